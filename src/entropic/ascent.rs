@@ -1,0 +1,187 @@
+//! Guarded acceleration of Sinkhorn.
+//!
+//! With the rows always scaled exactly, the dual is a smooth concave function of x = ln v, whose
+//! gradient is b minus the plan's column sums. This is L-BFGS on that function. With no history
+//! its step is Sinkhorn's, and a step that does not raise the dual is shortened.
+
+use super::cholesky::Cholesky;
+use crate::runtime::{Buffer, Result, Room};
+use crate::simd;
+
+const DEPTH: usize = 8;
+/// The most that one step changes an entry of x.
+const TRUST: f64 = 10.0;
+/// Changes of the dual below this are rounding, and only its slope can be believed.
+const DUAL_NOISE: f64 = 1e-12;
+const MAX_SHORTENINGS: u32 = 12;
+
+/// The dual at a point: its value, and the column sums beside those wanted.
+#[derive(Clone, Copy)]
+pub struct Point<'a> {
+    pub dual: f64,
+    pub columns: &'a [f64],
+    /// Zero for columns that are held still.
+    pub wanted: &'a [f64],
+}
+
+pub enum Verdict {
+    Accepted,
+    /// x has been moved, and the dual is needed there.
+    Retry,
+    /// No step helped, and x is back where it was.
+    Abandoned,
+}
+
+#[derive(Default)]
+pub struct Ascent {
+    /// The last steps, and the change of the column sums over each, in a ring.
+    steps: Buffer<f64>,
+    changes: Buffer<f64>,
+    curvatures: [f64; DEPTH],
+    stored: usize,
+    newest: usize,
+    origin: Buffer<f64>,
+    origin_columns: Buffer<f64>,
+    origin_dual: f64,
+    gradient: Buffer<f64>,
+    direction: Buffer<f64>,
+    diagonal: Buffer<f64>,
+    slope: f64,
+    shortenings: u32,
+}
+
+impl Ascent {
+    pub fn fit(&mut self, room: &mut Room, m: usize) -> Result<()> {
+        room.fit_each([&mut self.steps, &mut self.changes], DEPTH * m)?;
+        let Self { origin, origin_columns, gradient, direction, diagonal, .. } = self;
+        room.fit_each([origin, origin_columns, gradient, direction, diagonal], m)
+    }
+
+    pub fn forget(&mut self) {
+        self.stored = 0;
+    }
+
+    /// Moves x by one plain Sinkhorn step, which never raises the marginal error.
+    pub fn plain_step(&mut self, x: &mut [f64], at: Point<'_>) {
+        self.linearise(at);
+        for ((x, gradient), diagonal) in x.iter_mut().zip(&*self.gradient).zip(&*self.diagonal) {
+            *x += gradient * diagonal;
+        }
+    }
+
+    /// Moves x to a trial point. `inverse` stands in for the inverse Hessian if there is one.
+    pub fn propose(&mut self, x: &mut [f64], at: Point<'_>, inverse: Option<&mut Cholesky>) {
+        self.linearise(at);
+        self.choose_direction(inverse);
+        self.origin.copy_from_slice(x);
+        self.origin_columns.copy_from_slice(at.columns);
+        (self.origin_dual, self.shortenings) = (at.dual, 0);
+        simd::active().add_scaled(1.0, &self.direction, x);
+    }
+
+    /// Judges the trial point x.
+    pub fn judge(&mut self, x: &mut [f64], at: Point<'_>) -> Verdict {
+        let (simd, m) = (simd::active(), x.len());
+        let change = &mut self.diagonal;
+        for ((out, new), old) in change.iter_mut().zip(at.columns).zip(&*self.origin_columns) {
+            *out = new - old;
+        }
+        let curvature = simd.dot(&self.direction, change);
+        let gain = at.dual - self.origin_dual;
+        // The slope at the far end is `slope - curvature`; by concavity it bounds the gain below.
+        let rose = curvature <= self.slope
+            || gain > (1e-4 * self.slope).max(DUAL_NOISE)
+            || (gain > -DUAL_NOISE && curvature < 1.9 * self.slope);
+        if rose && self.slope > 0.0 && at.dual.is_finite() {
+            if curvature > 1e-6 * self.slope {
+                self.newest = (self.newest + 1) % DEPTH;
+                self.stored = DEPTH.min(self.stored + 1);
+                self.curvatures[self.newest] = curvature;
+                self.steps[self.newest * m..][..m].copy_from_slice(&self.direction);
+                self.changes[self.newest * m..][..m].copy_from_slice(change);
+            }
+            return Verdict::Accepted;
+        }
+        x.copy_from_slice(&self.origin);
+        self.shortenings += 1;
+        if self.shortenings > MAX_SHORTENINGS || self.slope <= 0.0 {
+            self.forget();
+            return Verdict::Abandoned;
+        }
+        let factor = (self.slope / curvature).clamp(0.1, 0.5);
+        let factor = if factor.is_nan() { 0.1 } else { factor };
+        self.direction.iter_mut().for_each(|step| *step *= factor);
+        self.slope *= factor;
+        simd.add_scaled(1.0, &self.direction, x);
+        Verdict::Retry
+    }
+
+    /// Sets the gradient, and the diagonal that turns it into Sinkhorn's step ln(b / c).
+    fn linearise(&mut self, at: Point<'_>) {
+        let pairs = || at.wanted.iter().zip(at.columns);
+        for (out, (&b, &c)) in self.diagonal.iter_mut().zip(pairs()) {
+            *out = if b > 0.0 { c / b } else { 1.0 };
+        }
+        simd::active().log(&mut self.diagonal);
+        for ((diagonal, gradient), (&b, &c)) in
+            self.diagonal.iter_mut().zip(&mut *self.gradient).zip(pairs())
+        {
+            let step = (-*diagonal).clamp(-TRUST, TRUST);
+            let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
+            (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
+        }
+    }
+
+    fn choose_direction(&mut self, inverse: Option<&mut Cholesky>) {
+        let (simd, m) = (simd::active(), self.gradient.len());
+        let Self { direction, steps, changes, curvatures, gradient, diagonal, .. } = self;
+        let pair = |age: usize| {
+            let k = (self.newest + DEPTH - age) % DEPTH;
+            (&steps[k * m..][..m], &changes[k * m..][..m], curvatures[k])
+        };
+        direction.copy_from_slice(gradient);
+        let mut weights = [0.0; DEPTH];
+        for (age, weight) in weights.iter_mut().enumerate().take(self.stored) {
+            let (step, change, curvature) = pair(age);
+            *weight = simd.dot(step, direction) / curvature;
+            simd.add_scaled(-*weight, change, direction);
+        }
+        if let Some(inverse) = inverse {
+            inverse.solve(direction);
+            let held =
+                direction.iter_mut().zip(&**diagonal).filter(|(_, diagonal)| **diagonal == 0.0);
+            held.for_each(|(step, _)| *step = 0.0);
+        } else {
+            let mut gain = 1.0;
+            if self.stored > 0 {
+                let (_, change, curvature) = pair(0);
+                self.origin
+                    .iter_mut()
+                    .zip(change)
+                    .zip(&**diagonal)
+                    .for_each(|((out, y), h)| *out = y * h);
+                gain = curvature / simd.dot(change, &self.origin);
+            }
+            direction.iter_mut().zip(&**diagonal).for_each(|(step, h)| *step *= gain * h);
+        }
+        for age in (0..self.stored).rev() {
+            let (step, change, curvature) = pair(age);
+            simd.add_scaled(
+                weights[age] - simd.dot(change, direction) / curvature,
+                step,
+                direction,
+            );
+        }
+        direction.iter_mut().for_each(|step| *step = step.clamp(-TRUST, TRUST));
+        self.slope = simd.dot(direction, gradient);
+        if self.slope.is_nan() || self.slope <= 0.0 {
+            direction
+                .iter_mut()
+                .zip(&**gradient)
+                .zip(&**diagonal)
+                .for_each(|((out, q), h)| *out = q * h);
+            self.slope = simd.dot(direction, gradient);
+            self.forget();
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! An approximate inverse of the dual's Hessian, for small epsilon.
+//!
+//! Groups of points that exchange almost no mass make Sinkhorn, and any first-order acceleration
+//! of it, crawl. The Hessian is the Laplacian of the plan's graph, so it is factored from the few
+//! largest entries of each row by elimination with sampled fill (after Kyng and Sachdeva). Dropped
+//! entries stay on the diagonal, where they give back Sinkhorn's own step.
+
+use crate::geometry::{Shape, Shortlist};
+use crate::runtime::{Buffer, Result, Room, Team};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+/// Entries kept for each source and each target.
+pub const KEPT: usize = 6;
+/// The factor's capacity, in entries for each one kept. Past it, the rest is diagonal.
+const FILL: usize = 3;
+const END: usize = usize::MAX;
+
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+struct Link {
+    node: u32,
+    weight: f64,
+}
+
+/// The graph among columns that are not yet eliminated, numbered in the order of elimination.
+/// An edge is listed at its lower end.
+#[derive(Default)]
+struct Graph {
+    head: Buffer<usize>,
+    edges: Buffer<(Link, usize)>,
+    free: usize,
+    /// The part of each diagonal entry that no edge accounts for.
+    ground: Buffer<f64>,
+    prefix: Buffer<f64>,
+}
+
+#[derive(Default)]
+pub struct Cholesky {
+    /// The largest entries of the plan's rows.
+    pub largest: Shortlist,
+    graph: Graph,
+    star: Buffer<Link>,
+    position: Buffer<usize>,
+    order: Buffer<u32>,
+    multipliers: Buffer<Link>,
+    ends: Buffer<usize>,
+    work: Buffer<f64>,
+}
+
+impl Cholesky {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        let (m, slots) = (shape.m, Shortlist::capacity(shape, KEPT));
+        self.largest.fit(room, shape, KEPT)?;
+        room.fit(&mut self.graph.edges, slots)?;
+        room.fit(&mut self.multipliers, FILL * slots)?;
+        room.fit_each([&mut self.graph.head, &mut self.position, &mut self.ends], m)?;
+        room.fit_each([&mut self.graph.ground, &mut self.graph.prefix, &mut self.work], m)?;
+        room.fit(&mut self.star, m)?;
+        room.fit(&mut self.order, m)
+    }
+
+    /// Factors the Hessian of a plan with these row and column sums, whose entries are in
+    /// `largest`. `damping` times the column sums is added to its diagonal.
+    pub fn factor(
+        &mut self,
+        team: Team<'_>,
+        rows: &[f64],
+        columns: &[f64],
+        wanted: &[f64],
+        damping: f64,
+    ) {
+        let Self { largest, graph, star, position, order, multipliers, ends, .. } = self;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        for j in 0..order.len() {
+            order[j] = j as u32;
+            order.swap(j, random.random_range(0..=j as u64) as usize);
+        }
+        graph.clear();
+        for (i, _) in rows.iter().enumerate() {
+            let (kept, masses) = largest.row(i);
+            kept.iter()
+                .zip(masses)
+                .for_each(|(&j, mass)| graph.ground[order[j as usize] as usize] -= mass);
+        }
+        for ((&node, c), &b) in order.iter().zip(columns).zip(wanted) {
+            let ground = &mut graph.ground[node as usize];
+            *ground = if b > 0.0 { (*ground + c).max(0.0) + damping * c.max(b) } else { 1.0 };
+        }
+        for (i, total) in rows.iter().enumerate() {
+            let (kept, masses) = largest.row(i);
+            for ((link, &j), &weight) in star.iter_mut().zip(kept).zip(masses) {
+                *link = Link { node: order[j as usize], weight };
+            }
+            let dropped = (total - masses.iter().sum::<f64>()).max(0.0);
+            graph.eliminate(&mut star[..kept.len()], dropped, &mut random);
+        }
+        position.fill(END);
+        let mut used = 0;
+        for (node, end) in ends.iter_mut().enumerate() {
+            if node % 4096 == 0 {
+                team.poll();
+            }
+            let count = graph.take_star(node, star, position);
+            let (star, ground) = (&mut star[..count], graph.ground[node]);
+            let pivot = ground + star.iter().map(|link| link.weight).sum::<f64>();
+            if let Some(slots) = multipliers.get_mut(used..used + count) {
+                for (slot, link) in slots.iter_mut().zip(&*star) {
+                    *slot = Link { weight: link.weight / pivot, ..*link };
+                }
+                used += count;
+                graph.eliminate(star, ground, &mut random);
+            } else {
+                star.iter().for_each(|link| graph.ground[link.node as usize] += link.weight);
+            }
+            (graph.ground[node], *end) = (pivot, used);
+        }
+    }
+
+    /// Multiplies `x` by the inverse of the factored matrix.
+    pub fn solve(&mut self, x: &mut [f64]) {
+        let Self { order, multipliers, ends, work, graph, .. } = self;
+        let links = |node: usize| {
+            &multipliers[node.checked_sub(1).map_or(0, |last| ends[last])..ends[node]]
+        };
+        order.iter().zip(&*x).for_each(|(&node, &x)| work[node as usize] = x);
+        for node in 0..x.len() {
+            let own = work[node];
+            links(node).iter().for_each(|link| work[link.node as usize] += link.weight * own);
+        }
+        for node in (0..x.len()).rev() {
+            let later: f64 =
+                links(node).iter().map(|link| link.weight * work[link.node as usize]).sum();
+            work[node] = work[node] / graph.ground[node] + later;
+        }
+        order.iter().zip(x).for_each(|(&node, x)| *x = work[node as usize]);
+    }
+}
+
+impl Graph {
+    fn clear(&mut self) {
+        self.head.fill(END);
+        self.ground.fill(0.0);
+        self.edges.iter_mut().zip(1..).for_each(|(edge, next)| edge.1 = next);
+        self.free = 0;
+    }
+
+    /// Removes the edges of `node`, merges parallel ones into `star`, and returns their number.
+    fn take_star(&mut self, node: usize, star: &mut [Link], position: &mut [usize]) -> usize {
+        let (mut at, mut count) = (self.head[node], 0);
+        while at != END {
+            let (link, next) = self.edges[at];
+            self.edges[at].1 = std::mem::replace(&mut self.free, at);
+            at = next;
+            let position = &mut position[link.node as usize];
+            if *position == END {
+                (*position, star[count]) = (count, link);
+                count += 1;
+            } else {
+                star[*position].weight += link.weight;
+            }
+        }
+        star[..count].iter().for_each(|link| position[link.node as usize] = END);
+        count
+    }
+
+    /// Eliminates the centre of `star`. Exactly, that would join all its neighbours; a random tree
+    /// with the same expectation is added instead, so the number of edges never grows.
+    fn eliminate(&mut self, star: &mut [Link], ground: f64, random: &mut Xoshiro256PlusPlus) {
+        star.sort_unstable_by(|p, q| p.weight.total_cmp(&q.weight).then(p.node.cmp(&q.node)));
+        let mut total = 0.0;
+        for (prefix, link) in self.prefix.iter_mut().zip(&*star) {
+            total += link.weight;
+            *prefix = total;
+        }
+        for (k, link) in star.iter().enumerate() {
+            let share = link.weight / (total + ground);
+            self.ground[link.node as usize] += share * ground;
+            let heavier = total - self.prefix[k];
+            if k + 1 < star.len() && share * heavier > 0.0 {
+                let draw = self.prefix[k] + random.random::<f64>() * heavier;
+                let skipped = self.prefix[k + 1..star.len() - 1].partition_point(|&sum| sum < draw);
+                let other = star[k + 1 + skipped].node;
+                let (lower, node) = (link.node.min(other) as usize, link.node.max(other));
+                let edge = (Link { node, weight: share * heavier }, self.head[lower]);
+                self.head[lower] = self.free;
+                self.free = std::mem::replace(&mut self.edges[self.free], edge).1;
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Entropic transport.
+
+mod ascent;
+mod cholesky;
+mod scaling;
+mod sinkhorn;
+mod sweep;
+
+pub use scaling::{Goal, Scaling, ScalingSpace};
+pub use sinkhorn::{Precision, Sinkhorn};

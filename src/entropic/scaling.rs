@@ -1,0 +1,236 @@
+//! The Sinkhorn iteration at one epsilon. The mass is 1 throughout.
+
+use super::ascent::{Ascent, Point, Verdict};
+use super::cholesky::Cholesky;
+use crate::geometry::{Blockers, Potentials, Problem, Shape};
+use crate::plan::ScaledKernel;
+use crate::runtime::{Buffer, Result, Room, Status, Team};
+
+/// Columns lighter than this cannot move the marginal error, and could underflow in f32. They
+/// are held still, and get their potentials by c-transform.
+const DORMANT: f64 = 1e-20;
+/// A column that gets less than this share of its weight is reset in the log domain.
+const STARVED: f64 = 1e-10;
+/// Scalings past exp(±this) are absorbed into the potential, and the kernel is rebuilt.
+const ABSORB: f64 = 20.0;
+/// If this many steps cut the error by less than `GOOD_PROGRESS`, the Hessian is factored.
+const WINDOW: u64 = 8;
+const GOOD_PROGRESS: f64 = 0.2;
+/// Steps without a better error that count as a stall, far from and near to rounding error.
+const PATIENCE: u64 = 1000;
+const PATIENCE_AT_ROUNDING: u64 = 20;
+
+#[derive(Default)]
+pub struct ScalingSpace {
+    pub(super) a: Buffer<f64>,
+    /// Zero for dormant columns.
+    pub(super) b: Buffer<f64>,
+    /// ln v: the part of g / epsilon that is not in the kernel.
+    pub(super) x: Buffer<f64>,
+    pub(super) offsets: Buffer<f64>,
+    pub(super) columns: Buffer<f64>,
+    /// The minimum that was taken out of each row of the kernel.
+    pub(super) least: Buffer<f64>,
+    /// K v.
+    pub(super) sums: Buffer<f64>,
+    pub(super) row_work: Buffer<f64>,
+    ascent: Ascent,
+    pub blockers: Blockers,
+}
+
+impl ScalingSpace {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        room.fit_each([&mut self.a, &mut self.least, &mut self.sums, &mut self.row_work], shape.n)?;
+        room.fit_each([&mut self.b, &mut self.x, &mut self.offsets, &mut self.columns], shape.m)?;
+        self.ascent.fit(room, shape.m)?;
+        self.blockers.fit(room, shape)
+    }
+
+    pub(super) fn spare_rows(&mut self) -> [&mut [f64]; 2] {
+        [&mut self.least, &mut self.sums]
+    }
+}
+
+/// When `converge` returns.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub error: f64,
+    /// The count of all steps so far at which to give up.
+    pub iteration_limit: u64,
+    /// The marginal error past which forbidden pairs make the problem infeasible.
+    pub feasibility: f64,
+}
+
+/// Sinkhorn on the target potential g + epsilon x. The rows are always scaled exactly.
+pub struct Scaling<'a, 'p> {
+    pub problem: &'a mut Problem<'p>,
+    pub potentials: &'a mut Potentials,
+    pub(super) team: Team<'a>,
+    pub(super) space: &'a mut ScalingSpace,
+    /// Without a stored kernel every sweep reads the cost, in O(n + m) memory.
+    pub(super) stored: Option<(&'a mut ScaledKernel, &'a mut Cholesky)>,
+    pub(super) epsilon: f64,
+    /// Set once the kernel is the plan to be returned, which has the dormant columns too.
+    pub(super) is_final: bool,
+    /// Known while x is zero in a final kernel.
+    pub(super) transport_cost: Option<f64>,
+    pub(super) dual: f64,
+    pub error: f64,
+    pub iterations: u64,
+    needs_newton: bool,
+}
+
+impl<'a, 'p> Scaling<'a, 'p> {
+    pub fn new(
+        problem: &'a mut Problem<'p>,
+        potentials: &'a mut Potentials,
+        space: &'a mut ScalingSpace,
+        team: Team<'a>,
+    ) -> Self {
+        space.a.iter_mut().zip(problem.a).for_each(|(out, a)| *out = a / problem.mass);
+        for (out, b) in space.b.iter_mut().zip(problem.b) {
+            *out = Some(b / problem.mass).filter(|&b| b >= DORMANT).unwrap_or(0.0);
+        }
+        space.x.fill(0.0);
+        space.ascent.forget();
+        Self {
+            problem,
+            potentials,
+            team,
+            space,
+            stored: None,
+            epsilon: 0.0,
+            is_final: false,
+            transport_cost: None,
+            dual: 0.0,
+            error: f64::INFINITY,
+            iterations: 0,
+            needs_newton: false,
+        }
+    }
+
+    /// Goes on from the present potential at `epsilon`.
+    pub fn begin(&mut self, epsilon: f64) -> Result<()> {
+        self.absorb();
+        if epsilon != self.epsilon {
+            self.space.ascent.forget();
+        }
+        self.epsilon = epsilon;
+        self.rebuild()?;
+        let (b, columns) = (&self.space.b, &self.space.columns);
+        if b.iter().zip(&**columns).any(|(b, c)| *c < STARVED * b) {
+            self.update_source();
+            let (g, space) = (&mut self.potentials.g, &mut *self.space);
+            for ((g, b), c) in g.iter_mut().zip(&*space.b).zip(&*space.columns) {
+                *g = if *c < STARVED * b { f64::NAN } else { *g };
+            }
+            self.potentials.fill_target(self.problem, self.team, epsilon)?;
+            space.ascent.forget();
+            self.rebuild()?;
+        }
+        Ok(())
+    }
+
+    /// Steps until the error meets the goal, or returns why it stopped before that.
+    pub fn converge(&mut self, goal: Goal) -> Result<Option<Status>> {
+        let first = self.iterations;
+        let (mut best, mut best_at) = (self.error, first);
+        let mut window_error = if self.needs_newton { 0.0 } else { f64::INFINITY };
+        let mut factored = false;
+        while self.error > goal.error {
+            let steps = self.iterations - first;
+            let patience = if best < 1e-14 { PATIENCE_AT_ROUNDING } else { PATIENCE };
+            let stop = self.team.checkpoint(self.iterations, self.error);
+            let stop = stop
+                .or((self.iterations >= goal.iteration_limit).then_some(Status::IterationLimit));
+            let stop = stop.or((self.iterations - best_at > patience).then_some(Status::Stalled));
+            if stop.is_some() || (steps >= WINDOW && steps.is_power_of_two()) {
+                self.check_feasibility(goal.feasibility)?;
+            }
+            if stop.is_some() {
+                return Ok(stop);
+            }
+            if self.stored.is_some() && self.space.x.iter().any(|x| x.abs() > ABSORB) {
+                self.begin(self.epsilon)?;
+            }
+            if steps.is_multiple_of(WINDOW) && self.stored.is_some() {
+                if self.error > GOOD_PROGRESS * window_error {
+                    self.factor_hessian();
+                    self.space.ascent.forget();
+                    (self.needs_newton, factored) = (true, true);
+                }
+                window_error = self.error;
+            }
+            self.step(factored)?;
+            if self.error < 0.99 * best {
+                (best, best_at) = (self.error, self.iterations);
+            }
+        }
+        Ok(None)
+    }
+
+    fn step(&mut self, factored: bool) -> Result<()> {
+        let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
+        let inverse = self.stored.as_mut().filter(|_| factored).map(|stored| &mut *stored.1);
+        ascent.propose(x, Point { dual: self.dual, columns, wanted: b }, inverse);
+        self.iterations += 1;
+        loop {
+            self.sweep()?;
+            let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
+            match ascent.judge(x, Point { dual: self.dual, columns, wanted: b }) {
+                Verdict::Accepted => return Ok(()),
+                Verdict::Retry => {}
+                Verdict::Abandoned => return self.sweep(),
+            }
+        }
+    }
+
+    fn check_feasibility(&mut self, tolerance: f64) -> Result<()> {
+        let ScalingSpace { blockers, offsets: g, x, .. } = &mut *self.space;
+        for ((out, g), x) in g.iter_mut().zip(&*self.potentials.g).zip(&**x) {
+            *out = g + self.epsilon * x;
+        }
+        blockers.check(self.problem, self.team, g, tolerance)
+    }
+
+    /// Leaves whole potentials for the next epsilon, or for the final kernel. The last column
+    /// sums buy one more step for nothing.
+    pub fn leave(&mut self) {
+        self.update_source();
+        let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
+        ascent.plain_step(x, Point { dual: self.dual, columns, wanted: b });
+        self.absorb();
+    }
+
+    /// Gives potentials to the dormant columns that have any weight.
+    pub fn wake_dormant(&mut self) -> Result<()> {
+        for ((g, &live), &b) in self.potentials.g.iter_mut().zip(&*self.space.b).zip(self.problem.b)
+        {
+            if live == 0.0 && b > 0.0 {
+                *g = f64::NAN;
+            }
+        }
+        self.potentials.fill_target(self.problem, self.team, self.epsilon)
+    }
+
+    pub(super) fn absorb(&mut self) {
+        for (g, x) in self.potentials.g.iter_mut().zip(&mut *self.space.x) {
+            *g += self.epsilon * std::mem::take(x);
+        }
+    }
+
+    /// Sets f from the last sweep; +inf in rows that carry nothing.
+    pub(super) fn update_source(&mut self) {
+        let f = &mut self.potentials.f;
+        f.copy_from_slice(&self.space.sums);
+        crate::simd::active().log(f);
+        f.iter_mut().zip(&*self.space.least).for_each(|(f, least)| *f = least - self.epsilon * *f);
+    }
+
+    /// The mean over rows of the plan's row sum over its largest entry, divided by `slots(i)`:
+    /// how far the rows are from fitting in that many entries.
+    pub fn spread(&self, slots: impl Fn(usize) -> usize) -> f64 {
+        let rows = self.space.a.iter().zip(&*self.space.sums).enumerate();
+        rows.map(|(i, (a, sum))| a * sum / slots(i).max(1) as f64).sum()
+    }
+}

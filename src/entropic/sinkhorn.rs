@@ -1,0 +1,227 @@
+//! The method `sinkhorn`: annealing, then a final kernel on which the tolerance is checked.
+
+use super::cholesky::Cholesky;
+use super::{Goal, Scaling, ScalingSpace};
+use crate::geometry::{Potentials, ProblemSpace, Shape, Start};
+use crate::plan::{ScaledKernel, Stored};
+use crate::runtime::{Limits, Result, Room, Status, sum};
+use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
+
+/// Annealing starts near this share of the cost's typical excess, and divides epsilon by `COOLING`
+/// each time the error is down to `STAGE_ERROR`.
+const FIRST_EPSILON: f64 = 0.1;
+const COOLING: f64 = 4.0;
+const STAGE_ERROR: f64 = 0.01;
+/// A start that is further off than this is dropped for annealing.
+const USELESS_START: f64 = 0.7;
+/// Larger kernels are swept in f32 until the error nears what that rounding leaves.
+const WORTH_SINGLE: usize = 1 << 15;
+const SINGLE_ERROR: f64 = 1e-7;
+
+/// The type that the n x m kernel is stored in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// 8 bytes an entry.
+    #[default]
+    Double,
+    /// 4 bytes an entry. Entries of the plan are then right to about 1e-6 of their size; sums are
+    /// still taken in double, so any tolerance can be met.
+    Single,
+}
+
+/// Entropic transport: minimises <T, C> + epsilon KL(T, a b'). It is stable at any epsilon.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sinkhorn {
+    pub(crate) epsilon: Option<f64>,
+    pub(crate) relative_epsilon: f64,
+    pub(crate) precision: Precision,
+}
+
+impl Default for Sinkhorn {
+    fn default() -> Self {
+        Self { epsilon: None, relative_epsilon: 0.05, precision: Precision::Double }
+    }
+}
+
+impl Sinkhorn {
+    pub(crate) const EPSILON: Limits = Limits::POSITIVE;
+
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The regularisation, in units of the cost.
+    #[must_use]
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon: Some(epsilon), ..self }
+    }
+
+    /// Unless it is set, epsilon is this times the weighted mean of C_ij - min_j C_ij.
+    /// The default is 0.05.
+    #[must_use]
+    pub fn relative_epsilon(self, relative_epsilon: f64) -> Self {
+        Self { relative_epsilon, ..self }
+    }
+
+    /// The type that the kernel is stored in. The default is double.
+    #[must_use]
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    fn epsilon_at(&self, scale: f64) -> Result<f64> {
+        let epsilon = self.epsilon.unwrap_or(self.relative_epsilon * scale);
+        Self::EPSILON.check("epsilon, from relative_epsilon and the cost,", epsilon)?;
+        Ok(epsilon)
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    problem: ProblemSpace,
+    potentials: Potentials,
+    scaling: ScalingSpace,
+    kernel: ScaledKernel,
+    cholesky: Cholesky,
+}
+
+impl Method for Sinkhorn {}
+
+impl Algorithm for Sinkhorn {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 100_000;
+
+    fn check(&self) -> Result<()> {
+        Self::EPSILON.check("epsilon", self.epsilon.unwrap_or(1.0))?;
+        Self::EPSILON.check("relative_epsilon", self.relative_epsilon)
+    }
+
+    fn fit(
+        &self,
+        space: &mut Workspace,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        // The largest array first, so that a refusal is quick and leaves nothing behind.
+        space.kernel.fit(room, shape, self.precision == Precision::Single)?;
+        space.problem.fit(room, shape, options.ground(), threads)?;
+        space.potentials.fit(room, shape)?;
+        space.scaling.fit(room, shape)?;
+        space.cholesky.fit(room, shape)
+    }
+
+    fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let Workspace { problem, potentials, scaling, kernel, cholesky } = space;
+        let (team, tolerance) = (call.team, call.options.tolerance);
+        let problem = &mut problem.load(&call.inputs, call.shape, call.options.normalize)?;
+        let scale =
+            if self.needs_scale() { problem.mean_excess(team, scaling.spare_rows())? } else { 1.0 };
+        let epsilon = self.epsilon_at(scale)?;
+        potentials.start(problem, team, call.start, epsilon)?;
+        if let Some(pattern) = problem.pattern() {
+            kernel.pattern.copy_from(pattern);
+        }
+        let ends_in_single = self.precision == Precision::Single;
+        kernel.is_single = ends_in_single || call.shape.entries() > WORTH_SINGLE;
+        let rough =
+            if kernel.is_single { (tolerance - SINGLE_ERROR).max(SINGLE_ERROR) } else { tolerance };
+
+        let mut scaling = Scaling::new(problem, potentials, scaling, team);
+        scaling.stored = Some((kernel, cholesky));
+        let iteration_limit = call.options.iteration_limit::<Self>();
+        let goal = |error| Goal { error, iteration_limit, feasibility: tolerance };
+        let warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
+        if !warm_started {
+            anneal(&mut scaling, epsilon, goal(STAGE_ERROR))?;
+        }
+        scaling.converge(goal(rough))?;
+
+        scaling.leave();
+        scaling.wake_dormant()?;
+        scaling.is_final = true;
+        if let Some((kernel, _)) = &mut scaling.stored {
+            kernel.is_single = ends_in_single;
+        }
+        scaling.rebuild()?;
+        let status = scaling.converge(goal(tolerance))?.unwrap_or(Status::Solved);
+        Ok(Summary { status, warm_started, ..conclude(scaling)? })
+    }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let Potentials { f, g, .. } = &space.potentials;
+        Parts { plan: Some(Stored::Scaled(&space.kernel)), potentials: Some([f, g]) }
+    }
+
+    fn needs_scale(&self) -> bool {
+        self.epsilon.is_none()
+    }
+
+    fn cost_scale(space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
+        let mut problem = space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
+        problem.mean_excess(call.team, space.scaling.spare_rows())
+    }
+
+    fn with_scale(&self, scale: f64) -> Result<(Self, Option<f64>)> {
+        let epsilon = Some(self.epsilon_at(scale)?);
+        Ok((Self { epsilon, ..self.clone() }, epsilon))
+    }
+}
+
+/// Begins at `epsilon` from the potential at hand, and tells whether that is worth keeping.
+fn try_start(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<bool> {
+    // A potential far larger than epsilon would drown the cost in rounding.
+    let largest = scaling.potentials.g.iter().fold(0.0, |largest, g| g.abs().max(largest));
+    scaling.begin(epsilon)?;
+    let in_scale = largest <= 1e3 * (epsilon + scaling.problem.survey().bound);
+    let useful = in_scale && scaling.error < USELESS_START;
+    if !useful {
+        scaling.potentials.g.fill(0.0);
+    }
+    Ok(useful)
+}
+
+/// Cools down to `epsilon` and begins there. A stop only skips the remaining stages.
+fn anneal(scaling: &mut Scaling<'_, '_>, epsilon: f64, goal: Goal) -> Result<()> {
+    let ratio = FIRST_EPSILON * scaling.problem.typical_excess()? / epsilon;
+    // Past this ratio a double cannot tell the stages apart.
+    let stages = ratio.clamp(1.0, 1e16).log(COOLING) as i32;
+    for stage in (1..=stages).rev() {
+        scaling.begin(epsilon * COOLING.powi(stage))?;
+        let stop = scaling.converge(goal)?;
+        scaling.leave();
+        if stop.is_some_and(|stop| stop != Status::Stalled) {
+            break;
+        }
+    }
+    scaling.begin(epsilon)
+}
+
+/// Restores the mass, and reads the results off the final kernel.
+fn conclude(mut scaling: Scaling<'_, '_>) -> Result<Summary> {
+    let transport_cost = scaling.publish()?;
+    scaling.update_source();
+    scaling.absorb();
+    let Scaling { problem, potentials, space, team, epsilon, .. } = scaling;
+    let mass = problem.mass;
+    potentials.finish(problem, team, epsilon)?;
+    let excess = space.columns.iter().zip(&*space.b).zip(&*potentials.g);
+    let duality_gap = mass * sum(excess.map(|((c, b), g)| (c - b) * g));
+    // T = a b exp((f + g - C) / epsilon) holds for the weights as given.
+    let shift = -0.5 * epsilon * mass.ln();
+    potentials.f.iter_mut().chain(&mut *potentials.g).for_each(|potential| *potential += shift);
+    // The dual value: its error is the square of the marginal error.
+    let [source, target] = potentials.means(problem, |potential| potential);
+    Ok(Summary {
+        value: mass * (source + target + epsilon * (mass - 1.0)),
+        iterations: scaling.iterations,
+        transport_cost: Some(transport_cost),
+        marginal_error: Some(scaling.error),
+        duality_gap: Some(duality_gap),
+        epsilon: Some(epsilon),
+        ..Summary::default()
+    })
+}

@@ -1,0 +1,244 @@
+//! The basis of the network simplex: a tree over the points and one artificial root.
+//!
+//! Nodes 0..n are sources and n..n+m are targets. Each holds the arc to its parent, which points
+//! up from a source and down to a target. Arcs at the root carry the mass that is not yet placed.
+//! Flows are integers, so degeneracy is exact: arcs without flow all point up (the tree is strongly
+//! feasible), and the simplex cannot cycle.
+
+use crate::geometry::Shape;
+use crate::runtime::{Buffer, Result, Room, Sum};
+
+/// The parent of a node that is not in the tree.
+pub const DETACHED: u32 = u32::MAX;
+/// The total mass is between this many units of flow and twice as many.
+const UNITS: f64 = (1u128 << 120) as f64;
+/// Flow this many bits below the mass around it comes from the rounding of the weights.
+const DUST_BITS: u32 = 50;
+
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub struct Arc {
+    pub source: u32,
+    /// A node number, so at least n.
+    pub target: u32,
+    pub cost: f64,
+}
+
+#[derive(Default)]
+pub struct Basis {
+    pub n: usize,
+    pub parent: Buffer<u32>,
+    /// A ring through the tree in preorder. A subtree is `size` nodes of it, ending at `last`.
+    pub next: Buffer<u32>,
+    pub previous: Buffer<u32>,
+    pub size: Buffer<u32>,
+    pub last: Buffer<u32>,
+    pub flow: Buffer<i128>,
+    pub cost: Buffer<f64>,
+    /// f at sources and -g at targets, so that a subtree shifts as one.
+    pub height: Buffer<f64>,
+    precise: Buffer<Sum>,
+    supply: Buffer<i128>,
+    /// Each node's weight over the weight of both sides.
+    share: Buffer<f64>,
+    total: i128,
+    /// The mass of `UNITS`.
+    magnitude: f64,
+}
+
+impl Basis {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        let Self {
+            parent,
+            next,
+            previous,
+            size,
+            last,
+            flow,
+            cost,
+            height,
+            precise,
+            supply,
+            share,
+            ..
+        } = self;
+        let nodes = shape.n + shape.m + 1;
+        room.fit_each([parent, next, previous, size, last], nodes)?;
+        room.fit_each([flow, supply], nodes)?;
+        room.fit_each([cost, height, share], nodes)?;
+        self.n = shape.n;
+        room.fit(precise, nodes)
+    }
+
+    pub fn root(&self) -> usize {
+        self.parent.len() - 1
+    }
+
+    /// Turns the weights into integers with equal totals.
+    pub fn set_weights(&mut self, a: &[f64], b: &[f64], mass: f64) {
+        // A power of two, so that weights with equal sums keep them.
+        self.magnitude = f64::from_bits(mass.to_bits() & (0x7ff << 52));
+        let (inverse, half) = (1.0 / self.magnitude, 0.5 / mass);
+        for ((supply, share), &weight) in
+            self.supply.iter_mut().zip(&mut *self.share).zip(a.iter().chain(b))
+        {
+            *supply = ((weight * inverse * UNITS) as i128).max((weight > 0.0).into());
+            *share = weight * half;
+        }
+        let root = self.root();
+        let (sources, targets) = self.supply[..root].split_at_mut(self.n);
+        self.total = sources.iter().sum();
+        let excess = self.total - targets.iter().sum::<i128>();
+        *targets.iter_mut().max().expect("a measure is not empty") += excess;
+    }
+
+    pub fn mass_of(&self, flow: i128) -> f64 {
+        // In halves, which the processor converts itself.
+        let (high, low) = ((flow >> 62) as i64, flow as i64 & ((1 << 62) - 1));
+        (high as f64 * (1u64 << 62) as f64 + low as f64) / UNITS * self.magnitude
+    }
+
+    /// Takes the tree apart. Until a node is attached, its flow is the mass it has left to place.
+    pub fn uproot(&mut self) {
+        self.parent.fill(DETACHED);
+        self.size.fill(1);
+        self.last.iter_mut().zip(0..).for_each(|(last, node)| *last = node);
+        self.flow.copy_from_slice(&self.supply);
+    }
+
+    #[inline]
+    pub fn is_open(&self, node: usize) -> bool {
+        self.parent[node] == DETACHED && self.flow[node] > 0
+    }
+
+    /// Sends all that can go along `arc`, and hangs the end that is used up under the other.
+    #[inline]
+    pub fn offer(&mut self, arc: Arc) {
+        let (source, target) = (arc.source as usize, arc.target as usize);
+        if self.is_open(source) && self.is_open(target) {
+            let full = self.flow[target] <= self.flow[source];
+            let (child, parent) = if full { (target, source) } else { (source, target) };
+            self.flow[parent] -= self.flow[child];
+            self.attach(child, parent, arc.cost);
+        }
+    }
+
+    /// Hangs every remaining node that has weight under the root, at the cost `price(node)`.
+    pub fn close(&mut self, price: impl Fn(usize) -> f64) {
+        let root = self.root();
+        for node in 0..root {
+            if self.parent[node] == DETACHED && self.supply[node] > 0 {
+                self.attach(node, root, price(node));
+            }
+        }
+        self.link(self.last[root] as usize, root);
+    }
+
+    fn attach(&mut self, child: usize, parent: usize, cost: f64) {
+        (self.parent[child], self.cost[child]) = (parent as u32, cost);
+        self.link(self.last[parent] as usize, child);
+        self.last[parent] = self.last[child];
+        self.size[parent] += self.size[child];
+    }
+
+    #[inline]
+    pub fn link(&mut self, first: usize, second: usize) {
+        (self.next[first], self.previous[second]) = (second as u32, first as u32);
+    }
+
+    /// The nodes of the subtree of `top`, in preorder.
+    fn subtree(&self, top: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(top), |&node| Some(self.next[node] as usize))
+            .take(self.size[top] as usize)
+    }
+
+    /// The children of the root.
+    pub fn tops(&self) -> impl Iterator<Item = usize> + Clone {
+        let root = self.root();
+        (0..root).filter(move |&node| self.parent[node] as usize == root)
+    }
+
+    /// The real arcs whose flow is more than rounding, with that flow. Children come before parents.
+    pub fn carrying_arcs(&self) -> impl Iterator<Item = (Arc, i128)> {
+        let root = self.root();
+        let backwards =
+            std::iter::successors(Some(root), |&node| Some(self.previous[node] as usize));
+        backwards.skip(1).take(self.size[root] as usize - 1).filter_map(move |node| {
+            let (parent, flow) = (self.parent[node] as usize, self.flow[node]);
+            let lighter = || self.supply[node].min(self.supply[parent]);
+            let is_dust = flow <= self.total >> DUST_BITS && flow <= lighter() >> 30;
+            let (source, target) = (node.min(parent) as u32, node.max(parent) as u32);
+            (parent != root && !is_dust)
+                .then_some((Arc { source, target, cost: self.cost[node] }, flow))
+        })
+    }
+
+    /// Whether some arc at the root carries more than `excused`, and more than rounding.
+    pub fn has_unplaced_mass(&self, excused: i128) -> bool {
+        self.tops().filter(|&top| self.flow[top] > excused).any(|top| {
+            self.flow[top] > self.total >> DUST_BITS
+                || self.flow[top]
+                    > self.subtree(top).map(|node| self.supply[node]).sum::<i128>() >> DUST_BITS
+        })
+    }
+
+    pub fn unplaced_mass(&self) -> i128 {
+        self.tops().map(|top| self.flow[top]).sum()
+    }
+
+    /// Makes unplaced mass dearer.
+    pub fn raise_penalty(&mut self, step: f64) {
+        let root = self.root() as u32;
+        let tops = self.cost.iter_mut().zip(&*self.parent).filter(|(_, parent)| **parent == root);
+        tops.for_each(|(cost, _)| *cost += step);
+    }
+
+    /// Sets the root's arcs so that the heights under each have a weighted mean of zero.
+    pub fn centre_subtrees(&mut self) {
+        self.accumulate_heights();
+        for top in 0..self.root() {
+            if self.parent[top] as usize == self.root() {
+                let weight: f64 = self.subtree(top).map(|node| self.share[node]).sum();
+                let moment: f64 = self
+                    .subtree(top)
+                    .map(|node| self.share[node] * self.precise[node].value())
+                    .sum();
+                let mean = if weight > 0.0 { moment / weight } else { 0.0 };
+                self.cost[top] -= if top < self.n { mean } else { -mean };
+            }
+        }
+    }
+
+    /// Sums costs down from the root in double length, and returns the weighted mean.
+    fn accumulate_heights(&mut self) -> f64 {
+        let root = self.root();
+        let (precise, parent, cost, next) =
+            (&mut *self.precise, &*self.parent, &*self.cost, &*self.next);
+        precise[root] = Sum::default();
+        let (mut node, mut mean) = (next[root] as usize, 0.0);
+        while node != root {
+            let rise = if node < self.n { cost[node] } else { -cost[node] };
+            precise[node] = precise[parent[node] as usize].plus(rise);
+            mean += self.share[node] * precise[node].value();
+            node = next[node] as usize;
+        }
+        mean
+    }
+
+    /// Recomputes the heights, centred and each right to its last bit, and returns the largest.
+    pub fn refresh_heights(&mut self) -> f64 {
+        let mean = self.accumulate_heights();
+        let mut largest = 0.0;
+        for ((height, precise), &parent) in
+            self.height.iter_mut().zip(&*self.precise).zip(&*self.parent)
+        {
+            *height = if parent == DETACHED { 0.0 } else { precise.plus(-mean).value() };
+            largest = height.abs().max(largest);
+        }
+        largest
+    }
+
+    /// The weighted mean of |f| plus that of |g|.
+    pub fn mean_height(&self) -> f64 {
+        2.0 * self.share.iter().zip(&*self.height).map(|(share, x)| share * x.abs()).sum::<f64>()
+    }
+}

@@ -1,0 +1,108 @@
+//! The plan that a basis stands for, and the check of it against the potentials.
+
+use super::basis::Basis;
+use crate::geometry::{Potentials, Problem};
+use crate::plan::SparsePlan;
+use crate::runtime::{Error, Result, Status, Sum};
+use crate::solver::{Options, Summary};
+
+/// What a plan costs.
+#[derive(Clone, Copy)]
+pub struct Bill {
+    value: f64,
+    /// The mean of |C| under the plan.
+    pub mean_cost: f64,
+}
+
+/// Writes the plan. With `complete`, mass that is still at the root is placed
+/// by the north-west corner rule, so that a solve that stopped early gives a feasible plan.
+pub fn extract_plan(
+    basis: &Basis,
+    problem: &Problem<'_>,
+    complete: bool,
+    plan: &mut SparsePlan,
+) -> Result<Bill> {
+    let (mut value, mut mean_cost, unit) = (Sum::default(), 0.0, 1.0 / problem.mass);
+    plan.clear();
+    let mut add = |i: usize, node: usize, flow: i128, cost: f64| {
+        // A weight below one unit of flow was rounded up.
+        let mass = basis.mass_of(flow).min(problem.a[i]).min(problem.b[node - basis.n]);
+        plan.push(i, node - basis.n, mass);
+        value = value.plus(mass * cost);
+        mean_cost += mass * unit * cost.abs();
+    };
+    for (arc, flow) in basis.carrying_arcs() {
+        add(arc.source as usize, arc.target as usize, flow, arc.cost);
+    }
+    let unplaced = basis.tops().take(if complete { usize::MAX } else { 0 });
+    let unplaced = unplaced.map(|top| (top, basis.flow[top])).filter(|&(_, flow)| flow > 0);
+    let mut sources = unplaced.clone().filter(|&(top, _)| top < basis.n);
+    let mut targets = unplaced.filter(|&(top, _)| top >= basis.n);
+    let mut heads = (sources.next(), targets.next());
+    while let (Some((i, supply)), Some((node, demand))) = heads {
+        let (flow, cost) = (supply.min(demand), problem.entry(i, node - basis.n)?);
+        if cost.is_finite() {
+            add(i, node, flow, cost);
+        }
+        heads.0 = if supply > flow { Some((i, supply - flow)) } else { sources.next() };
+        heads.1 = if demand > flow { Some((node, demand - flow)) } else { targets.next() };
+    }
+    Ok(Bill { value: value.value(), mean_cost })
+}
+
+/// Measures the returned plan against potentials that are feasible for the whole cost.
+/// `missing` has an item a point.
+pub fn certify(
+    problem: &Problem<'_>,
+    plan: &SparsePlan,
+    Bill { value, mean_cost }: Bill,
+    potentials: &Potentials,
+    options: &Options,
+    missing: &mut [f64],
+) -> Result<Summary> {
+    let (rows, columns) = missing.split_at_mut(problem.shape.n);
+    rows.copy_from_slice(problem.a);
+    columns.copy_from_slice(problem.b);
+    for entry in plan.entries() {
+        rows[entry.source as usize] -= entry.mass;
+        columns[entry.target as usize] -= entry.mass;
+    }
+    let marginal_error = crate::simd::active().magnitude(missing) / problem.mass;
+    let [source, target] = potentials.means(problem, |potential| potential);
+    let gap = value / problem.mass - (source + target);
+    let scale = mean_cost + potentials.means(problem, f64::abs).iter().sum::<f64>();
+    let holds = marginal_error <= options.tolerance && gap.abs() <= options.tolerance * scale;
+    Ok(Summary {
+        status: if holds { Status::Solved } else { Status::Stalled },
+        value,
+        transport_cost: Some(value),
+        marginal_error: Some(marginal_error),
+        duality_gap: Some(gap * problem.mass),
+        distance: distance(problem, plan, value, options.power)?,
+        ..Summary::default()
+    })
+}
+
+/// The root of the value, for a cost from points.
+fn distance(
+    problem: &Problem<'_>,
+    plan: &SparsePlan,
+    value: f64,
+    power: f64,
+) -> Result<Option<f64>> {
+    let Some(clouds) = problem.clouds() else { return Ok(None) };
+    // Costs that underflow all look alike, so neither plan nor distance could be trusted.
+    if value / problem.mass < f64::MIN_POSITIVE {
+        for entry in plan.entries().iter().filter(|entry| entry.mass > f64::EPSILON * problem.mass)
+        {
+            let (i, j) = (entry.source as usize, entry.target as usize);
+            if clouds.coordinates(i, j).any(|(x, y)| x != y) {
+                return Err(Error::Range(format!(
+                    "the cost from source.points[{i}] to target.points[{j}] underflows at power \
+                     {power}. Scale the points up or lower the power"
+                )));
+            }
+        }
+    }
+    Ok(Some(value.powf(1.0 / power)))
+}

@@ -1,0 +1,11 @@
+//! Exact transport.
+
+mod basis;
+mod certificate;
+mod emd;
+mod pivot;
+mod pricing;
+mod simplex;
+mod start;
+
+pub use emd::Emd;

@@ -1,0 +1,108 @@
+//! The passes over the whole cost that choose the shortlist and keep it up.
+//!
+//! In both, g is -inf at targets without weight, and f becomes the c-transform of g.
+
+use super::basis::Basis;
+use super::simplex::ROUNDING;
+use crate::geometry::{Combine, List, Potentials, Problem, Row, Shortlist, select_least};
+use crate::runtime::{Result, Team};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The entry that the north-west corner rule would take, which is a good way to break ties.
+fn diagonal(row: &Row<'_>, n: usize) -> usize {
+    row.index * row.costs.len() / n
+}
+
+/// Fills half of each row's slots with the entries of least reduced cost, or all of them if they
+/// hold the whole cost.
+pub fn choose(
+    problem: &mut Problem<'_>,
+    team: Team<'_>,
+    potentials: &mut Potentials,
+    list: &mut Shortlist,
+) -> Result<()> {
+    let (a, g, everything) = (problem.a, &*potentials.g, list.holds_everything);
+    let states = list.split(problem.bands).zip(problem.bands.split(&mut potentials.f));
+    problem.each_row(team, states, Combine::Nothing, |row, (lists, f), scratch| {
+        if a[row.index] == 0.0 {
+            return;
+        }
+        let (reduced, least) = row.reduce(g, scratch.reduced);
+        f[row.in_band] = least;
+        let mut list = lists.row(row.in_band);
+        if everything {
+            let allowed =
+                reduced.iter().zip(row.costs).enumerate().filter(|(_, (x, _))| x.is_finite());
+            return allowed.for_each(|(k, (_, &cost))| list.push(row.column(k), cost));
+        }
+        let count =
+            if list.slots() == reduced.len() { list.slots() } else { list.slots().div_ceil(2) };
+        let favoured = diagonal(&row, a.len());
+        for &k in
+            select_least(reduced, f64::INFINITY, count, favoured, scratch.spare, scratch.indices)
+        {
+            list.push(row.column(k as usize), row.costs[k as usize]);
+        }
+    })
+}
+
+/// Checks the basis against the whole cost, and lists the worst violations of each row.
+/// Returns the number of rows that had any.
+pub fn price(
+    problem: &mut Problem<'_>,
+    team: Team<'_>,
+    basis: &Basis,
+    potentials: &mut Potentials,
+    list: &mut Shortlist,
+) -> Result<usize> {
+    for ((g, height), &b) in potentials.g.iter_mut().zip(&basis.height[basis.n..]).zip(problem.b) {
+        *g = if b > 0.0 { -height } else { f64::NEG_INFINITY };
+    }
+    let (a, g, heights, violated) =
+        (problem.a, &*potentials.g, &*basis.height, AtomicUsize::new(0));
+    let states = list.split(problem.bands).zip(problem.bands.split(&mut potentials.f));
+    problem.each_row(team, states, Combine::Nothing, |row, (lists, f), scratch| {
+        if a[row.index] == 0.0 {
+            return;
+        }
+        let (reduced, least) = row.reduce(g, scratch.reduced);
+        f[row.in_band] = least;
+        // Twice the simplex's allowance, so that it is sure to take what is found here.
+        let allowance = |potential: f64| 2.0 * ROUNDING * potential.abs();
+        let bound = heights[row.index] - allowance(heights[row.index]);
+        if least >= bound {
+            return;
+        }
+        reduced.iter_mut().zip(row.gather(g, scratch.spare)).for_each(|(x, &g)| *x += allowance(g));
+        let mut list = lists.row(row.in_band);
+        let (count, favoured) = (list.slots().div_ceil(4), diagonal(&row, a.len()));
+        let worst = select_least(reduced, bound, count, favoured, scratch.spare, scratch.indices);
+        if !worst.is_empty() {
+            violated.fetch_add(1, Relaxed);
+            make_room(&mut list, worst.len(), g, scratch.spare);
+            worst.iter().for_each(|&k| list.push(row.column(k as usize), row.costs[k as usize]));
+        }
+    })?;
+    Ok(violated.into_inner())
+}
+
+/// Frees `needed` slots by dropping the entries of highest reduced cost. The basis keeps its own
+/// copy of its arcs, so any entry may go.
+fn make_room(list: &mut List<'_>, needed: usize, g: &[f64], spare: &mut [f64]) {
+    let (len, keep) = (*list.len as usize, list.slots() - needed);
+    if len <= keep {
+        return;
+    }
+    let reduced = |list: &List<'_>, k: usize| list.values[k] - g[list.columns[k] as usize];
+    (0..len).for_each(|k| spare[k] = reduced(list, k));
+    let cutoff = *spare[..len].select_nth_unstable_by(keep, f64::total_cmp).1;
+    let mut ties = keep - spare[..keep].iter().filter(|&&x| x < cutoff).count();
+    *list.len = 0;
+    for k in 0..len {
+        let reduced = reduced(list, k);
+        if reduced < cutoff || (reduced == cutoff && ties > 0) {
+            ties -= usize::from(reduced == cutoff);
+            list.push(list.columns[k] as usize, list.values[k]);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The network simplex on the arcs of a shortlist.
+
+use super::basis::{Arc, Basis};
+use crate::geometry::Shortlist;
+use crate::runtime::{Status, Team};
+use crate::simd::lesser;
+use std::hint::select_unpredictable;
+
+/// A reduced cost within this share of the two potentials is rounding. The test is local, so that
+/// huge costs in one place do not blur small ones in another.
+pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// Heights drift as pivots shift them. Between refreshes, only reduced costs past this share of
+/// the largest height are believed.
+const DRIFT: f64 = 1e-12;
+const PIVOTS_BETWEEN_POLLS: u64 = 512;
+
+pub struct Simplex {
+    pub pivots: u64,
+    limit: u64,
+    cursor: usize,
+}
+
+impl Simplex {
+    pub fn new(limit: u64) -> Self {
+        Self { pivots: 0, limit, cursor: 0 }
+    }
+
+    /// Pivots until no arc of `list` improves the basis, or returns why it stopped before that.
+    /// The heights are fresh either way.
+    pub fn optimise(
+        &mut self,
+        basis: &mut Basis,
+        list: &Shortlist,
+        team: Team<'_>,
+    ) -> Option<Status> {
+        let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
+        loop {
+            let mut doubt = DRIFT * basis.refresh_heights();
+            if let Some(stop) = team.checkpoint(self.pivots, f64::NAN) {
+                return Some(stop);
+            }
+            let mut entering = self.find_any(basis, list);
+            entering?;
+            for _ in 0..4 * basis.root() {
+                let Some((arc, reduced_cost)) = entering else { break };
+                if self.pivots >= self.limit {
+                    basis.refresh_heights();
+                    return Some(Status::IterationLimit);
+                }
+                basis.pivot(arc, reduced_cost);
+                self.pivots += 1;
+                let due = self.pivots.is_multiple_of(PIVOTS_BETWEEN_POLLS);
+                if -reduced_cost < doubt
+                    || (due && team.checkpoint(self.pivots, f64::NAN).is_some())
+                {
+                    break;
+                }
+                doubt = doubt.max(-DRIFT * reduced_cost);
+                entering = self.find_entering(basis, list, block, doubt);
+            }
+        }
+    }
+
+    /// The best arc in the next block of rows that has one with a reduced cost below `-doubt`.
+    fn find_entering(
+        &mut self,
+        basis: &Basis,
+        list: &Shortlist,
+        block: usize,
+        doubt: f64,
+    ) -> Option<(Arc, f64)> {
+        let (sources, targets) = basis.height.split_at(basis.n);
+        let (mut best, mut best_row, mut seen) = (-doubt, 0, 0);
+        for _ in 0..sources.len() {
+            let i = self.cursor;
+            self.cursor = if i + 1 == sources.len() { 0 } else { i + 1 };
+            let (columns, costs) = list.row(i);
+            let reduced = if list.holds_everything && columns.len() == targets.len() - 1 {
+                least_dense(costs, targets)
+            } else {
+                least_listed(columns, costs, targets)
+            } - sources[i];
+            best_row = select_unpredictable(reduced < best, i, best_row);
+            best = lesser(reduced, best);
+            seen += columns.len();
+            if seen >= block && best < -doubt {
+                break;
+            }
+        }
+        if best >= -doubt {
+            return None;
+        }
+        let ((columns, costs), f) = (list.row(best_row), sources[best_row]);
+        let (&j, &cost) =
+            columns.iter().zip(costs).find(|&(&j, cost)| cost + targets[j as usize] - f == best)?;
+        Some((Arc { source: best_row as u32, target: basis.n as u32 + j, cost }, best))
+    }
+
+    /// With fresh heights: the next arc whose reduced cost is negative beyond its own rounding.
+    fn find_any(&mut self, basis: &Basis, list: &Shortlist) -> Option<(Arc, f64)> {
+        let (sources, targets) = basis.height.split_at(basis.n);
+        for i in (self.cursor..sources.len()).chain(0..self.cursor) {
+            let (columns, costs) = list.row(i);
+            let bound = sources[i] - ROUNDING * sources[i].abs();
+            let mut best = (bound, None);
+            for (&j, &cost) in columns.iter().zip(costs) {
+                let height = targets[j as usize];
+                let shifted = cost + height + ROUNDING * height.abs();
+                if shifted < best.0 {
+                    best = (shifted, Some((j, cost)));
+                }
+            }
+            if let Some((j, cost)) = best.1 {
+                self.cursor = (i + 1) % sources.len();
+                let arc = Arc { source: i as u32, target: basis.n as u32 + j, cost };
+                return Some((arc, cost + targets[j as usize] - sources[i]));
+            }
+        }
+        None
+    }
+}
+
+/// The least of cost + height along a row, in four independent chains.
+fn least_dense(costs: &[f64], heights: &[f64]) -> f64 {
+    let ((costs, cost_tail), (heights, tail)) =
+        (costs.as_chunks::<4>(), heights[..costs.len()].as_chunks::<4>());
+    let mut least = [f64::INFINITY; 4];
+    for (costs, heights) in costs.iter().zip(heights) {
+        least = [0, 1, 2, 3].map(|k| lesser(costs[k] + heights[k], least[k]));
+    }
+    let least = lesser(lesser(least[0], least[2]), lesser(least[1], least[3]));
+    cost_tail.iter().zip(tail).fold(least, |least, (cost, height)| lesser(cost + height, least))
+}
+
+fn least_listed(columns: &[u32], costs: &[f64], heights: &[f64]) -> f64 {
+    columns
+        .iter()
+        .zip(costs)
+        .fold(f64::INFINITY, |least, (&j, cost)| lesser(cost + heights[j as usize], least))
+}

@@ -1,0 +1,107 @@
+//! The first guess: potentials from annealed Sinkhorn sweeps, and a greedy basis from them.
+
+use super::basis::{Arc, Basis};
+use crate::entropic::{Goal, Scaling};
+use crate::geometry::{Potentials, Problem, Shortlist};
+use crate::runtime::{Result, Status};
+
+/// The annealing schedule: epsilon starts at a share of the cost's typical excess, and is divided
+/// by `COOLING` after a few sweeps or at a rough marginal error.
+const FIRST_EPSILON: f64 = 0.2;
+const COOLING: f64 = 4.0;
+const MAX_STAGES: usize = 10;
+const STAGE_SWEEPS: u64 = 8;
+const STAGE_ERROR: f64 = 0.03;
+/// Annealing ends at this `Scaling::spread`; from there pivots are cheaper than sweeps.
+const NARROW: f64 = 0.7;
+
+/// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored.
+pub fn anneal(mut scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
+    let mut epsilon = FIRST_EPSILON * scaling.problem.typical_excess()?;
+    if epsilon < 1e-290 {
+        return Ok(());
+    }
+    let mut last_spread = f64::INFINITY;
+    for _ in 0..MAX_STAGES {
+        scaling.begin(epsilon)?;
+        let iteration_limit = scaling.iterations + STAGE_SWEEPS;
+        let stop = scaling.converge(Goal { error: STAGE_ERROR, iteration_limit, feasibility })?;
+        let spread = scaling.spread(|i| list.slots(i));
+        scaling.leave();
+        // Rows with many tied entries stop narrowing.
+        let done = spread < NARROW || spread > 0.9 * last_spread;
+        if done || matches!(stop, Some(Status::Cancelled | Status::TimeLimit)) {
+            break;
+        }
+        (epsilon, last_spread) = (epsilon / COOLING, spread);
+    }
+    scaling.wake_dormant()
+}
+
+/// Raises each g as far as the listed arcs allow, so that every target has a tight one.
+pub fn tighten_targets(potentials: &mut Potentials, list: &Shortlist, b: &[f64]) {
+    let Potentials { f, g, .. } = potentials;
+    g.iter_mut().zip(b).filter(|(_, b)| **b > 0.0).for_each(|(g, _)| *g = f64::INFINITY);
+    for (i, f) in f.iter().enumerate() {
+        let (columns, costs) = list.row(i);
+        for (&j, cost) in columns.iter().zip(costs) {
+            let g = &mut g[j as usize];
+            *g = if cost - f < *g { cost - f } else { *g };
+        }
+    }
+}
+
+/// The median, over rows, of a typical reduced cost in the list: the unit in which the guess is off.
+pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [Arc]) -> f64 {
+    let mut count = 0;
+    for (i, f) in potentials.f.iter().enumerate() {
+        let (columns, costs) = list.row(i);
+        let slacks =
+            columns.iter().zip(costs).map(|(&j, cost)| cost - potentials.g[j as usize] - f);
+        let slack = slacks.filter(|&slack| slack > 0.0).take(4).fold(f64::INFINITY, f64::min);
+        spare[count].cost = slack;
+        count += usize::from(slack.is_finite());
+    }
+    if count == 0 {
+        return 0.0;
+    }
+    spare[..count].select_nth_unstable_by(count / 2, |p, q| p.cost.total_cmp(&q.cost)).1.cost
+}
+
+/// Places mass greedily on listed arcs, those of small reduced cost first.
+pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortlist, slack: f64) {
+    let n = basis.n;
+    let bounds: &[f64] = if list.holds_everything { &[1.0] } else { &[0.25, 0.5, 1.0] };
+    for bound in bounds.iter().map(|bound| bound * slack) {
+        for (i, f) in potentials.f.iter().enumerate() {
+            let (columns, costs) = list.row(i);
+            // A row that serves very many columns is left to the simplex.
+            for _ in 0..64 {
+                if !basis.is_open(i) {
+                    break;
+                }
+                let (mut least, mut best) = (f + bound, None);
+                for (&j, &cost) in columns.iter().zip(costs) {
+                    let reduced = cost - potentials.g[j as usize];
+                    if reduced <= least && basis.is_open(n + j as usize) {
+                        (least, best) =
+                            (reduced, Some(Arc { source: i as u32, target: n as u32 + j, cost }));
+                    }
+                }
+                let Some(arc) = best else { break };
+                basis.offer(arc);
+            }
+        }
+    }
+}
+
+/// Places mass on the arcs of the last plan that are still allowed, at their new costs.
+pub fn reuse_arcs(basis: &mut Basis, problem: &Problem<'_>, arcs: &[Arc]) -> Result<()> {
+    for &arc in arcs {
+        let cost = problem.entry(arc.source as usize, arc.target as usize - basis.n)?;
+        if cost.is_finite() {
+            basis.offer(Arc { cost, ..arc });
+        }
+    }
+    Ok(())
+}

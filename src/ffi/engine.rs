@@ -1,0 +1,96 @@
+//! A solver of any method, behind one trait.
+
+use super::status;
+use crate::geometry::Inputs;
+use crate::runtime::{Result, Status};
+use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver};
+use std::any::Any;
+
+pub(super) trait Engine: Any {
+    fn shared(&self) -> &Shared;
+    fn shared_mut(&mut self) -> &mut Shared;
+    fn iteration_limit(&self) -> u64;
+    fn workspace_bytes(&self, inputs: Inputs<'_>) -> Result<u64>;
+    fn reserve(&mut self, inputs: Inputs<'_>) -> Result<()>;
+    fn solve(&mut self, inputs: Inputs<'_>) -> Result<Status>;
+    fn pairwise<'m>(
+        &mut self,
+        left: Collection<'_, 'm>,
+        right: Option<Collection<'_, 'm>>,
+        out: (&mut [f64], &mut [i8]),
+    ) -> Result<PairwiseSummary>;
+    fn solution(&self) -> Option<Solution<'_>>;
+    fn drop_result(&mut self);
+}
+
+impl<M: Method> Engine for Solver<M> {
+    fn shared(&self) -> &Shared {
+        self.shared()
+    }
+
+    fn shared_mut(&mut self) -> &mut Shared {
+        self.shared_mut()
+    }
+
+    fn iteration_limit(&self) -> u64 {
+        self.options().iteration_limit::<M>()
+    }
+
+    fn workspace_bytes(&self, inputs: Inputs<'_>) -> Result<u64> {
+        self.workspace_bytes(&inputs.source, &inputs.target, inputs.cost)
+    }
+
+    fn reserve(&mut self, inputs: Inputs<'_>) -> Result<()> {
+        self.reserve(&inputs.source, &inputs.target, inputs.cost)
+    }
+
+    fn solve(&mut self, inputs: Inputs<'_>) -> Result<Status> {
+        self.solve(&inputs.source, &inputs.target, inputs.cost).map(|solution| solution.status())
+    }
+
+    fn pairwise<'m>(
+        &mut self,
+        left: Collection<'_, 'm>,
+        right: Option<Collection<'_, 'm>>,
+        out: (&mut [f64], &mut [i8]),
+    ) -> Result<PairwiseSummary> {
+        self.pairwise_into(left, right, out, |outcome| status::code(outcome) as i8)
+    }
+
+    fn solution(&self) -> Option<Solution<'_>> {
+        self.solution()
+    }
+
+    fn drop_result(&mut self) {
+        self.drop_result();
+    }
+}
+
+pub(super) fn create<M: Method>() -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Solver::new(M::default(), Options::new())?))
+}
+
+impl dyn Engine {
+    pub(super) fn options(&self) -> &Options {
+        self.shared().options()
+    }
+
+    pub(super) fn edit_options(&mut self, edit: impl FnOnce(&mut Options)) -> Result<()> {
+        let mut options = self.options().clone();
+        edit(&mut options);
+        self.shared_mut().set_options(options)
+    }
+
+    pub(super) fn method<M: Method>(&self) -> &M {
+        let solver: &Solver<M> =
+            (self as &dyn Any).downcast_ref().expect("an option of this method");
+        solver.method()
+    }
+
+    pub(super) fn edit_method<M: Method>(&mut self, edit: impl FnOnce(&mut M)) -> Result<()> {
+        let mut method = self.method::<M>().clone();
+        edit(&mut method);
+        let solver: &mut Solver<M> = (self as &mut dyn Any).downcast_mut().expect("as just read");
+        solver.set_method(method)
+    }
+}

@@ -1,0 +1,250 @@
+//! The solver handle: its life, and the calls that solve.
+
+use super::boundary::{Message, THREAD_MESSAGE, guard, guard_thread};
+use super::engine::Engine;
+use super::methods::{self, MethodRow};
+use super::pointers::{self, count};
+use super::results::Last;
+use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
+use super::views::{Reading, kantor_matrix, kantor_measure};
+use crate::geometry::Inputs;
+use crate::runtime::{Buffer, Result, Room};
+use crate::solver::Collection;
+use faer::MatRef;
+use std::ffi::c_char;
+use std::sync::Mutex;
+
+/// A method with its options, workspace and results. It serves one thread at a time.
+pub struct kantor_solver {
+    /// Never waited for: a call that finds it locked is refused.
+    state: Mutex<State>,
+    message: Message,
+}
+
+pub(super) struct State {
+    pub method: &'static MethodRow,
+    pub engine: Box<dyn Engine>,
+    statuses: Buffer<i8>,
+    /// The size and the epsilon of the last call, if it was pairwise.
+    pairwise: Option<((usize, usize), Option<f64>)>,
+}
+
+impl State {
+    pub fn last(&self) -> Last<'_> {
+        Last {
+            solution: self.engine.solution(),
+            statuses: self
+                .pairwise
+                .map(|((rows, cols), _)| MatRef::from_row_major_slice(&self.statuses, rows, cols)),
+            pairwise_epsilon: self.pairwise.and_then(|(_, epsilon)| epsilon),
+        }
+    }
+}
+
+/// Runs `body` on a handle, inside the panic boundary.
+pub(super) unsafe fn with_state(
+    s: *const kantor_solver,
+    body: impl FnOnce(&mut State) -> Result<i32, Failure>,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    let solver = match unsafe { pointers::reference(s, "the solver") } {
+        Ok(solver) => solver,
+        Err(error) => return guard_thread(|| Err(error.into())),
+    };
+    // Panics are caught inside the lock, so it is never poisoned.
+    match solver.state.try_lock() {
+        Ok(mut state) => guard(&solver.message, || body(&mut state)),
+        Err(_) => KANTOR_ERROR_BUSY,
+    }
+}
+
+/// `with_state`, for a call that replaces the results and the message.
+unsafe fn with_new_results(
+    s: *const kantor_solver,
+    body: impl FnOnce(&mut State) -> Result<i32, Failure>,
+) -> i32 {
+    // SAFETY: the caller's contract; `with_state` has checked `s` before the closure runs.
+    unsafe {
+        with_state(s, |state| {
+            (*s).message.set("");
+            state.pairwise = None;
+            body(state).inspect_err(|_| state.engine.drop_result())
+        })
+    }
+}
+
+unsafe fn inputs<'a>(
+    source: *const kantor_measure,
+    target: *const kantor_measure,
+    cost: *const kantor_matrix,
+    reading: Reading,
+) -> Result<Inputs<'a>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        Ok(Inputs {
+            source: pointers::reference(source, "source")?.decode(&"source", reading)?,
+            target: pointers::reference(target, "target")?.decode(&"target", reading)?,
+            cost: pointers::optional(cost, "cost")?
+                .map_or(Ok(None), |cost| cost.decode(&"cost", reading))?,
+        })
+    }
+}
+
+/// Makes a solver for a method such as "emd" or "sinkhorn". On an error `*out` is NULL, and
+/// `kantor_error_message(NULL)` tells why.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_solver_create(
+    method: *const c_char,
+    out: *mut *mut kantor_solver,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    guard_thread(|| unsafe {
+        pointers::write(out, "out", std::ptr::null_mut())?;
+        let method = methods::find(&pointers::text(method, "method")?)?;
+        let state = State {
+            method,
+            engine: (method.create)()?,
+            statuses: Buffer::default(),
+            pairwise: None,
+        };
+        out.write(Box::into_raw(Box::new(kantor_solver {
+            state: Mutex::new(state),
+            message: Message::new(),
+        })));
+        Ok(KANTOR_OK)
+    })
+}
+
+/// Frees a solver. It does nothing to NULL, or to a solver from inside its own callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_solver_destroy(s: *mut kantor_solver) {
+    // SAFETY: the handle came from `Box::into_raw`, and no call is running on it.
+    unsafe {
+        if !s.is_null() && with_state(s, |_| Ok(KANTOR_OK)) == KANTOR_OK {
+            drop(Box::from_raw(s));
+        }
+    }
+}
+
+/// Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
+/// With NULL: this thread's last failure that had no solver, such as a failed create.
+/// The text is valid until the next call on `s`. Never NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_error_message(s: *const kantor_solver) -> *const c_char {
+    // SAFETY: the caller's contract.
+    match unsafe { pointers::reference(s, "the solver") } {
+        Ok(solver) if solver.state.try_lock().is_ok() => solver.message.as_ptr(),
+        Ok(_) => {
+            c"the solver is busy: it cannot be called from its own callback or from two threads"
+                .as_ptr()
+        }
+        Err(_) => THREAD_MESSAGE.with(Message::as_ptr),
+    }
+}
+
+/// The bytes that `kantor_reserve` would take on a new solver with these options. Only shapes are read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_workspace_bytes(
+    s: *mut kantor_solver,
+    source: *const kantor_measure,
+    target: *const kantor_measure,
+    cost: *const kantor_matrix,
+    out: *mut i64,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_state(s, |state| {
+            let bytes =
+                state.engine.workspace_bytes(inputs(source, target, cost, Reading::Shapes)?)?;
+            pointers::write(out, "out", bytes as i64)?;
+            Ok(KANTOR_OK)
+        })
+    }
+}
+
+/// Allocates for problems up to this size. With the same options and kinds of view, a solve on one
+/// thread then allocates nothing, nor do its getters. Only shapes are read. The last result is dropped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_reserve(
+    s: *mut kantor_solver,
+    source: *const kantor_measure,
+    target: *const kantor_measure,
+    cost: *const kantor_matrix,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_new_results(s, |state| {
+            state.engine.reserve(inputs(source, target, cost, Reading::Shapes)?)?;
+            Ok(KANTOR_OK)
+        })
+    }
+}
+
+/// Transports `source` to `target`. With a NULL `cost`, it comes from their points.
+/// The inputs are borrowed until the call returns; the results do not point into them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_solve(
+    s: *mut kantor_solver,
+    source: *const kantor_measure,
+    target: *const kantor_measure,
+    cost: *const kantor_matrix,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_new_results(s, |state| {
+            Ok(status::code(Ok(state.engine.solve(inputs(
+                source,
+                target,
+                cost,
+                Reading::Contents,
+            )?)?)))
+        })
+    }
+}
+
+/// Writes the values of all pairs, row-major, with costs from the points. A NULL `right` means
+/// `left` against itself. A pair that fails is NaN and does not stop the others: the call then
+/// returns `KANTOR_PAIRS_FAILED`, and the message is that of the first. The result "statuses" has
+/// the status of each pair.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_pairwise(
+    s: *mut kantor_solver,
+    left: *const kantor_measure,
+    n_left: i64,
+    right: *const kantor_measure,
+    n_right: i64,
+    values: *mut f64,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_new_results(s, |state| {
+            let (is_square, left) =
+                (right.is_null(), pointers::slice(left, count(n_left, "n_left")?, "left")?);
+            let right = if is_square {
+                left
+            } else {
+                pointers::slice(right, count(n_right, "n_right")?, "right")?
+            };
+            let values =
+                pointers::slice_mut(values, left.len().saturating_mul(right.len()), "values")?;
+            Room::allocating().fit(&mut state.statuses, values.len())?;
+            let get_left = |i: usize| left[i].decode(&"source", Reading::Contents);
+            let get_right = |j: usize| right[j].decode(&"target", Reading::Contents);
+            let summary = state.engine.pairwise(
+                Collection { len: left.len(), get: &get_left },
+                (!is_square).then_some(Collection { len: right.len(), get: &get_right }),
+                (values, &mut state.statuses),
+            )?;
+            state.pairwise = Some(((left.len(), right.len()), summary.epsilon));
+            if let Some((at, error)) = summary.failure {
+                let (i, j, side) =
+                    (at / right.len(), at % right.len(), if is_square { "left" } else { "right" });
+                (*s).message.set(format_args!(
+                    "with left[{i}] as source and {side}[{j}] as target: {error}"
+                ));
+                return Ok(KANTOR_PAIRS_FAILED);
+            }
+            Ok(summary.early_stop.map_or(KANTOR_OK, |(_, stop)| status::code(Ok(stop))))
+        })
+    }
+}

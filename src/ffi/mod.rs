@@ -1,0 +1,21 @@
+//! The C interface. The comments on its functions become `include/kantor.h`.
+//!
+//! Every function has one safety contract: a pointer is NULL, or valid for the sizes given with it.
+
+#![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
+
+mod boundary;
+mod control;
+mod engine;
+#[cfg(test)]
+mod generate;
+mod getters;
+mod handle;
+mod introspect;
+mod methods;
+mod options;
+mod pointers;
+mod results;
+mod setters;
+mod status;
+mod views;

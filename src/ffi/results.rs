@@ -1,0 +1,110 @@
+//! The result table: name, help, and how each is read.
+
+use crate::plan::Plan;
+use crate::solver::Solution;
+use faer::MatRef;
+use std::ffi::CStr;
+
+pub(super) struct ResultRow {
+    pub name: &'static CStr,
+    pub help: &'static CStr,
+    pub read: Read,
+}
+
+/// What the last call left: a solution, or the results of a pairwise call.
+#[derive(Clone, Copy)]
+pub(super) struct Last<'a> {
+    pub solution: Option<Solution<'a>>,
+    pub statuses: Option<MatRef<'a, i8>>,
+    pub pairwise_epsilon: Option<f64>,
+}
+
+pub(super) enum Read {
+    Real(fn(Last<'_>) -> Option<f64>),
+    Int(fn(Last<'_>) -> Option<i64>),
+    Matrix(for<'a> fn(Last<'a>) -> Option<Array<'a>>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Array<'a> {
+    Dense(MatRef<'a, f64>),
+    Statuses(MatRef<'a, i8>),
+    Plan(Plan<'a>),
+}
+
+fn column(values: &[f64]) -> Array<'_> {
+    Array::Dense(MatRef::from_row_major_slice(values, values.len(), 1))
+}
+
+pub(super) static VALUE: ResultRow = ResultRow {
+    name: c"value",
+    help: c"The objective that the method minimises, with no root and no half.",
+    read: Read::Real(|last| Some(last.solution?.value())),
+};
+
+pub(super) static DISTANCE: ResultRow = ResultRow {
+    name: c"distance",
+    help: c"The value to the power 1 / power. A given cost has none.",
+    read: Read::Real(|last| last.solution?.distance()),
+};
+
+pub(super) static TRANSPORT_COST: ResultRow = ResultRow {
+    name: c"transport_cost",
+    help: c"The sum of plan times cost.",
+    read: Read::Real(|last| last.solution?.transport_cost()),
+};
+
+pub(super) static MARGINAL_ERROR: ResultRow = ResultRow {
+    name: c"marginal_error",
+    help: c"The L1 error of the plan's row and column sums, relative to the mass.",
+    read: Read::Real(|last| last.solution?.marginal_error()),
+};
+
+pub(super) static DUALITY_GAP: ResultRow = ResultRow {
+    name: c"duality_gap",
+    help: c"The objective of the plan minus the dual objective of the potentials.",
+    read: Read::Real(|last| last.solution?.duality_gap()),
+};
+
+pub(super) static EPSILON: ResultRow = ResultRow {
+    name: c"epsilon",
+    help: c"The regularisation that was used, also after a pairwise call.",
+    read: Read::Real(|last| last.pairwise_epsilon.or_else(|| last.solution?.epsilon())),
+};
+
+pub(super) static ITERATIONS: ResultRow = ResultRow {
+    name: c"iterations",
+    help: c"The iterations that the solve took.",
+    read: Read::Int(|last| Some(last.solution?.iterations() as i64)),
+};
+
+pub(super) static WARM_STARTED: ResultRow = ResultRow {
+    name: c"warm_started",
+    help:
+        c"1 if the solve began from the last one or from given potentials, and 0 if it began cold.",
+    read: Read::Int(|last| Some(last.solution?.warm_started().into())),
+};
+
+pub(super) static PLAN: ResultRow = ResultRow {
+    name: c"plan",
+    help: c"The transport plan, n x m. It can also be read as triplets, or applied.",
+    read: Read::Matrix(|last| last.solution?.plan().map(Array::Plan)),
+};
+
+pub(super) static SOURCE_POTENTIAL: ResultRow = ResultRow {
+    name: c"source_potential",
+    help: c"The dual potential f, n x 1.",
+    read: Read::Matrix(|last| last.solution?.source_potential().map(column)),
+};
+
+pub(super) static TARGET_POTENTIAL: ResultRow = ResultRow {
+    name: c"target_potential",
+    help: c"The dual potential g, m x 1.",
+    read: Read::Matrix(|last| last.solution?.target_potential().map(column)),
+};
+
+pub(super) static STATUSES: ResultRow = ResultRow {
+    name: c"statuses",
+    help: c"After a pairwise call, the status of each pair, n_left x n_right.",
+    read: Read::Matrix(|last| last.statuses.map(Array::Statuses)),
+};

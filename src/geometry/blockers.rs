@@ -1,0 +1,76 @@
+//! Proof that forbidden pairs leave no feasible plan.
+//!
+//! A plan exists unless some set of targets asks for more than the sources allowed to reach it
+//! hold (Hall's condition). Dual ascent drives the potentials of such a set upward without end, so
+//! only the sets of highest potential are tried.
+
+use super::{Combine, Problem, Shape};
+use crate::runtime::{Buffer, Error, Result, Room, Sum, Team};
+
+/// Weights carry this much rounding, whatever the tolerance.
+const ROUNDING: f64 = 1e-14;
+
+#[derive(Default)]
+pub struct Blockers {
+    by_potential: Buffer<u32>,
+    rank: Buffer<u32>,
+    /// For each source, the best rank among its allowed targets.
+    first_reached: Buffer<u32>,
+    supply: Buffer<Sum>,
+}
+
+impl Blockers {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        room.fit_each([&mut self.by_potential, &mut self.rank], shape.m)?;
+        room.fit(&mut self.first_reached, shape.n)?;
+        room.fit(&mut self.supply, shape.m + 1)
+    }
+
+    /// Fails if the target potential `g` shows that no plan has a marginal error within `tolerance`.
+    pub fn check(
+        &mut self,
+        problem: &mut Problem<'_>,
+        team: Team<'_>,
+        g: &[f64],
+        tolerance: f64,
+    ) -> Result<()> {
+        if !problem.survey().has_forbidden {
+            return Ok(());
+        }
+        let (a, b, m) = (problem.a, problem.b, g.len() as u32);
+        self.by_potential.iter_mut().zip(0..).for_each(|(slot, j)| *slot = j);
+        let height = |j: u32| if b[j as usize] > 0.0 { g[j as usize] } else { f64::NEG_INFINITY };
+        self.by_potential
+            .sort_unstable_by(|&p, &q| height(q).total_cmp(&height(p)).then(p.cmp(&q)));
+        self.by_potential.iter().zip(0..).for_each(|(&j, rank)| self.rank[j as usize] = rank);
+
+        let (rank, states) = (&*self.rank, problem.bands.split(&mut self.first_reached));
+        problem.each_row(team, states, Combine::Nothing, |row, first, _| {
+            let allowed = (0..row.costs.len()).filter(|&k| row.costs[k].is_finite());
+            first[row.in_band] = allowed.map(|k| rank[row.column(k)]).min().unwrap_or(m);
+        })?;
+        self.supply.fill(Sum::default());
+        for (&first, &a) in self.first_reached.iter().zip(a) {
+            self.supply[first as usize] = self.supply[first as usize].plus(a);
+        }
+
+        let (mut asked, mut offered) = (Sum::default(), Sum::default());
+        for (rank, &j) in self.by_potential.iter().enumerate() {
+            asked = asked.plus(b[j as usize]);
+            offered = offered.plus(self.supply[rank].value());
+            let (asked, offered) = (asked.value(), offered.value());
+            if 2.0 * (asked - offered) > tolerance.max(ROUNDING) * problem.mass {
+                let first = self.by_potential[0];
+                let targets = match rank {
+                    0 => format!("target {first} needs"),
+                    _ => format!("target {first} and {rank} more need"),
+                };
+                return Err(Error::Infeasible(format!(
+                    "the problem is infeasible: {targets} a mass of {asked:?}, but the cost's \
+                     forbidden pairs let only {offered:?} get there"
+                )));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! One way to read every kind of cost: by rows.
+
+use super::compressed::{Pattern, SparseRows};
+use super::matrix::read_dense;
+use super::points::Clouds;
+use super::{CostBlocks, Shape};
+use crate::runtime::{Error, Result};
+use crate::simd::{self, Real};
+use faer::MatRef;
+use std::ops::Range;
+
+/// Sums of potentials must stay finite.
+const MAX_COST: f64 = 1e300;
+
+#[derive(Clone, Copy)]
+pub enum Cost<'a> {
+    F64(MatRef<'a, f64>),
+    F32(MatRef<'a, f32>),
+    Sparse(&'a SparseRows),
+    Points(&'a Clouds),
+    Blocks { blocks: &'a dyn CostBlocks, thread_safe: bool },
+}
+
+/// The entries of one row. Arrays that go with it are packed as `costs` is.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub index: usize,
+    /// The index counted from the first row of the band.
+    pub in_band: usize,
+    pub costs: &'a [f64],
+    /// Absent when the row is dense.
+    pub columns: Option<&'a [u32]>,
+    /// The next row, if it has yet to come from memory.
+    pub upcoming: &'a [f64],
+}
+
+impl Row<'_> {
+    #[inline]
+    pub fn column(&self, entry: usize) -> usize {
+        self.columns.map_or(entry, |columns| columns[entry] as usize)
+    }
+
+    /// The entries of a vector over all columns that belong to this row.
+    pub fn gather<'s>(&self, values: &'s [f64], spare: &'s mut [f64]) -> &'s [f64] {
+        let Some(columns) = self.columns else { return values };
+        spare.iter_mut().zip(columns).for_each(|(out, &j)| *out = values[j as usize]);
+        &spare[..columns.len()]
+    }
+
+    /// The costs minus their columns' potentials, and the least of them.
+    #[inline]
+    pub fn reduce<'s>(&self, potential: &[f64], out: &'s mut [f64]) -> (&'s mut [f64], f64) {
+        let out = &mut out[..self.costs.len()];
+        let Some(columns) = self.columns else {
+            let least = simd::active().subtract(self.costs, potential, out);
+            return (out, least);
+        };
+        let mut least = f64::INFINITY;
+        for ((out, cost), &j) in out.iter_mut().zip(self.costs).zip(columns) {
+            *out = cost - potential[j as usize];
+            least = least.min(*out);
+        }
+        (out, least)
+    }
+
+    /// totals[column] += factor * value.
+    pub fn scatter<T: Real>(&self, factor: f64, values: &[T], totals: &mut [f64]) {
+        let Some(columns) = self.columns else {
+            return simd::active().add_scaled(factor, values, totals);
+        };
+        values.iter().zip(columns).for_each(|(&x, &j)| totals[j as usize] += factor * x.into());
+    }
+}
+
+/// What checking the entries found.
+#[derive(Clone, Copy, Default)]
+pub struct Survey {
+    pub has_forbidden: bool,
+    /// At least the magnitude of every finite entry.
+    pub bound: f64,
+}
+
+impl<'a> Cost<'a> {
+    pub fn pattern(self) -> Option<&'a Pattern> {
+        match self {
+            Self::Sparse(sparse) => Some(&sparse.pattern),
+            _ => None,
+        }
+    }
+
+    /// Visits `rows` in order. Those that cannot be borrowed are first written into `tile`.
+    pub fn read(
+        self,
+        shape: Shape,
+        rows: Range<usize>,
+        tile: &mut [f64],
+        mut visit: impl FnMut(Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let row = |index, costs, columns| Row { index, in_band: 0, costs, columns, upcoming: &[] };
+        if let Self::Sparse(SparseRows { pattern, values, .. }) = self {
+            return { rows }.try_for_each(|i| {
+                visit(row(i, &values[pattern.range(i)], Some(pattern.columns(i))))
+            });
+        }
+        if let Self::F64(dense) = self
+            && let Some(dense) = dense.try_as_row_major()
+        {
+            let costs = |i| if i < shape.n { dense.row(i).as_slice() } else { &[] };
+            return { rows }
+                .try_for_each(|i| visit(Row { upcoming: costs(i + 1), ..row(i, costs(i), None) }));
+        }
+        let tile = &mut tile[..rows.len() * shape.m];
+        match self {
+            Self::F64(dense) => read_dense(dense, rows.clone(), tile),
+            Self::F32(dense) => read_dense(dense, rows.clone(), tile),
+            Self::Points(clouds) => clouds.fill(rows.clone(), 0..shape.m, tile),
+            Self::Blocks { blocks, .. } => call(blocks, rows.clone(), 0..shape.m, tile)?,
+            Self::Sparse(_) => unreachable!("sparse rows are borrowed"),
+        }
+        rows.zip(tile.chunks_exact(shape.m)).try_for_each(|(i, costs)| visit(row(i, costs, None)))
+    }
+
+    pub fn entry(self, i: usize, j: usize) -> Result<f64> {
+        let mut cost = [0.0];
+        match self {
+            Self::F64(dense) => cost[0] = dense[(i, j)],
+            Self::F32(dense) => cost[0] = dense[(i, j)].into(),
+            Self::Points(clouds) => cost[0] = clouds.entry(i, j),
+            Self::Blocks { blocks, .. } => call(blocks, i..i + 1, j..j + 1, &mut cost)?,
+            Self::Sparse(SparseRows { pattern, values, .. }) => {
+                let found = pattern.columns(i).binary_search(&(j as u32));
+                cost[0] = found.map_or(f64::INFINITY, |k| values[pattern.start(i) + k]);
+            }
+        }
+        self.check_entry(i, j, cost[0]).map(|()| cost[0])
+    }
+
+    pub fn check(self, row: &Row<'_>, m: usize, survey: &mut Survey) -> Result<()> {
+        survey.has_forbidden |= row.costs.len() < m;
+        let magnitude = simd::active().magnitude(row.costs);
+        if magnitude <= MAX_COST {
+            survey.bound = survey.bound.max(magnitude);
+            return Ok(());
+        }
+        for (k, &cost) in row.costs.iter().enumerate() {
+            self.check_entry(row.index, row.column(k), cost)?;
+            if cost.is_finite() {
+                survey.bound = survey.bound.max(cost.abs());
+            } else {
+                survey.has_forbidden = true;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_entry(self, i: usize, j: usize, cost: f64) -> Result<()> {
+        let from_points = matches!(self, Self::Points(_));
+        if cost.abs() <= MAX_COST || (cost == f64::INFINITY && !from_points) {
+            return Ok(());
+        }
+        Err(if from_points {
+            Error::Range(format!(
+                "the cost from source.points[{i}] to target.points[{j}] overflows: it is {cost:?}, \
+                 past {MAX_COST:e}. Scale the points down or lower the power"
+            ))
+        } else if cost.is_finite() {
+            Error::Range(format!(
+                "cost[{i}, {j}] is {cost:?}, past the limit of {MAX_COST:e}; +inf forbids a pair"
+            ))
+        } else {
+            Error::Input(format!(
+                "cost[{i}, {j}] is {cost}; a cost must be finite, or +inf to forbid the pair"
+            ))
+        })
+    }
+}
+
+fn call(
+    blocks: &dyn CostBlocks,
+    rows: Range<usize>,
+    cols: Range<usize>,
+    out: &mut [f64],
+) -> Result<()> {
+    // An entry that the callback leaves unwritten must be refused, not read as a stale cost.
+    out.fill(f64::NAN);
+    blocks.fill(rows.clone(), cols.clone(), out).map_err(|cause| {
+        Error::Callback(format!(
+            "the cost callback failed on rows {rows:?}, columns {cols:?}: {cause}"
+        ))
+    })
+}

@@ -1,0 +1,111 @@
+//! The inputs of a solve, and their sizes.
+
+use super::Matrix;
+use crate::runtime::{Error, Result};
+
+/// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
+const MAX_COUNT: usize = 1_000_000_000;
+
+/// Weights, points, or both. Absent weights are uniform, with a total of 1.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measure<'a> {
+    pub(crate) weights: Option<Matrix<'a>>,
+    pub(crate) points: Option<Matrix<'a>>,
+}
+
+impl<'a> Measure<'a> {
+    /// A uniform measure that takes its size from the cost.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One non-negative weight a point. They are used as given, not normalised.
+    #[must_use]
+    pub fn weights(self, weights: impl Into<Matrix<'a>>) -> Self {
+        Self { weights: Some(weights.into()), ..self }
+    }
+
+    /// One row a point.
+    #[must_use]
+    pub fn points(self, points: impl Into<Matrix<'a>>) -> Self {
+        Self { points: Some(points.into()), ..self }
+    }
+
+    /// The number of points, which must be the same by every account.
+    fn len(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
+        let by_points = self.points.map(|points| points.size().0);
+        let Some(len) = by_cost.map(|(len, _)| len).or(by_points) else {
+            return Err(Error::Input(format!("{side}.points is absent, and no cost is given")));
+        };
+        let disagree = |field, count, unit| {
+            Error::Shape(match by_cost {
+                Some((_, axis)) => {
+                    format!("{side}.{field} has {count} {unit}, but the cost has {len} {axis}")
+                }
+                None => format!("{side}.{field} has {count} {unit}, but there are {len} points"),
+            })
+        };
+        if let Some(count) = by_points.filter(|&count| count != len) {
+            return Err(disagree("points", count, "rows"));
+        }
+        if let Some(weights) = self.weights {
+            let count = weights.vector_len(format_args!("{side}.weights"))?;
+            if count != len {
+                return Err(disagree("weights", count, "entries"));
+            }
+        }
+        check_count(len, side, "points")
+    }
+}
+
+fn check_count(count: usize, side: &str, unit: &str) -> Result<usize> {
+    match count {
+        0 => Err(Error::Input(format!("{side} is empty: it has 0 {unit}"))),
+        1..=MAX_COUNT => Ok(count),
+        _ => Err(Error::Range(format!("{side} has {count} {unit}; the limit is {MAX_COUNT}"))),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub source: Measure<'a>,
+    pub target: Measure<'a>,
+    pub cost: Option<Matrix<'a>>,
+}
+
+/// All that the size of a workspace depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub n: usize,
+    pub m: usize,
+    /// Zero when the cost is given.
+    pub d: usize,
+    pub nonzeros: Option<usize>,
+}
+
+impl Shape {
+    /// The entries of the cost.
+    pub fn entries(&self) -> usize {
+        self.nonzeros.unwrap_or(self.n.saturating_mul(self.m))
+    }
+}
+
+impl Inputs<'_> {
+    pub fn shape(&self) -> Result<Shape> {
+        let size = self.cost.map(|cost| cost.size());
+        let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;
+        let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
+        if let Some(cost) = self.cost {
+            return Ok(Shape { n, m, d: 0, nonzeros: cost.nonzeros() });
+        }
+        let [d, other] =
+            [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
+        if d != other {
+            return Err(Error::Shape(format!(
+                "source.points has {d} columns and target.points has {other}; they must have the \
+                 same dimension"
+            )));
+        }
+        Ok(Shape { n, m, d: check_count(d, "source.points", "columns")?, nonzeros: None })
+    }
+}

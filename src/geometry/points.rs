@@ -1,0 +1,174 @@
+//! Costs between points: a metric to a power.
+
+use super::{Inputs, Matrix, Shape};
+use crate::runtime::{Buffer, Error, Result, Room};
+use crate::simd::{self, Norm, PANEL};
+use std::f64::consts::{FRAC_PI_2, PI};
+use std::ops::Range;
+
+/// The distance between two points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The straight-line distance.
+    #[default]
+    Euclidean,
+    /// The sum of the coordinates' absolute differences.
+    Manhattan,
+    /// The largest of the coordinates' absolute differences.
+    Chebyshev,
+    /// One minus the cosine of the angle between two vectors.
+    Cosine,
+    /// The angle between two points of a sphere, in radians. Two columns are latitude and
+    /// longitude in radians; three or more are a direction from the centre.
+    GreatCircle,
+}
+
+/// cost = metric ^ power.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ground {
+    pub metric: Metric,
+    pub power: f64,
+}
+
+/// Packed copies of both point sets. For the angular metrics they are unit vectors.
+#[derive(Default)]
+pub struct Clouds {
+    ground: Ground,
+    d: usize,
+    source: Buffer<f64>,
+    panels: Buffer<f64>,
+    staging: Buffer<f64>,
+}
+
+impl Clouds {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, ground: Ground) -> Result<()> {
+        let on_sphere = ground.metric == Metric::GreatCircle && shape.d == 2;
+        (self.ground, self.d) = (ground, shape.d + usize::from(on_sphere));
+        room.fit(&mut self.source, shape.n.saturating_mul(self.d))?;
+        room.fit(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
+        room.fit(&mut self.staging, PANEL * self.d)
+    }
+
+    pub fn load(&mut self, inputs: &Inputs<'_>) -> Result<()> {
+        let (Some(source), Some(target)) = (inputs.source.points, inputs.target.points) else {
+            unreachable!("the shape was checked");
+        };
+        let (metric, d) = (self.ground.metric, self.d);
+        if metric == Metric::GreatCircle && d == 1 {
+            return Err(Error::Shape(
+                "source.points has 1 column; great_circle needs latitude and longitude, or a \
+                 direction of 3 or more"
+                    .into(),
+            ));
+        }
+        read(&source, "source", 0..source.size().0, metric, &mut self.source)?;
+        let m = target.size().0;
+        for (p, panel) in self.panels.chunks_exact_mut(PANEL * d).enumerate() {
+            let rows = p * PANEL..m.min((p + 1) * PANEL);
+            read(&target, "target", rows.clone(), metric, &mut self.staging[..rows.len() * d])?;
+            for (at, out) in panel.iter_mut().enumerate() {
+                *out = self.staging[(at % PANEL).min(rows.len() - 1) * d + at / PANEL];
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the costs of `rows` against `cols`, which starts at a multiple of `PANEL`.
+    pub fn fill(&self, rows: Range<usize>, cols: Range<usize>, out: &mut [f64]) {
+        let (Ground { metric, mut power }, d) = (self.ground, self.d);
+        let norm = match metric {
+            Metric::Manhattan => Norm::Sum,
+            Metric::Chebyshev => Norm::Max,
+            _ => Norm::SumOfSquares,
+        };
+        let panels = &self.panels[cols.start * d..cols.end.next_multiple_of(PANEL) * d];
+        simd::active().norms(norm, d, &self.source[rows.start * d..rows.end * d], panels, out);
+        match metric {
+            Metric::Euclidean => power /= 2.0,
+            // For unit vectors, half the squared chord; 1 - x.y would cancel at small angles.
+            Metric::Cosine => out.iter_mut().for_each(|chord| *chord *= 0.5),
+            Metric::GreatCircle => {
+                for (at, chord) in out.iter_mut().enumerate() {
+                    let (i, j) = (rows.start + at / cols.len(), cols.start + at % cols.len());
+                    *chord = self.angle(*chord, i, j);
+                }
+            }
+            Metric::Manhattan | Metric::Chebyshev => {}
+        }
+        raise(out, power);
+    }
+
+    pub fn entry(&self, i: usize, j: usize) -> f64 {
+        let (first, mut costs) = (j - j % PANEL, [0.0; PANEL]);
+        self.fill(i..i + 1, first..j + 1, &mut costs[..=j - first]);
+        costs[j - first]
+    }
+
+    /// The coordinates of source `i` and target `j`, side by side.
+    pub fn coordinates(&self, i: usize, j: usize) -> impl Iterator<Item = (f64, f64)> {
+        let target = self.panels[j / PANEL * PANEL * self.d + j % PANEL..].iter().step_by(PANEL);
+        self.source[i * self.d..][..self.d].iter().copied().zip(target.copied())
+    }
+
+    /// Near the antipode the chord says little, so the chord to the antipode is used.
+    fn angle(&self, squared_chord: f64, i: usize, j: usize) -> f64 {
+        if squared_chord <= 3.5 {
+            return 2.0 * (0.5 * squared_chord.sqrt()).asin();
+        }
+        let opposite: f64 = self.coordinates(i, j).map(|(x, y)| (x + y) * (x + y)).sum();
+        PI - 2.0 * (0.5 * opposite.sqrt()).asin()
+    }
+}
+
+fn raise(values: &mut [f64], mut power: f64) {
+    if power == 0.5 || power == 1.5 {
+        simd::active().sqrt(values);
+        power *= 2.0;
+    }
+    match power {
+        1.0 => {}
+        2.0 => values.iter_mut().for_each(|x| *x *= *x),
+        3.0 => values.iter_mut().for_each(|x| *x *= *x * *x),
+        _ => values.iter_mut().for_each(|x| *x = x.powf(power)),
+    }
+}
+
+/// Packs `rows` of the points into `out`, as unit vectors if the metric is angular.
+fn read(
+    points: &Matrix<'_>,
+    side: &str,
+    rows: Range<usize>,
+    metric: Metric,
+    out: &mut [f64],
+) -> Result<()> {
+    let (count, d) = (rows.len(), points.size().1);
+    points.read_points(side, rows.clone(), &mut out[..count * d])?;
+    if metric == Metric::GreatCircle && d == 2 {
+        // Latitudes that were rounded through f32 pass the pole by a little.
+        if let Some(k) = (0..count).find(|k| out[2 * k].abs() > FRAC_PI_2 + 1e-6) {
+            return Err(Error::Input(format!(
+                "{side}.points[{}, 0] is {:?}, which is no latitude: great_circle takes latitude \
+                 and longitude in radians",
+                rows.start + k,
+                out[2 * k]
+            )));
+        }
+        // Backwards, since each point grows in place.
+        for k in (0..count).rev() {
+            let ((z, radius), (y, x)) = (out[2 * k].sin_cos(), out[2 * k + 1].sin_cos());
+            out[3 * k..3 * k + 3].copy_from_slice(&[radius * x, radius * y, z]);
+        }
+    } else if matches!(metric, Metric::Cosine | Metric::GreatCircle) {
+        for (i, point) in rows.zip(out.chunks_exact_mut(d)) {
+            let largest = point.iter().fold(0.0, |largest, x| x.abs().max(largest));
+            if largest == 0.0 {
+                let message = format!("{side}.points[{i}] is the zero vector, which has no angle");
+                return Err(Error::Input(message));
+            }
+            let length = point.iter().map(|x| (x / largest).powi(2)).sum::<f64>().sqrt();
+            point.iter_mut().for_each(|x| *x = *x / largest / length);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! A checked linear transport problem, and passes over its cost.
+
+use super::bands::{BandSpace, TILE_ROWS};
+use super::compressed::{Pattern, SparseRows};
+use super::cost::{Cost, Survey};
+use super::points::Clouds;
+use super::weights::Weights;
+use super::{Bands, Combine, Ground, Inputs, Kind, Row, Scratch, Shape};
+use crate::runtime::{Error, Result, Room, Team};
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+/// The memory that a `Problem` lives in.
+#[derive(Default)]
+pub struct ProblemSpace {
+    weights: Weights,
+    sparse: SparseRows,
+    clouds: Clouds,
+    bands: BandSpace,
+}
+
+impl ProblemSpace {
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        shape: Shape,
+        ground: Ground,
+        threads: usize,
+    ) -> Result<()> {
+        self.weights.fit(room, shape)?;
+        if let Some(nonzeros) = shape.nonzeros {
+            self.sparse.fit(room, shape.n, nonzeros)?;
+        }
+        if shape.d > 0 {
+            self.clouds.fit(room, shape, ground)?;
+        }
+        self.bands.fit(room, shape, threads)
+    }
+
+    /// Checks and packs the inputs. The cost's entries are checked by the first pass over them.
+    pub fn load<'a>(
+        &'a mut self,
+        inputs: &Inputs<'a>,
+        shape: Shape,
+        normalize: bool,
+    ) -> Result<Problem<'a>> {
+        self.weights.load(inputs, normalize)?;
+        let cost = match inputs.cost {
+            None => self.clouds.load(inputs).map(|()| Cost::Points(&self.clouds))?,
+            Some(cost) => match cost.0 {
+                Kind::F64(dense) => Cost::F64(dense),
+                Kind::F32(dense) => Cost::F32(dense),
+                Kind::Sparse(input) => {
+                    self.sparse.load(&input).map(|()| Cost::Sparse(&self.sparse))?
+                }
+                Kind::Blocks { blocks, thread_safe, .. } => Cost::Blocks { blocks, thread_safe },
+                _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
+            },
+        };
+        let Weights { a, b, mass } = &self.weights;
+        let (bands, space) = (Bands::new(shape), &mut self.bands);
+        Ok(Problem { a, b, mass: *mass, shape, bands, cost, survey: None, space })
+    }
+}
+
+pub struct Problem<'a> {
+    pub a: &'a [f64],
+    pub b: &'a [f64],
+    /// The total of `a`, and of `b`.
+    pub mass: f64,
+    pub shape: Shape,
+    pub bands: Bands,
+    cost: Cost<'a>,
+    survey: Option<Survey>,
+    space: &'a mut BandSpace,
+}
+
+impl<'a> Problem<'a> {
+    pub fn pattern(&self) -> Option<&'a Pattern> {
+        self.cost.pattern()
+    }
+
+    /// Where each row begins among the cost's entries.
+    pub fn row_start(&self) -> impl Fn(usize) -> usize + Copy + Send + Sync + use<'a> {
+        let (pattern, m) = (self.pattern(), self.shape.m);
+        move |i| pattern.map_or(i * m, |pattern| pattern.start(i))
+    }
+
+    pub fn clouds(&self) -> Option<&'a Clouds> {
+        match self.cost {
+            Cost::Points(clouds) => Some(clouds),
+            _ => None,
+        }
+    }
+
+    pub fn entry(&self, i: usize, j: usize) -> Result<f64> {
+        self.cost.entry(i, j)
+    }
+
+    /// Known after the first pass.
+    pub fn survey(&self) -> Survey {
+        self.survey.expect("a pass has been made")
+    }
+
+    /// Shows one row to `visit`, with a spare array as long as it.
+    pub(super) fn with_row(
+        &mut self,
+        i: usize,
+        mut visit: impl FnMut(Row<'_>, &mut [f64]),
+    ) -> Result<()> {
+        let (tile, spare) = self.space.own(self.shape.m);
+        self.cost.read(self.shape, i..i + 1, tile, |row| {
+            self.cost.check(&row, self.shape.m, &mut Survey::default())?;
+            visit(row, spare);
+            Ok(())
+        })
+    }
+
+    /// Runs `work` on each band with its item of `states`, without reading the cost.
+    pub fn each_band<B>(
+        &mut self,
+        team: Team<'_>,
+        states: impl Iterator<Item = B> + Send,
+        combine: Combine<'_>,
+        work: impl Fn(Range<usize>, B, Scratch<'_>) + Sync,
+    ) {
+        let layout = (self.bands, self.shape.m);
+        self.space.run(team, layout, states, combine, |team, rows, state, _, scratch| {
+            team.poll();
+            work(rows, state, scratch);
+        });
+    }
+
+    /// Shows every row of the cost to `visit`, with its band's item of `states`.
+    pub fn each_row<B>(
+        &mut self,
+        team: Team<'_>,
+        states: impl Iterator<Item = B> + Send,
+        combine: Combine<'_>,
+        visit: impl Fn(Row<'_>, &mut B, &mut Scratch<'_>) + Sync,
+    ) -> Result<()> {
+        let (cost, shape) = (self.cost, self.shape);
+        let checking = self.survey.is_none() || matches!(cost, Cost::Blocks { .. });
+        let team = match cost {
+            Cost::Blocks { thread_safe: false, .. } => team.alone(),
+            _ => team,
+        };
+        // The failure in the lowest band is the one reported, whichever thread met it first.
+        let findings = Mutex::new((self.survey.unwrap_or_default(), None::<(usize, Error)>));
+        let found = || findings.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |team: Team<'_>,
+                    rows: Range<usize>,
+                    mut state,
+                    tile: &mut _,
+                    mut scratch: Scratch<'_>| {
+            if checking && found().1.as_ref().is_some_and(|(first, _)| *first < rows.start) {
+                return;
+            }
+            let mut survey = Survey::default();
+            let outcome = rows.clone().step_by(TILE_ROWS).try_for_each(|first| {
+                team.poll();
+                cost.read(shape, first..rows.end.min(first + TILE_ROWS), tile, |row| {
+                    if checking {
+                        cost.check(&row, shape.m, &mut survey)?;
+                    }
+                    visit(Row { in_band: row.index - rows.start, ..row }, &mut state, &mut scratch);
+                    Ok(())
+                })
+            });
+            if checking {
+                let (all, failure) = &mut *found();
+                all.has_forbidden |= survey.has_forbidden;
+                all.bound = all.bound.max(survey.bound);
+                if let Err(error) = outcome
+                    && failure.as_ref().is_none_or(|(first, _)| *first > rows.start)
+                {
+                    *failure = Some((rows.start, error));
+                }
+            }
+        };
+        self.space.run(team, (self.bands, shape.m), states, combine, work);
+        let (survey, failure) = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.survey = Some(survey);
+        failure.map_or(Ok(()), |(_, error)| Err(error))
+    }
+}

@@ -1,0 +1,63 @@
+//! The size of a cost's variation, which a shift of the cost leaves alone.
+
+use super::{Combine, Problem};
+use crate::runtime::{Result, Team, sum};
+use crate::simd;
+
+const SAMPLED_ROWS: usize = 5;
+const SAMPLED_COLUMNS: usize = 256;
+/// Entries above a jump of this factor stand for forbidden pairs.
+const PROHIBITIVE: f64 = 1e5;
+
+impl Problem<'_> {
+    /// The weighted mean of C_ij - min_j C_ij over the finite entries, or 1 if that is 0.
+    /// `spare` holds two arrays of one item a row.
+    pub fn mean_excess(
+        &mut self,
+        team: Team<'_>,
+        [excess, weight]: [&mut [f64]; 2],
+    ) -> Result<f64> {
+        let (a, b, mass) = (self.a, self.b, self.mass);
+        let states = self.bands.split(excess).zip(self.bands.split(weight));
+        self.each_row(team, states, Combine::Nothing, |row, (excess, weight), scratch| {
+            let simd = simd::active();
+            let mut lanes = [0.0; 16];
+            simd.fold_minima(row.costs, &mut lanes);
+            let least = lanes.into_iter().fold(f64::INFINITY, f64::min);
+            let weights = row.gather(b, scratch.spare);
+            let (total, allowed) = simd.weighted_excess(row.costs, least, weights, 1.0 / mass);
+            let share = a[row.index] / mass;
+            (excess[row.in_band], weight[row.in_band]) = (share * total, share * allowed);
+        })?;
+        let mean = sum(excess.iter().copied()) / sum(weight.iter().copied());
+        Ok(if mean > 0.0 { mean } else { 1.0 })
+    }
+
+    /// A quick, robust relative of `mean_excess`, from a few rows; 0 if they are constant.
+    /// It only steers annealing, which a few huge entries must not send astray.
+    pub fn typical_excess(&mut self) -> Result<f64> {
+        let n = self.shape.n;
+        let mut medians = [0.0; SAMPLED_ROWS];
+        for (k, median) in medians.iter_mut().enumerate() {
+            self.with_row((2 * k + 1) * n / (2 * SAMPLED_ROWS), |row, spare| {
+                let finite = row.costs.iter().filter(|cost| cost.is_finite());
+                // An odd step does not fall in with the sides of images.
+                let step = (finite.clone().count() / SAMPLED_COLUMNS) | 1;
+                let count =
+                    spare.iter_mut().zip(finite.step_by(step)).map(|(out, x)| *out = *x).count();
+                *median = median_excess(&mut spare[..count]);
+            })?;
+        }
+        medians.sort_unstable_by(f64::total_cmp);
+        let varying = &medians[medians.partition_point(|&median| median == 0.0)..];
+        Ok(varying.get(varying.len() / 2).copied().unwrap_or(0.0))
+    }
+}
+
+fn median_excess(costs: &mut [f64]) -> f64 {
+    costs.sort_unstable_by(f64::total_cmp);
+    let Some(&least) = costs.first() else { return 0.0 };
+    let above = &costs[costs.partition_point(|&cost| cost == least)..];
+    let jump = above.windows(2).position(|pair| pair[1] - least > PROHIBITIVE * (pair[0] - least));
+    above.get(jump.unwrap_or(above.len()) / 2).map_or(0.0, |median| median - least)
+}

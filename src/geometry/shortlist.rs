@@ -1,0 +1,115 @@
+//! A few entries of each row, in O(n + m) memory.
+
+use super::{Bands, Problem, Shape};
+use crate::runtime::{Buffer, Result, Room};
+
+/// Each row has a fixed number of slots, so that rows can be filled in parallel.
+#[derive(Default)]
+pub struct Shortlist {
+    starts: Buffer<usize>,
+    lens: Buffer<u32>,
+    columns: Buffer<u32>,
+    values: Buffer<f64>,
+    /// Whether every entry of the cost has a slot.
+    pub holds_everything: bool,
+}
+
+impl Shortlist {
+    /// The slots that give about `per_point` entries to each source and each target.
+    pub fn capacity(shape: Shape, per_point: usize) -> usize {
+        shape.entries().min(per_point * (shape.n + shape.m) + shape.n)
+    }
+
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, per_point: usize) -> Result<()> {
+        let slots = Self::capacity(shape, per_point);
+        room.fit(&mut self.starts, shape.n + 1)?;
+        room.fit(&mut self.lens, shape.n)?;
+        room.fit(&mut self.columns, slots)?;
+        room.fit(&mut self.values, slots)
+    }
+
+    /// Empties the list and deals out the slots: a heavy row serves more columns and gets more.
+    pub fn allot(&mut self, problem: &Problem<'_>, per_point: usize) {
+        let row_start = problem.row_start();
+        let weighted_columns = problem.b.iter().filter(|&&b| b > 0.0).count() as f64;
+        self.holds_everything = problem.shape.entries() <= self.columns.len();
+        self.lens.fill(0);
+        let mut used = 0;
+        for (i, &a) in problem.a.iter().enumerate() {
+            self.starts[i] = used;
+            let whole = row_start(i + 1) - row_start(i);
+            if self.holds_everything {
+                used += whole;
+            } else if a > 0.0 {
+                let served = a / problem.mass * weighted_columns;
+                used += whole.min((per_point as f64 * (1.0 + served) + 0.5) as usize);
+            }
+        }
+        self.starts[problem.a.len()] = used;
+    }
+
+    pub fn slots(&self, i: usize) -> usize {
+        self.starts[i + 1] - self.starts[i]
+    }
+
+    pub fn len(&self) -> usize {
+        self.lens.iter().map(|&len| len as usize).sum()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, i: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[i]..self.starts[i] + self.lens[i] as usize;
+        (&self.columns[range.clone()], &self.values[range])
+    }
+
+    pub fn split(&mut self, bands: Bands) -> impl Iterator<Item = BandLists<'_>> + Send {
+        let starts = &*self.starts;
+        let columns = bands.split_at(&mut self.columns, |i| starts[i]);
+        let values = bands.split_at(&mut self.values, |i| starts[i]);
+        bands.ranges().zip(bands.split(&mut self.lens)).zip(columns.zip(values)).map(
+            |((rows, lens), (columns, values))| BandLists {
+                starts: &starts[rows.start..=rows.end],
+                lens,
+                columns,
+                values,
+            },
+        )
+    }
+}
+
+pub struct BandLists<'a> {
+    starts: &'a [usize],
+    lens: &'a mut [u32],
+    columns: &'a mut [u32],
+    values: &'a mut [f64],
+}
+
+impl BandLists<'_> {
+    #[inline]
+    pub fn row(&mut self, in_band: usize) -> List<'_> {
+        let range =
+            self.starts[in_band] - self.starts[0]..self.starts[in_band + 1] - self.starts[0];
+        let (columns, values) = (&mut self.columns[range.clone()], &mut self.values[range]);
+        List { len: &mut self.lens[in_band], columns, values }
+    }
+}
+
+/// The slots of one row; the first `len` are in use.
+pub struct List<'a> {
+    pub len: &'a mut u32,
+    pub columns: &'a mut [u32],
+    pub values: &'a mut [f64],
+}
+
+impl List<'_> {
+    pub fn slots(&self) -> usize {
+        self.columns.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, column: usize, value: f64) {
+        let at = *self.len as usize;
+        (self.columns[at], self.values[at]) = (column as u32, value);
+        *self.len += 1;
+    }
+}

@@ -1,0 +1,38 @@
+//! Optimal transport for native code.
+//!
+//! ```
+//! use kantor::{Emd, Measure, Options, Solver, Status};
+//!
+//! let (x, y) = ([0.0, 1.0, 2.0], [0.5, 1.5, 2.5]);
+//! let (source, target) = (Measure::new().points(&x[..]), Measure::new().points(&y[..]));
+//! let mut solver = Solver::new(Emd::new(), Options::new())?;
+//! let solution = solver.solve(&source, &target, None)?;
+//! assert_eq!(solution.status(), Status::Solved);
+//! assert!((solution.value() - 0.25).abs() < 1e-15);
+//! # Ok::<(), kantor::Error>(())
+//! ```
+
+// In layer order: a module imports only from those above it.
+mod runtime;
+
+mod simd;
+
+mod geometry;
+
+mod plan;
+
+mod solver;
+
+mod entropic;
+
+mod exact;
+
+mod ffi;
+
+pub use entropic::{Precision, Sinkhorn};
+pub use exact::Emd;
+pub use faer;
+pub use geometry::{CostBlocks, Matrix, Measure, Metric};
+pub use plan::Plan;
+pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};
+pub use solver::{Method, Options, Pairwise, Solution, Solver};

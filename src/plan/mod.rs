@@ -1,0 +1,107 @@
+//! Transport plans: how they are stored, read and applied.
+
+mod apply;
+mod scaled;
+mod sparse;
+
+pub use scaled::ScaledKernel;
+pub use sparse::SparsePlan;
+
+use crate::runtime::{Error, Result, Team, ThreadPool, Watch};
+use faer::MatMut;
+use std::fmt;
+
+#[derive(Clone, Copy)]
+pub enum Stored<'a> {
+    Sparse(&'a SparsePlan),
+    Scaled(&'a ScaledKernel),
+}
+
+/// A transport plan, borrowed from the solver that found it. Rows are sources.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub(crate) stored: Stored<'a>,
+    pub(crate) size: (usize, usize),
+    pub(crate) pool: &'a ThreadPool,
+}
+
+impl Plan<'_> {
+    /// The numbers of sources and of targets.
+    pub fn shape(&self) -> (usize, usize) {
+        self.size
+    }
+
+    /// The number of entries that are not zero.
+    pub fn nonzeros(&self) -> usize {
+        let mut count = 0;
+        self.for_each(|_, _, _| count += 1);
+        count
+    }
+
+    /// Calls `visit(source, target, mass)` once for each entry that is not zero.
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize, f64)) {
+        match self.stored {
+            Stored::Sparse(plan) => {
+                plan.entries()
+                    .iter()
+                    .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
+            }
+            Stored::Scaled(plan) => plan.for_each(visit),
+        }
+    }
+
+    /// Writes the whole plan into `out`, which has its shape.
+    pub fn write_to(&self, mut out: MatMut<'_, f64>) -> Result<()> {
+        check_size("out", out.shape(), self.size)?;
+        match self.stored {
+            Stored::Scaled(plan) if plan.pattern().is_none() => {
+                self.in_parallel(|team| plan.write_dense(team, out))
+            }
+            _ => {
+                fill_zero(out.as_mut());
+                self.for_each(|i, j, mass| out[(i, j)] = mass);
+                Ok(())
+            }
+        }
+    }
+
+    fn in_parallel(&self, work: impl FnOnce(Team<'_>)) -> Result<()> {
+        const WORTH_THREADS: usize = 1 << 17;
+        let pool = (self.size.0 * self.size.1 >= WORTH_THREADS).then_some(self.pool);
+        Team::run(pool, Watch::new(f64::INFINITY, None, None), |team| {
+            work(team);
+            Ok(())
+        })
+    }
+}
+
+impl fmt::Debug for Plan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a {} x {} plan", self.size.0, self.size.1)
+    }
+}
+
+pub fn check_size(name: &str, given: (usize, usize), wanted: (usize, usize)) -> Result<()> {
+    if given == wanted {
+        return Ok(());
+    }
+    let message =
+        format!("{name} is {} x {}; it must be {} x {}", given.0, given.1, wanted.0, wanted.1);
+    Err(Error::Shape(message))
+}
+
+/// Whether stepping along a row is the shorter stride.
+fn runs_by_rows(out: &MatMut<'_, f64>) -> bool {
+    out.ncols() > 1 && out.col_stride().unsigned_abs() <= out.row_stride().unsigned_abs()
+}
+
+fn fill_zero(out: MatMut<'_, f64>) {
+    let out = if runs_by_rows(&out) { out.transpose_mut() } else { out };
+    for column in out.col_iter_mut() {
+        if column.row_stride() == 1 {
+            column.try_as_col_major_mut().expect("a unit stride").as_slice_mut().fill(0.0);
+        } else {
+            column.iter_mut().for_each(|out| *out = 0.0);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A plan as diag(u) K diag(v), with K dense or on the pattern of a sparse cost.
+
+use crate::geometry::{Pattern, Shape};
+use crate::runtime::{Buffer, Result, Room, Team};
+use crate::simd::Real;
+use faer::MatMut;
+
+#[derive(Default)]
+pub struct ScaledKernel {
+    pub u: Buffer<f64>,
+    pub v: Buffer<f64>,
+    /// K, in f64 or, packed at the front, in f32.
+    pub words: Buffer<f64>,
+    pub is_single: bool,
+    pub pattern: Pattern,
+    is_sparse: bool,
+}
+
+impl ScaledKernel {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, only_single: bool) -> Result<()> {
+        room.fit(&mut self.words, shape.entries().div_ceil(if only_single { 2 } else { 1 }))?;
+        room.fit(&mut self.u, shape.n)?;
+        room.fit(&mut self.v, shape.m)?;
+        self.is_sparse = shape.nonzeros.is_some();
+        shape.nonzeros.map_or(Ok(()), |nonzeros| self.pattern.fit(room, shape.n, nonzeros))
+    }
+
+    pub fn pattern(&self) -> Option<&Pattern> {
+        self.is_sparse.then_some(&self.pattern)
+    }
+
+    pub fn row<T: Real>(&self, i: usize) -> &[T] {
+        let m = self.v.len();
+        let range = self.pattern().map_or(i * m..(i + 1) * m, |pattern| pattern.range(i));
+        &bytemuck::cast_slice(&self.words)[range]
+    }
+
+    pub(super) fn for_each(&self, visit: impl FnMut(usize, usize, f64)) {
+        if self.is_single { self.visit::<f32>(visit) } else { self.visit::<f64>(visit) }
+    }
+
+    fn visit<T: Real>(&self, mut visit: impl FnMut(usize, usize, f64)) {
+        for (i, u) in self.u.iter().enumerate() {
+            let columns = self.pattern().map(|pattern| pattern.columns(i));
+            for (k, &entry) in self.row::<T>(i).iter().enumerate() {
+                let j = columns.map_or(k, |columns| columns[k] as usize);
+                let mass = entry.into() * self.v[j] * u;
+                if mass > 0.0 {
+                    visit(i, j, mass);
+                }
+            }
+        }
+    }
+
+    /// K must be dense.
+    pub(super) fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) {
+        // Few enough rows for a column of them to stay cached, and enough to fill cache lines.
+        const HEIGHT: usize = 256;
+        let mut rest = Some(out);
+        let blocks = (0..self.u.len()).step_by(HEIGHT).map(|first| {
+            let whole = rest.take().expect("put back below");
+            let (block, below) = whole.split_at_row_mut(HEIGHT.min(self.u.len() - first));
+            rest = Some(below);
+            (first, block)
+        });
+        team.each(blocks, |(first, block)| {
+            if self.is_single {
+                self.write::<f32>(first, block)
+            } else {
+                self.write::<f64>(first, block)
+            }
+        });
+    }
+
+    fn write<T: Real>(&self, first: usize, mut out: MatMut<'_, f64>) {
+        let m = self.v.len();
+        let width = if super::runs_by_rows(&out) { m } else { 8 };
+        for left in (0..m).step_by(width) {
+            let strip = out.as_mut().subcols_mut(left, width.min(m - left));
+            for (i, out) in (first..).zip(strip.row_iter_mut()) {
+                let entries = self.row::<T>(i)[left..].iter().zip(&self.v[left..]);
+                let u = self.u[i];
+                out.iter_mut()
+                    .zip(entries)
+                    .for_each(|(out, (&entry, v))| *out = entry.into() * v * u);
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! How a call ends: a status with a result, or an error without one.
+
+/// How a solve that produced a result ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The returned result was checked and meets the tolerance.
+    #[default]
+    Solved,
+    /// Stopped at `max_iterations`.
+    IterationLimit,
+    /// Stopped at `time_limit`.
+    TimeLimit,
+    /// Stopped by the cancel token or the progress callback.
+    Cancelled,
+    /// Rounding error keeps the solver from reaching the tolerance.
+    Stalled,
+}
+
+/// Why a call gave no result. The message names the argument, the index and the value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An input is absent, malformed, or holds a value that it may not.
+    #[error("{0}")]
+    Input(String),
+    /// The sizes of the inputs disagree.
+    #[error("{0}")]
+    Shape(String),
+    /// An option is unknown or out of range.
+    #[error("{0}")]
+    Option(String),
+    /// The two measures have different totals.
+    #[error("{0}")]
+    Unbalanced(String),
+    /// The forbidden pairs leave no plan with these marginals.
+    #[error("{0}")]
+    Infeasible(String),
+    /// A size is past the library's limits, or a number is past the range of a double.
+    #[error("{0}")]
+    Range(String),
+    /// The workspace could not be allocated.
+    #[error("out of memory: the workspace needs an array of {bytes} bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        bytes: u128,
+    },
+    /// The cost callback reported a failure.
+    #[error("{0}")]
+    Callback(String),
+    /// Worker threads could not be started.
+    #[error("{0}")]
+    Threads(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

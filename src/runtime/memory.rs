@@ -1,0 +1,95 @@
+//! Workspace arrays. One `fit` routine a solver both measures and allocates them.
+
+use super::{Error, Result};
+use bytemuck::Zeroable;
+use std::ops::{Deref, DerefMut};
+
+/// An array that keeps its capacity between solves. Its contents are stale until written.
+pub struct Buffer<T>(Vec<T>);
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+/// Gives buffers their lengths, or only adds up what they would take.
+pub struct Room {
+    allocate: bool,
+    bytes: u128,
+}
+
+impl Room {
+    pub fn allocating() -> Self {
+        Self { allocate: true, bytes: 0 }
+    }
+
+    pub fn measuring() -> Self {
+        Self { allocate: false, bytes: 0 }
+    }
+
+    pub fn bytes(&self) -> u128 {
+        self.bytes
+    }
+
+    /// Sets the length of `buffer`. The contents survive unless it has to grow.
+    #[inline]
+    pub fn fit<T: Zeroable>(&mut self, buffer: &mut Buffer<T>, len: usize) -> Result<()> {
+        let bytes = len as u128 * size_of::<T>() as u128;
+        self.bytes += bytes;
+        if self.allocate && buffer.len() != len {
+            resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes })?;
+        }
+        Ok(())
+    }
+
+    pub fn fit_each<const K: usize, T: Zeroable>(
+        &mut self,
+        buffers: [&mut Buffer<T>; K],
+        len: usize,
+    ) -> Result<()> {
+        buffers.into_iter().try_for_each(|buffer| self.fit(buffer, len))
+    }
+}
+
+/// The old array is freed only on success, so that a refused solve keeps what was reserved.
+fn resize<T: Zeroable>(buffer: &mut Buffer<T>, len: usize) -> Result<(), ()> {
+    if len <= buffer.0.capacity() {
+        buffer.0.resize_with(len, T::zeroed);
+        return Ok(());
+    }
+    buffer.0 = bytemuck::try_zeroed_vec(len)?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(buffer);
+    Ok(())
+}
+
+/// With small pages, the first touch of a large kernel takes longer than computing it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn prefer_huge_pages<T>(storage: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = storage.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = size_of_val(storage).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies inside `storage`, and this advice does not change its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}

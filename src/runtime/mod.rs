@@ -1,0 +1,19 @@
+//! What every solver runs on: errors, workspace, threads, progress and stopping.
+
+mod error;
+mod limits;
+mod memory;
+mod pool;
+mod sum;
+mod team;
+mod watch;
+
+pub use error::{Error, Result, Status};
+pub use limits::Limits;
+#[cfg(test)]
+pub use limits::Short;
+pub use memory::{Buffer, Room};
+pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
+pub use sum::{Sum, sum};
+pub use team::Team;
+pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

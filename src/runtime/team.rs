@@ -1,0 +1,182 @@
+//! The threads of one call.
+//!
+//! The calling thread runs the algorithm, since callbacks must run there, and shares its loops
+//! with workers that stay in the call from start to end. Entering rayon for each loop instead
+//! allocates, which an iteration may not do.
+
+use super::{Result, Status, ThreadPool, Watch};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
+use std::time::{Duration, Instant};
+
+/// How long a thread stays awake waiting for another. Waking it costs about as much.
+const PATIENCE: Duration = Duration::from_micros(300);
+const DISMISSED: u64 = u64::MAX;
+
+/// One thread's view of the running call.
+#[derive(Clone, Copy)]
+pub struct Team<'a> {
+    crew: Option<&'a Crew>,
+    watch: &'a Watch<'a>,
+    on_calling_thread: bool,
+    /// False inside a shared loop, whose iterations are not the call's.
+    outermost: bool,
+}
+
+impl Team<'_> {
+    /// Runs `body` on this thread, with the idle workers of `pool` standing by.
+    pub fn run<R>(
+        pool: Option<&ThreadPool>,
+        watch: Watch<'_>,
+        body: impl FnOnce(Team<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let team = Team { crew: None, watch: &watch, on_calling_thread: true, outermost: true };
+        let Some(pool) = pool.filter(|pool| pool.threads() > 1) else { return body(team) };
+        let lease = pool.lease()?;
+        let crew = Crew::default();
+        lease.pool().in_place_scope(|scope| {
+            let _dismiss = OnExit(|| crew.announce(DISMISSED));
+            for _ in 0..lease.count {
+                scope.spawn(|_| {
+                    // A worker that leaves early has panicked; the scope then raises its panic.
+                    let _halt = OnExit(|| watch.halt(Status::Cancelled));
+                    crew.serve();
+                });
+            }
+            body(Team { crew: Some(&crew), ..team })
+        })
+    }
+
+    /// The same thread without its workers.
+    pub fn alone(self) -> Self {
+        Self { crew: None, ..self }
+    }
+
+    /// Reports progress if it is due, and tells why the call should stop, if it should.
+    pub fn poll(self) -> Option<Status> {
+        self.watch.poll(self.on_calling_thread)
+    }
+
+    /// `poll`, with new figures for the progress callback.
+    pub fn checkpoint(self, iterations: u64, error: f64) -> Option<Status> {
+        if self.outermost {
+            self.watch.record(iterations, error);
+        }
+        self.poll()
+    }
+
+    /// Counts one finished task of a shared loop as an iteration.
+    pub fn count_one(self) {
+        self.watch.count_one();
+    }
+
+    /// Runs `work` on every task. Each thread that takes part gets one item of `scratch`.
+    pub fn share<S, T>(
+        self,
+        scratch: impl Iterator<Item = S> + Send,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(Team<'_>, &mut S, T) + Sync,
+    ) {
+        let inner = Team { crew: None, outermost: false, ..self };
+        let Some(crew) = self.crew.filter(|_| tasks.size_hint().1.is_none_or(|most| most > 1))
+        else {
+            let mut own = { scratch }.next().expect("scratch for one thread");
+            return tasks.for_each(|task| work(inner, &mut own, task));
+        };
+        let (scratch, tasks) = (Mutex::new(scratch), Mutex::new(tasks));
+        let drain = |on_calling_thread| {
+            let Some(mut own) = lock(&scratch).next() else { return };
+            loop {
+                let Some(task) = lock(&tasks).next() else { return };
+                work(Team { on_calling_thread, ..inner }, &mut own, task);
+            }
+        };
+        crew.lead(&drain, self);
+    }
+
+    /// `share`, for work that needs no scratch.
+    pub fn each<T>(self, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+        self.share(std::iter::repeat(()), tasks, |team, (), task| {
+            team.poll();
+            work(task);
+        });
+    }
+}
+
+/// A shared loop. Its argument tells whether this is the calling thread.
+type Job<'a> = &'a (dyn Fn(bool) + Sync);
+
+#[derive(Default)]
+struct Crew {
+    /// Workers hold the read lock for as long as they run the job.
+    job: RwLock<Option<Job<'static>>>,
+    round: AtomicU64,
+    asleep: Mutex<()>,
+    wake: Condvar,
+}
+
+impl Crew {
+    fn announce(&self, round: u64) {
+        self.round.store(round, SeqCst);
+        drop(lock(&self.asleep));
+        self.wake.notify_all();
+    }
+
+    #[allow(unsafe_code)]
+    fn lead(&self, job: Job<'_>, team: Team<'_>) {
+        // SAFETY: workers use the job only under the read lock, and `_withdraw` clears it under
+        // the write lock before this function returns or unwinds.
+        let erased = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
+        let post = |job| *self.job.write().unwrap_or_else(PoisonError::into_inner) = job;
+        let _withdraw = OnExit(|| post(None));
+        post(Some(erased));
+        self.announce(self.round.load(SeqCst) + 1);
+        job(true);
+        let finished = || !matches!(self.job.try_write(), Err(TryLockError::WouldBlock));
+        while !spin_until(finished) {
+            team.poll();
+            std::thread::sleep(PATIENCE / 4);
+        }
+    }
+
+    fn serve(&self) {
+        let mut seen = 0;
+        loop {
+            let announced = || self.round.load(SeqCst) != seen;
+            if !spin_until(announced) {
+                drop(self.wake.wait_while(lock(&self.asleep), |()| !announced()));
+            }
+            seen = self.round.load(SeqCst);
+            if seen == DISMISSED {
+                return;
+            }
+            let posted = self.job.read().unwrap_or_else(PoisonError::into_inner);
+            if let Some(job) = *posted {
+                job(false);
+            }
+        }
+    }
+}
+
+fn spin_until(done: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while !done() {
+        if started.elapsed() > PATIENCE {
+            return false;
+        }
+        std::thread::yield_now();
+    }
+    true
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct OnExit<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for OnExit<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}

@@ -1,0 +1,128 @@
+//! Progress reports, cancellation and the time limit.
+
+use super::Status;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
+
+const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
+
+/// Stops solves from any thread. Clones share one flag, which stays set until it is reset.
+#[derive(Clone, Debug, Default)]
+pub struct CancelToken(Arc<AtomicBool>);
+
+impl CancelToken {
+    /// A token that is not cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks every solve that holds this token to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Lets solves run again.
+    pub fn reset(&self) {
+        self.0.store(false, Relaxed);
+    }
+}
+
+/// What the progress callback is told.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Iterations so far; in a pairwise call, the pairs finished.
+    pub iterations: u64,
+    /// The latest marginal error, or NaN where there is none.
+    pub error: f64,
+    /// Seconds since the call began.
+    pub seconds: f64,
+}
+
+pub struct ProgressCallback(Mutex<Box<Report>>);
+
+type Report = dyn FnMut(&Progress) -> ControlFlow<()> + Send;
+
+impl ProgressCallback {
+    pub fn new(report: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'static) -> Self {
+        Self(Mutex::new(Box::new(report)))
+    }
+}
+
+/// Decides, for all the threads of one call, when to stop.
+pub struct Watch<'a> {
+    /// Absent when nothing needs the clock, which is slow next to a small solve.
+    started: Option<Instant>,
+    time_limit: f64,
+    cancel: Option<&'a CancelToken>,
+    callback: Option<&'a ProgressCallback>,
+    due_bits: AtomicU64,
+    iterations: AtomicU64,
+    error_bits: AtomicU64,
+    stop: OnceLock<Status>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(
+        time_limit: f64,
+        cancel: Option<&'a CancelToken>,
+        callback: Option<&'a ProgressCallback>,
+    ) -> Self {
+        Self {
+            started: (time_limit.is_finite() || callback.is_some()).then(Instant::now),
+            time_limit,
+            cancel,
+            callback,
+            due_bits: AtomicU64::new(0),
+            iterations: AtomicU64::new(0),
+            error_bits: AtomicU64::new(f64::NAN.to_bits()),
+            stop: OnceLock::new(),
+        }
+    }
+
+    pub fn record(&self, iterations: u64, error: f64) {
+        self.iterations.store(iterations, Relaxed);
+        self.error_bits.store(error.to_bits(), Relaxed);
+    }
+
+    pub fn count_one(&self) {
+        self.iterations.fetch_add(1, Relaxed);
+    }
+
+    /// The first reason given is the one reported.
+    pub(super) fn halt(&self, status: Status) {
+        self.stop.get_or_init(|| status);
+    }
+
+    pub(super) fn poll(&self, on_calling_thread: bool) -> Option<Status> {
+        if self.cancel.is_some_and(|token| token.0.load(Relaxed)) {
+            self.halt(Status::Cancelled);
+        }
+        if let Some(started) = self.started {
+            let seconds = started.elapsed().as_secs_f64();
+            if seconds >= self.time_limit {
+                self.halt(Status::TimeLimit);
+            }
+            if on_calling_thread && self.stop.get().is_none() {
+                self.report(started, seconds);
+            }
+        }
+        self.stop.get().copied()
+    }
+
+    fn report(&self, started: Instant, seconds: f64) {
+        let Some(callback) = self.callback else { return };
+        if seconds >= f64::from_bits(self.due_bits.load(Relaxed)) {
+            let mut callback = callback.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let iterations = self.iterations.load(Relaxed);
+            let error = f64::from_bits(self.error_bits.load(Relaxed));
+            if callback(&Progress { iterations, error, seconds }).is_break() {
+                self.halt(Status::Cancelled);
+            }
+            let due = started.elapsed().as_secs_f64() + SECONDS_BETWEEN_REPORTS;
+            self.due_bits.store(due.to_bits(), Relaxed);
+        }
+    }
+}

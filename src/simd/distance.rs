@@ -1,0 +1,86 @@
+//! Distances between points, from coordinate differences.
+//!
+//! Expanding |x - y|^2 into a matrix product would cancel for clouds far from the origin.
+
+use pulp::Simd;
+
+/// Target points are packed in panels of this many, coordinate by coordinate.
+pub const PANEL: usize = 16;
+/// Source points that share each load of a panel.
+const GROUP: usize = 4;
+
+/// How coordinate differences are combined.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Norm {
+    #[default]
+    SumOfSquares,
+    Sum,
+    Max,
+}
+
+#[inline(always)]
+fn combine<S: Simd>(simd: S, norm: Norm, total: S::f64s, difference: S::f64s) -> S::f64s {
+    match norm {
+        Norm::SumOfSquares => simd.mul_add_e_f64s(difference, difference, total),
+        Norm::Sum => simd.add_f64s(total, simd.abs_f64s(difference)),
+        Norm::Max => simd.max_f64s(total, simd.abs_f64s(difference)),
+    }
+}
+
+#[inline(always)]
+fn tile<S: Simd>(simd: S, norm: Norm, d: usize, points: &[f64], panels: &[f64], out: &mut [f64]) {
+    let rows = points.len() / d;
+    let m = out.len() / rows;
+    let width = 2 * S::F64_LANES;
+    for (p, panel) in panels.chunks_exact(PANEL * d).enumerate() {
+        let (coordinates, _) = panel.as_chunks::<PANEL>();
+        for first in (0..rows).step_by(GROUP) {
+            let [a, b, c, e] = [0, 1, 2, 3].map(|r| &points[(first + r).min(rows - 1) * d..][..d]);
+            for offset in (0..PANEL).step_by(width) {
+                let j = p * PANEL + offset;
+                if j >= m {
+                    break;
+                }
+                let mut totals = [[simd.splat_f64s(0.0); 2]; GROUP];
+                for ((((y, &a), &b), &c), &e) in coordinates.iter().zip(a).zip(b).zip(c).zip(e) {
+                    let (y, _) = S::as_simd_f64s(&y[offset..offset + width]);
+                    for (totals, x) in totals.iter_mut().zip([a, b, c, e]) {
+                        for (total, &y) in totals.iter_mut().zip(y) {
+                            *total =
+                                combine(simd, norm, *total, simd.sub_f64s(simd.splat_f64s(x), y));
+                        }
+                    }
+                }
+                for (r, totals) in totals.into_iter().enumerate() {
+                    if first + r < rows {
+                        let totals: &[f64] = bytemuck::cast_slice(&totals);
+                        let row = &mut out[(first + r) * m..][j..m];
+                        match row.get_mut(..width) {
+                            Some(whole) => whole.copy_from_slice(totals),
+                            None => row.copy_from_slice(&totals[..m - j]),
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+kernel! {
+    /// Fills the row-major `out` with the norms from `points` (rows of `d`) to those in `panels`.
+    pub fn norms(simd, norm: Norm, d: usize, points: &[f64], panels: &[f64], out: &mut [f64]) {
+        // One copy of the loop a norm, so that the choice is not made inside it.
+        match norm {
+            Norm::SumOfSquares => tile(simd, Norm::SumOfSquares, d, points, panels, out),
+            Norm::Sum => tile(simd, Norm::Sum, d, points, panels, out),
+            Norm::Max => tile(simd, Norm::Max, d, points, panels, out),
+        }
+    }
+
+    /// Replaces each value by its square root.
+    pub fn sqrt(_simd, values: &mut [f64]) {
+        for value in values {
+            *value = value.sqrt();
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Vector kernels, compiled for every instruction set and chosen at run time.
+//!
+//! A kernel is written once, generic over `pulp::Simd`, and becomes a method of [`Level`].
+
+/// Defines a generic function, and a method of `Level` that runs it with that level's features.
+macro_rules! kernel {
+    ($(
+        $(#[$doc:meta])*
+        pub fn $name:ident $(<$T:ident: $bound:path>)?
+            ($simd:ident $(, $arg:ident: $ty:ty)* $(,)?) $(-> $ret:ty)? $body:block
+    )*) => {$(
+        #[inline(always)]
+        fn $name<S: pulp::Simd $(, $T: $bound)?>($simd: S $(, $arg: $ty)*) $(-> $ret)? $body
+
+        impl super::Level {
+            $(#[$doc])*
+            pub fn $name $(<$T: $bound>)? (self $(, $arg: $ty)*) $(-> $ret)? {
+                use pulp::Simd;
+                match self.0 {
+                    #[cfg(target_arch = "x86_64")]
+                    pulp::Arch::V4(simd) => {
+                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                    }
+                    #[cfg(target_arch = "x86_64")]
+                    pulp::Arch::V3(simd) => {
+                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                    }
+                    #[cfg(target_arch = "aarch64")]
+                    pulp::Arch::Neon(simd) => {
+                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                    }
+                    _ => $name(pulp::Scalar $(, $arg)*),
+                }
+            }
+        }
+    )*};
+}
+
+mod distance;
+mod lanes;
+mod level;
+mod math;
+mod scaling;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+pub use distance::{Norm, PANEL};
+pub use lanes::Real;
+pub use level::{Level, active};
+pub use scan::lesser;

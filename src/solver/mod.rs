@@ -1,0 +1,286 @@
+//! The handle that every method runs in: options, workspace, threads and results.
+
+mod algorithm;
+mod options;
+mod pairwise;
+mod solution;
+
+pub use algorithm::{Algorithm, Call, Method, Parts, Summary};
+pub use options::Options;
+pub use pairwise::{Collection, Pairwise, PairwiseSummary};
+pub use solution::Solution;
+
+use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
+use crate::runtime::{
+    Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
+    default_threads, resolve_threads,
+};
+use std::fmt;
+use std::ops::ControlFlow;
+
+const SIDES: [&str; 2] = ["source", "target"];
+
+/// Solves problems by one method, and keeps its workspace between them.
+pub struct Solver<M: Method> {
+    method: M,
+    shared: Shared,
+    workspace: M::Workspace,
+    /// The workspaces of the other threads of a pairwise call.
+    helpers: Vec<M::Workspace>,
+    /// Present while `workspace` holds a result.
+    last: Option<(Shape, Summary)>,
+}
+
+/// The part of a solver that is the same for every method.
+pub struct Shared {
+    options: Options,
+    default_threads: usize,
+    own_pool: ThreadPool,
+    shared_pool: Option<ThreadPool>,
+    pub cancel: Option<CancelToken>,
+    pub progress: Option<ProgressCallback>,
+    /// Starting potentials for the next solve, and whether each is set.
+    given: [(Buffer<f64>, bool); 2],
+}
+
+impl Shared {
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn requested_threads(&self) -> usize {
+        self.options.threads.unwrap_or(self.default_threads)
+    }
+
+    pub fn set_options(&mut self, options: Options) -> Result<()> {
+        options.check()?;
+        let threads = resolve_threads(options.threads.unwrap_or(self.default_threads))?;
+        if threads != self.own_pool.threads() {
+            self.own_pool = ThreadPool::new(threads)?;
+        }
+        self.options = options;
+        Ok(())
+    }
+
+    pub fn set_pool(&mut self, pool: Option<ThreadPool>) {
+        self.shared_pool = pool;
+    }
+
+    fn pool(&self) -> &ThreadPool {
+        self.shared_pool.as_ref().unwrap_or(&self.own_pool)
+    }
+
+    /// `side` is 0 for the source and 1 for the target.
+    pub fn set_potential(&mut self, side: usize, potential: Option<Matrix<'_>>) -> Result<()> {
+        let (values, is_set) = &mut self.given[side];
+        *is_set = false;
+        let Some(potential) = potential else { return Ok(()) };
+        let name = format_args!("initial_{}_potential", SIDES[side]);
+        Room::allocating().fit(values, potential.vector_len(name)?)?;
+        potential.read_vector(name, values)?;
+        if let Some(i) = values.iter().position(|x| x.abs() > 1e300) {
+            let value = values[i];
+            let message = format!("{name}[{i}] is {value:?}; it must be within 1e300 of 0, or NaN");
+            return Err(Error::Input(message));
+        }
+        *is_set = true;
+        Ok(())
+    }
+
+    fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        let unset =
+            self.given.iter_mut().zip([shape.n, shape.m]).filter(|((_, is_set), _)| !is_set);
+        { unset }.try_for_each(|((values, _), len)| room.fit(values, len))
+    }
+
+    /// Runs `body` with the team of one call, which has workers if `parallel`.
+    fn run<R>(
+        &self,
+        parallel: bool,
+        body: impl FnOnce(Team<'_>, &Options, [&[f64]; 2]) -> Result<R>,
+    ) -> Result<R> {
+        let pool = parallel.then(|| self.pool());
+        let watch =
+            Watch::new(self.options.time_limit, self.cancel.as_ref(), self.progress.as_ref());
+        Team::run(pool, watch, |team| {
+            body(team, &self.options, [&self.given[0].0, &self.given[1].0])
+        })
+    }
+}
+
+impl<M: Method> Solver<M> {
+    /// Checks the options. Nothing large is allocated before the first `reserve` or `solve`.
+    pub fn new(method: M, options: Options) -> Result<Self> {
+        method.check()?;
+        // The first call reads the environment, which allocates, so it is made here.
+        crate::simd::active();
+        let mut shared = Shared {
+            options: Options::new(),
+            default_threads: default_threads()?,
+            own_pool: ThreadPool::new(1)?,
+            shared_pool: None,
+            cancel: None,
+            progress: None,
+            given: Default::default(),
+        };
+        shared.set_options(options)?;
+        Ok(Self { method, shared, workspace: Default::default(), helpers: Vec::new(), last: None })
+    }
+
+    /// The method and its own options.
+    pub fn method(&self) -> &M {
+        &self.method
+    }
+
+    /// The options that all methods share.
+    pub fn options(&self) -> &Options {
+        &self.shared.options
+    }
+
+    /// Replaces the method's own options. On an error the old ones stay.
+    pub fn set_method(&mut self, method: M) -> Result<()> {
+        method.check()?;
+        self.method = method;
+        Ok(())
+    }
+
+    /// Replaces the shared options. On an error the old ones stay.
+    pub fn set_options(&mut self, options: Options) -> Result<()> {
+        self.shared.set_options(options)
+    }
+
+    /// Runs on `pool` in place of the option `threads`.
+    pub fn set_pool(&mut self, pool: Option<ThreadPool>) {
+        self.shared.set_pool(pool);
+    }
+
+    /// Stops any solve during which `token` is cancelled.
+    pub fn set_cancel(&mut self, token: Option<CancelToken>) {
+        self.shared.cancel = token;
+    }
+
+    /// Calls `callback` on the calling thread as a solve begins, and then about ten times a second.
+    /// `Break` cancels the solve.
+    pub fn set_progress(
+        &mut self,
+        callback: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'static,
+    ) {
+        self.shared.progress = Some(ProgressCallback::new(callback));
+    }
+
+    /// Removes the progress callback.
+    pub fn clear_progress(&mut self) {
+        self.shared.progress = None;
+    }
+
+    /// Copies potentials for the next solve to start from. An absent side, or a NaN entry, is
+    /// filled in by c-transform.
+    pub fn set_initial_potentials(
+        &mut self,
+        source: Option<&[f64]>,
+        target: Option<&[f64]>,
+    ) -> Result<()> {
+        self.shared.set_potential(0, source.map(Matrix::from))?;
+        self.shared.set_potential(1, target.map(Matrix::from))
+    }
+
+    /// The bytes that `reserve` would take on a new solver. Only shapes are read.
+    pub fn workspace_bytes(
+        &self,
+        source: &Measure<'_>,
+        target: &Measure<'_>,
+        cost: Option<Matrix<'_>>,
+    ) -> Result<u64> {
+        let shape = Inputs { source: *source, target: *target, cost }.shape()?;
+        let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());
+        self.method.fit(&mut Default::default(), &mut room, shape, self.options(), threads)?;
+        room.fit(&mut Buffer::<f64>::default(), shape.n + shape.m)?;
+        let bytes = room.bytes();
+        i64::try_from(bytes).map(i64::unsigned_abs).map_err(|_| Error::OutOfMemory { bytes })
+    }
+
+    /// Allocates for problems up to this size, so that solving them on one thread, and reading the
+    /// results, allocates nothing. Only shapes are read. The last result is dropped.
+    pub fn reserve(
+        &mut self,
+        source: &Measure<'_>,
+        target: &Measure<'_>,
+        cost: Option<Matrix<'_>>,
+    ) -> Result<()> {
+        let shape = Inputs { source: *source, target: *target, cost }.shape()?;
+        self.last = None;
+        self.fit(shape)?;
+        self.shared.fit(&mut Room::allocating(), shape)
+    }
+
+    fn fit(&mut self, shape: Shape) -> Result<()> {
+        let (options, threads) = (&self.shared.options, self.shared.pool().threads());
+        self.method.fit(&mut self.workspace, &mut Room::allocating(), shape, options, threads)
+    }
+
+    /// Transports `source` to `target`. Without a `cost`, it comes from their points.
+    ///
+    /// Check `Solution::status`: a solve that stopped early also returns `Ok`.
+    pub fn solve(
+        &mut self,
+        source: &Measure<'_>,
+        target: &Measure<'_>,
+        cost: Option<Matrix<'_>>,
+    ) -> Result<Solution<'_>> {
+        let previous = self.last.take().map(|(shape, _)| (shape.n, shape.m));
+        let is_given = self.shared.given.each_mut().map(|(_, is_set)| std::mem::take(is_set));
+        let inputs = Inputs { source: *source, target: *target, cost };
+        let shape = inputs.shape()?;
+        for (side, len) in [shape.n, shape.m].into_iter().enumerate() {
+            let (name, given) = (SIDES[side], self.shared.given[side].0.len());
+            if is_given[side] && given != len {
+                return Err(Error::Shape(format!(
+                    "initial_{name}_potential has {given} entries, but the {name} has {len} points"
+                )));
+            }
+        }
+        self.fit(shape)?;
+        let (method, workspace) = (&self.method, &mut self.workspace);
+        let summary = self.shared.run(method.worth_threads(shape), |team, options, given| {
+            let start = if is_given.contains(&true) {
+                Start::Given([0, 1].map(|side| is_given[side].then_some(given[side])))
+            } else if options.warm_start && previous == Some((shape.n, shape.m)) {
+                Start::Warm
+            } else {
+                Start::Cold
+            };
+            method.solve(workspace, &Call { inputs, shape, options, team, start })?.checked()
+        })?;
+        self.last = Some((shape, summary));
+        Ok(self.solution().expect("just stored"))
+    }
+
+    /// The result of the last `solve`, unless it failed or a `reserve` or `pairwise` followed it.
+    pub fn solution(&self) -> Option<Solution<'_>> {
+        let (shape, summary) = self.last.as_ref()?;
+        let (parts, pool) = (M::parts(&self.workspace), self.shared.pool());
+        Some(Solution { summary, parts, size: (shape.n, shape.m), pool })
+    }
+
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.shared
+    }
+
+    pub(crate) fn shared_mut(&mut self) -> &mut Shared {
+        &mut self.shared
+    }
+
+    pub(crate) fn drop_result(&mut self) {
+        self.last = None;
+    }
+}
+
+impl<M: Method> fmt::Debug for Solver<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Solver");
+        fields
+            .field("method", &self.method)
+            .field("options", self.options())
+            .finish_non_exhaustive()
+    }
+}

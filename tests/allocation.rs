@@ -1,0 +1,160 @@
+//! A counting allocator sees nothing after `reserve`, and as many bytes as were stated before it.
+#![allow(unsafe_code)]
+
+#[allow(dead_code)]
+#[path = "api/support.rs"]
+mod support;
+
+use kantor::faer::Mat;
+use kantor::{Emd, Matrix, Measure, Method, Options, Precision, Sinkhorn, Solver, Status};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ops::ControlFlow;
+use support::*;
+
+struct Counting;
+
+thread_local! {
+    static TAKEN: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+}
+
+// SAFETY: it only counts, and leaves the rest to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        TAKEN.set((TAKEN.get().0 + 1, TAKEN.get().1 + layout.size()));
+        // SAFETY: the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the same contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The number and the bytes of the allocations that `work` makes on this thread.
+fn taken(work: impl FnOnce()) -> (usize, usize) {
+    TAKEN.set((0, 0));
+    work();
+    TAKEN.get()
+}
+
+fn reserved<M: Method>(
+    method: M,
+    options: Options,
+    source: Measure<'_>,
+    target: Measure<'_>,
+    cost: Option<Matrix<'_>>,
+) -> Solver<M> {
+    let mut solver = solver(method, options);
+    solver.set_progress(|_| ControlFlow::Continue(()));
+    let mut stated = 0;
+    assert_eq!(taken(|| stated = solver.workspace_bytes(&source, &target, cost).unwrap()).0, 0);
+    assert_eq!(taken(|| solver.reserve(&source, &target, cost).unwrap()).1 as u64, stated);
+    solver
+}
+
+fn solves_in_reserved_space<M: Method>(method: M) {
+    let (options, none) = (Options::new().warm_start(true), Measure::new());
+    let points = |n| none.points(Matrix::shape(n, 3));
+    let mut dense =
+        reserved(method.clone(), options.clone(), none, none, Some(Matrix::shape(300, 300)));
+    let mut sparse = reserved(
+        method.clone(),
+        options.clone(),
+        none,
+        none,
+        Some(Matrix::sparse_shape(300, 300, 90_000)),
+    );
+    let mut from_points = reserved(method, options, points(300), points(300), None);
+    for seed in 0..25 {
+        let problem =
+            if seed == 0 { Dense::clouds(300, 300, 2, 0) } else { Dense::awkward(seed, 300) };
+        let (n, m) = (problem.a.len(), problem.b.len());
+        let (source, target) = (none.weights(&problem.a[..]), none.weights(&problem.b[..]));
+        let (x, y, d) = (
+            Random::new(seed).units(3 * n),
+            Random::new(seed + 1).units(3 * m),
+            1 + seed as usize % 3,
+        );
+        let (starts, columns): (Vec<_>, Vec<_>) =
+            ((0..=n).map(|i| i * m).collect(), (0..n * m).map(|k| k % m).collect());
+        let (by_columns, entry) =
+            (Mat::from_fn(n, m, |i, j| problem.cost[i * m + j]), |i: usize, j: usize| {
+                problem.cost[i * m + j]
+            });
+        let (mut plan, mut image) = (Mat::zeros(n, m), Mat::zeros(n, 3));
+        let mut solve = |solver: &mut Solver<M>, source, target, cost| {
+            let found = solver.solve(&source, &target, cost).unwrap().plan().unwrap();
+            found.write_to(plan.as_mut()).unwrap();
+            found.apply(rows(&y, 3), image.as_mut()).unwrap();
+            assert!(found.nonzeros() > 0);
+        };
+        let count = taken(|| {
+            dense.set_initial_potentials(Some(&x[..n]), None).unwrap();
+            solve(&mut dense, source, target, Some(problem.view()));
+            solve(
+                &mut sparse,
+                source,
+                target,
+                Some(Matrix::csr(&starts, &columns, &problem.cost, m)),
+            );
+            solve(&mut dense, source, target, Some(by_columns.as_ref().into()));
+            solve(&mut dense, source, target, Some(Matrix::callback(n, m, &entry)));
+            solve(
+                &mut from_points,
+                source.points(rows(&x[..n * d], d)),
+                target.points(rows(&y[..m * d], d)),
+                None,
+            );
+        });
+        assert_eq!(count, (0, 0), "seed {seed}");
+    }
+}
+
+#[test]
+fn nothing_is_allocated_after_reserve() {
+    solves_in_reserved_space(Emd::new());
+    solves_in_reserved_space(Sinkhorn::new().relative_epsilon(0.002));
+    solves_in_reserved_space(Sinkhorn::new().precision(Precision::Single));
+}
+
+#[test]
+fn with_threads_only_entering_the_pool_allocates() {
+    let (problem, none) = (Dense::clouds(600, 600, 2, 1), Measure::new());
+    let mut solver = reserved(
+        Sinkhorn::new().epsilon(0.002),
+        Options::new().threads(2),
+        none,
+        none,
+        Some(problem.view()),
+    );
+    problem.solve_on(&mut solver).unwrap();
+    let (count, _) = taken(|| {
+        let solution = solver.solve(&none, &none, Some(problem.view())).unwrap();
+        assert!(solution.status() == Status::Solved && solution.iterations() > 64);
+    });
+    assert!(count <= 2, "{count} allocations");
+}
+
+#[test]
+fn memory_grows_as_stated() {
+    fn bytes<M: Method>(method: M, cost: Matrix<'_>) -> f64 {
+        solver(method, Options::new())
+            .workspace_bytes(&Measure::new(), &Measure::new(), Some(cost))
+            .unwrap() as f64
+    }
+    for n in [1000, 100_000] {
+        let (square, linear) = ((n * n) as f64, 2.0 * n as f64 * 1024.0);
+        assert!(bytes(Emd::new(), Matrix::shape(n, n)) < linear);
+        assert!(bytes(Sinkhorn::new(), Matrix::shape(n, n)) < 8.0 * square + 1.1 * linear);
+        assert!(
+            bytes(Sinkhorn::new().precision(Precision::Single), Matrix::shape(n, n))
+                < 4.0 * square + 1.1 * linear
+        );
+        assert!(bytes(Sinkhorn::new(), Matrix::sparse_shape(n, n, 5 * n)) < linear);
+    }
+}
