@@ -9,8 +9,9 @@ use crate::runtime::{Buffer, Result, Room};
 use crate::simd;
 
 const DEPTH: usize = 8;
-/// The most that one step changes an entry of x.
+/// The most that acceleration, or a plain step, changes an entry of x.
 const TRUST: f64 = 10.0;
+
 /// Changes of the dual below this are rounding, and only its slope can be believed.
 const DUAL_NOISE: f64 = 1e-12;
 const MAX_SHORTENINGS: u32 = 12;
@@ -72,7 +73,7 @@ impl Ascent {
     /// Moves x to a trial point. `inverse` stands in for the inverse Hessian if there is one.
     pub fn propose(&mut self, x: &mut [f64], at: Point<'_>, inverse: Option<&mut Cholesky>) {
         self.linearise(at);
-        self.choose_direction(inverse);
+        self.choose_direction(at.wanted, inverse);
         self.origin.copy_from_slice(x);
         self.origin_columns.copy_from_slice(at.columns);
         (self.origin_dual, self.shortenings) = (at.dual, 0);
@@ -132,7 +133,7 @@ impl Ascent {
         }
     }
 
-    fn choose_direction(&mut self, inverse: Option<&mut Cholesky>) {
+    fn choose_direction(&mut self, wanted: &[f64], inverse: Option<&mut Cholesky>) {
         let (simd, m) = (simd::active(), self.gradient.len());
         let Self { direction, steps, changes, curvatures, gradient, diagonal, .. } = self;
         let pair = |age: usize| {
@@ -172,7 +173,14 @@ impl Ascent {
                 direction,
             );
         }
-        direction.iter_mut().for_each(|step| *step = step.clamp(-TRUST, TRUST));
+
+        // A common shift changes nothing, so the bulk of the mass is kept far from being cut short.
+        // A group that is cut short moves as one, and Sinkhorn's step keeps it in order meanwhile.
+        let common = simd.dot(direction, wanted);
+        for ((step, q), h) in direction.iter_mut().zip(&**gradient).zip(&**diagonal) {
+            *step -= if *h > 0.0 { common } else { 0.0 };
+            *step = if step.abs() > TRUST { TRUST.copysign(*step) + q * h } else { *step };
+        }
         self.slope = simd.dot(direction, gradient);
         if self.slope.is_nan() || self.slope <= 0.0 {
             direction

@@ -14,6 +14,8 @@ use rand::{RngExt, SeedableRng};
 pub const KEPT: usize = 6;
 /// The factor's capacity, in entries for each one kept. Past it, the rest is diagonal.
 const FILL: usize = 3;
+/// Each column is damped by its own error, so that no solve gives a step longer than this.
+const LONGEST_STEP: f64 = 300.0;
 const END: usize = usize::MAX;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -84,7 +86,11 @@ impl Cholesky {
         }
         for ((&node, c), &b) in order.iter().zip(columns).zip(wanted) {
             let ground = &mut graph.ground[node as usize];
-            *ground = if b > 0.0 { (*ground + c).max(0.0) + damping * c.max(b) } else { 1.0 };
+            *ground = if b > 0.0 {
+                (*ground + c).max(0.0) + damping * c.max(b) + (b - c).abs() / LONGEST_STEP
+            } else {
+                1.0
+            };
         }
         for (i, total) in rows.iter().enumerate() {
             let (kept, masses) = largest.row(i);

@@ -1,5 +1,6 @@
 //! Entropic transport.
 
+mod anneal;
 mod ascent;
 mod cholesky;
 mod scaling;

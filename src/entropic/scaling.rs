@@ -6,9 +6,9 @@ use crate::geometry::{Blockers, Potentials, Problem, Shape};
 use crate::plan::ScaledKernel;
 use crate::runtime::{Buffer, Result, Room, Status, Team};
 
-/// Columns lighter than this cannot move the marginal error, and could underflow in f32. They
-/// are held still, and get their potentials by c-transform.
-const DORMANT: f64 = 1e-20;
+/// Columns lighter than this cannot move the marginal error, and could underflow in f32. They are
+/// only kept from drawing more than this, and get their potentials by c-transform at the end.
+pub(super) const DORMANT: f64 = 1e-20;
 /// A column that gets less than this share of its weight is reset in the log domain.
 const STARVED: f64 = 1e-10;
 /// Scalings past exp(±this) are absorbed into the potential, and the kernel is rebuilt.
@@ -16,14 +16,20 @@ const ABSORB: f64 = 20.0;
 /// If this many steps cut the error by less than `GOOD_PROGRESS`, the Hessian is factored.
 const WINDOW: u64 = 8;
 const GOOD_PROGRESS: f64 = 0.2;
+/// Past this many steps, a new factor is worth less than the history that it discards.
+const LONG_RUN: u64 = 64;
 /// Steps without a better error that count as a stall, far from and near to rounding error.
 const PATIENCE: u64 = 1000;
 const PATIENCE_AT_ROUNDING: u64 = 20;
+/// The dual's gain over the error is how far, in epsilons, the misplaced mass has been pulled.
+/// If it goes this far and the error has not halved, it has a long way to go: cooling by one stage
+/// alone can pull a light group half as far.
+const DRIFT: f64 = 150.0;
 
 #[derive(Default)]
 pub struct ScalingSpace {
     pub(super) a: Buffer<f64>,
-    /// Zero for dormant columns.
+    /// Zero for dormant columns that draw next to nothing.
     pub(super) b: Buffer<f64>,
     /// ln v: the part of g / epsilon that is not in the kernel.
     pub(super) x: Buffer<f64>,
@@ -70,13 +76,15 @@ pub struct Scaling<'a, 'p> {
     /// Without a stored kernel every sweep reads the cost, in O(n + m) memory.
     pub(super) stored: Option<(&'a mut ScaledKernel, &'a mut Cholesky)>,
     pub(super) epsilon: f64,
-    /// Set once the kernel is the plan to be returned, which has the dormant columns too.
+    /// Set once the kernel is the plan to be returned.
     pub(super) is_final: bool,
     /// Known while x is zero in a final kernel.
     pub(super) transport_cost: Option<f64>,
     pub(super) dual: f64,
     pub error: f64,
     pub iterations: u64,
+    /// Whether the last stall was for a way too long to cover at this epsilon.
+    pub(super) is_drifting: bool,
     needs_newton: bool,
 }
 
@@ -88,9 +96,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         team: Team<'a>,
     ) -> Self {
         space.a.iter_mut().zip(problem.a).for_each(|(out, a)| *out = a / problem.mass);
-        for (out, b) in space.b.iter_mut().zip(problem.b) {
-            *out = Some(b / problem.mass).filter(|&b| b >= DORMANT).unwrap_or(0.0);
-        }
+        space.b.iter_mut().zip(problem.b).for_each(|(out, b)| *out = b / problem.mass);
         space.x.fill(0.0);
         space.ascent.forget();
         Self {
@@ -105,6 +111,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             dual: 0.0,
             error: f64::INFINITY,
             iterations: 0,
+            is_drifting: false,
             needs_newton: false,
         }
     }
@@ -137,13 +144,16 @@ impl<'a, 'p> Scaling<'a, 'p> {
         let (mut best, mut best_at) = (self.error, first);
         let mut window_error = if self.needs_newton { 0.0 } else { f64::INFINITY };
         let mut factored = false;
+        let (mut plateau, mut gain) = (self.error, 0.0);
         while self.error > goal.error {
             let steps = self.iterations - first;
             let patience = if best < 1e-14 { PATIENCE_AT_ROUNDING } else { PATIENCE };
             let stop = self.team.checkpoint(self.iterations, self.error);
             let stop = stop
                 .or((self.iterations >= goal.iteration_limit).then_some(Status::IterationLimit));
-            let stop = stop.or((self.iterations - best_at > patience).then_some(Status::Stalled));
+            self.is_drifting = gain > DRIFT * plateau.max(1e-12);
+            let stalled = self.is_drifting || self.iterations - best_at > patience;
+            let stop = stop.or(stalled.then_some(Status::Stalled));
             if stop.is_some() || (steps >= WINDOW && steps.is_power_of_two()) {
                 self.check_feasibility(goal.feasibility)?;
             }
@@ -153,7 +163,9 @@ impl<'a, 'p> Scaling<'a, 'p> {
             if self.stored.is_some() && self.space.x.iter().any(|x| x.abs() > ABSORB) {
                 self.begin(self.epsilon)?;
             }
-            if steps.is_multiple_of(WINDOW) && self.stored.is_some() {
+            let window = if steps > LONG_RUN { 4 * WINDOW } else { WINDOW };
+
+            if steps.is_multiple_of(window) && self.stored.is_some() {
                 if self.error > GOOD_PROGRESS * window_error {
                     self.factor_hessian();
                     self.space.ascent.forget();
@@ -161,7 +173,12 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 }
                 window_error = self.error;
             }
+            let before = self.dual;
             self.step(factored)?;
+            gain += self.dual - before;
+            if self.error < 0.5 * plateau {
+                (plateau, gain) = (self.error, 0.0);
+            }
             if self.error < 0.99 * best {
                 (best, best_at) = (self.error, self.iterations);
             }
@@ -206,7 +223,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
     pub fn wake_dormant(&mut self) -> Result<()> {
         for ((g, &live), &b) in self.potentials.g.iter_mut().zip(&*self.space.b).zip(self.problem.b)
         {
-            if live == 0.0 && b > 0.0 {
+            if live <= DORMANT && b > 0.0 {
                 *g = f64::NAN;
             }
         }

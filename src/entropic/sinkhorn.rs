@@ -1,5 +1,6 @@
 //! The method `sinkhorn`: annealing, then a final kernel on which the tolerance is checked.
 
+use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
 use super::{Goal, Scaling, ScalingSpace};
 use crate::geometry::{Potentials, ProblemSpace, Shape, Start};
@@ -7,13 +8,6 @@ use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Limits, Result, Room, Status, sum};
 use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
 
-/// Annealing starts near this share of the cost's typical excess, and divides epsilon by `COOLING`
-/// each time the error is down to `STAGE_ERROR`.
-const FIRST_EPSILON: f64 = 0.1;
-const COOLING: f64 = 4.0;
-const STAGE_ERROR: f64 = 0.01;
-/// A start that is further off than this is dropped for annealing.
-const USELESS_START: f64 = 0.7;
 /// Larger kernels are swept in f32 until the error nears what that rounding leaves.
 const WORTH_SINGLE: usize = 1 << 15;
 const SINGLE_ERROR: f64 = 1e-7;
@@ -135,10 +129,8 @@ impl Algorithm for Sinkhorn {
         let iteration_limit = call.options.iteration_limit::<Self>();
         let goal = |error| Goal { error, iteration_limit, feasibility: tolerance };
         let warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
-        if !warm_started {
-            anneal(&mut scaling, epsilon, goal(STAGE_ERROR))?;
-        }
-        scaling.converge(goal(rough))?;
+        let stage = if warm_started { 0 } else { start_cold(&mut scaling, epsilon)? };
+        cool(&mut scaling, epsilon, stage, goal(rough))?;
 
         scaling.leave();
         scaling.wake_dormant()?;
@@ -147,7 +139,7 @@ impl Algorithm for Sinkhorn {
             kernel.is_single = ends_in_single;
         }
         scaling.rebuild()?;
-        let status = scaling.converge(goal(tolerance))?.unwrap_or(Status::Solved);
+        let status = cool(&mut scaling, epsilon, 0, goal(tolerance))?.unwrap_or(Status::Solved);
         Ok(Summary { status, warm_started, ..conclude(scaling)? })
     }
 
@@ -169,35 +161,6 @@ impl Algorithm for Sinkhorn {
         let epsilon = Some(self.epsilon_at(scale)?);
         Ok((Self { epsilon, ..self.clone() }, epsilon))
     }
-}
-
-/// Begins at `epsilon` from the potential at hand, and tells whether that is worth keeping.
-fn try_start(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<bool> {
-    // A potential far larger than epsilon would drown the cost in rounding.
-    let largest = scaling.potentials.g.iter().fold(0.0, |largest, g| g.abs().max(largest));
-    scaling.begin(epsilon)?;
-    let in_scale = largest <= 1e3 * (epsilon + scaling.problem.survey().bound);
-    let useful = in_scale && scaling.error < USELESS_START;
-    if !useful {
-        scaling.potentials.g.fill(0.0);
-    }
-    Ok(useful)
-}
-
-/// Cools down to `epsilon` and begins there. A stop only skips the remaining stages.
-fn anneal(scaling: &mut Scaling<'_, '_>, epsilon: f64, goal: Goal) -> Result<()> {
-    let ratio = FIRST_EPSILON * scaling.problem.typical_excess()? / epsilon;
-    // Past this ratio a double cannot tell the stages apart.
-    let stages = ratio.clamp(1.0, 1e16).log(COOLING) as i32;
-    for stage in (1..=stages).rev() {
-        scaling.begin(epsilon * COOLING.powi(stage))?;
-        let stop = scaling.converge(goal)?;
-        scaling.leave();
-        if stop.is_some_and(|stop| stop != Status::Stalled) {
-            break;
-        }
-    }
-    scaling.begin(epsilon)
 }
 
 /// Restores the mass, and reads the results off the final kernel.

@@ -1,7 +1,7 @@
 //! The passes of Sinkhorn: over the cost, to build the kernel, and over the kernel.
 
 use super::cholesky::KEPT;
-use super::{Scaling, ScalingSpace};
+use super::scaling::{DORMANT, Scaling, ScalingSpace};
 use crate::geometry::{Combine, Row, Scratch, offsets, select_least};
 use crate::runtime::{Result, sum};
 use crate::simd::{self, Level, Real};
@@ -26,10 +26,9 @@ impl Scaling<'_, '_> {
 
     fn rebuild_in<T: Real>(&mut self) -> Result<()> {
         let (problem, epsilon, is_final) = (&mut *self.problem, self.epsilon, self.is_final);
-        let ScalingSpace { a, b, x, offsets: h, columns, least, sums, row_work, .. } =
+        let ScalingSpace { a, x, offsets: h, columns, least, sums, row_work, .. } =
             &mut *self.space;
-        let (weights, mass) = if is_final { (problem.b, problem.mass) } else { (&**b, 1.0) };
-        offsets(&self.potentials.g, weights, mass, epsilon, h);
+        offsets(&self.potentials.g, problem.b, problem.mass, epsilon, h);
         simd::active().add_scaled(epsilon, x, h);
 
         let (bands, start, a, h) = (problem.bands, problem.row_start(), &**a, &**h);
@@ -114,6 +113,15 @@ impl Scaling<'_, '_> {
         let ScalingSpace { a, b, x, columns, least, sums, row_work, offsets, .. } =
             &mut *self.space;
         let simd = simd::active();
+        for (b, &drawn) in b.iter_mut().zip(&**columns) {
+            *b = if *b > DORMANT {
+                *b
+            } else if drawn > DORMANT {
+                DORMANT
+            } else {
+                0.0
+            };
+        }
         let mut stranded = 0.0;
         for ((out, &sum), a) in row_work.iter_mut().zip(&**sums).zip(&**a) {
             *out = if sum > 0.0 { sum } else { 1.0 };
@@ -153,9 +161,14 @@ impl Scaling<'_, '_> {
                     .zip(v)
                     .for_each(|((out, &k), v)| *out = -k.into() * v);
                 let bound = -NEGLIGIBLE * sums[i];
-                for &at in
-                    select_least(negated, bound, list.slots(), 0, scratch.spare, scratch.indices)
-                {
+                for &at in select_least(
+                    negated,
+                    bound,
+                    list.slots(),
+                    i * negated.len() / a.len(),
+                    scratch.spare,
+                    scratch.indices,
+                ) {
                     let mass = -negated[at as usize] / sums[i] * a[i];
                     if mass > 0.0 {
                         list.push(row.column(at as usize), mass);

@@ -13,7 +13,9 @@ pub const DETACHED: u32 = u32::MAX;
 /// The total mass is between this many units of flow and twice as many.
 const UNITS: f64 = (1u128 << 120) as f64;
 /// Flow this many bits below the mass around it comes from the rounding of the weights.
-const DUST_BITS: u32 = 50;
+const DUST_BITS: u32 = 48;
+/// The relative error of a reduced cost that is computed from exact heights.
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct Arc {
@@ -36,6 +38,9 @@ pub struct Basis {
     pub cost: Buffer<f64>,
     /// f at sources and -g at targets, so that a subtree shifts as one.
     pub height: Buffer<f64>,
+    /// After a refresh, a reduced cost within the sum of these at its ends is rounding. The test is
+    /// local, so that huge costs in one place do not blur small ones in another.
+    pub rounding: Buffer<f64>,
     precise: Buffer<Sum>,
     supply: Buffer<i128>,
     /// Each node's weight over the weight of both sides.
@@ -64,7 +69,7 @@ impl Basis {
         let nodes = shape.n + shape.m + 1;
         room.fit_each([parent, next, previous, size, last], nodes)?;
         room.fit_each([flow, supply], nodes)?;
-        room.fit_each([cost, height, share], nodes)?;
+        room.fit_each([cost, height, share, &mut self.rounding], nodes)?;
         self.n = shape.n;
         room.fit(precise, nodes)
     }
@@ -89,6 +94,11 @@ impl Basis {
         self.total = sources.iter().sum();
         let excess = self.total - targets.iter().sum::<i128>();
         *targets.iter_mut().max().expect("a measure is not empty") += excess;
+    }
+
+    /// The flow that the rounding of all the weights could add up to.
+    pub fn dust(&self) -> i128 {
+        self.total >> DUST_BITS
     }
 
     pub fn mass_of(&self, flow: i128) -> f64 {
@@ -165,31 +175,40 @@ impl Basis {
         backwards.skip(1).take(self.size[root] as usize - 1).filter_map(move |node| {
             let (parent, flow) = (self.parent[node] as usize, self.flow[node]);
             let lighter = || self.supply[node].min(self.supply[parent]);
-            let is_dust = flow <= self.total >> DUST_BITS && flow <= lighter() >> 30;
+            let is_dust = flow <= self.dust() && flow <= lighter() >> 30;
             let (source, target) = (node.min(parent) as u32, node.max(parent) as u32);
             (parent != root && !is_dust)
                 .then_some((Arc { source, target, cost: self.cost[node] }, flow))
         })
     }
 
+    /// Whether the arc from `top` to the root carries more than the rounding of the weights below it.
+    fn is_short(&self, top: usize) -> bool {
+        let flow = self.flow[top];
+        let weight = || self.subtree(top).map(|node| self.supply[node]).sum::<i128>();
+        // Each weight was also rounded to a unit.
+        flow >= self.size[top].into() && (flow > self.dust() || flow > weight() >> DUST_BITS)
+    }
+
     /// Whether some arc at the root carries more than `excused`, and more than rounding.
     pub fn has_unplaced_mass(&self, excused: i128) -> bool {
-        self.tops().filter(|&top| self.flow[top] > excused).any(|top| {
-            self.flow[top] > self.total >> DUST_BITS
-                || self.flow[top]
-                    > self.subtree(top).map(|node| self.supply[node]).sum::<i128>() >> DUST_BITS
-        })
+        self.tops().any(|top| self.flow[top] > excused && self.is_short(top))
     }
 
     pub fn unplaced_mass(&self) -> i128 {
         self.tops().map(|top| self.flow[top]).sum()
     }
 
-    /// Makes unplaced mass dearer.
-    pub fn raise_penalty(&mut self, step: f64) {
-        let root = self.root() as u32;
-        let tops = self.cost.iter_mut().zip(&*self.parent).filter(|(_, parent)| **parent == root);
-        tops.for_each(|(cost, _)| *cost += step);
+    /// Makes unplaced mass dearer. Once all that is left is the rounding of heavy points, it is
+    /// only made dearer at light ones, which hands it back.
+    pub fn raise_penalty(&mut self, step: f64, excused: i128) {
+        let rounding = excused.max(self.dust());
+        let everywhere = self.tops().any(|top| self.flow[top] > rounding);
+        for top in 0..self.root() {
+            if self.parent[top] as usize == self.root() && (everywhere || self.is_short(top)) {
+                self.cost[top] += step;
+            }
+        }
     }
 
     /// Sets the root's arcs so that the heights under each have a weighted mean of zero.
@@ -214,10 +233,12 @@ impl Basis {
         let (precise, parent, cost, next) =
             (&mut *self.precise, &*self.parent, &*self.cost, &*self.next);
         precise[root] = Sum::default();
+        self.rounding[root] = 0.0;
         let (mut node, mut mean) = (next[root] as usize, 0.0);
         while node != root {
             let rise = if node < self.n { cost[node] } else { -cost[node] };
             precise[node] = precise[parent[node] as usize].plus(rise);
+            self.rounding[node] = self.rounding[parent[node] as usize] + precise[node].last_error();
             mean += self.share[node] * precise[node].value();
             node = next[node] as usize;
         }
@@ -227,18 +248,36 @@ impl Basis {
     /// Recomputes the heights, centred and each right to its last bit, and returns the largest.
     pub fn refresh_heights(&mut self) -> f64 {
         let mean = self.accumulate_heights();
+        let largest = self.lower_heights(mean);
+        if mean.abs() <= 1e6 * largest {
+            return largest;
+        }
+        // The rounding of so large a mean has left them off centre.
+        self.lower_heights(crate::simd::active().dot(&self.share, &self.height))
+    }
+
+    fn lower_heights(&mut self, amount: f64) -> f64 {
         let mut largest = 0.0;
-        for ((height, precise), &parent) in
-            self.height.iter_mut().zip(&*self.precise).zip(&*self.parent)
-        {
-            *height = if parent == DETACHED { 0.0 } else { precise.plus(-mean).value() };
+        let nodes = self.height.iter_mut().zip(&mut *self.rounding).zip(&mut *self.precise);
+        for (((height, rounding), precise), &parent) in nodes.zip(&*self.parent) {
+            *precise = precise.plus(-amount);
+            *height = if parent == DETACHED { 0.0 } else { precise.value() };
+            *rounding = if parent == DETACHED {
+                0.0
+            } else {
+                *rounding + precise.last_error() + ROUNDING * height.abs()
+            };
             largest = height.abs().max(largest);
         }
         largest
     }
 
-    /// The weighted mean of |f| plus that of |g|.
+    /// The weighted mean of |f| plus that of |g|, or the size that their rounding would suit.
     pub fn mean_height(&self) -> f64 {
-        2.0 * self.share.iter().zip(&*self.height).map(|(share, x)| share * x.abs()).sum::<f64>()
+        2.0 * self.mean_rounding() / ROUNDING
+    }
+
+    pub fn mean_rounding(&self) -> f64 {
+        crate::simd::active().dot(&self.share, &self.rounding)
     }
 }

@@ -11,7 +11,9 @@ use crate::solver::{Options, Summary};
 pub struct Bill {
     value: f64,
     /// The mean of |C| under the plan.
-    pub mean_cost: f64,
+    mean_cost: f64,
+    /// The part of that mean from flows that are more than the rounding of the total mass.
+    pub main_cost: f64,
 }
 
 /// Writes the plan. With `complete`, mass that is still at the root is placed
@@ -23,6 +25,7 @@ pub fn extract_plan(
     plan: &mut SparsePlan,
 ) -> Result<Bill> {
     let (mut value, mut mean_cost, unit) = (Sum::default(), 0.0, 1.0 / problem.mass);
+    let mut main_cost = 0.0;
     plan.clear();
     let mut add = |i: usize, node: usize, flow: i128, cost: f64| {
         // A weight below one unit of flow was rounded up.
@@ -30,6 +33,7 @@ pub fn extract_plan(
         plan.push(i, node - basis.n, mass);
         value = value.plus(mass * cost);
         mean_cost += mass * unit * cost.abs();
+        main_cost += if flow > basis.dust() { mass * unit * cost.abs() } else { 0.0 };
     };
     for (arc, flow) in basis.carrying_arcs() {
         add(arc.source as usize, arc.target as usize, flow, arc.cost);
@@ -47,7 +51,7 @@ pub fn extract_plan(
         heads.0 = if supply > flow { Some((i, supply - flow)) } else { sources.next() };
         heads.1 = if demand > flow { Some((node, demand - flow)) } else { targets.next() };
     }
-    Ok(Bill { value: value.value(), mean_cost })
+    Ok(Bill { value: value.value(), mean_cost, main_cost })
 }
 
 /// Measures the returned plan against potentials that are feasible for the whole cost.
@@ -55,7 +59,7 @@ pub fn extract_plan(
 pub fn certify(
     problem: &Problem<'_>,
     plan: &SparsePlan,
-    Bill { value, mean_cost }: Bill,
+    Bill { value, mean_cost, .. }: Bill,
     potentials: &Potentials,
     options: &Options,
     missing: &mut [f64],
@@ -70,8 +74,16 @@ pub fn certify(
     let marginal_error = crate::simd::active().magnitude(missing) / problem.mass;
     let [source, target] = potentials.means(problem, |potential| potential);
     let gap = value / problem.mass - (source + target);
-    let scale = mean_cost + potentials.means(problem, f64::abs).iter().sum::<f64>();
-    let holds = marginal_error <= options.tolerance && gap.abs() <= options.tolerance * scale;
+    // The gap is only known to the rounding of the potentials and of the marginals. That is no
+    // excuse if the potentials are larger than any flow in the plan could account for.
+    let size: f64 = potentials.means(problem, f64::abs).iter().sum();
+    let explained = mean_cost == 0.0 || size * f64::EPSILON <= mean_cost;
+    let misplaced = missing.iter().zip(potentials.f.iter().chain(&*potentials.g));
+    let misplaced: f64 =
+        misplaced.map(|(mass, potential)| (mass / problem.mass * potential).abs()).sum();
+    let rounding = if explained { 64.0 * f64::EPSILON * size + misplaced } else { 0.0 };
+    let holds = marginal_error <= options.tolerance
+        && gap.abs() <= options.tolerance * mean_cost + rounding;
     Ok(Summary {
         status: if holds { Status::Solved } else { Status::Stalled },
         value,

@@ -136,7 +136,8 @@ impl Algorithm for Emd {
 }
 
 fn save_arcs(basis: &Basis, out: &mut [Arc]) -> usize {
-    out.iter_mut().zip(basis.carrying_arcs()).map(|(out, (arc, _))| *out = arc).count()
+    let main = basis.carrying_arcs().filter(|&(_, flow)| flow > basis.dust());
+    out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
 }
 
 struct Search<'a, 'p> {
@@ -157,13 +158,13 @@ impl Search<'_, '_> {
         let bound = self.problem.survey().bound;
         let mut unit =
             [slack, 1e-3 * bound, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);
-        let guessed = self.basis.refresh_heights();
+        let guessed = self.basis.tops().fold(0.0, |most, top| self.basis.cost[top].abs().max(most));
         // No path through the allowed pairs costs more than this.
         let sufficient =
             (4.0 * (self.basis.root() as f64 * bound + guessed) + unit).min(MAX_PENALTY);
         let first = if self.list.holds_everything { WHOLE_LIST_PENALTY } else { FIRST_PENALTY };
         let (mut penalty, mut growth) = (unit * first, 4.0f64);
-        self.basis.raise_penalty(penalty);
+        self.basis.raise_penalty(penalty, 0);
         let (mut excused, mut last_bloat) = (0, f64::INFINITY);
         loop {
             let stop = self.simplex.optimise(self.basis, self.list, self.team);
@@ -192,7 +193,7 @@ impl Search<'_, '_> {
                     continue;
                 } else {
                     let bill = extract_plan(self.basis, self.problem, false, self.plan)?;
-                    let (heights, costs) = (self.basis.mean_height(), bill.mean_cost);
+                    let (heights, costs) = (self.basis.mean_height(), bill.main_cost);
                     if heights <= BLOATED * costs || heights >= 0.5 * last_bloat {
                         return Ok((None, bill));
                     }
@@ -203,13 +204,13 @@ impl Search<'_, '_> {
                 }
             }
             if unplaced {
-                self.basis.raise_penalty(step);
+                self.basis.raise_penalty(step, excused);
                 penalty += step;
             }
         }
     }
 
-    /// Keeps the plan, but forgets the arcs without flow and the penalty, and so the large
+    /// Keeps the plan, but forgets the arcs with next to no flow and the penalty, and so the large
     /// potentials that only they caused.
     fn replant(&mut self) {
         let kept = save_arcs(self.basis, self.arcs);

@@ -3,7 +3,6 @@
 //! In both, g is -inf at targets without weight, and f becomes the c-transform of g.
 
 use super::basis::Basis;
-use super::simplex::ROUNDING;
 use crate::geometry::{Combine, List, Potentials, Problem, Row, Shortlist, select_least};
 use crate::runtime::{Result, Team};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -55,8 +54,12 @@ pub fn price(
     potentials: &mut Potentials,
     list: &mut Shortlist,
 ) -> Result<usize> {
-    for ((g, height), &b) in potentials.g.iter_mut().zip(&basis.height[basis.n..]).zip(problem.b) {
-        *g = if b > 0.0 { -height } else { f64::NEG_INFINITY };
+    // A light target with a huge potential gives up its own rounding, or the transform would take
+    // it out of the potential of a heavy source.
+    let unusual = 16.0 * basis.mean_rounding();
+    for (node, (g, &b)) in (basis.n..).zip(potentials.g.iter_mut().zip(problem.b)) {
+        let margin = if basis.rounding[node] > unusual { basis.rounding[node] } else { 0.0 };
+        *g = if b > 0.0 { -basis.height[node] - margin } else { f64::NEG_INFINITY };
     }
     let (a, g, heights, violated) =
         (problem.a, &*potentials.g, &*basis.height, AtomicUsize::new(0));
@@ -68,12 +71,12 @@ pub fn price(
         let (reduced, least) = row.reduce(g, scratch.reduced);
         f[row.in_band] = least;
         // Twice the simplex's allowance, so that it is sure to take what is found here.
-        let allowance = |potential: f64| 2.0 * ROUNDING * potential.abs();
-        let bound = heights[row.index] - allowance(heights[row.index]);
+        let bound = heights[row.index] - 2.0 * basis.rounding[row.index];
         if least >= bound {
             return;
         }
-        reduced.iter_mut().zip(row.gather(g, scratch.spare)).for_each(|(x, &g)| *x += allowance(g));
+        let rounding = row.gather(&basis.rounding[basis.n..], scratch.spare);
+        reduced.iter_mut().zip(rounding).for_each(|(x, rounding)| *x += 2.0 * rounding);
         let mut list = lists.row(row.in_band);
         let (count, favoured) = (list.slots().div_ceil(4), diagonal(&row, a.len()));
         let worst = select_least(reduced, bound, count, favoured, scratch.spare, scratch.indices);

@@ -6,9 +6,6 @@ use crate::runtime::{Status, Team};
 use crate::simd::lesser;
 use std::hint::select_unpredictable;
 
-/// A reduced cost within this share of the two potentials is rounding. The test is local, so that
-/// huge costs in one place do not blur small ones in another.
-pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
 /// Heights drift as pivots shift them. Between refreshes, only reduced costs past this share of
 /// the largest height are believed.
 const DRIFT: f64 = 1e-12;
@@ -35,7 +32,9 @@ impl Simplex {
     ) -> Option<Status> {
         let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
         loop {
-            let mut doubt = DRIFT * basis.refresh_heights();
+            let largest = basis.refresh_heights();
+            let mut doubt =
+                basis.rounding.iter().fold(DRIFT * largest, |doubt, &x| doubt.max(2.0 * x));
             if let Some(stop) = team.checkpoint(self.pivots, f64::NAN) {
                 return Some(stop);
             }
@@ -99,13 +98,13 @@ impl Simplex {
     /// With fresh heights: the next arc whose reduced cost is negative beyond its own rounding.
     fn find_any(&mut self, basis: &Basis, list: &Shortlist) -> Option<(Arc, f64)> {
         let (sources, targets) = basis.height.split_at(basis.n);
+        let rounding = &basis.rounding[basis.n..];
         for i in (self.cursor..sources.len()).chain(0..self.cursor) {
             let (columns, costs) = list.row(i);
-            let bound = sources[i] - ROUNDING * sources[i].abs();
+            let bound = sources[i] - basis.rounding[i];
             let mut best = (bound, None);
             for (&j, &cost) in columns.iter().zip(costs) {
-                let height = targets[j as usize];
-                let shifted = cost + height + ROUNDING * height.abs();
+                let shifted = cost + targets[j as usize] + rounding[j as usize];
                 if shifted < best.0 {
                     best = (shifted, Some((j, cost)));
                 }

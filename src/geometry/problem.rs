@@ -102,7 +102,7 @@ impl<'a> Problem<'a> {
         self.survey.expect("a pass has been made")
     }
 
-    /// Shows one row to `visit`, with a spare array as long as it.
+    /// Shows one row to `visit`, unchecked, with a spare array as long as it.
     pub(super) fn with_row(
         &mut self,
         i: usize,
@@ -110,7 +110,6 @@ impl<'a> Problem<'a> {
     ) -> Result<()> {
         let (tile, spare) = self.space.own(self.shape.m);
         self.cost.read(self.shape, i..i + 1, tile, |row| {
-            self.cost.check(&row, self.shape.m, &mut Survey::default())?;
             visit(row, spare);
             Ok(())
         })

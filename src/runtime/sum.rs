@@ -16,6 +16,12 @@ impl Sum {
         Self { high, low: self.low + ((self.high - (high - taken)) + (term - taken)) }
     }
 
+    /// A bound on the error that the last `plus` added.
+    #[inline]
+    pub fn last_error(self) -> f64 {
+        f64::EPSILON * self.low.abs()
+    }
+
     #[inline]
     pub fn value(self) -> f64 {
         if self.high.is_finite() { self.high + self.low } else { self.high }

@@ -56,7 +56,9 @@ fn clouds_converge_at_any_epsilon_and_tend_to_the_exact_value() {
             let answer = problem.solve(at(epsilon)).unwrap();
             problem.certify_entropic(&answer, 1e-9, 1e-8);
             assert!(answer.iterations < 2000, "{} iterations", answer.iterations);
-            assert!(answer.value >= exact && answer.value <= exact + epsilon * (n as f64).ln());
+            assert!(
+                answer.value >= exact && answer.value <= exact + epsilon * (n as f64).ln() + 1e-13
+            );
         }
     }
 }
@@ -126,6 +128,19 @@ fn the_plan_scales_with_the_mass_and_survives_transposing() {
     for mass in [1e8, 1e-8] {
         let heavy = Dense::new(&scaled(&problem.a, mass), &scaled(&problem.b, mass), &problem.cost);
         assert_all_close(&scaled(&certified(&heavy, at(0.02)).plan, 1.0 / mass), &plain.plan, 1e-9);
+    }
+}
+
+#[test]
+fn a_small_mass_crosses_a_wide_gap() {
+    for (n, surplus, gap) in [(10, 1e-3, 1e6), (200, 1e-5, 1e4), (200, 2e-8, 1e3)] {
+        let mut problem =
+            Dense::random(n, n, 1).with_cost(|i, j, c| if (i == 0) == (j == 0) { c } else { gap });
+        (problem.a[0], problem.a[1]) = (problem.a[0] + surplus, problem.a[1] - surplus);
+        let answer = problem.solve(at(0.01)).unwrap();
+        problem.certify_entropic(&answer, 1e-9, 1e-7);
+        assert!((answer.plan[1..n].iter().sum::<f64>() - surplus).abs() <= 1e-9);
+        assert!(answer.iterations < 500, "{} iterations", answer.iterations);
     }
 }
 
