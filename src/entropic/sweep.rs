@@ -74,7 +74,11 @@ impl Scaling<'_, '_> {
 
     /// Evaluates the dual at the present x.
     pub(super) fn sweep(&mut self) -> Result<()> {
-        if self.stored.is_none() { self.rebuild() } else { Ok(in_stored_type!(self.sweep_in())) }
+        if self.stored.is_none() {
+            return self.rebuild();
+        }
+        in_stored_type!(self.sweep_in());
+        Ok(())
     }
 
     fn sweep_in<T: Real>(&mut self) {

@@ -30,7 +30,7 @@ impl OptionRow {
             Access::Real(..) => "a real number",
             Access::Int(..) => "a whole number",
             Access::Text(..) => "text",
-            Access::Matrix(_) => "a matrix, which cannot be read back",
+            Access::Matrix(_) => "a matrix (kantor_set_matrix sets it; it cannot be read back)",
         };
         Error::Option(format!("option {} holds {holds}", self.name.to_string_lossy()))
     }

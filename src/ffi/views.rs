@@ -315,12 +315,11 @@ impl CostBlocks for kantor_matrix {
         let [first_row, rows, first_col, cols] =
             [rows.start, rows.len(), cols.start, cols.len()].map(|x| x as i64);
         let user = self.address::<c_void>(1).cast_mut();
+        let fill = fill.expect("checked when the view was read");
         // SAFETY: `out` holds rows * cols entries; the function is the caller's contract.
-        match fill
-            .map(|fill| unsafe { fill(user, first_row, rows, first_col, cols, out.as_mut_ptr()) })
-        {
-            Some(0) | None => Ok(()),
-            Some(code) => Err(format!("it returned {code}")),
+        match unsafe { fill(user, first_row, rows, first_col, cols, out.as_mut_ptr()) } {
+            0 => Ok(()),
+            code => Err(format!("it returned {code}")),
         }
     }
 }

@@ -129,7 +129,7 @@ fn raise(values: &mut [f64], mut power: f64) {
     match power {
         1.0 => {}
         2.0 => values.iter_mut().for_each(|x| *x *= *x),
-        3.0 => values.iter_mut().for_each(|x| *x *= *x * *x),
+        3.0 => values.iter_mut().for_each(|x| *x = x.powi(3)),
         _ => values.iter_mut().for_each(|x| *x = x.powf(power)),
     }
 }

@@ -9,7 +9,9 @@ pub fn data_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("KANTOR_DATA").filter(|folder| !folder.is_empty());
     if folder.is_none() {
         // Past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped a test on real data: KANTOR_DATA is not set").unwrap();
+        std::io::stderr()
+            .write_all(b"skipped a test on real data: KANTOR_DATA is not set\n")
+            .unwrap();
     }
     folder.map(PathBuf::from)
 }

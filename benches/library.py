@@ -1,0 +1,96 @@
+"""The C interface through ctypes, as far as the benchmarks need it."""
+
+import ctypes as c
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+THREADS = 2
+
+
+class Matrix(c.Structure):
+    _fields_ = [("opaque", c.c_uint64 * 16)]
+
+
+class Measure(c.Structure):
+    _fields_ = [("weights", Matrix), ("points", Matrix), ("others", Matrix * 4)]
+
+
+C = c.CDLL(str(Path(__file__).parent.parent / "target/release/libkantor.so"))
+C.kantor_dense.restype = Matrix
+C.kantor_value.restype = c.c_double
+C.kantor_error_message.restype = c.c_char_p
+
+
+def layout(array: NDArray[np.generic]) -> list[c.c_void_p | c.c_int64]:
+    table = array.reshape(len(array), -1) if array.ndim == 1 else array
+    sizes = [*table.shape, *(stride // table.itemsize for stride in table.strides)]
+    return [c.c_void_p(table.ctypes.data), *map(c.c_int64, sizes)]
+
+
+def view(array: Array | None) -> Matrix:
+    return Matrix() if array is None else Matrix.from_buffer(C.kantor_dense(*layout(array)))
+
+
+def measure(weights: Array | None = None, points: Array | None = None) -> Measure:
+    return Measure(view(weights), view(points))
+
+
+class Solver:
+    def __init__(self, method: str) -> None:
+        self.handle = c.c_void_p()
+        self.check(C.kantor_solver_create(method.encode(), c.byref(self.handle)))
+
+    def check(self, status: int) -> None:
+        if status != 0:
+            raise RuntimeError(f"status {status}: {C.kantor_error_message(self.handle).decode()}")
+
+    def set(self, option: str, value: float | str | Array) -> None:
+        arguments = (self.handle, option.encode())
+        if isinstance(value, str):
+            self.check(C.kantor_set_text(*arguments, value.encode()))
+        elif isinstance(value, np.ndarray):
+            self.check(C.kantor_set_matrix(*arguments, c.byref(view(value))))
+        else:
+            self.check(C.kantor_set_real(*arguments, c.c_double(value)))
+
+    def solve(self, source: Measure, target: Measure, cost: Array | None = None) -> float:
+        self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
+        return float(C.kantor_value(self.handle))
+
+    def matrix(self, result: str, shape: tuple[int, int]) -> Array:
+        out = np.empty(shape)
+        self.check(C.kantor_get_matrix(self.handle, result.encode(), c.c_int64(0), *layout(out)))
+        return out
+
+    def sparse_plan(self, shape: tuple[int, int]) -> Array:
+        """The plan as POT returns it: its entries, written into an array of zeros."""
+        capacity, count = sum(shape), c.c_int64()
+        rows, cols = np.empty((2, capacity), np.int64)
+        masses, plan = np.empty(capacity), np.zeros(shape)
+        arrays = [c.c_void_p(array.ctypes.data) for array in (rows, cols, masses)]
+        sizes = (c.c_int64(capacity), c.byref(count))
+        self.check(C.kantor_get_triplets(self.handle, b"plan", c.c_int64(0), *arrays, *sizes))
+        plan[rows[: count.value], cols[: count.value]] = masses[: count.value]
+        return plan
+
+    def workspace_bytes(self, source: Measure, target: Measure, cost: Array | None = None) -> int:
+        out = c.c_int64()
+        arguments = map(c.byref, (source, target, view(cost), out))
+        self.check(C.kantor_workspace_bytes(self.handle, *arguments))
+        return out.value
+
+
+@contextmanager
+def solver(method: str, **options: float | str | Array) -> Iterator[Solver]:
+    made = Solver(method)
+    try:
+        for option, value in {"threads": THREADS, **options}.items():
+            made.set(option, value)
+        yield made
+    finally:
+        C.kantor_solver_destroy(made.handle)

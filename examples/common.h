@@ -1,0 +1,47 @@
+// What the examples share. Include it first: it asks for getline and clock_gettime.
+
+#define _POSIX_C_SOURCE 200809L
+#include <kantor.h>
+#include <time.h>
+
+#include "picture.h"
+#include "table.h"
+
+#define TAU 6.283185307179586
+
+static inline double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+// Ends the program unless a call on `solver` returned 0.
+static inline void require(kantor_solver *solver, int32_t status) {
+  if (status == KANTOR_OK) return;
+  fprintf(stderr, "%s: %s\n", kantor_status_name(status), kantor_error_message(solver));
+  exit(1);
+}
+
+// A solver on all the cores that the process may use.
+static inline kantor_solver *new_solver(const char *method) {
+  kantor_solver *solver;
+  require(NULL, kantor_solver_create(method, &solver));
+  require(solver, kantor_set_int(solver, KANTOR_OPTION_THREADS, 0));
+  return solver;
+}
+
+static inline kantor_matrix view_of(table t) {
+  return kantor_dense(t.values, t.rows, t.cols, t.cols, 1);
+}
+
+// Points spread evenly over a ring about (centre_x, 0); with no inner radius, over a disc.
+static inline table ring(int64_t count, double inner, double outer, double centre_x) {
+  table points = {checked(calloc((size_t)count, 2 * sizeof(double))), count, 2};
+  for (int64_t i = 0; i < count; i++) {
+    double share = ((double)i + 0.5) / (double)count, angle = 0.381966011250105 * TAU * (double)i;
+    double radius = sqrt(inner * inner + share * (outer * outer - inner * inner));
+    points.values[2 * i] = centre_x + radius * cos(angle);
+    points.values[2 * i + 1] = radius * sin(angle);
+  }
+  return points;
+}

@@ -1,0 +1,76 @@
+// After kantor_reserve, no method allocates in a solve or in any of its getters.
+// The linker sends the library's calls to the allocator through the wrappers here.
+
+#include "check.h"
+
+static long allocations;
+
+#define COUNTED(type, name, parameters, arguments) \
+  type __real_##name parameters;                   \
+  type __wrap_##name parameters { return allocations++, __real_##name arguments; }
+
+COUNTED(void *, malloc, (size_t size), (size))
+COUNTED(void *, calloc, (size_t count, size_t size), (count, size))
+COUNTED(void *, realloc, (void *old, size_t size), (old, size))
+COUNTED(int, posix_memalign, (void **out, size_t alignment, size_t size), (out, alignment, size))
+
+enum { N = 200, D = 3 };
+static double points[2 * N * D], out[N * N];
+static int64_t ends[2][N * N];
+
+static void read_result(kantor_solver *s, kantor_info result) {
+  int64_t rows, cols, count;
+  if (result.value_type != KANTOR_TYPE_MATRIX) {
+    OK(kantor_get_real(s, result.name, out));
+    return;
+  }
+  OK(kantor_get_shape(s, result.name, 0, &rows, &cols));
+  OK(kantor_get_matrix(s, result.name, 0, out, rows, cols, 1, rows));
+  if (strcmp(result.name, KANTOR_RESULT_PLAN) == 0) {
+    kantor_matrix x = kantor_dense(points, rows, 2, 2, 1);
+    OK(kantor_get_triplets(s, result.name, 0, ends[0], ends[1], out, N * N, &count));
+    OK(kantor_apply(s, result.name, 0, 1, &x, out, cols, 2, 2, 1));
+  }
+}
+
+static void check_method(const char *method) {
+  kantor_info results[32];
+  int32_t count = kantor_result_count(method);
+  CHECK(count > 1 && count <= 32);
+  for (int32_t k = 0; k < count; k++) {
+    results[k].size = sizeof *results;
+    OK(kantor_result_info(method, k, &results[k]));
+  }
+  kantor_solver *s = create(method);
+  kantor_measure largest = UNIFORM;
+  int64_t d = D;
+  largest.points = kantor_shape(N, d);
+  OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 1));
+  long before = allocations;
+  OK(kantor_reserve(s, &largest, &largest, NULL));
+  CHECK(allocations > before);
+  before = allocations;
+  for (int64_t n = N; n > 0; n -= 66) {
+    kantor_measure source = cloud(points, n, d), target = cloud(points + N * D, N + 2 - n, d);
+    OK(kantor_solve(s, &source, &target, NULL));
+    for (int32_t k = 0; k < count; k++) {
+      if (strcmp(results[k].name, KANTOR_RESULT_STATUSES) != 0) read_result(s, results[k]);
+    }
+  }
+  check_at(allocations == before, method, __FILE__, __LINE__);
+  kantor_solver_destroy(s);
+}
+
+static void no_method_allocates_after_reserve(void) {
+  kantor_info method = {.size = sizeof method};
+  for (int32_t k = 0; k < kantor_method_count(); k++) {
+    OK(kantor_method_info(k, &method));
+    check_method(method.name);
+  }
+}
+
+int main(void) {
+  fill_random(points, 2 * N * D);
+  RUN(no_method_allocates_after_reserve);
+  return 0;
+}

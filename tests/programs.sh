@@ -1,0 +1,47 @@
+#!/bin/sh
+# Checks the shared library's symbols, and runs the examples. `make test` builds them first.
+set -eu
+root=$(pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# check NAME STATUS TEXT COMMAND...: the command exits with STATUS and prints TEXT.
+check() {
+  name=$1 wanted=$2 text=$3 status=0
+  shift 3
+  "$@" > output 2>&1 || status=$?
+  if [ "$status" -ne "$wanted" ] || ! grep -qF -- "$text" output; then
+    echo "test programs::$name ... FAILED with status $status; wanted: $text"
+    cat output
+    exit 1
+  fi
+  echo "test programs::$name ... ok"
+}
+
+nm -D --defined-only "$root/target/release/libkantor.so" | cut -d' ' -f3 | sort > exported
+grep -v '^ *//' "$root/include/kantor.h" | grep -o 'kantor_[a-z0-9_]*(' | tr -d '(' | sort > declared
+check exports_are_those_of_the_header 0 identical diff -s exported declared
+check readme_example 0 'value 1.25' "$root/build/readme"
+
+demo=$root/build/demo
+printf '0,0\n1,0\n' > plain
+printf '\357\273\277# x y\r\n 3\t4 \r\n\r\n4e0  +4.0' > '<b>&"spaced'
+check demo_built_in 0 'drew plan.svg' "$demo"
+check demo_points 0 'value 25 ' "$demo" plain '<b>&"spaced'
+check demo_names_stay_text 0 '>&#60;b&#62;&#38;"spaced</text>' cat plan.svg
+printf '7,0\n0,0\n' > corner
+printf '0,0\n0,2\n' > opposite
+check demo_images 0 'value 2 ' "$demo" --images corner opposite
+check demo_missing_file 1 'absent: No such file' "$demo" plain absent
+for line in 'x,y' '1,' '1,,2' '1,2,3' '1;2' '1,nan' '1,1e999' '1,2x' '1 2,3'; do
+  printf '0,0\n\n%s\n' "$line" > broken
+  check "demo_refuses '$line'" 1 'broken, line 3: ' "$demo" plain broken
+done
+
+if [ -n "${KANTOR_DATA:-}" ]; then
+  images=$(cd "$root" && cd "$KANTOR_DATA" && pwd)/dotmark/CauchyDensity
+  check demo_dotmark 0 'value 17.5019209668 ' "$demo" "$images/data32_1001.csv" "$images/data32_1002.csv"
+else
+  echo 'skipped the examples on real data: KANTOR_DATA is not set'
+fi
