@@ -6,7 +6,7 @@
 use super::basis::{Arc, Basis};
 use super::certificate::{Bill, certify, extract_plan};
 use super::simplex::Simplex;
-use super::{pricing, start};
+use super::{assignment, pricing, start};
 use crate::entropic::{Scaling, ScalingSpace};
 use crate::geometry::{Blockers, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start};
 use crate::plan::{SparsePlan, Stored};
@@ -109,14 +109,18 @@ impl Algorithm for Emd {
         basis.set_weights(problem.a, problem.b, problem.mass);
         basis.uproot();
         start::reuse_arcs(basis, problem, &arcs[..kept])?;
-        start::place_greedily(basis, potentials, list, slack);
+        let mut simplex = Simplex::new(options.iteration_limit::<Self>());
+        if is_cold && assignment::applies(problem, list) && simplex.spend(call.shape.n as u64) {
+            assignment::place(basis, potentials, list);
+        } else {
+            start::place_greedily(basis, potentials, list, slack);
+        }
         basis.close(|node| {
             let guess =
                 potentials.f.get(node).unwrap_or_else(|| &potentials.g[node - call.shape.n]);
             if guess.is_finite() { *guess } else { 0.0 }
         });
 
-        let simplex = Simplex::new(options.iteration_limit::<Self>());
         let blockers = &mut scaling.blockers;
         let mut search =
             Search { problem, team, potentials, list, basis, simplex, blockers, arcs, plan };

@@ -1,5 +1,6 @@
 //! Exact transport.
 
+mod assignment;
 mod basis;
 mod certificate;
 mod emd;

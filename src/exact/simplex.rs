@@ -22,6 +22,13 @@ impl Simplex {
         Self { pivots: 0, limit, cursor: 0 }
     }
 
+    /// Counts other work as this many pivots, if the limit leaves room for them.
+    pub fn spend(&mut self, count: u64) -> bool {
+        let fits = self.pivots + count <= self.limit;
+        self.pivots += if fits { count } else { 0 };
+        fits
+    }
+
     /// Pivots until no arc of `list` improves the basis, or returns why it stopped before that.
     /// The heights are fresh either way.
     pub fn optimise(
@@ -73,15 +80,10 @@ impl Simplex {
         for _ in 0..sources.len() {
             let i = self.cursor;
             self.cursor = if i + 1 == sources.len() { 0 } else { i + 1 };
-            let (columns, costs) = list.row(i);
-            let reduced = if list.holds_everything && columns.len() == targets.len() - 1 {
-                least_dense(costs, targets)
-            } else {
-                least_listed(columns, costs, targets)
-            } - sources[i];
+            let reduced = least_in_row(list, i, targets) - sources[i];
             best_row = select_unpredictable(reduced < best, i, best_row);
             best = lesser(reduced, best);
-            seen += columns.len();
+            seen += list.row(i).0.len();
             if seen >= block && best < -doubt {
                 break;
             }
@@ -102,6 +104,9 @@ impl Simplex {
         for i in (self.cursor..sources.len()).chain(0..self.cursor) {
             let (columns, costs) = list.row(i);
             let bound = sources[i] - basis.rounding[i];
+            if least_in_row(list, i, targets) >= bound {
+                continue;
+            }
             let mut best = (bound, None);
             for (&j, &cost) in columns.iter().zip(costs) {
                 let shifted = cost + targets[j as usize] + rounding[j as usize];
@@ -119,7 +124,18 @@ impl Simplex {
     }
 }
 
-/// The least of cost + height along a row, in four independent chains.
+/// The least of cost + height along a row.
+#[inline(always)]
+fn least_in_row(list: &Shortlist, i: usize, heights: &[f64]) -> f64 {
+    let (columns, costs) = list.row(i);
+    if list.holds_everything && columns.len() == heights.len() - 1 {
+        least_dense(costs, heights)
+    } else {
+        least_listed(columns, costs, heights)
+    }
+}
+
+/// In four independent chains.
 fn least_dense(costs: &[f64], heights: &[f64]) -> f64 {
     let ((costs, cost_tail), (heights, tail)) =
         (costs.as_chunks::<4>(), heights[..costs.len()].as_chunks::<4>());

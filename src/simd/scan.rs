@@ -89,6 +89,34 @@ kernel! {
         }
     }
 
+    /// One step of Dijkstra's method: lowers each distance to cost - potential + offset, notes
+    /// `row` where it did, and returns the position of the least distance.
+    pub fn relax(simd, cost: &[f64], potential: &[f64], step: (f64, u64), distance: &mut [f64], from: &mut [u64]) -> usize {
+        let ((offset, row), n) = (step, cost.len());
+        let (potential, distance, from) = (&potential[..n], &mut distance[..n], &mut from[..n]);
+        let whole = n - n % S::F64_LANES;
+        let mut least = simd.splat_f64s(f64::INFINITY);
+        let inputs = S::as_simd_f64s(cost).0.iter().zip(S::as_simd_f64s(potential).0);
+        let outputs = S::as_mut_simd_f64s(distance).0.iter_mut().zip(S::as_mut_simd_u64s(from).0);
+        for ((&cost, &potential), (distance, from)) in inputs.zip(outputs) {
+            let offered = simd.add_f64s(simd.sub_f64s(cost, potential), simd.splat_f64s(offset));
+            let shorter = simd.less_than_f64s(offered, *distance);
+            *from = simd.select_u64s(shorter, simd.splat_u64s(row), *from);
+            *distance = simd.min_f64s(offered, *distance);
+            least = simd.min_f64s(least, *distance);
+        }
+        let mut least = simd.reduce_min_f64s(least);
+        for j in whole..n {
+            let offered = cost[j] - potential[j] + offset;
+            from[j] = std::hint::select_unpredictable(offered < distance[j], row, from[j]);
+            distance[j] = lesser(offered, distance[j]);
+            least = lesser(least, distance[j]);
+        }
+        // Without a branch: the position is as good as random.
+        let matches = distance.iter().zip(0u32..).map(|(&x, j)| if x == least { j } else { 0 });
+        matches.fold(0, u32::max) as usize
+    }
+
     /// Writes the indices of the values below `bound` into `found`, and returns their number.
     pub fn find_below(simd, values: &[f64], bound: f64, found: &mut [u32]) -> usize {
         let (head, _) = S::as_simd_f64s(values);

@@ -50,7 +50,7 @@ impl<'a> Solution<'a> {
         self.summary.epsilon
     }
 
-    /// Simplex pivots, or Sinkhorn steps.
+    /// Simplex pivots and augmenting paths, or steps of an iterative method.
     pub fn iterations(&self) -> u64 {
         self.summary.iterations
     }

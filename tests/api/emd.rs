@@ -246,3 +246,19 @@ fn given_potentials_are_a_start_only() {
     }
     assert_eq!(problem.solve_on(&mut solver).unwrap(), problem.exact());
 }
+
+#[test]
+fn small_assignments_are_certified_under_ties_masks_and_any_scale() {
+    for_seeds(600, |seed| {
+        let n = 1 + seed as usize % 36;
+        let (scale, mask) =
+            ([1.0, 1e-15, 1e15][seed as usize % 3], [1e16, 1e300][seed as usize % 2]);
+        let problem = Dense::random(n, n, seed).with_cost(|i, j, c| match seed % 5 {
+            0 => (3.0 * c).floor() * scale,
+            1 if i != j && c > 0.5 => (mask * scale).min(1e300),
+            2 => (i * j) as f64 * scale,
+            _ => (c - 0.3) * scale,
+        });
+        assert_eq!(problem.exact().plan.iter().filter(|&&mass| mass > 0.0).count(), n);
+    });
+}
