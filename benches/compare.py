@@ -6,8 +6,9 @@ import warnings
 
 import numpy as np
 import ot
-from library import THREADS
 from threadpoolctl import threadpool_info, threadpool_limits
+
+from library import THREADS
 
 SUITES = ["exact", "entropic", "small", "memory"]
 

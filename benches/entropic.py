@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import ot
+
 from library import Array, measure, solver
 from problems import Problem, clouds, digits, dotmark
 from timing import best_time, figure, header, row, summarise, within
@@ -45,7 +46,7 @@ def fastest_of_pot(problem: Problem, epsilon: float) -> tuple[float, str | None]
     stop: dict[str, float | None] = {"numItermax": sweeps, "stopThr": 0}
     if sweeps is None:
         stop = {"numItermax": 10**9, "stopThr": TOLERANCE / len(b) ** 0.5}
-    candidates = [
+    candidates: list[tuple[str, type, dict[str, float | None]]] = [
         ("sinkhorn", np.float64, stop),
         ("sinkhorn", np.float32, stop),
         ("sinkhorn_stabilized", np.float64, stop),
@@ -54,7 +55,7 @@ def fastest_of_pot(problem: Problem, epsilon: float) -> tuple[float, str | None]
     ]
     best: tuple[float, str | None] = (PATIENCE, None)
     for method, precision, options in candidates:
-        inputs = [array.astype(precision) for array in (a, b, cost)]
+        inputs: list[Array] = [array.astype(precision) for array in (a, b, cost)]
         run = functools.partial(ot.sinkhorn, *inputs, epsilon, method, warn=False, **options)
         with suppress(TimeoutError):
             seconds, plan = best_time(functools.partial(within, best[0], run), budget=0.5)
@@ -89,6 +90,6 @@ def main() -> None:
             theirs, method = fastest_of_pot(problem, epsilon)
             ratios.append(theirs / seconds)
             over = "" if method else "> "
-            times = [1e3 * seconds, over + figure(1e3 * theirs)]
+            times = [figure(1e3 * seconds), over + figure(1e3 * theirs)]
             row(problem.name, relative, *times, method or "", over + figure(ratios[-1]))
     summarise(ratios)

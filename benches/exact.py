@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import ot
+
 from library import THREADS, Array, measure, solver
 from problems import Problem, clouds, digits, dotmark
 from timing import best_time, header, require_close, row, summarise

@@ -1,6 +1,7 @@
 """The workspace of each method. A test holds the allocator to these figures."""
 
 import numpy as np
+
 from library import measure, solver
 from timing import header, row
 

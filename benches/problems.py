@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import ot
+
 from library import Array
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 import ot
+
 from entropic import TOLERANCE, marginal_error, sweeps_needed
 from library import Array, C, layout, measure, solver, view
 from timing import best_time, header, require_close, row

@@ -50,7 +50,8 @@ static void draw_plan(const char *path, kantor_solver *emd, const side sides[2])
   int64_t *ends = checked(calloc((size_t)most, 2 * sizeof(int64_t)));
   double *mass = checked(calloc((size_t)most, sizeof(double))), at[2][2];
   double *weight = checked(calloc((size_t)most, 2 * sizeof(double)));
-  require(emd, kantor_get_triplets(emd, KANTOR_RESULT_PLAN, 0, ends, ends + most, mass, most, &count));
+  require(emd,
+          kantor_get_triplets(emd, KANTOR_RESULT_PLAN, 0, ends, ends + most, mass, most, &count));
   frame shown = NO_FRAME;
   for (int64_t e = 0; e < count; e++) {
     for (int k = 0; k < 2; k++) {
@@ -74,7 +75,8 @@ static void draw_plan(const char *path, kantor_solver *emd, const side sides[2])
     }
   }
   int is_cut = !sides[0].is_image && sides[0].numbers.cols > 2;
-  draw_caption(&p, 2, "#333", is_cut ? "the exact plan, in the first two coordinates" : "the exact plan");
+  draw_caption(&p, 2, "#333",
+               is_cut ? "the exact plan, in the first two coordinates" : "the exact plan");
   close_picture(&p);
   free(ends), free(mass), free(weight);
 }
@@ -95,7 +97,9 @@ int main(int argc, char **argv) {
   int are_square = 1;
   for (int k = 0; k < 2; k++) {
     sides[k].name = given ? files[k] : k == 0 ? "a disc" : "a ring";
-    table t = given ? read_table(files[k]) : k == 0 ? ring(400, 0, 0.6, 0) : ring(500, 1.2, 1.6, 0.4);
+    table t = given    ? read_table(files[k])
+              : k == 0 ? ring(400, 0, 0.6, 0)
+                       : ring(500, 1.2, 1.6, 0.4);
     sides[k].numbers = t;
     are_square &= t.rows == t.cols && t.cols >= 8;
   }

@@ -31,8 +31,13 @@ static inline void frame_include(frame *shown, const double point[2]) {
 
 // The length of the character at `text` if XML allows it, and 0 otherwise.
 static inline int character_length(const unsigned char *text) {
-  int length = text[0] < 0x80 ? 1 : text[0] < 0xc0 ? 0 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-  long code = length == 1 ? text[0] : text[0] & (0xff >> length), least[] = {0, 32, 128, 2048, 65536};
+  int length = text[0] < 0x80   ? 1
+               : text[0] < 0xc0 ? 0
+               : text[0] < 0xe0 ? 2
+               : text[0] < 0xf0 ? 3
+                                : 4;
+  long code = length == 1 ? text[0] : text[0] & (0xff >> length),
+       least[] = {0, 32, 128, 2048, 65536};
   for (int k = 1; k < length; k++) {
     if ((text[k] & 0xc0) != 0x80) return 0;
     code = code << 6 | (text[k] & 0x3f);

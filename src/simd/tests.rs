@@ -150,3 +150,14 @@ fn norms_agree() {
         });
     }
 }
+
+#[test]
+fn relaxing_agrees() {
+    agree(0.0, |level, len| {
+        let (cost, potential) = (uniform(len, 0.0, 1.0), uniform(len, 0.0, 0.5));
+        let (mut distance, mut from) = (uniform(len, 0.0, 0.9), vec![0; len]);
+        let nearest = level.relax(&cost, &potential, (0.1, 7), &mut distance, &mut from);
+        assert!(distance.iter().all(|&x| x >= distance[nearest]));
+        distance.into_iter().chain(from.into_iter().map(|row| row as f64)).collect()
+    });
+}

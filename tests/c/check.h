@@ -19,11 +19,11 @@ static inline void check_at(int holds, const char *claim, const char *file, int 
 #define RUN(test) (printf("test c::%s (%s) ... ", #test, kantor_simd_level()), test(), puts("ok"))
 
 // `call` gives `status`, and the message of `solver` has `words` in it.
-#define REFUSED(solver, call, status, words)                                                      \
-  do {                                                                                            \
-    CHECK((call) == (status));                                                                    \
-    const char *message = kantor_error_message(solver);                                           \
-    check_at(strstr(message, words) != NULL, message, __FILE__, __LINE__);                        \
+#define REFUSED(solver, call, status, words)                               \
+  do {                                                                     \
+    CHECK((call) == (status));                                             \
+    const char *message = kantor_error_message(solver);                    \
+    check_at(strstr(message, words) != NULL, message, __FILE__, __LINE__); \
   } while (0)
 
 static const kantor_measure UNIFORM;

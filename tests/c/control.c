@@ -33,9 +33,11 @@ static void a_callback_can_cancel_but_not_reenter(void) {
   kantor_solver_destroy(s);
 }
 
-static int32_t on_caller(void *user, int64_t i, int64_t rows, int64_t j, int64_t cols, double *out) {
+static int32_t on_caller(void *user, int64_t i, int64_t rows, int64_t j, int64_t cols,
+                         double *out) {
   (void)user;
-  for (int64_t k = 0; k < rows * cols; k++) out[k] = fabs((double)(i + k / cols - j - k % cols) - 0.25);
+  for (int64_t k = 0; k < rows * cols; k++)
+    out[k] = fabs((double)(i + k / cols - j - k % cols) - 0.25);
   return !pthread_equal(caller, pthread_self());
 }
 
@@ -76,7 +78,8 @@ static void handles_share_a_pool(void) {
   pthread_t threads[3];
   OK(solve_clouds(alone));
   OK(kantor_pool_create(3, &pool));
-  for (int k = 0; k < 3; k++) OK(kantor_set_pool(solvers[k] = create(KANTOR_METHOD_SINKHORN), pool));
+  for (int k = 0; k < 3; k++)
+    OK(kantor_set_pool(solvers[k] = create(KANTOR_METHOD_SINKHORN), pool));
   kantor_pool_destroy(pool);
   for (int k = 0; k < 3; k++) OK(pthread_create(&threads[k], NULL, solve_thrice, solvers[k]));
   for (int k = 0; k < 3; k++) {

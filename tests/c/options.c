@@ -17,7 +17,8 @@ static void check_numeric(kantor_solver *s, kantor_info option) {
   REFUSED(s, kantor_set_real(s, option.name, NAN), KANTOR_ERROR_OPTION, "NaN");
   REFUSED(s, kantor_set_text(s, option.name, "1"), KANTOR_ERROR_OPTION, option.name);
   if (isfinite(option.highest)) {
-    REFUSED(s, kantor_set_real(s, option.name, 2 * option.highest), KANTOR_ERROR_OPTION, option.name);
+    REFUSED(s, kantor_set_real(s, option.name, 2 * option.highest), KANTOR_ERROR_OPTION,
+            option.name);
   }
   if (option.value_type == KANTOR_TYPE_INT) {
     REFUSED(s, kantor_set_real(s, option.name, option.lowest + 0.5), KANTOR_ERROR_OPTION, ".5");
@@ -61,7 +62,8 @@ static void every_option_keeps_its_default_and_range(void) {
     }
     kantor_solver_destroy(s);
   }
-  CHECK(kantor_method_info(kantor_method_count(), &method) < 0 && kantor_method_info(-1, &method) < 0);
+  CHECK(kantor_method_info(kantor_method_count(), &method) < 0 &&
+        kantor_method_info(-1, &method) < 0);
 }
 
 static void the_nearest_name_is_offered(void) {
@@ -86,7 +88,8 @@ static void null_pointers_are_refused(void) {
   REFUSED(NULL, kantor_option_count(NULL), KANTOR_ERROR_INPUT, "method is NULL");
   REFUSED(s, kantor_solve(s, NULL, &UNIFORM, NULL), KANTOR_ERROR_INPUT, "source is NULL");
   REFUSED(s, kantor_reserve(s, &UNIFORM, NULL, NULL), KANTOR_ERROR_INPUT, "target is NULL");
-  REFUSED(s, kantor_solve(s, &UNIFORM, &UNIFORM, NULL), KANTOR_ERROR_INPUT, "source.points is absent");
+  REFUSED(s, kantor_solve(s, &UNIFORM, &UNIFORM, NULL), KANTOR_ERROR_INPUT,
+          "source.points is absent");
   REFUSED(s, kantor_pairwise(s, NULL, 1, NULL, 0, NULL), KANTOR_ERROR_INPUT, "left is NULL");
   REFUSED(s, kantor_pairwise(s, &UNIFORM, 1, NULL, 0, NULL), KANTOR_ERROR_INPUT, "values is NULL");
   REFUSED(s, kantor_set_real(s, NULL, 1), KANTOR_ERROR_INPUT, "option is NULL");

@@ -12,7 +12,8 @@ static void check_forms_of_the_plan(kantor_solver *s, double tolerance) {
   OK(kantor_get_matrix(s, "plan", 0, by_columns, 2, 3, 1, 2));
   OK(kantor_get_matrix(s, "plan", 0, backwards + 5, 2, 3, -3, -1));
   OK(kantor_get_triplets(s, "plan", 0, NULL, NULL, NULL, 0, &count));
-  REFUSED(s, kantor_get_triplets(s, "plan", 0, row, col, mass, 3, &rows), KANTOR_ERROR_SHAPE, "capacity is 3");
+  REFUSED(s, kantor_get_triplets(s, "plan", 0, row, col, mass, 3, &rows), KANTOR_ERROR_SHAPE,
+          "capacity is 3");
   OK(kantor_get_triplets(s, "plan", 0, row, col, mass, count, &count));
   CHECK(rows == count);
   for (int64_t k = 0; k < count; k++) rebuilt[3 * row[k] + col[k]] += mass[k];
@@ -25,8 +26,10 @@ static void check_forms_of_the_plan(kantor_solver *s, double tolerance) {
   CLOSE(image[1], 21.0 / 6, 100 * tolerance);
   OK(kantor_apply(s, "plan", 0, 1, &two, image, 3, 1, 1, 1));
   CLOSE(image[0], 11.0 / 6, 100 * tolerance);
-  REFUSED(s, kantor_apply(s, "plan", 0, 0, &two, image, 2, 1, 1, 1), KANTOR_ERROR_SHAPE, "x is 2 x 1");
-  REFUSED(s, kantor_get_matrix(s, "plan", 0, mass, 3, 2, 2, 1), KANTOR_ERROR_SHAPE, "must be 2 x 3");
+  REFUSED(s, kantor_apply(s, "plan", 0, 0, &two, image, 2, 1, 1, 1), KANTOR_ERROR_SHAPE,
+          "x is 2 x 1");
+  REFUSED(s, kantor_get_matrix(s, "plan", 0, mass, 3, 2, 2, 1), KANTOR_ERROR_SHAPE,
+          "must be 2 x 3");
   REFUSED(s, kantor_get_matrix(s, "plan", 0, mass, 2, 3, 1, 1), KANTOR_ERROR_INPUT, "out");
   REFUSED(s, kantor_get_matrix(s, "plan", 1, mass, 2, 3, 3, 1), KANTOR_ERROR_INPUT, "index is 1");
   kantor_solver_destroy(s);
@@ -43,7 +46,8 @@ static void potentials_certify_the_value_and_start_a_solve(void) {
   kantor_solver *s = create(KANTOR_METHOD_EMD);
   double f[2], g[3], value;
   int64_t warm;
-  REFUSED(s, kantor_get_real(s, "value", &value), KANTOR_ERROR_NO_RESULT, "Nothing has been solved");
+  REFUSED(s, kantor_get_real(s, "value", &value), KANTOR_ERROR_NO_RESULT,
+          "Nothing has been solved");
   OK(solve_small(s));
   OK(kantor_get_matrix(s, KANTOR_RESULT_SOURCE_POTENTIAL, 0, f, 2, 1, 1, 1));
   OK(kantor_get_matrix(s, KANTOR_RESULT_TARGET_POTENTIAL, 0, g, 3, 1, 1, 1));
@@ -63,11 +67,13 @@ static void potentials_certify_the_value_and_start_a_solve(void) {
 
 static void a_failed_pair_spares_the_others(void) {
   const double points[] = {0, 1, 3, 4, NAN, 2};
-  kantor_measure measures[] = {cloud(points, 2, 1), cloud(points + 2, 2, 1), cloud(points + 4, 2, 1)};
+  kantor_measure measures[] = {cloud(points, 2, 1), cloud(points + 2, 2, 1),
+                               cloud(points + 4, 2, 1)};
   kantor_solver *s = create(KANTOR_METHOD_EMD);
   double values[9], statuses[9];
   OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 2));
-  REFUSED(s, kantor_pairwise(s, measures, 3, NULL, 0, values), KANTOR_PAIRS_FAILED, "left[2] as target");
+  REFUSED(s, kantor_pairwise(s, measures, 3, NULL, 0, values), KANTOR_PAIRS_FAILED,
+          "left[2] as target");
   OK(kantor_get_matrix(s, KANTOR_RESULT_STATUSES, 0, statuses, 3, 3, 3, 1));
   for (int k = 0; k < 9; k++) {
     int failed = k / 3 == 2 || k % 3 == 2;

@@ -45,8 +45,10 @@ static void callbacks(void) {
   solves(kantor_callback(look_up, &outcome, 2, 3, 0));
   solves(kantor_callback(look_up, &outcome, 2, 3, KANTOR_THREAD_SAFE));
   outcome = 7;
-  REFUSED(emd, solve_cost(emd, kantor_callback(look_up, &outcome, 2, 3, 0)), KANTOR_ERROR_CALLBACK, "returned 7");
-  REFUSED(emd, solve_cost(emd, kantor_callback(NULL, NULL, 2, 3, 0)), KANTOR_ERROR_INPUT, "callback of cost is NULL");
+  REFUSED(emd, solve_cost(emd, kantor_callback(look_up, &outcome, 2, 3, 0)), KANTOR_ERROR_CALLBACK,
+          "returned 7");
+  REFUSED(emd, solve_cost(emd, kantor_callback(NULL, NULL, 2, 3, 0)), KANTOR_ERROR_INPUT,
+          "callback of cost is NULL");
 }
 
 static void grids(void) {
@@ -58,7 +60,8 @@ static void grids(void) {
   OK(kantor_solve(emd, &source, &target, NULL));
   CLOSE(kantor_value(emd), 5, 1e-14);
   target.points = kantor_grid(2, negative, NULL, NULL);
-  REFUSED(emd, kantor_solve(emd, &source, &target, NULL), KANTOR_ERROR_INPUT, "counts[1] of target.points is -3");
+  REFUSED(emd, kantor_solve(emd, &source, &target, NULL), KANTOR_ERROR_INPUT,
+          "counts[1] of target.points is -3");
   target.points = kantor_grid(2, huge, NULL, NULL);
   REFUSED(emd, kantor_solve(emd, &source, &target, NULL), KANTOR_ERROR_RANGE, "the limit is");
 }
@@ -68,14 +71,22 @@ static void malformed_sparse_views(void) {
   const int64_t repeated[] = {0, 1, 2, 2}, outside[] = {0, 1, 1, 3}, negative[] = {0, -1, 1, 2};
   const int64_t starved[] = {0, 1, 0, 1};
   REFUSED(emd, solve_cost(emd, kantor_csr(falling, fine, COST, 2, 3)), KANTOR_ERROR_INPUT, "5");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, repeated, COST, 2, 3)), KANTOR_ERROR_INPUT, "[1, 2]");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, outside, COST, 2, 3)), KANTOR_ERROR_INPUT, "[3] is 3");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, negative, COST, 2, 3)), KANTOR_ERROR_INPUT, "[1] is -1");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, starved, COST, 2, 3)), KANTOR_ERROR_INFEASIBLE, "infeasible");
-  REFUSED(emd, solve_cost(emd, kantor_csr(NULL, fine, COST, 2, 3)), KANTOR_ERROR_INPUT, "start array of cost is NULL");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, NULL, COST, 2, 3)), KANTOR_ERROR_INPUT, "index array of cost is NULL");
-  REFUSED(emd, solve_cost(emd, kantor_csr(start, fine, NULL, 2, 3)), KANTOR_ERROR_INPUT, "value array of cost is NULL");
-  REFUSED(emd, solve_cost(emd, kantor_sparse(start, fine, COST, 2, 3, 64)), KANTOR_ERROR_INPUT, "flags 64");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, repeated, COST, 2, 3)), KANTOR_ERROR_INPUT,
+          "[1, 2]");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, outside, COST, 2, 3)), KANTOR_ERROR_INPUT,
+          "[3] is 3");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, negative, COST, 2, 3)), KANTOR_ERROR_INPUT,
+          "[1] is -1");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, starved, COST, 2, 3)), KANTOR_ERROR_INFEASIBLE,
+          "infeasible");
+  REFUSED(emd, solve_cost(emd, kantor_csr(NULL, fine, COST, 2, 3)), KANTOR_ERROR_INPUT,
+          "start array of cost is NULL");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, NULL, COST, 2, 3)), KANTOR_ERROR_INPUT,
+          "index array of cost is NULL");
+  REFUSED(emd, solve_cost(emd, kantor_csr(start, fine, NULL, 2, 3)), KANTOR_ERROR_INPUT,
+          "value array of cost is NULL");
+  REFUSED(emd, solve_cost(emd, kantor_sparse(start, fine, COST, 2, 3, 64)), KANTOR_ERROR_INPUT,
+          "flags 64");
 }
 
 static void malformed_dense_views(void) {
@@ -84,13 +95,16 @@ static void malformed_dense_views(void) {
   memset(&garbage, 0x5a, sizeof garbage);
   REFUSED(emd, solve_cost(emd, garbage), KANTOR_ERROR_INPUT, "cost is no view");
   REFUSED(emd, solve_cost(emd, kantor_dense(NULL, 2, 3, 3, 1)), KANTOR_ERROR_INPUT, "NULL");
-  REFUSED(emd, solve_cost(emd, kantor_dense(COST, -2, 3, 3, 1)), KANTOR_ERROR_INPUT, "rows of cost is -2");
+  REFUSED(emd, solve_cost(emd, kantor_dense(COST, -2, 3, 3, 1)), KANTOR_ERROR_INPUT,
+          "rows of cost is -2");
   REFUSED(emd, solve_cost(emd, kantor_dense(COST, 2, 3, INT64_MAX, 1)), KANTOR_ERROR_RANGE, "cost");
   REFUSED(emd, solve_cost(emd, kantor_dense(COST, 2, 3, 3, INT64_MIN)), KANTOR_ERROR_RANGE, "cost");
-  REFUSED(emd, solve_cost(emd, kantor_dense(COST, INT64_MAX, 3, 0, 1)), KANTOR_ERROR_RANGE, "the limit is");
+  REFUSED(emd, solve_cost(emd, kantor_dense(COST, INT64_MAX, 3, 0, 1)), KANTOR_ERROR_RANGE,
+          "the limit is");
   REFUSED(emd, solve_cost(emd, kantor_shape(2, 3)), KANTOR_ERROR_INPUT, "shape without data");
   measure.weights = kantor_vector(COST, 3);
-  REFUSED(emd, kantor_solve(emd, &measure, &UNIFORM, &cost), KANTOR_ERROR_SHAPE, "source.weights has 3 entries");
+  REFUSED(emd, kantor_solve(emd, &measure, &UNIFORM, &cost), KANTOR_ERROR_SHAPE,
+          "source.weights has 3 entries");
   measure.reserved[1] = cost;
   REFUSED(emd, kantor_solve(emd, &UNIFORM, &measure, &cost), KANTOR_ERROR_INPUT, "target.reserved");
   CHECK(isnan(kantor_value(emd)));
