@@ -1,4 +1,4 @@
-// Reads a file of numbers: a row a line, separated by commas, or else by spaces or tabs.
+// Reads a file of numbers: a row a line, separated by semicolons, commas, or spaces and tabs.
 
 #include <ctype.h>
 #include <math.h>
@@ -24,17 +24,21 @@ static inline void refuse_line(const char *path, int64_t line, const char *cause
 }
 
 // Reads the number at *at, and moves past it and its separator. Returns why not, or NULL.
-static inline const char *read_number(char **at, const char *stop, int by_commas, double *out) {
-  char *end;
-  *out = strtod(*at, &end);
-  if (end == *at) return "is empty or not a number (a header must begin with #)";
+static inline const char *read_number(char **at, const char *stop, char separator, double *out) {
+  *at += strspn(*at, " \t");
+  char *start = *at + (**at == '"'), *end;
+  *out = strtod(start, &end);
+  if (end == start || (start > *at && *end++ != '"')) {
+    return "is empty or not a number (a header must begin with \"# \")";
+  }
   if (!isfinite(*out)) return "is not finite";
-  for (*at = end; isspace((unsigned char)**at);) ++*at;
-  if (*at == stop || (!by_commas && *at > end)) return NULL;
-  return *(*at)++ == ',' && *at != stop ? NULL : "is not followed by a comma and a number";
+  *at = end + strspn(end, " \t");
+  if (*at == stop || (separator == ' ' && *at > end)) return NULL;
+  return *(*at)++ == separator ? NULL
+                               : "has more than a number in it (the decimal mark is a point)";
 }
 
-// Empty lines and lines that begin with # are skipped. Any other fault ends the program.
+// Empty lines and lines that begin with "# " are skipped. Any other fault ends the program.
 static inline table read_table(const char *path) {
   FILE *file = fopen(path, "r");
   table read = {NULL, 0, 0};
@@ -45,14 +49,15 @@ static inline table read_table(const char *path) {
     char *at = text + (line++ == 0 && strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     char *stop = text + length;
     while (stop > at && isspace((unsigned char)stop[-1])) *--stop = '\0';
-    if (at == stop || *at == '#') continue;
+    // A bare # would also match a spreadsheet's errors, such as #N/A.
+    if (at == stop || (*at == '#' && (at + 1 == stop || at[1] == ' '))) continue;
     int64_t cols = 0;
-    for (int by_commas = strchr(at, ',') != NULL; at != stop; cols++) {
+    for (char separator = strchr(at, ';') ? ';' : strchr(at, ',') ? ',' : ' '; at != stop; cols++) {
       if (count == capacity) {
         capacity = 2 * capacity + 1024;
         read.values = checked(realloc(read.values, capacity * sizeof(double)));
       }
-      const char *fault = read_number(&at, stop, by_commas, &read.values[count++]);
+      const char *fault = read_number(&at, stop, separator, &read.values[count++]);
       if (!fault) continue;
       snprintf(cause, sizeof cause, "field %lld %s", (long long)cols + 1, fault);
       refuse_line(path, line, cause);

@@ -30,11 +30,13 @@ printf '\357\273\277# x y\r\n 3\t4 \r\n\r\n4e0  +4.0' > '<b>&"spaced'
 check demo_built_in 0 'drew plan.svg' "$demo"
 check demo_points 0 'value 25 ' "$demo" plain '<b>&"spaced'
 check demo_names_stay_text 0 '>&#60;b&#62;&#38;"spaced</text>' cat plan.svg
+printf '"3";"4";\n4;4;\n' > quoted
+check demo_quotes_and_semicolons 0 'value 25 ' "$demo" plain quoted
 printf '7,0\n0,0\n' > corner
 printf '0,0\n0,2\n' > opposite
 check demo_images 0 'value 2 ' "$demo" --images corner opposite
 check demo_missing_file 1 'absent: No such file' "$demo" plain absent
-for line in 'x,y' '1,' '1,,2' '1,2,3' '1;2' '1,nan' '1,1e999' '1,2x' '1 2,3'; do
+for line in 'x,y' '1,' '1,,2' '1,2,3' '1,5;2' '"1,5",2' '#N/A,1' '1,nan' '1,1e999' '1,2x' '1 2,3'; do
   printf '0,0\n\n%s\n' "$line" > broken
   check "demo_refuses '$line'" 1 'broken, line 3: ' "$demo" plain broken
 done
