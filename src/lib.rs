@@ -27,12 +27,15 @@ mod entropic;
 
 mod exact;
 
+mod sliced;
+
 mod ffi;
 
 pub use entropic::{Precision, Sinkhorn};
-pub use exact::Emd;
+pub use exact::{Emd, Gaussian};
 pub use faer;
 pub use geometry::{CostBlocks, Matrix, Measure, Metric};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};
-pub use solver::{Method, Options, Pairwise, Solution, Solver};
+pub use sliced::{Curve, Hcp, MaxSliced, Sliced, Subspaces, Wasserstein1d};
+pub use solver::{Gradient, Method, Options, Pairwise, Solution, Solver};

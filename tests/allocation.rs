@@ -6,7 +6,10 @@
 mod support;
 
 use kantor::faer::Mat;
-use kantor::{Emd, Matrix, Measure, Method, Options, Precision, Sinkhorn, Solver, Status};
+use kantor::{
+    Emd, Gaussian, Matrix, Measure, Method, Options, Precision, Sinkhorn, Sliced, Solver, Status,
+    Wasserstein1d,
+};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ops::ControlFlow;
@@ -157,4 +160,43 @@ fn memory_grows_as_stated() {
         );
         assert!(bytes(Sinkhorn::new(), Matrix::sparse_shape(n, n, 5 * n)) < linear);
     }
+}
+
+#[test]
+fn methods_on_clouds_allocate_nothing_after_reserve() {
+    fn check<M: Method>(method: M, d: usize) {
+        let largest = Measure::new().points(Matrix::shape(300, d));
+        let mut solver =
+            reserved(method.clone(), Options::new().projections(10), largest, largest, None);
+        for seed in 0..6 {
+            let clouds = Clouds::awkward(seed, 300, (d - seed as usize % 2).max(1));
+            let mut out = Mat::zeros(300, d);
+            let count = taken(|| {
+                let solution = clouds.solve(&mut solver);
+                for gradient in [solution.source_gradient(), solution.target_weight_gradient()] {
+                    let (rows, cols) = gradient.unwrap().shape();
+                    gradient.unwrap().write_to(out.submatrix_mut(0, 0, rows, cols)).unwrap();
+                }
+            });
+            assert_eq!(count, (0, 0), "{method:?}, seed {seed}");
+        }
+    }
+    // The buffer that faer keeps for each thread is no part of a workspace.
+    Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
+    for_cloud_methods!(|method| check(method, 4));
+    check(Gaussian::new(), 200);
+    check(Wasserstein1d::new(), 1);
+    check(Emd::new(), 3);
+    check(Sinkhorn::new(), 3);
+}
+
+#[test]
+fn sliced_memory_does_not_multiply_points_by_directions() {
+    let [few, many] = [10, 10_000].map(|projections| {
+        let cloud = Measure::new().points(Matrix::shape(100_000, 32));
+        solver(Sliced::new(), Options::new().projections(projections))
+            .workspace_bytes(&cloud, &cloud, None)
+            .unwrap()
+    });
+    assert!(few < 200_000 * 8 * (32 + 13) && many - few < 10_000 * 8 * (32 + 4));
 }

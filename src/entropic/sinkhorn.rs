@@ -3,10 +3,13 @@
 use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
 use super::{Goal, Scaling, ScalingSpace};
-use crate::geometry::{Potentials, ProblemSpace, Shape, Start};
+use crate::geometry::{Balance, Inputs, Potentials, ProblemSpace, Shape, Start};
 use crate::plan::{ScaledKernel, Stored};
-use crate::runtime::{Limits, Result, Room, Status, sum};
-use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
+use crate::runtime::{Limits, Result, Room, Status, Team, sum};
+use crate::solver::{
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, add_linear, linear_size,
+};
+use faer::MatMut;
 
 /// Larger kernels are swept in f32 until the error nears what that rounding leaves.
 const WORTH_SINGLE: usize = 1 << 15;
@@ -79,17 +82,41 @@ pub struct Workspace {
     scaling: ScalingSpace,
     kernel: ScaledKernel,
     cholesky: Cholesky,
+    /// What the reference measure a b' adds to each derivative by a weight.
+    mass_slope: f64,
+}
+
+impl Derivatives for Workspace {
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        linear_size(&self.problem, input, side)
+    }
+
+    fn balance(&self) -> Balance {
+        self.problem.weights.balance
+    }
+
+    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        let solved = (Stored::Scaled(&self.kernel), &self.potentials, self.mass_slope);
+        add_linear(&self.problem, solved, (input, side), team, out);
+        Ok(())
+    }
 }
 
 impl Method for Sinkhorn {}
 
 impl Algorithm for Sinkhorn {
     type Workspace = Workspace;
+    const TAKES_METRIC: bool = true;
+    const TAKES_POTENTIALS: bool = true;
     const MAX_ITERATIONS: u64 = 100_000;
 
     fn check(&self) -> Result<()> {
         Self::EPSILON.check("epsilon", self.epsilon.unwrap_or(1.0))?;
         Self::EPSILON.check("relative_epsilon", self.relative_epsilon)
+    }
+
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        inputs.shape()
     }
 
     fn fit(
@@ -109,12 +136,13 @@ impl Algorithm for Sinkhorn {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, potentials, scaling, kernel, cholesky } = space;
+        let Workspace { problem, potentials, scaling, kernel, cholesky, mass_slope } = space;
         let (team, tolerance) = (call.team, call.options.tolerance);
         let problem = &mut problem.load(&call.inputs, call.shape, call.options.normalize)?;
         let scale =
             if self.needs_scale() { problem.mean_excess(team, scaling.spare_rows())? } else { 1.0 };
         let epsilon = self.epsilon_at(scale)?;
+        *mass_slope = epsilon * (problem.mass - 1.0);
         potentials.start(problem, team, call.start, epsilon)?;
         if let Some(pattern) = problem.pattern() {
             kernel.pattern.copy_from(pattern);
@@ -145,7 +173,12 @@ impl Algorithm for Sinkhorn {
 
     fn parts(space: &Workspace) -> Parts<'_> {
         let Potentials { f, g, .. } = &space.potentials;
-        Parts { plan: Some(Stored::Scaled(&space.kernel)), potentials: Some([f, g]) }
+        Parts {
+            plan: Some(Stored::Scaled(&space.kernel)),
+            potentials: Some([f, g]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
     }
 
     fn needs_scale(&self) -> bool {

@@ -8,10 +8,15 @@ use super::certificate::{Bill, certify, extract_plan};
 use super::simplex::Simplex;
 use super::{assignment, pricing, start};
 use crate::entropic::{Scaling, ScalingSpace};
-use crate::geometry::{Blockers, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start};
+use crate::geometry::{
+    Balance, Blockers, Inputs, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start,
+};
 use crate::plan::{SparsePlan, Stored};
 use crate::runtime::{Buffer, Result, Room, Status, Team};
-use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
+use crate::solver::{
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, add_linear, linear_size,
+};
+use faer::MatMut;
 
 /// Slots of the shortlist for each source and each target.
 const SLOTS: usize = 16;
@@ -50,11 +55,32 @@ pub struct Workspace {
     plan: SparsePlan,
 }
 
+impl Derivatives for Workspace {
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        linear_size(&self.problem, input, side)
+    }
+
+    fn balance(&self) -> Balance {
+        self.problem.weights.balance
+    }
+
+    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        let solved = (Stored::Sparse(&self.plan), &self.potentials, 0.0);
+        add_linear(&self.problem, solved, (input, side), team, out);
+        Ok(())
+    }
+}
+
 impl Method for Emd {}
 
 impl Algorithm for Emd {
     type Workspace = Workspace;
-    const MAX_ITERATIONS: u64 = i64::MAX as u64;
+    const TAKES_METRIC: bool = true;
+    const TAKES_POTENTIALS: bool = true;
+
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        inputs.shape()
+    }
 
     fn fit(
         &self,
@@ -135,7 +161,12 @@ impl Algorithm for Emd {
 
     fn parts(space: &Workspace) -> Parts<'_> {
         let Potentials { f, g, .. } = &space.potentials;
-        Parts { plan: Some(Stored::Sparse(&space.plan)), potentials: Some([f, g]) }
+        Parts {
+            plan: Some(Stored::Sparse(&space.plan)),
+            potentials: Some([f, g]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
     }
 }
 

@@ -1,12 +1,15 @@
-//! Exact transport.
+//! Exact transport: by the network simplex, and in closed form between Gaussians.
 
 mod assignment;
 mod basis;
 mod certificate;
 mod emd;
+mod gaussian;
+mod moments;
 mod pivot;
 mod pricing;
 mod simplex;
 mod start;
 
 pub use emd::Emd;
+pub use gaussian::Gaussian;

@@ -9,7 +9,9 @@ use std::any::Any;
 pub(super) trait Engine: Any {
     fn shared(&self) -> &Shared;
     fn shared_mut(&mut self) -> &mut Shared;
+    fn set_options(&mut self, options: Options) -> Result<()>;
     fn iteration_limit(&self) -> u64;
+    fn restart_count(&self) -> usize;
     fn workspace_bytes(&self, inputs: Inputs<'_>) -> Result<u64>;
     fn reserve(&mut self, inputs: Inputs<'_>) -> Result<()>;
     fn solve(&mut self, inputs: Inputs<'_>) -> Result<Status>;
@@ -30,6 +32,14 @@ impl<M: Method> Engine for Solver<M> {
 
     fn shared_mut(&mut self) -> &mut Shared {
         self.shared_mut()
+    }
+
+    fn set_options(&mut self, options: Options) -> Result<()> {
+        self.set_options(options)
+    }
+
+    fn restart_count(&self) -> usize {
+        self.options().restart_count::<M>()
     }
 
     fn iteration_limit(&self) -> u64 {
@@ -67,7 +77,11 @@ impl<M: Method> Engine for Solver<M> {
 }
 
 pub(super) fn create<M: Method>() -> Result<Box<dyn Engine>> {
-    Ok(Box::new(Solver::new(M::default(), Options::new())?))
+    create_with(M::default())
+}
+
+pub(super) fn create_with<M: Method>(method: M) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Solver::new(method, Options::new())?))
 }
 
 impl dyn Engine {
@@ -78,7 +92,7 @@ impl dyn Engine {
     pub(super) fn edit_options(&mut self, edit: impl FnOnce(&mut Options)) -> Result<()> {
         let mut options = self.options().clone();
         edit(&mut options);
-        self.shared_mut().set_options(options)
+        self.set_options(options)
     }
 
     pub(super) fn method<M: Method>(&self) -> &M {

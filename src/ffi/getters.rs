@@ -141,6 +141,7 @@ pub unsafe extern "C" fn kantor_get_shape(
                 Array::Dense(values) => values.shape(),
                 Array::Statuses(values) => values.shape(),
                 Array::Plan(plan) => plan.shape(),
+                Array::Gradient(gradient) => gradient.shape(),
             };
             pointers::write(rows, "rows", size.0 as i64)?;
             Ok(pointers::write(cols, "cols", size.1 as i64)?)
@@ -169,6 +170,7 @@ pub unsafe extern "C" fn kantor_get_matrix(
                 Array::Dense(values) => copy(values, out),
                 Array::Statuses(values) => copy(values, out),
                 Array::Plan(plan) => plan.write_to(out),
+                Array::Gradient(gradient) => gradient.write_to(out),
             }?)
         })
     }

@@ -1,11 +1,12 @@
 //! The method table. It drives validation, introspection, the header's names and the reference page.
 
-use super::engine::{Engine, create};
+use super::engine::{Engine, create, create_with};
 use super::options::{self as option, OptionRow};
 use super::results::{self as result, ResultRow};
 use super::status::Failure;
 use crate::runtime::Result;
-use crate::{Emd, Sinkhorn};
+use crate::sliced::Slicer;
+use crate::{Emd, Gaussian, Hcp, MaxSliced, Sinkhorn, Sliced, Wasserstein1d};
 use std::ffi::CStr;
 
 pub(super) struct MethodRow {
@@ -27,6 +28,28 @@ static LINEAR_OPTIONS: &[&OptionRow] = &[
     &option::INITIAL_SOURCE_POTENTIAL,
     &option::INITIAL_TARGET_POTENTIAL,
 ];
+static SLICE_OPTIONS: &[&OptionRow] =
+    &[&option::POWER_OF_GAPS, &option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
+static SEARCH_OPTIONS: &[&OptionRow] =
+    &[&option::RESTARTS, &option::TOLERANCE, &option::MAX_ITERATIONS];
+static GRADIENTS: &[&ResultRow] = &[
+    &result::SOURCE_GRADIENT,
+    &result::TARGET_GRADIENT,
+    &result::SOURCE_WEIGHT_GRADIENT,
+    &result::TARGET_WEIGHT_GRADIENT,
+];
+static STRUCTURE_GRADIENTS: &[&ResultRow] =
+    &[&result::SOURCE_STRUCTURE_GRADIENT, &result::TARGET_STRUCTURE_GRADIENT];
+static MEAN_RESULTS: &[&ResultRow] = &[
+    &result::DISTANCE,
+    &result::STANDARD_ERROR,
+    &result::DIRECTIONS,
+    &result::DIRECTION_VALUES,
+    &result::ITERATIONS,
+];
+static MAX_RESULTS: &[&ResultRow] = &[&result::DISTANCE, &result::DIRECTION, &result::ITERATIONS];
+static PLAN_RESULTS: &[&ResultRow] =
+    &[&result::PLAN, &result::TRANSPORT_COST, &result::MARGINAL_ERROR];
 static COMMON_RESULTS: &[&ResultRow] = &[&result::VALUE, &result::STATUSES];
 static LINEAR_RESULTS: &[&ResultRow] = &[
     &result::PLAN,
@@ -45,7 +68,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Exact transport, by the network simplex. The value is <T, C>.",
         create: create::<Emd>,
         options: &[LINEAR_OPTIONS, COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::DISTANCE], LINEAR_RESULTS],
+        results: &[COMMON_RESULTS, &[&result::DISTANCE], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
         name: c"sinkhorn",
@@ -56,7 +79,56 @@ pub(super) static METHODS: &[MethodRow] = &[
             LINEAR_OPTIONS,
             COMMON_OPTIONS,
         ],
-        results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"wasserstein_1d",
+        help: c"Exact transport on the line, by sorting. The value is W_p^p.",
+        create: create::<Wasserstein1d>,
+        options: &[&[&option::POWER_OF_GAPS], COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::DISTANCE], PLAN_RESULTS, &[&result::SOURCE_POTENTIAL, &result::TARGET_POTENTIAL, &result::DUALITY_GAP], GRADIENTS],
+    },
+    MethodRow {
+        name: c"sliced",
+        help: c"The mean of W_p^p over projections to a line.",
+        create: create::<Sliced>,
+        options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"max_sliced",
+        help: c"The greatest W_p^p over projections to a line that a local search finds.",
+        create: create::<MaxSliced>,
+        options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], SEARCH_OPTIONS, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, MAX_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"generalized_sliced",
+        help: c"The mean of W_p^p over circular or polynomial projections.",
+        create: || create_with(Sliced::circular(Slicer::default().radius)),
+        options: &[option::MEAN_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"max_generalized_sliced",
+        help: c"The greatest W_p^p over circular or polynomial projections that a local search finds.",
+        create: || create_with(MaxSliced::circular(Slicer::default().radius)),
+        options: &[option::MAX_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], SEARCH_OPTIONS, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, MAX_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"hcp",
+        help: c"Couples the orders along two Hilbert curves. The value is sum T_ij sum_k |x_ik - y_jk|^p.",
+        create: create::<Hcp>,
+        options: &[option::HCP, SLICE_OPTIONS, &[&option::MAX_ITERATIONS], COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, PLAN_RESULTS, MEAN_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"gaussian",
+        help: c"W_2^2 between Gaussians: of two samples, or with a mean as points and a covariance as structure.",
+        create: create::<Gaussian>,
+        options: &[COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MAP, &result::MAP_OFFSET], GRADIENTS, STRUCTURE_GRADIENTS],
     },
 ];
 

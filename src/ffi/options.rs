@@ -4,8 +4,9 @@
 use super::engine::Engine;
 use crate::geometry::{Matrix, Metric};
 use crate::runtime::{Limits, Result, THREADS};
+use crate::sliced::{Family, ORDER, Slicer};
 use crate::solver::Options;
-use crate::{Precision, Sinkhorn};
+use crate::{Curve, Hcp, MaxSliced, Precision, Sinkhorn, Sliced, Subspaces};
 use std::ffi::CStr;
 
 pub(super) struct OptionRow {
@@ -29,6 +30,7 @@ pub(super) enum Access {
 /// An option that is a field of `Options`, or of the method's own type.
 macro_rules! field {
     (real $limits:expr, $($place:tt)*) => { Access::Real($limits, |e| field!(get e, $($place)*), |e, x| field!(set e, x, $($place)*)) };
+    (int $limits:expr, $($place:tt)*) => { Access::Int($limits, |e| field!(get e, $($place)*) as i64, |e, x| field!(set e, x as _, $($place)*)) };
     (flag $($place:tt)*) => { Access::Int(Limits::FLAG, |e| field!(get e, $($place)*).into(), |e, x| field!(set e, x != 0, $($place)*)) };
     (choice [$($name:literal => $value:expr),*], $($place:tt)*) => {
         Access::Text(
@@ -38,9 +40,9 @@ macro_rules! field {
         )
     };
     (get $engine:ident, Options.$field:ident) => { $engine.options().$field };
-    (get $engine:ident, $method:ident.$field:ident) => { $engine.method::<$method>().$field };
+    (get $engine:ident, $method:ident$(.$field:ident)+) => { $engine.method::<$method>()$(.$field)+ };
     (set $engine:ident, $value:expr, Options.$field:ident) => { $engine.edit_options(|options| options.$field = $value) };
-    (set $engine:ident, $value:expr, $method:ident.$field:ident) => { $engine.edit_method::<$method>(|method| method.$field = $value) };
+    (set $engine:ident, $value:expr, $method:ident$(.$field:ident)+) => { $engine.edit_method::<$method>(|method| method$(.$field)+ = $value) };
 }
 
 pub(super) static METRIC: OptionRow = OptionRow {
@@ -58,7 +60,7 @@ pub(super) static METRIC: OptionRow = OptionRow {
 pub(super) static POWER: OptionRow = OptionRow {
     name: c"power",
     help: c"The cost from points is the metric to this power.",
-    access: field!(real Options::POWER, Options.power),
+    access: field!(real Limits::POSITIVE, Options.power),
 };
 
 pub(super) static NORMALIZE: OptionRow = OptionRow {
@@ -69,7 +71,7 @@ pub(super) static NORMALIZE: OptionRow = OptionRow {
 
 pub(super) static TOLERANCE: OptionRow = OptionRow {
     name: c"tolerance",
-    help: c"The marginal error, and for exact transport the relative gap, that counts as solved.",
+    help: c"The marginal error, relative gap or relative gain of a further step that counts as solved.",
     access: field!(real Options::TOLERANCE, Options.tolerance),
 };
 
@@ -138,3 +140,99 @@ pub(super) static PRECISION: OptionRow = OptionRow {
     help: c"The type that the n x m kernel is stored in.",
     access: field!(choice [c"double" => Precision::Double, c"single" => Precision::Single], Sinkhorn.precision),
 };
+
+pub(super) static POWER_OF_GAPS: OptionRow = OptionRow {
+    name: c"power",
+    help: c"The p of W_p. At infinity the value is the widest gap that carries mass.",
+    access: field!(real ORDER, Options.power),
+};
+
+pub(super) static SEED: OptionRow = OptionRow {
+    name: c"seed",
+    help: c"Chooses the random directions and starts.",
+    access: field!(int Options::SEED, Options.seed),
+};
+
+pub(super) static RESTARTS: OptionRow = OptionRow {
+    name: c"restarts",
+    help: c"The starts of the local search beyond its first. The best result is kept.",
+    access: Access::Int(
+        Options::RESTARTS,
+        |engine| engine.restart_count() as i64,
+        |engine, count| field!(set engine, Some(count as u64), Options.restarts),
+    ),
+};
+
+pub(super) static PROJECTIONS: OptionRow = OptionRow {
+    name: c"projections",
+    help: c"The number of random directions, or of subspaces.",
+    access: field!(int Options::PROJECTIONS, Options.projections),
+};
+
+pub(super) static ORTHOGONAL: OptionRow = OptionRow {
+    name: c"orthogonal",
+    help: c"Draws the random directions in orthonormal blocks.",
+    access: field!(flag Options.orthogonal),
+};
+
+pub(super) static DIRECTIONS: OptionRow = OptionRow {
+    name: c"directions",
+    help: c"Directions to use in place of random ones, one a row. Their lengths do not matter.",
+    access: Access::Matrix(|engine, directions| {
+        let table = directions.map(|given| Options::new().directions(given)).transpose()?;
+        field!(set engine, table.and_then(|options| options.directions), Options.directions)
+    }),
+};
+
+macro_rules! slicer_options {
+    ($method:ident) => {
+        &[
+            &OptionRow {
+                name: c"family",
+                help: c"A point goes to its distance from radius times the direction, or through a polynomial.",
+                access: field!(choice [c"circular" => Family::Circular, c"polynomial" => Family::Polynomial], $method.slicer.family),
+            },
+            &OptionRow {
+                name: c"radius",
+                help: c"Of the circular family. Choose it near the size of the clouds.",
+                access: field!(real Slicer::RADIUS, $method.slicer.radius),
+            },
+            &OptionRow {
+                name: c"degree",
+                help: c"Of the homogeneous polynomial. It must be odd.",
+                access: field!(int Slicer::DEGREE, $method.slicer.degree),
+            },
+        ]
+    };
+}
+
+pub(super) static MEAN_SLICER: &[&OptionRow] = slicer_options!(Sliced);
+pub(super) static MAX_SLICER: &[&OptionRow] = slicer_options!(MaxSliced);
+
+pub(super) static HCP: &[&OptionRow] = &[
+    &OptionRow {
+        name: c"curve",
+        help:
+            c"The Hilbert curve splits each cloud at its medians, or cuts its bounding box evenly.",
+        access: field!(choice [c"adaptive" => Curve::Adaptive, c"box" => Curve::Box], Hcp.curve),
+    },
+    &OptionRow {
+        name: c"order",
+        help: c"The box curve has 2^order cells along each axis.",
+        access: field!(int Hcp::ORDER, Hcp.order),
+    },
+    &OptionRow {
+        name: c"subspaces",
+        help: c"Compares the clouds whole, or takes the mean or the worst over subspaces.",
+        access: field!(choice [
+            c"none" => Subspaces::None,
+            c"mean" => Subspaces::Mean,
+            c"worst" => Subspaces::Worst
+        ], Hcp.subspaces),
+    },
+    &OptionRow {
+        name: c"subspace_dimension",
+        help: c"The dimension of each subspace, which takes as many rows of directions.",
+        access: field!(int Hcp::SUBSPACE_DIMENSION, Hcp.subspace_dimension),
+    },
+];

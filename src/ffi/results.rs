@@ -1,7 +1,7 @@
 //! The result table: name, help, and how each is read.
 
 use crate::plan::Plan;
-use crate::solver::Solution;
+use crate::solver::{Gradient, Solution};
 use faer::MatRef;
 use std::ffi::CStr;
 
@@ -30,6 +30,7 @@ pub(super) enum Array<'a> {
     Dense(MatRef<'a, f64>),
     Statuses(MatRef<'a, i8>),
     Plan(Plan<'a>),
+    Gradient(Gradient<'a>),
 }
 
 fn column(values: &[f64]) -> Array<'_> {
@@ -107,4 +108,77 @@ pub(super) static STATUSES: ResultRow = ResultRow {
     name: c"statuses",
     help: c"After a pairwise call, the status of each pair, n_left x n_right.",
     read: Read::Matrix(|last| last.statuses.map(Array::Statuses)),
+};
+
+pub(super) static SOURCE_GRADIENT: ResultRow = ResultRow {
+    name: c"source_gradient",
+    help: c"The derivative of the value by source.points. A given cost has none.",
+    read: Read::Matrix(|last| last.solution?.source_gradient().map(Array::Gradient)),
+};
+
+pub(super) static SOURCE_WEIGHT_GRADIENT: ResultRow = ResultRow {
+    name: c"source_weight_gradient",
+    help: c"The derivative of the value by source.weights. An infinite power has none.",
+    read: Read::Matrix(|last| last.solution?.source_weight_gradient().map(Array::Gradient)),
+};
+
+pub(super) static SOURCE_STRUCTURE_GRADIENT: ResultRow = ResultRow {
+    name: c"source_structure_gradient",
+    help: c"The derivative of the value by source.structure, if that was given.",
+    read: Read::Matrix(|last| last.solution?.source_structure_gradient().map(Array::Gradient)),
+};
+
+pub(super) static TARGET_GRADIENT: ResultRow = ResultRow {
+    name: c"target_gradient",
+    help: c"The derivative of the value by target.points. A given cost has none.",
+    read: Read::Matrix(|last| last.solution?.target_gradient().map(Array::Gradient)),
+};
+
+pub(super) static TARGET_WEIGHT_GRADIENT: ResultRow = ResultRow {
+    name: c"target_weight_gradient",
+    help: c"The derivative of the value by target.weights. An infinite power has none.",
+    read: Read::Matrix(|last| last.solution?.target_weight_gradient().map(Array::Gradient)),
+};
+
+pub(super) static TARGET_STRUCTURE_GRADIENT: ResultRow = ResultRow {
+    name: c"target_structure_gradient",
+    help: c"The derivative of the value by target.structure, if that was given.",
+    read: Read::Matrix(|last| last.solution?.target_structure_gradient().map(Array::Gradient)),
+};
+
+pub(super) static DIRECTIONS: ResultRow = ResultRow {
+    name: c"directions",
+    help:
+        c"The unit directions or the bases of subspaces that the value is taken along, one a row.",
+    read: Read::Matrix(|last| last.solution?.directions().map(Array::Dense)),
+};
+
+pub(super) static DIRECTION: ResultRow = ResultRow {
+    name: c"direction",
+    help: c"The best unit direction, as a column.",
+    read: Read::Matrix(|last| last.solution?.direction().map(column)),
+};
+
+pub(super) static DIRECTION_VALUES: ResultRow = ResultRow {
+    name: c"direction_values",
+    help: c"The value along each direction, or in each subspace of a mean.",
+    read: Read::Matrix(|last| last.solution?.direction_values().map(column)),
+};
+
+pub(super) static STANDARD_ERROR: ResultRow = ResultRow {
+    name: c"standard_error",
+    help: c"The Monte Carlo error of a mean. It needs a finite power and two directions or blocks.",
+    read: Read::Real(|last| last.solution?.standard_error()),
+};
+
+pub(super) static MAP: ResultRow = ResultRow {
+    name: c"map",
+    help: c"A in the optimal map x -> A x + map_offset, d x d, unless it overflows.",
+    read: Read::Matrix(|last| last.solution?.map().map(Array::Dense)),
+};
+
+pub(super) static MAP_OFFSET: ResultRow = ResultRow {
+    name: c"map_offset",
+    help: c"The offset of the optimal map, d x 1, unless it overflows.",
+    read: Read::Matrix(|last| last.solution?.map_offset().map(column)),
 };

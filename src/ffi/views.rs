@@ -22,7 +22,8 @@ pub struct kantor_measure {
     weights: kantor_matrix,
     /// n x d. Needed when no cost is given.
     points: kantor_matrix,
-    /// n x n, for Gromov-Wasserstein methods. Others ignore it.
+    /// n x n, for Gromov-Wasserstein methods. For "gaussian", a d x d covariance, with the mean as
+    /// `points`. Others ignore it.
     structure: kantor_matrix,
     /// n x k, for fused methods. Others ignore it.
     features: kantor_matrix,
@@ -340,6 +341,7 @@ impl kantor_measure {
             Ok(Measure {
                 weights: self.weights.decode(&format_args!("{name}.weights"), reading)?,
                 points: self.points.decode(&format_args!("{name}.points"), reading)?,
+                structure: self.structure.decode(&format_args!("{name}.structure"), reading)?,
             })
         }
     }

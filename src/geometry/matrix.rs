@@ -104,6 +104,15 @@ impl<'a> Matrix<'a> {
         }
     }
 
+    /// Of a dense matrix. Any other kind stays as it is.
+    pub(crate) fn transposed(self) -> Self {
+        match self.0 {
+            Kind::F64(dense) => dense.transpose().into(),
+            Kind::F32(dense) => dense.transpose().into(),
+            _ => self,
+        }
+    }
+
     pub(crate) fn nonzeros(&self) -> Option<usize> {
         match self.0 {
             Kind::Sparse(sparse) => Some(sparse.indices.len()),
@@ -143,11 +152,21 @@ impl<'a> Matrix<'a> {
         rows: Range<usize>,
         out: &mut [f64],
     ) -> Result<()> {
+        self.read_finite(format_args!("{side}.points"), rows, out)
+    }
+
+    /// Copies rows, packed, and checks that they are finite.
+    pub(crate) fn read_finite(
+        &self,
+        name: impl fmt::Display,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
         match self.0 {
             Kind::F64(dense) => read_dense(dense, rows.clone(), out),
             Kind::F32(dense) => read_dense(dense, rows.clone(), out),
-            Kind::Grid(grid) => grid.read(side, rows.clone(), out)?,
-            _ => return Err(self.wrong_kind(format_args!("{side}.points"), "dense or a grid")),
+            Kind::Grid(grid) => grid.read(&name, rows.clone(), out)?,
+            _ => return Err(self.wrong_kind(name, "dense or a grid")),
         }
         if crate::simd::active().magnitude(out).is_finite() {
             return Ok(());
@@ -155,7 +174,7 @@ impl<'a> Matrix<'a> {
         let Some(at) = out.iter().position(|x| !x.is_finite()) else { return Ok(()) };
         let d = self.size().1;
         let (i, k, x) = (rows.start + at / d, at % d, out[at]);
-        Err(Error::Input(format!("{side}.points[{i}, {k}] is {x}; coordinates must be finite")))
+        Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
     }
 }
 
@@ -165,6 +184,9 @@ pub fn read_dense<T: Copy + Into<f64>>(dense: MatRef<'_, T>, rows: Range<usize>,
     const STRIP: usize = 8;
     let block = dense.subrows(rows.start, rows.len());
     let m = block.ncols();
+    if m == 1 && block.nrows() > 1 {
+        return read_dense(block.transpose(), 0..1, out);
+    }
     if let Some(block) = block.try_as_row_major() {
         for (row, out) in block.row_iter().zip(out.chunks_exact_mut(m)) {
             out.iter_mut().zip(row.as_slice()).for_each(|(out, &x)| *out = x.into());
@@ -185,11 +207,11 @@ impl Grid<'_> {
         counts.fold(1, usize::saturating_mul)
     }
 
-    fn read(&self, side: &str, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
+    fn read(&self, points: &dyn fmt::Display, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
         let d = self.counts.len();
         for (name, values) in [("origin", self.origin), ("spacing", self.spacing)] {
             if let Some(len) = values.map(<[f64]>::len).filter(|&len| len != d) {
-                let message = format!("{side}.points has {d} axes, but its {name} has {len}");
+                let message = format!("{points} has {d} axes, but its {name} has {len}");
                 return Err(Error::Shape(message));
             }
         }

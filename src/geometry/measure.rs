@@ -6,11 +6,14 @@ use crate::runtime::{Error, Result};
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
 const MAX_COUNT: usize = 1_000_000_000;
 
+pub const SIDES: [&str; 2] = ["source", "target"];
+
 /// Weights, points, or both. Absent weights are uniform, with a total of 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measure<'a> {
     pub(crate) weights: Option<Matrix<'a>>,
     pub(crate) points: Option<Matrix<'a>>,
+    pub(crate) structure: Option<Matrix<'a>>,
 }
 
 impl<'a> Measure<'a> {
@@ -29,6 +32,12 @@ impl<'a> Measure<'a> {
     #[must_use]
     pub fn points(self, points: impl Into<Matrix<'a>>) -> Self {
         Self { points: Some(points.into()), ..self }
+    }
+
+    /// For `Gaussian`, the covariance; `points` is then the mean.
+    #[must_use]
+    pub fn structure(self, structure: impl Into<Matrix<'a>>) -> Self {
+        Self { structure: Some(structure.into()), ..self }
     }
 
     /// The number of points, which must be the same by every account.
@@ -84,13 +93,31 @@ pub struct Shape {
 }
 
 impl Shape {
+    pub fn counts(&self) -> [usize; 2] {
+        [self.n, self.m]
+    }
+
     /// The entries of the cost.
     pub fn entries(&self) -> usize {
         self.nonzeros.unwrap_or(self.n.saturating_mul(self.m))
     }
 }
 
-impl Inputs<'_> {
+impl<'a> Inputs<'a> {
+    pub fn sides(&self) -> [&Measure<'a>; 2] {
+        [&self.source, &self.target]
+    }
+
+    pub fn shape_of_points(&self) -> Result<Shape> {
+        if let Some(cost) = self.cost {
+            return Err(cost.wrong_kind("cost", "absent, since this method works on the points"));
+        }
+        if let Some(side) = self.sides().iter().position(|side| side.points.is_none()) {
+            return Err(Error::Input(format!("{}.points is absent", SIDES[side])));
+        }
+        self.shape()
+    }
+
     pub fn shape(&self) -> Result<Shape> {
         let size = self.cost.map(|cost| cost.size());
         let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;

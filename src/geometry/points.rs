@@ -1,6 +1,6 @@
 //! Costs between points: a metric to a power.
 
-use super::{Inputs, Matrix, Shape};
+use super::{Inputs, Matrix, Shape, into_panel};
 use crate::runtime::{Buffer, Error, Result, Room};
 use crate::simd::{self, Norm, PANEL};
 use std::f64::consts::{FRAC_PI_2, PI};
@@ -34,8 +34,12 @@ pub struct Ground {
 /// Packed copies of both point sets. For the angular metrics they are unit vectors.
 #[derive(Default)]
 pub struct Clouds {
-    ground: Ground,
-    d: usize,
+    pub ground: Ground,
+    /// The dimension of the copies.
+    pub d: usize,
+    is_from_angles: bool,
+    /// The lengths of the vectors that were scaled to 1.
+    pub(super) lengths: [Buffer<f64>; 2],
     source: Buffer<f64>,
     panels: Buffer<f64>,
     staging: Buffer<f64>,
@@ -43,8 +47,11 @@ pub struct Clouds {
 
 impl Clouds {
     pub fn fit(&mut self, room: &mut Room, shape: Shape, ground: Ground) -> Result<()> {
-        let on_sphere = ground.metric == Metric::GreatCircle && shape.d == 2;
-        (self.ground, self.d) = (ground, shape.d + usize::from(on_sphere));
+        self.is_from_angles = ground.metric == Metric::GreatCircle && shape.d == 2;
+        for (lengths, len) in self.lengths.iter_mut().zip(shape.counts()) {
+            room.fit(lengths, if shape.d > 0 { len } else { 0 })?;
+        }
+        (self.ground, self.d) = (ground, shape.d + usize::from(self.is_from_angles));
         room.fit(&mut self.source, shape.n.saturating_mul(self.d))?;
         room.fit(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
         room.fit(&mut self.staging, PANEL * self.d)
@@ -62,16 +69,36 @@ impl Clouds {
                     .into(),
             ));
         }
-        read(&source, "source", 0..source.size().0, metric, &mut self.source)?;
+        read(
+            &source,
+            "source",
+            0..source.size().0,
+            metric,
+            &mut self.source,
+            &mut self.lengths[0],
+        )?;
         let m = target.size().0;
         for (p, panel) in self.panels.chunks_exact_mut(PANEL * d).enumerate() {
             let rows = p * PANEL..m.min((p + 1) * PANEL);
-            read(&target, "target", rows.clone(), metric, &mut self.staging[..rows.len() * d])?;
-            for (at, out) in panel.iter_mut().enumerate() {
-                *out = self.staging[(at % PANEL).min(rows.len() - 1) * d + at / PANEL];
-            }
+            let staged = &mut self.staging[..rows.len() * d];
+            read(&target, "target", rows, metric, staged, &mut self.lengths[1])?;
+            into_panel(staged, panel.as_chunks_mut().0);
         }
         Ok(())
+    }
+
+    /// The columns of the caller's points.
+    pub fn given_dimension(&self) -> usize {
+        self.d - usize::from(self.is_from_angles)
+    }
+
+    pub fn sources(&self, rows: Range<usize>) -> &[f64] {
+        &self.source[rows.start * self.d..rows.end * self.d]
+    }
+
+    /// The panels of the targets `cols`, which starts at a multiple of `PANEL`.
+    pub fn panels(&self, cols: Range<usize>) -> &[f64] {
+        &self.panels[cols.start * self.d..cols.end.next_multiple_of(PANEL) * self.d]
     }
 
     /// Writes the costs of `rows` against `cols`, which starts at a multiple of `PANEL`.
@@ -82,8 +109,7 @@ impl Clouds {
             Metric::Chebyshev => Norm::Max,
             _ => Norm::SumOfSquares,
         };
-        let panels = &self.panels[cols.start * d..cols.end.next_multiple_of(PANEL) * d];
-        simd::active().norms(norm, d, &self.source[rows.start * d..rows.end * d], panels, out);
+        simd::active().norms(norm, d, self.sources(rows.clone()), self.panels(cols.clone()), out);
         match metric {
             Metric::Euclidean => power /= 2.0,
             // For unit vectors, half the squared chord; 1 - x.y would cancel at small angles.
@@ -112,7 +138,7 @@ impl Clouds {
     }
 
     /// Near the antipode the chord says little, so the chord to the antipode is used.
-    fn angle(&self, squared_chord: f64, i: usize, j: usize) -> f64 {
+    pub(super) fn angle(&self, squared_chord: f64, i: usize, j: usize) -> f64 {
         if squared_chord <= 3.5 {
             return 2.0 * (0.5 * squared_chord.sqrt()).asin();
         }
@@ -141,6 +167,7 @@ fn read(
     rows: Range<usize>,
     metric: Metric,
     out: &mut [f64],
+    lengths: &mut [f64],
 ) -> Result<()> {
     let (count, d) = (rows.len(), points.size().1);
     points.read_points(side, rows.clone(), &mut out[..count * d])?;
@@ -168,6 +195,7 @@ fn read(
             }
             let length = point.iter().map(|x| (x / largest).powi(2)).sum::<f64>().sqrt();
             point.iter_mut().for_each(|x| *x = *x / largest / length);
+            lengths[i] = largest * length;
         }
     }
     Ok(())

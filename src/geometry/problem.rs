@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 /// The memory that a `Problem` lives in.
 #[derive(Default)]
 pub struct ProblemSpace {
-    weights: Weights,
+    pub weights: Weights,
     sparse: SparseRows,
     clouds: Clouds,
     bands: BandSpace,
@@ -31,10 +31,13 @@ impl ProblemSpace {
         if let Some(nonzeros) = shape.nonzeros {
             self.sparse.fit(room, shape.n, nonzeros)?;
         }
-        if shape.d > 0 {
-            self.clouds.fit(room, shape, ground)?;
-        }
+        self.clouds.fit(room, shape, ground)?;
         self.bands.fit(room, shape, threads)
+    }
+
+    /// The points of the last problem, unless its cost was given.
+    pub fn clouds(&self) -> Option<&Clouds> {
+        (self.clouds.d > 0).then_some(&self.clouds)
     }
 
     /// Checks and packs the inputs. The cost's entries are checked by the first pass over them.
@@ -57,9 +60,9 @@ impl ProblemSpace {
                 _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
             },
         };
-        let Weights { a, b, mass } = &self.weights;
+        let Weights { a, b, balance } = &self.weights;
         let (bands, space) = (Bands::new(shape), &mut self.bands);
-        Ok(Problem { a, b, mass: *mass, shape, bands, cost, survey: None, space })
+        Ok(Problem { a, b, mass: balance.mass, shape, bands, cost, survey: None, space })
     }
 }
 

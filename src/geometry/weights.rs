@@ -6,12 +6,38 @@ use crate::runtime::{Buffer, Error, Limits, Result, Room, Sum};
 /// Weights that were normalised in f32 miss their total by about 1e-5.
 const BALANCE: f64 = 1e-4;
 
+/// How the given weights are scaled to one mass.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Balance {
+    pub mass: f64,
+    pub factors: [f64; 2],
+    pub is_normalized: bool,
+}
+
+impl Balance {
+    pub fn new([source, target]: [f64; 2], normalize: bool) -> Result<Self> {
+        if !normalize && (source - target).abs() > BALANCE * source.max(target) {
+            return Err(Error::Unbalanced(format!(
+                "source.weights total {source:?} and target.weights total {target:?}, but balanced \
+                 transport needs totals within {BALANCE:e} of each other. Set the option normalize \
+                 to scale both to 1; for unbalanced or partial transport, give the lighter side an \
+                 extra point that holds the difference"
+            )));
+        }
+        let mass = if normalize { 1.0 } else { source };
+        // A last-bit difference is left to the solver: rescaling would round every weight.
+        let factors = [mass / source, mass / target]
+            .map(|factor| if (factor - 1.0).abs() > f64::EPSILON { factor } else { 1.0 });
+        Ok(Self { mass, factors, is_normalized: normalize })
+    }
+}
+
 #[derive(Default)]
 pub struct Weights {
     pub a: Buffer<f64>,
     /// Rescaled to the total of `a`.
     pub b: Buffer<f64>,
-    pub mass: f64,
+    pub balance: Balance,
 }
 
 impl Weights {
@@ -21,21 +47,11 @@ impl Weights {
     }
 
     pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool) -> Result<()> {
-        let source = read(&inputs.source, "source", &mut self.a)?;
-        let target = read(&inputs.target, "target", &mut self.b)?;
-        if !normalize && (source - target).abs() > BALANCE * source.max(target) {
-            return Err(Error::Unbalanced(format!(
-                "source.weights total {source:?} and target.weights total {target:?}, but balanced \
-                 transport needs totals within {BALANCE:e} of each other. Set the option normalize \
-                 to scale both to 1; for unbalanced or partial transport, give the lighter side an \
-                 extra point that holds the difference"
-            )));
-        }
-        self.mass = if normalize { 1.0 } else { source };
-        for (weights, total) in [(&mut self.a, source), (&mut self.b, target)] {
-            // A last-bit difference is left to the solver: rescaling would round every weight.
-            let factor = self.mass / total;
-            if (factor - 1.0).abs() > f64::EPSILON {
+        let source = read_weights(&inputs.source, "source", &mut self.a)?;
+        let target = read_weights(&inputs.target, "target", &mut self.b)?;
+        self.balance = Balance::new([source, target], normalize)?;
+        for (weights, factor) in [&mut self.a, &mut self.b].into_iter().zip(self.balance.factors) {
+            if factor != 1.0 {
                 weights.iter_mut().for_each(|weight| *weight *= factor);
             }
         }
@@ -44,7 +60,7 @@ impl Weights {
 }
 
 /// Fills `out` and returns the total.
-fn read(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Result<f64> {
+pub fn read_weights(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Result<f64> {
     let Some(weights) = measure.weights else {
         out.fill(1.0 / out.len() as f64);
         return Ok(1.0);

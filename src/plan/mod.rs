@@ -1,13 +1,16 @@
 //! Transport plans: how they are stored, read and applied.
 
 mod apply;
+mod monotone;
+mod pull;
 mod scaled;
 mod sparse;
 
+pub use monotone::{Monotone, Order};
 pub use scaled::ScaledKernel;
 pub use sparse::SparsePlan;
 
-use crate::runtime::{Error, Result, Team, ThreadPool, Watch};
+use crate::runtime::{Error, Result, Team, ThreadPool};
 use faer::MatMut;
 use std::fmt;
 
@@ -15,6 +18,27 @@ use std::fmt;
 pub enum Stored<'a> {
     Sparse(&'a SparsePlan),
     Scaled(&'a ScaledKernel),
+    Monotone(Monotone<'a>),
+}
+
+impl Stored<'_> {
+    pub fn for_each(self, mut visit: impl FnMut(usize, usize, f64)) {
+        match self {
+            Self::Sparse(plan) => {
+                plan.entries()
+                    .iter()
+                    .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
+            }
+            Self::Scaled(plan) => plan.for_each(visit),
+            Self::Monotone(plan) => {
+                plan.walk(|i, j, mass| {
+                    if mass > 0.0 {
+                        visit(plan.sides[0].index(i), plan.sides[1].index(j), mass);
+                    }
+                });
+            }
+        }
+    }
 }
 
 /// A transport plan, borrowed from the solver that found it. Rows are sources.
@@ -22,7 +46,8 @@ pub enum Stored<'a> {
 pub struct Plan<'a> {
     pub(crate) stored: Stored<'a>,
     pub(crate) size: (usize, usize),
-    pub(crate) pool: &'a ThreadPool,
+    /// Absent when the problem is too small for threads.
+    pub(crate) pool: Option<&'a ThreadPool>,
 }
 
 impl Plan<'_> {
@@ -39,15 +64,8 @@ impl Plan<'_> {
     }
 
     /// Calls `visit(source, target, mass)` once for each entry that is not zero.
-    pub fn for_each(&self, mut visit: impl FnMut(usize, usize, f64)) {
-        match self.stored {
-            Stored::Sparse(plan) => {
-                plan.entries()
-                    .iter()
-                    .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
-            }
-            Stored::Scaled(plan) => plan.for_each(visit),
-        }
+    pub fn for_each(&self, visit: impl FnMut(usize, usize, f64)) {
+        self.stored.for_each(visit);
     }
 
     /// Writes the whole plan into `out`, which has its shape.
@@ -67,8 +85,8 @@ impl Plan<'_> {
 
     fn in_parallel(&self, work: impl FnOnce(Team<'_>)) -> Result<()> {
         const WORTH_THREADS: usize = 1 << 17;
-        let pool = (self.size.0 * self.size.1 >= WORTH_THREADS).then_some(self.pool);
-        Team::run(pool, Watch::new(f64::INFINITY, None, None), |team| {
+        let pool = (self.size.0 * self.size.1 >= WORTH_THREADS).then_some(self.pool).flatten();
+        Team::unwatched(pool, |team| {
             work(team);
             Ok(())
         })
@@ -95,7 +113,21 @@ fn runs_by_rows(out: &MatMut<'_, f64>) -> bool {
     out.ncols() > 1 && out.col_stride().unsigned_abs() <= out.row_stride().unsigned_abs()
 }
 
-fn fill_zero(out: MatMut<'_, f64>) {
+/// `out` in blocks of `height` rows, each with the index of its first.
+pub fn row_blocks(
+    out: MatMut<'_, f64>,
+    height: usize,
+) -> impl Iterator<Item = (usize, MatMut<'_, f64>)> + Send {
+    let (rows, mut rest) = (out.nrows(), Some(out));
+    (0..rows).step_by(height).map(move |first| {
+        let whole = rest.take().expect("put back below");
+        let (block, below) = whole.split_at_row_mut(height.min(rows - first));
+        rest = Some(below);
+        (first, block)
+    })
+}
+
+pub fn fill_zero(out: MatMut<'_, f64>) {
     let out = if runs_by_rows(&out) { out.transpose_mut() } else { out };
     for column in out.col_iter_mut() {
         if column.row_stride() == 1 {

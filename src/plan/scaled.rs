@@ -56,14 +56,7 @@ impl ScaledKernel {
     pub(super) fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) {
         // Few enough rows for a column of them to stay cached, and enough to fill cache lines.
         const HEIGHT: usize = 256;
-        let mut rest = Some(out);
-        let blocks = (0..self.u.len()).step_by(HEIGHT).map(|first| {
-            let whole = rest.take().expect("put back below");
-            let (block, below) = whole.split_at_row_mut(HEIGHT.min(self.u.len() - first));
-            rest = Some(below);
-            (first, block)
-        });
-        team.each(blocks, |(first, block)| {
+        team.each(super::row_blocks(out, HEIGHT), |(first, block)| {
             if self.is_single {
                 self.write::<f32>(first, block)
             } else {

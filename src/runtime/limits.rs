@@ -26,7 +26,9 @@ impl Limits {
 
 impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.max.is_infinite() {
+        if self.min == self.max {
+            write!(f, "{}", Short(self.min))
+        } else if self.max.is_infinite() {
             write!(f, "at least {}", Short(self.min))
         } else {
             write!(f, "from {} to {}", Short(self.min), Short(self.max))

@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use std::ops::{Deref, DerefMut};
 
 /// An array that keeps its capacity between solves. Its contents are stale until written.
+#[derive(Debug, PartialEq)]
 pub struct Buffer<T>(Vec<T>);
 
 impl<T> Default for Buffer<T> {
@@ -57,6 +58,28 @@ impl Room {
             resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes })?;
         }
         Ok(())
+    }
+
+    /// Fits `count` items that hold buffers of their own, such as one a thread. Any more are kept.
+    pub fn fit_many<T: Default>(
+        &mut self,
+        items: &mut Vec<T>,
+        count: usize,
+        mut fit: impl FnMut(&mut Self, usize, &mut T) -> Result<()>,
+    ) -> Result<()> {
+        let bytes = count as u128 * size_of::<T>() as u128;
+        self.bytes += bytes;
+        if !self.allocate {
+            return (0..count).try_for_each(|k| fit(self, k, &mut T::default()));
+        }
+        let missing = count.saturating_sub(items.len());
+        items.try_reserve_exact(missing).map_err(|_| Error::OutOfMemory { bytes })?;
+        items.resize_with(items.len() + missing, T::default);
+        items[..count].iter_mut().enumerate().try_for_each(|(k, item)| fit(self, k, item))
+    }
+
+    pub fn is_allocating(&self) -> bool {
+        self.allocate
     }
 
     pub fn fit_each<const K: usize, T: Zeroable>(

@@ -2,8 +2,10 @@
 
 mod error;
 mod limits;
+mod linalg;
 mod memory;
 mod pool;
+mod random;
 mod sum;
 mod team;
 mod watch;
@@ -12,8 +14,10 @@ pub use error::{Error, Result, Status};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
+pub use linalg::{Decomposer, multiply, multiply_add, view, view_mut};
 pub use memory::{Buffer, Room};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
+pub use random::Stream;
 pub use sum::{Sum, sum};
-pub use team::Team;
+pub use team::{Team, lock};
 pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

@@ -47,6 +47,14 @@ impl Team<'_> {
         })
     }
 
+    /// `run`, for a getter: nothing stops it, and nothing is called back.
+    pub fn unwatched<R>(
+        pool: Option<&ThreadPool>,
+        body: impl FnOnce(Team<'_>) -> Result<R>,
+    ) -> Result<R> {
+        Self::run(pool, Watch::new(f64::INFINITY, None, None), body)
+    }
+
     /// The same thread without its workers.
     pub fn alone(self) -> Self {
         Self { crew: None, ..self }
@@ -92,6 +100,39 @@ impl Team<'_> {
             }
         };
         crew.lead(&drain, self);
+    }
+
+    /// Runs `work` on both items, and returns both results or the first error.
+    pub fn both<T: Send, R: Send>(
+        self,
+        items: [T; 2],
+        work: impl Fn(usize, T) -> Result<R> + Sync,
+    ) -> Result<[R; 2]> {
+        let mut results = [None, None];
+        let tasks = items.into_iter().zip(&mut results).enumerate();
+        self.each(tasks, |(side, (item, result))| *result = Some(work(side, item)));
+        let [first, second] = results.map(|result| result.expect("every task has run"));
+        Ok([first?, second?])
+    }
+
+    /// `share`, for work that can fail. It returns the error of the earliest task that did.
+    pub fn try_share<S, T>(
+        self,
+        scratch: impl Iterator<Item = S> + Send,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(Team<'_>, &mut S, T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let failure = Mutex::new((usize::MAX, Ok(())));
+        self.share(scratch, tasks.enumerate(), |team, own, (at, task)| {
+            let is_moot = lock(&failure).0 < at;
+            if !is_moot && let Err(error) = work(team, own, task) {
+                let mut first = lock(&failure);
+                if at < first.0 {
+                    *first = (at, Err(error));
+                }
+            }
+        });
+        failure.into_inner().unwrap_or_else(PoisonError::into_inner).1
     }
 
     /// `share`, for work that needs no scratch.
@@ -169,7 +210,7 @@ fn spin_until(done: impl Fn() -> bool) -> bool {
     true
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -16,11 +16,15 @@ pub enum Norm {
     SumOfSquares,
     Sum,
     Max,
+    /// No norm, but the dot product, which has the same loops.
+    Product,
 }
 
 #[inline(always)]
-fn combine<S: Simd>(simd: S, norm: Norm, total: S::f64s, difference: S::f64s) -> S::f64s {
+fn combine<S: Simd>(simd: S, norm: Norm, total: S::f64s, x: S::f64s, y: S::f64s) -> S::f64s {
+    let difference = simd.sub_f64s(x, y);
     match norm {
+        Norm::Product => simd.mul_add_e_f64s(x, y, total),
         Norm::SumOfSquares => simd.mul_add_e_f64s(difference, difference, total),
         Norm::Sum => simd.add_f64s(total, simd.abs_f64s(difference)),
         Norm::Max => simd.max_f64s(total, simd.abs_f64s(difference)),
@@ -46,8 +50,7 @@ fn tile<S: Simd>(simd: S, norm: Norm, d: usize, points: &[f64], panels: &[f64], 
                     let (y, _) = S::as_simd_f64s(&y[offset..offset + width]);
                     for (totals, x) in totals.iter_mut().zip([a, b, c, e]) {
                         for (total, &y) in totals.iter_mut().zip(y) {
-                            *total =
-                                combine(simd, norm, *total, simd.sub_f64s(simd.splat_f64s(x), y));
+                            *total = combine(simd, norm, *total, simd.splat_f64s(x), y);
                         }
                     }
                 }
@@ -74,6 +77,7 @@ kernel! {
             Norm::SumOfSquares => tile(simd, Norm::SumOfSquares, d, points, panels, out),
             Norm::Sum => tile(simd, Norm::Sum, d, points, panels, out),
             Norm::Max => tile(simd, Norm::Max, d, points, panels, out),
+            Norm::Product => tile(simd, Norm::Product, d, points, panels, out),
         }
     }
 

@@ -37,15 +37,20 @@ macro_rules! kernel {
 }
 
 mod distance;
+mod hilbert;
 mod lanes;
 mod level;
 mod math;
+mod projection;
+mod pull;
 mod scaling;
 mod scan;
 #[cfg(test)]
 mod tests;
 
 pub use distance::{Norm, PANEL};
+pub use hilbert::Cells;
 pub use lanes::Real;
 pub use level::{Level, active};
+pub use projection::Lanes;
 pub use scan::lesser;

@@ -1,9 +1,10 @@
 //! What a method gives the solver.
 
-use super::Options;
-use crate::geometry::{Bands, Inputs, Shape, Start};
+use super::{Derivatives, Options, Pairs};
+use crate::geometry::{Balance, Bands, Inputs, Layout, SIDES, Sample, Shape, Start};
 use crate::plan::Stored;
-use crate::runtime::{Error, Result, Room, Status, Team};
+use crate::runtime::{Error, Limits, Result, Room, Status, Team};
+use faer::MatRef;
 use std::fmt::Debug;
 
 /// A way to solve transport problems, with its own options. Only this crate implements it.
@@ -14,12 +15,30 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     type Workspace: Default + Send;
 
     #[doc(hidden)]
-    const MAX_ITERATIONS: u64;
+    const MAX_ITERATIONS: u64 = i64::MAX as u64;
+
+    #[doc(hidden)]
+    const RESTARTS: u64 = 0;
+
+    #[doc(hidden)]
+    const POWER: Limits = Limits::POSITIVE;
+
+    #[doc(hidden)]
+    const TAKES_METRIC: bool = false;
+
+    #[doc(hidden)]
+    const TAKES_POTENTIALS: bool = false;
 
     /// Checks the method's own options.
     #[doc(hidden)]
     fn check(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// Checks the sizes of the inputs. By default the method works on points alone.
+    #[doc(hidden)]
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        inputs.shape_of_points()
     }
 
     /// Sizes every array. No length may shrink as the shape grows.
@@ -44,6 +63,18 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn parts(workspace: &Self::Workspace) -> Parts<'_>;
+
+    /// Writes the values of those pairs that are quicker to solve together, and leaves the rest NaN.
+    #[doc(hidden)]
+    fn solve_together(
+        &self,
+        _workspace: &mut Self::Workspace,
+        _pairs: &Pairs<'_, '_>,
+        _team: Team<'_>,
+        _values: &mut [f64],
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// Whether an option's default depends on the scale of the cost. A pairwise call then takes
     /// the mean `cost_scale` of its pairs, and solves them all `with_scale`.
@@ -73,6 +104,22 @@ pub struct Call<'a> {
     pub start: Start<'a>,
 }
 
+impl Call<'_> {
+    /// Checks and packs both measures.
+    pub fn load_samples(
+        &self,
+        samples: &mut [Sample; 2],
+        layout: Layout,
+        centred: bool,
+    ) -> Result<Balance> {
+        let measures = self.inputs.sides();
+        let totals = self.team.both(samples.each_mut(), |side, sample| {
+            sample.load(measures[side], SIDES[side], layout, centred).map(|()| sample.total)
+        })?;
+        Balance::new(totals, self.options.normalize)
+    }
+}
+
 /// The scalar results of a solve.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Summary {
@@ -85,16 +132,16 @@ pub struct Summary {
     pub duality_gap: Option<f64>,
     pub distance: Option<f64>,
     pub epsilon: Option<f64>,
+    pub standard_error: Option<f64>,
 }
 
 impl Summary {
-    /// Refuses a value that has left the range of a double.
+    /// Refuses a value that has left the range of a double, unless its distance has not.
     pub fn checked(self) -> Result<Self> {
-        if self.value.is_finite() {
+        if self.value.is_finite() || self.distance.is_some_and(f64::is_finite) {
             return Ok(self);
         }
-        let message =
-            format!("the value overflows to {}; scale the weights or the cost down", self.value);
+        let message = format!("the value overflows to {}; scale the inputs down", self.value);
         Err(Error::Range(message))
     }
 }
@@ -104,4 +151,9 @@ impl Summary {
 pub struct Parts<'a> {
     pub plan: Option<Stored<'a>>,
     pub potentials: Option<[&'a [f64]; 2]>,
+    pub derivatives: Option<&'a dyn Derivatives>,
+    pub directions: Option<MatRef<'a, f64>>,
+    pub direction: Option<&'a [f64]>,
+    pub direction_values: Option<&'a [f64]>,
+    pub map: Option<(MatRef<'a, f64>, &'a [f64])>,
 }

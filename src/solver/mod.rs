@@ -1,24 +1,24 @@
 //! The handle that every method runs in: options, workspace, threads and results.
 
 mod algorithm;
+mod gradient;
 mod options;
 mod pairwise;
 mod solution;
 
 pub use algorithm::{Algorithm, Call, Method, Parts, Summary};
+pub use gradient::{Derivatives, Gradient, Input, add_linear, linear_size, sample_size};
 pub use options::Options;
-pub use pairwise::{Collection, Pairwise, PairwiseSummary};
+pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
 pub use solution::Solution;
 
-use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
+use crate::geometry::{Inputs, Matrix, Measure, SIDES, Shape, Start};
 use crate::runtime::{
     Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
     default_threads, resolve_threads,
 };
 use std::fmt;
 use std::ops::ControlFlow;
-
-const SIDES: [&str; 2] = ["source", "target"];
 
 /// Solves problems by one method, and keeps its workspace between them.
 pub struct Solver<M: Method> {
@@ -52,8 +52,7 @@ impl Shared {
         self.options.threads.unwrap_or(self.default_threads)
     }
 
-    pub fn set_options(&mut self, options: Options) -> Result<()> {
-        options.check()?;
+    fn set_options(&mut self, options: Options) -> Result<()> {
         let threads = resolve_threads(options.threads.unwrap_or(self.default_threads))?;
         if threads != self.own_pool.threads() {
             self.own_pool = ThreadPool::new(threads)?;
@@ -112,6 +111,7 @@ impl<M: Method> Solver<M> {
     /// Checks the options. Nothing large is allocated before the first `reserve` or `solve`.
     pub fn new(method: M, options: Options) -> Result<Self> {
         method.check()?;
+        options.check_for::<M>()?;
         // The first call reads the environment, which allocates, so it is made here.
         crate::simd::active();
         let mut shared = Shared {
@@ -146,6 +146,7 @@ impl<M: Method> Solver<M> {
 
     /// Replaces the shared options. On an error the old ones stay.
     pub fn set_options(&mut self, options: Options) -> Result<()> {
+        options.check_for::<M>()?;
         self.shared.set_options(options)
     }
 
@@ -180,6 +181,9 @@ impl<M: Method> Solver<M> {
         source: Option<&[f64]>,
         target: Option<&[f64]>,
     ) -> Result<()> {
+        if !M::TAKES_POTENTIALS {
+            return Err(Error::Option("this method does not start from potentials".into()));
+        }
         self.shared.set_potential(0, source.map(Matrix::from))?;
         self.shared.set_potential(1, target.map(Matrix::from))
     }
@@ -191,10 +195,13 @@ impl<M: Method> Solver<M> {
         target: &Measure<'_>,
         cost: Option<Matrix<'_>>,
     ) -> Result<u64> {
-        let shape = Inputs { source: *source, target: *target, cost }.shape()?;
+        let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());
         self.method.fit(&mut Default::default(), &mut room, shape, self.options(), threads)?;
-        room.fit(&mut Buffer::<f64>::default(), shape.n + shape.m)?;
+        room.fit(
+            &mut Buffer::<f64>::default(),
+            if M::TAKES_POTENTIALS { shape.n + shape.m } else { 0 },
+        )?;
         let bytes = room.bytes();
         i64::try_from(bytes).map(i64::unsigned_abs).map_err(|_| Error::OutOfMemory { bytes })
     }
@@ -207,10 +214,10 @@ impl<M: Method> Solver<M> {
         target: &Measure<'_>,
         cost: Option<Matrix<'_>>,
     ) -> Result<()> {
-        let shape = Inputs { source: *source, target: *target, cost }.shape()?;
+        let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         self.last = None;
         self.fit(shape)?;
-        self.shared.fit(&mut Room::allocating(), shape)
+        if M::TAKES_POTENTIALS { self.shared.fit(&mut Room::allocating(), shape) } else { Ok(()) }
     }
 
     fn fit(&mut self, shape: Shape) -> Result<()> {
@@ -230,7 +237,7 @@ impl<M: Method> Solver<M> {
         let previous = self.last.take().map(|(shape, _)| (shape.n, shape.m));
         let is_given = self.shared.given.each_mut().map(|(_, is_set)| std::mem::take(is_set));
         let inputs = Inputs { source: *source, target: *target, cost };
-        let shape = inputs.shape()?;
+        let shape = self.method.shape(&inputs)?;
         for (side, len) in [shape.n, shape.m].into_iter().enumerate() {
             let (name, given) = (SIDES[side], self.shared.given[side].0.len());
             if is_given[side] && given != len {
@@ -258,8 +265,8 @@ impl<M: Method> Solver<M> {
     /// The result of the last `solve`, unless it failed or a `reserve` or `pairwise` followed it.
     pub fn solution(&self) -> Option<Solution<'_>> {
         let (shape, summary) = self.last.as_ref()?;
-        let (parts, pool) = (M::parts(&self.workspace), self.shared.pool());
-        Some(Solution { summary, parts, size: (shape.n, shape.m), pool })
+        let pool = self.method.worth_threads(*shape).then(|| self.shared.pool());
+        Some(Solution { summary, parts: M::parts(&self.workspace), size: (shape.n, shape.m), pool })
     }
 
     pub(crate) fn shared(&self) -> &Shared {

@@ -1,8 +1,9 @@
 //! The options that methods share.
 
 use super::Method;
-use crate::geometry::{Ground, Metric};
-use crate::runtime::{Limits, Result, THREADS};
+use crate::geometry::{Ground, Matrix, Metric};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, THREADS};
+use std::sync::Arc;
 
 /// The options that methods share. Ranges are checked when a solver receives them.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,31 @@ pub struct Options {
     pub(crate) time_limit: f64,
     pub(crate) warm_start: bool,
     pub(crate) threads: Option<usize>,
+    pub(crate) seed: u64,
+    pub(crate) projections: usize,
+    pub(crate) orthogonal: bool,
+    pub(crate) directions: Option<Arc<Table>>,
+    pub(crate) restarts: Option<u64>,
+}
+
+/// The copy of a matrix that an option holds, row by row.
+#[derive(Debug, PartialEq)]
+pub struct Table {
+    pub values: Buffer<f64>,
+    pub rows: usize,
+    pub cols: usize,
+}
+
+impl Table {
+    pub fn copy(name: &str, matrix: Matrix<'_>) -> Result<Arc<Self>> {
+        let ((rows, cols), mut values) = (matrix.size(), Buffer::default());
+        if rows == 0 || cols == 0 {
+            return Err(Error::Shape(format!("{name} is {rows} x {cols}; it must not be empty")));
+        }
+        Room::allocating().fit(&mut values, rows.saturating_mul(cols))?;
+        matrix.read_finite(name, 0..rows, &mut values)?;
+        Ok(Arc::new(Self { values, rows, cols }))
+    }
 }
 
 impl Default for Options {
@@ -28,12 +54,19 @@ impl Default for Options {
             time_limit: f64::INFINITY,
             warm_start: false,
             threads: None,
+            seed: 0,
+            projections: 100,
+            orthogonal: false,
+            directions: None,
+            restarts: None,
         }
     }
 }
 
 impl Options {
-    pub(crate) const POWER: Limits = Limits::POSITIVE;
+    pub(crate) const SEED: Limits = Limits::NON_NEGATIVE;
+    pub(crate) const PROJECTIONS: Limits = Limits { min: 1.0, max: 1e9 };
+    pub(crate) const RESTARTS: Limits = Limits { min: 0.0, max: 1e6 };
     pub(crate) const TOLERANCE: Limits = Limits { min: 0.0, max: 1.0 };
     pub(crate) const MAX_ITERATIONS: Limits = Limits::COUNT;
     pub(crate) const TIME_LIMIT: Limits = Limits::NON_NEGATIVE;
@@ -49,7 +82,7 @@ impl Options {
         Self { metric, ..self }
     }
 
-    /// The cost from points is the metric to this power. The default is 2.
+    /// The cost from points is the metric to this power, the p of W_p. The default is 2.
     #[must_use]
     pub fn power(self, power: f64) -> Self {
         Self { power, ..self }
@@ -92,8 +125,55 @@ impl Options {
         Self { threads: Some(count), ..self }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
-        Self::POWER.check("power", self.power)?;
+    /// Chooses the random directions and starts. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The number of random directions, or of subspaces. The default is 100.
+    #[must_use]
+    pub fn projections(self, projections: usize) -> Self {
+        Self { projections, ..self }
+    }
+
+    /// Draws the random directions in orthonormal blocks. Off by default.
+    #[must_use]
+    pub fn orthogonal(self, orthogonal: bool) -> Self {
+        Self { orthogonal, ..self }
+    }
+
+    /// Copies directions, one a row, to use in place of random ones. Their lengths do not matter.
+    pub fn directions<'a>(self, directions: impl Into<Matrix<'a>>) -> Result<Self> {
+        let table = Table::copy("directions", directions.into())?;
+        match table.values.chunks(table.cols).position(|row| row.iter().all(|&x| x == 0.0)) {
+            Some(row) => Err(Error::Input(format!(
+                "directions[{row}] is the zero vector, which is no direction"
+            ))),
+            None => Ok(Self { directions: Some(table), ..self }),
+        }
+    }
+
+    /// The starts of a local search beyond its first. The default depends on the method.
+    #[must_use]
+    pub fn restarts(self, count: u64) -> Self {
+        Self { restarts: Some(count), ..self }
+    }
+
+    pub(crate) fn restart_count<M: Method>(&self) -> usize {
+        self.restarts.unwrap_or(M::RESTARTS) as usize
+    }
+
+    pub(crate) fn check_for<M: Method>(&self) -> Result<()> {
+        if !M::TAKES_METRIC && self.metric != Metric::Euclidean {
+            return Err(Error::Option(format!(
+                "option metric is {:?}, but this method has no choice of metric",
+                self.metric
+            )));
+        }
+        M::POWER.check("power", self.power)?;
+        Self::PROJECTIONS.check("projections", self.projections as f64)?;
+        Self::RESTARTS.check("restarts", self.restarts.unwrap_or(0) as f64)?;
         Self::TOLERANCE.check("tolerance", self.tolerance)?;
         Self::MAX_ITERATIONS.check("max_iterations", self.max_iterations.unwrap_or(1) as f64)?;
         Self::TIME_LIMIT.check("time_limit", self.time_limit)?;

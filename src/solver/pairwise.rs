@@ -92,7 +92,7 @@ impl<M: Method> Solver<M> {
         self.helpers.resize_with(self.helpers.len().max(threads - 1), Default::default);
         let Self { method, shared, workspace, helpers, .. } = self;
         shared.run(threads > 1, |team, options, _| {
-            let pairs = Pairs { left, right, options };
+            let pairs = Pairs { left, right, mirrors, options, threads };
             let chunk = (values.len() / (16 * threads)).clamp(1, 16);
             let mut scale = 1.0;
             if method.needs_scale() {
@@ -116,6 +116,8 @@ impl<M: Method> Solver<M> {
             }
             let (method, epsilon) = method.with_scale(scale)?;
 
+            values.fill(f64::NAN);
+            method.solve_together(workspace, &pairs, team, values)?;
             let summary = Mutex::new(PairwiseSummary { epsilon, ..Default::default() });
             let spaces = std::iter::once(workspace).chain(helpers.iter_mut());
             let tasks = values.chunks_mut(chunk).zip(records.chunks_mut(chunk)).enumerate();
@@ -126,6 +128,7 @@ impl<M: Method> Solver<M> {
                         continue;
                     }
                     let outcome = match team.poll() {
+                        _ if !value.is_nan() => Ok((Status::Solved, *value)),
                         Some(stop) => Ok((stop, f64::NAN)),
                         None => pairs.visit(&method, space, team, at, |space, call| {
                             let solved = method.solve(space, call)?.checked()?;
@@ -160,10 +163,13 @@ fn keep_first<T>(slot: &mut Option<(usize, T)>, at: usize, item: T) {
     }
 }
 
-struct Pairs<'a, 'm> {
-    left: Collection<'a, 'm>,
-    right: Collection<'a, 'm>,
-    options: &'a Options,
+pub struct Pairs<'a, 'm> {
+    pub left: Collection<'a, 'm>,
+    pub right: Collection<'a, 'm>,
+    /// Whether `right` is `left`.
+    pub mirrors: bool,
+    pub options: &'a Options,
+    pub threads: usize,
 }
 
 impl Pairs<'_, '_> {
@@ -178,7 +184,7 @@ impl Pairs<'_, '_> {
         let source = (self.left.get)(at / self.right.len)?;
         let target = (self.right.get)(at % self.right.len)?;
         let inputs = Inputs { source, target, cost: None };
-        let shape = inputs.shape()?;
+        let shape = method.shape(&inputs)?;
         method.fit(space, &mut Room::allocating(), shape, self.options, 1)?;
         work(space, &Call { inputs, shape, options: self.options, team, start: Start::Cold })
     }

@@ -1,8 +1,9 @@
 //! The results of a solve.
 
-use super::{Parts, Summary};
+use super::{Gradient, Input, Parts, Summary};
 use crate::plan::Plan;
 use crate::runtime::{Status, ThreadPool};
+use faer::MatRef;
 use std::fmt;
 
 /// The results of a solve, borrowed from the solver. Those that the method does not give are `None`.
@@ -11,7 +12,7 @@ pub struct Solution<'a> {
     pub(super) summary: &'a Summary,
     pub(super) parts: Parts<'a>,
     pub(super) size: (usize, usize),
-    pub(super) pool: &'a ThreadPool,
+    pub(super) pool: Option<&'a ThreadPool>,
 }
 
 impl<'a> Solution<'a> {
@@ -25,7 +26,7 @@ impl<'a> Solution<'a> {
         self.summary.value
     }
 
-    /// The value to the power 1 / `power`, for exact transport between points.
+    /// The value to the power 1 / `power`. It is finite even where the value overflows.
     pub fn distance(&self) -> Option<f64> {
         self.summary.distance
     }
@@ -50,7 +51,7 @@ impl<'a> Solution<'a> {
         self.summary.epsilon
     }
 
-    /// Simplex pivots and augmenting paths, or steps of an iterative method.
+    /// Simplex pivots and augmenting paths, steps of an iterative method, or directions.
     pub fn iterations(&self) -> u64 {
         self.summary.iterations
     }
@@ -73,6 +74,75 @@ impl<'a> Solution<'a> {
     /// The dual potential g, one entry a target.
     pub fn target_potential(&self) -> Option<&'a [f64]> {
         self.parts.potentials.map(|[_, g]| g)
+    }
+
+    /// The derivative of the value by the source's points.
+    pub fn source_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Points, 0)
+    }
+
+    /// The derivative of the value by the target's points.
+    pub fn target_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Points, 1)
+    }
+
+    /// The derivative of the value by the source's weights.
+    pub fn source_weight_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Weights, 0)
+    }
+
+    /// The derivative of the value by the target's weights.
+    pub fn target_weight_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Weights, 1)
+    }
+
+    /// The derivative of the value by the source's structure.
+    pub fn source_structure_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Structure, 0)
+    }
+
+    /// The derivative of the value by the target's structure.
+    pub fn target_structure_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Structure, 1)
+    }
+
+    fn gradient(&self, input: Input, side: usize) -> Option<Gradient<'a>> {
+        let derivatives = self.parts.derivatives?;
+        let (size, balance) = (derivatives.size(input, side)?, derivatives.balance());
+        let offset =
+            if balance.is_normalized { derivatives.mean_slope(self.value(), side) } else { 0.0 };
+        let factor = balance.factors[side];
+        Some(Gradient { derivatives, input, side, size, offset, factor, pool: self.pool })
+    }
+
+    /// The unit directions that the value was taken along, one a row.
+    pub fn directions(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.directions
+    }
+
+    /// The best direction that a max-sliced method found.
+    pub fn direction(&self) -> Option<&'a [f64]> {
+        self.parts.direction
+    }
+
+    /// The value of each direction, or of each subspace.
+    pub fn direction_values(&self) -> Option<&'a [f64]> {
+        self.parts.direction_values
+    }
+
+    /// The Monte Carlo standard error of the value, from two directions or more.
+    pub fn standard_error(&self) -> Option<f64> {
+        self.summary.standard_error
+    }
+
+    /// A in the map x -> A x + offset from one Gaussian to the other.
+    pub fn map(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.map.map(|(matrix, _)| matrix)
+    }
+
+    /// The offset of `map`.
+    pub fn map_offset(&self) -> Option<&'a [f64]> {
+        self.parts.map.map(|(_, offset)| offset)
     }
 }
 

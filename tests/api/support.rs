@@ -1,7 +1,7 @@
 //! Problems, and checkers that share no code with the solvers.
 
 use kantor::faer::{MatMut, MatRef};
-use kantor::{Emd, Error, Matrix, Measure, Method, Options, Solution, Solver, Status};
+use kantor::{Emd, Error, Gradient, Matrix, Measure, Method, Options, Solution, Solver, Status};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -110,13 +110,6 @@ pub struct Answer {
 
 impl From<Solution<'_>> for Answer {
     fn from(solution: Solution<'_>) -> Self {
-        let (n, m) = solution.plan().unwrap().shape();
-        let mut plan = vec![f64::NAN; n * m];
-        solution
-            .plan()
-            .unwrap()
-            .write_to(MatMut::from_row_major_slice_mut(&mut plan, n, m))
-            .unwrap();
         Self {
             status: solution.status(),
             value: solution.value(),
@@ -126,7 +119,7 @@ impl From<Solution<'_>> for Answer {
             epsilon: solution.epsilon(),
             iterations: solution.iterations(),
             warm_started: solution.warm_started(),
-            plan,
+            plan: dense_plan(solution),
             f: solution.source_potential().unwrap().to_vec(),
             g: solution.target_potential().unwrap().to_vec(),
         }
@@ -373,4 +366,132 @@ pub fn for_seeds(count: u64, check: impl Fn(u64) + std::panic::RefUnwindSafe) {
         .take(8)
         .collect();
     assert!(failed.is_empty(), "failed at the seeds {failed:?}");
+}
+
+/// Two weighted clouds.
+#[derive(Clone, Debug)]
+pub struct Clouds {
+    pub points: [Vec<f64>; 2],
+    pub weights: [Vec<f64>; 2],
+    pub d: usize,
+}
+
+impl Clouds {
+    /// Normal points of differing spreads, with uneven weights.
+    pub fn random(n: usize, m: usize, d: usize, seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let points = [random.normals(n * d, 0.0), scaled(&random.normals(m * d, 0.3), 1.5)];
+        Self { points, weights: [random.weights(n), random.weights(m)], d }
+    }
+
+    /// With ties, zero weights and equal sizes thrown in.
+    pub fn awkward(seed: u64, largest: usize, d: usize) -> Self {
+        let mut random = Random::new(!seed);
+        let n = 1 + random.below(largest);
+        let m = if random.below(3) == 0 { n } else { 1 + random.below(largest) };
+        let mut clouds = Self::random(n, m, d, seed);
+        for (points, weights) in clouds.points.iter_mut().zip(&mut clouds.weights) {
+            if random.below(3) == 0 {
+                points.iter_mut().for_each(|x| *x = x.round());
+            }
+            match random.below(4) {
+                0 | 1 => weights.fill(1.0),
+                2 => weights[1..].iter_mut().for_each(|w| *w *= random.below(2) as f64),
+                _ => {}
+            }
+            *weights = normalised(weights.clone());
+        }
+        clouds
+    }
+
+    pub fn uniform(x: &[f64], y: &[f64], d: usize) -> Self {
+        Self {
+            weights: [uniform(x.len() / d), uniform(y.len() / d)],
+            points: [x.to_vec(), y.to_vec()],
+            d,
+        }
+    }
+
+    pub fn side(&self, side: usize) -> Measure<'_> {
+        cloud(&self.points[side], self.d).weights(&self.weights[side][..])
+    }
+
+    /// With `place` applied to every point.
+    pub fn mapped(&self, place: impl Fn(&[f64]) -> Vec<f64>) -> Self {
+        let points = self
+            .points
+            .each_ref()
+            .map(|side| side.chunks(self.d).flat_map(&place).collect::<Vec<_>>());
+        Self { d: points[0].len() / self.weights[0].len(), points, weights: self.weights.clone() }
+    }
+
+    pub fn dense(&self, cost: impl Fn(&[f64], &[f64]) -> f64) -> Dense {
+        Dense::new(
+            &self.weights[0],
+            &self.weights[1],
+            &between(&self.points[0], &self.points[1], self.d, cost),
+        )
+    }
+
+    /// The cost is the sum of the coordinates' gaps to `power`.
+    pub fn by_gaps(&self, power: f64) -> Dense {
+        self.dense(|x, y| x.iter().zip(y).map(|(x, y)| (x - y).abs().powf(power)).sum())
+    }
+
+    #[track_caller]
+    pub fn solve<'s, M: Method>(&self, solver: &'s mut Solver<M>) -> Solution<'s> {
+        let solution = solver.solve(&self.side(0), &self.side(1), None).unwrap();
+        assert_eq!(solution.status(), Status::Solved);
+        solution
+    }
+
+    #[track_caller]
+    pub fn value<M: Method>(&self, method: M, options: Options) -> f64 {
+        self.solve(&mut solver(method, options)).value()
+    }
+
+    pub fn refusal<M: Method>(&self, method: M, options: Options) -> String {
+        let solve =
+            |mut solver: Solver<M>| solver.solve(&self.side(0), &self.side(1), None).map(|_| ());
+        Solver::new(method, options).and_then(solve).unwrap_err().to_string()
+    }
+}
+
+/// Row by row.
+pub fn entries(gradient: Option<Gradient<'_>>) -> Vec<f64> {
+    let (gradient, (n, d)) = gradient.map(|gradient| (gradient, gradient.shape())).unwrap();
+    let mut out = vec![f64::NAN; n * d];
+    gradient.write_to(MatMut::from_row_major_slice_mut(&mut out, n, d)).unwrap();
+    out
+}
+
+pub fn dense_plan(solution: Solution<'_>) -> Vec<f64> {
+    let (n, m) = solution.plan().unwrap().shape();
+    let mut plan = vec![f64::NAN; n * m];
+    solution.plan().unwrap().write_to(MatMut::from_row_major_slice_mut(&mut plan, n, m)).unwrap();
+    plan
+}
+
+#[track_caller]
+pub fn assert_says(message: &str, words: &str) {
+    assert!(message.contains(words), "{message:?} does not say {words:?}");
+}
+
+/// Calls a generic function with each method on points that takes any dimension from 2.
+#[macro_export]
+macro_rules! for_cloud_methods {
+    ($check:expr) => {{
+        use kantor::{Curve, Gaussian, Hcp, MaxSliced, Sliced, Subspaces};
+        $check(Sliced::new());
+        $check(Sliced::circular(2.0));
+        $check(Sliced::polynomial(3));
+        $check(MaxSliced::new());
+        $check(MaxSliced::circular(2.0));
+        $check(MaxSliced::polynomial(3));
+        $check(Hcp::new());
+        $check(Hcp::new().curve(Curve::Box));
+        $check(Hcp::new().subspaces(Subspaces::Mean));
+        $check(Hcp::new().subspaces(Subspaces::Worst).curve(Curve::Box));
+        $check(Gaussian::new());
+    }};
 }

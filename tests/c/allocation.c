@@ -20,11 +20,17 @@ static int64_t ends[2][N * N];
 
 static void read_result(kantor_solver *s, kantor_info result) {
   int64_t rows, cols, count;
-  if (result.value_type != KANTOR_TYPE_MATRIX) {
-    OK(kantor_get_real(s, result.name, out));
+  long before = allocations;
+  int32_t status = result.value_type == KANTOR_TYPE_MATRIX
+                       ? kantor_get_shape(s, result.name, 0, &rows, &cols)
+                       : kantor_get_real(s, result.name, out);
+  if (status == KANTOR_ERROR_NO_RESULT) {
+    // It needs other inputs or options, and the message that says so allocates.
+    allocations = before;
     return;
   }
-  OK(kantor_get_shape(s, result.name, 0, &rows, &cols));
+  OK(status);
+  if (result.value_type != KANTOR_TYPE_MATRIX) return;
   OK(kantor_get_matrix(s, result.name, 0, out, rows, cols, 1, rows));
   if (strcmp(result.name, KANTOR_RESULT_PLAN) == 0) {
     kantor_matrix x = kantor_dense(points, rows, 2, 2, 1);
@@ -43,7 +49,7 @@ static void check_method(const char *method) {
   }
   kantor_solver *s = create(method);
   kantor_measure largest = UNIFORM;
-  int64_t d = D;
+  int64_t d = strcmp(method, KANTOR_METHOD_WASSERSTEIN_1D) == 0 ? 1 : D;
   largest.points = kantor_shape(N, d);
   OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 1));
   long before = allocations;

@@ -1,0 +1,138 @@
+//! The mean and the covariance of one Gaussian, given or taken from a sample.
+
+use crate::geometry::{Layout, Matrix, Measure, Sample};
+use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::runtime::{Decomposer, multiply_add, view, view_mut};
+use crate::simd;
+
+/// The points that one product adds to the covariance.
+const BLOCK: usize = 256;
+
+/// The asymmetry or negative eigenvalue, relative to the largest, that rounding to f32 can leave.
+const ROUNDING: f64 = 1e-6;
+
+#[derive(Default)]
+pub struct Moments {
+    /// Its points are less `origin + mean`.
+    pub sample: Sample,
+    /// Less the sample's origin.
+    pub mean: Buffer<f64>,
+    /// The shape of the mean, if it came with a covariance.
+    pub given: Option<(usize, usize)>,
+    /// The covariance is scale^2 F'F, where F is `factor`.
+    pub scale: f64,
+    /// Eigenvectors times the roots of `variances`, one a row. Only the last `rank` are not zero.
+    pub factor: Buffer<f64>,
+    pub variances: Buffer<f64>,
+    pub rank: usize,
+    covariance: Buffer<f64>,
+    block: Buffer<f64>,
+    decomposer: Decomposer,
+}
+
+impl Moments {
+    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize) -> Result<()> {
+        self.sample.fit(room, len, d)?;
+        room.fit_each([&mut self.mean, &mut self.variances], d)?;
+        room.fit_each([&mut self.factor, &mut self.covariance], d * d)?;
+        room.fit(&mut self.block, BLOCK.min(len) * d)?;
+        self.decomposer.fit_eigen(room, d)
+    }
+
+    pub fn load(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {
+        self.given = measure.structure.and(measure.points).map(|mean| mean.size());
+        let is_column = self.given.is_some_and(|(rows, _)| rows > 1);
+        let points =
+            measure.points.map(|points| if is_column { points.transposed() } else { points });
+        self.sample.load(&Measure { points, ..*measure }, side, Layout::Rows, true)?;
+        self.centre();
+        match measure.structure {
+            Some(covariance) => self.read_covariance(covariance, side)?,
+            None => self.sum_covariance(side, team)?,
+        }
+        self.decompose(side)
+    }
+
+    fn centre(&mut self) {
+        let Self { sample, mean, block, .. } = self;
+        let (d, len) = (mean.len(), sample.len);
+        mean.fill(0.0);
+        for first in (0..len).step_by(BLOCK) {
+            // Sums by blocks keep the rounding of a long sample small.
+            let partial = &mut block[..d];
+            partial.fill(0.0);
+            for (i, point) in (first..).zip(sample.rows()[first * d..].chunks(d).take(BLOCK)) {
+                let share = sample.weight(i) / sample.total;
+                partial.iter_mut().zip(point).for_each(|(sum, x)| *sum += share * x);
+            }
+            mean.iter_mut().zip(&*partial).for_each(|(mean, sum)| *mean += sum);
+        }
+        for point in sample.points[..len * d].chunks_mut(d) {
+            point.iter_mut().zip(mean.iter()).for_each(|(x, mean)| *x -= mean);
+        }
+    }
+
+    fn sum_covariance(&mut self, side: &str, team: Team<'_>) -> Result<()> {
+        let Self { sample, covariance, block, .. } = self;
+        let d = sample.dimension();
+        let root = |i| (sample.weight(i) / sample.total).sqrt();
+        let magnitude = |point: &[f64]| point.iter().fold(0.0, |most, x| x.abs().max(most));
+        if !simd::active().magnitude(sample.rows()).is_finite() {
+            return Err(Error::Range(format!(
+                "the spread of {side}.points overflows; scale them down"
+            )));
+        }
+        let spreads =
+            sample.rows().chunks(d).enumerate().map(|(i, point)| root(i) * magnitude(point));
+        self.scale = spreads.fold(f64::MIN_POSITIVE, f64::max);
+        covariance.fill(0.0);
+        for (first, points) in (0..).step_by(BLOCK).zip(sample.rows().chunks(BLOCK * d)) {
+            for (i, (point, out)) in (first..).zip(points.chunks(d).zip(block.chunks_mut(d))) {
+                let factor = root(i) / self.scale;
+                out.iter_mut().zip(point).for_each(|(out, x)| *out = factor * x);
+            }
+            let block = view(block, points.len() / d, d);
+            multiply_add(view_mut(covariance, d, d), 1.0, block.transpose(), block);
+            team.poll();
+        }
+        Ok(())
+    }
+
+    fn read_covariance(&mut self, given: Matrix<'_>, side: &str) -> Result<()> {
+        let (d, covariance) = (self.mean.len(), &mut *self.covariance);
+        given.read_finite(format_args!("{side}.structure"), 0..d, covariance)?;
+        let largest = simd::active().magnitude(covariance).max(f64::MIN_POSITIVE);
+        for (i, k) in (0..d).flat_map(|i| (0..=i).map(move |k| (i, k))) {
+            let (below, above) = (covariance[i * d + k], covariance[k * d + i]);
+            if (below - above).abs() > ROUNDING * largest {
+                return Err(Error::Input(format!(
+                    "the covariance {side}.structure is not symmetric: [{i}, {k}] is {below:?}, and [{k}, {i}] is {above:?}"
+                )));
+            }
+            let mean = 0.5 * (below / largest + above / largest);
+            (covariance[i * d + k], covariance[k * d + i]) = (mean, mean);
+        }
+        self.scale = largest.sqrt();
+        Ok(())
+    }
+
+    fn decompose(&mut self, side: &str) -> Result<()> {
+        let d = self.mean.len();
+        self.decomposer.eigen(&self.covariance, &mut self.variances, &mut self.factor)?;
+        let (least, largest) = (self.variances[0], self.variances[d - 1]);
+        if least < -ROUNDING * largest.max(0.0) {
+            return Err(Error::Input(format!(
+                "the covariance {side}.structure is not positive semi-definite: it has the eigenvalue {:.2e}",
+                least * self.scale * self.scale
+            )));
+        }
+        // The root of an eigenvalue that is only rounding would spoil half the digits of the value.
+        let noise = 4.0 * d as f64 * f64::EPSILON * largest;
+        self.rank = self.variances.iter().filter(|&&variance| variance > noise).count();
+        self.variances[..d - self.rank].fill(0.0);
+        for (vector, variance) in self.factor.chunks_mut(d).zip(&*self.variances) {
+            vector.iter_mut().for_each(|x| *x *= variance.sqrt());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! A checked, packed copy of one measure's points and weights.
+
+use super::weights::read_weights;
+use super::{Matrix, Measure};
+use crate::runtime::{Buffer, Result, Room};
+use crate::simd::{Lanes, PANEL};
+
+/// How a sample keeps its points.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Point by point.
+    Rows,
+    /// In panels, coordinate by coordinate. The last point fills up the last panel.
+    Panels,
+}
+
+#[derive(Default)]
+pub struct Sample {
+    pub len: usize,
+    /// The points, less `origin`.
+    pub points: Buffer<f64>,
+    /// Zero unless the cloud is centred, and is so far from zero that projections would lose digits.
+    pub origin: Buffer<f64>,
+    /// As given. They are not written if they are absent.
+    pub weights: Buffer<f64>,
+    /// The weight of every point, if they are all the same.
+    pub uniform: Option<f64>,
+    pub total: f64,
+    staging: Buffer<f64>,
+}
+
+impl Sample {
+    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize) -> Result<()> {
+        self.len = len;
+        room.fit(&mut self.points, len.next_multiple_of(PANEL).saturating_mul(d))?;
+        room.fit(&mut self.weights, len)?;
+        room.fit(&mut self.origin, d)?;
+        room.fit(&mut self.staging, PANEL * d)
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.origin.len()
+    }
+
+    pub fn weight(&self, i: usize) -> f64 {
+        self.uniform.unwrap_or_else(|| self.weights[i])
+    }
+
+    /// In the layout `Rows`.
+    pub fn rows(&self) -> &[f64] {
+        &self.points[..self.len * self.dimension()]
+    }
+
+    /// In the layout `Panels`.
+    pub fn panel(&self, p: usize) -> &[Lanes] {
+        &self.points.as_chunks().0[p * self.dimension()..][..self.dimension()]
+    }
+
+    pub fn load(
+        &mut self,
+        measure: &Measure<'_>,
+        side: &str,
+        layout: Layout,
+        centred: bool,
+    ) -> Result<()> {
+        (self.total, self.uniform) = (1.0, Some(1.0 / self.len as f64));
+        if measure.weights.is_some() {
+            self.total = read_weights(measure, side, &mut self.weights)?;
+            let first = self.weights[0];
+            self.uniform = self.weights.iter().all(|&weight| weight == first).then_some(first);
+        }
+        let (points, d) = (measure.points.expect("the shape was checked"), self.dimension());
+        self.origin.fill(0.0);
+        // A fault in the rows that it looks at is reported in its turn, below.
+        let is_shifted = centred && self.find_origin(&points, side).is_ok_and(|is_far| is_far);
+        let height = if layout == Layout::Rows { (4096 / d).max(1) } else { PANEL };
+        for (first, out) in (0..self.len).step_by(height).zip(self.points.chunks_mut(height * d)) {
+            let count = height.min(self.len - first);
+            let rows = if layout == Layout::Rows { &mut *out } else { &mut *self.staging };
+            let rows = &mut rows[..count * d];
+            points.read_points(side, first..first + count, rows)?;
+            if is_shifted {
+                rows.iter_mut()
+                    .zip(self.origin.iter().cycle())
+                    .for_each(|(x, origin)| *x -= origin);
+            }
+            if layout == Layout::Panels {
+                into_panel(&self.staging[..count * d], out.as_chunks_mut().0);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the median of a few points in each coordinate where it dwarfs their spread.
+    fn find_origin(&mut self, points: &Matrix<'_>, side: &str) -> Result<bool> {
+        const FAR: f64 = 1024.0;
+        let (count, d) = (self.len.min(PANEL - 1), self.dimension());
+        for (k, out) in self.staging.chunks_exact_mut(d).take(count).enumerate() {
+            let i = k * self.len / count;
+            points.read_points(side, i..i + 1, out)?;
+        }
+        for (axis, origin) in self.origin.iter_mut().enumerate() {
+            let few = &mut [0.0; PANEL][..count];
+            few.iter_mut().enumerate().for_each(|(k, x)| *x = self.staging[k * d + axis]);
+            few.sort_unstable_by(f64::total_cmp);
+            let (median, spread) = (few[count / 2], few[3 * count / 4] - few[count / 4]);
+            *origin = if median.abs() > FAR * spread { median } else { 0.0 };
+        }
+        Ok(self.origin.iter().any(|&origin| origin != 0.0))
+    }
+}
+
+/// Transposes up to a panel of packed points. The last one is repeated to fill it.
+pub fn into_panel(rows: &[f64], panel: &mut [Lanes]) {
+    let d = panel.len();
+    for lane in 0..PANEL {
+        let point = &rows[(lane * d).min(rows.len() - d)..][..d];
+        panel.iter_mut().zip(point).for_each(|(coordinate, &x)| coordinate[lane] = x);
+    }
+}

@@ -1,0 +1,94 @@
+//! Dense products and decompositions by faer, on one thread and in reserved memory.
+
+use super::{Buffer, Error, Result, Room};
+use faer::dyn_stack::{MemStack, StackReq};
+use faer::linalg::evd::{self, ComputeEigenvectors};
+use faer::linalg::matmul::matmul;
+use faer::linalg::svd::{self, ComputeSvdVectors};
+use faer::{Accum, ColMut, MatMut, MatRef, Par};
+use std::mem::MaybeUninit;
+
+/// A packed matrix, row by row, at the start of `values`.
+pub fn view(values: &[f64], rows: usize, cols: usize) -> MatRef<'_, f64> {
+    MatRef::from_row_major_slice(&values[..rows * cols], rows, cols)
+}
+
+pub fn view_mut(values: &mut [f64], rows: usize, cols: usize) -> MatMut<'_, f64> {
+    MatMut::from_row_major_slice_mut(&mut values[..rows * cols], rows, cols)
+}
+
+/// out = factor * left * right.
+pub fn multiply(out: MatMut<'_, f64>, factor: f64, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
+    matmul(out, Accum::Replace, left, right, factor, Par::Seq);
+}
+
+/// out += factor * left * right.
+pub fn multiply_add(
+    out: MatMut<'_, f64>,
+    factor: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+) {
+    matmul(out, Accum::Add, left, right, factor, Par::Seq);
+}
+
+/// faer takes a buffer at a thread's first large product. This makes it do so now.
+pub fn fit_products(room: &Room) {
+    const SIDE: usize = 24;
+    thread_local!(static IS_READY: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    if room.is_allocating() && !IS_READY.replace(true) {
+        let (zeros, mut out) = ([0.0; SIDE * SIDE], [0.0; SIDE * SIDE]);
+        let zeros = view(&zeros, SIDE, SIDE);
+        multiply(view_mut(&mut out, SIDE, SIDE), 1.0, zeros, zeros);
+    }
+}
+
+/// The scratch of the decompositions of square matrices.
+#[derive(Default)]
+pub struct Decomposer {
+    scratch: Buffer<MaybeUninit<u8>>,
+}
+
+impl Decomposer {
+    pub fn fit_eigen(&mut self, room: &mut Room, n: usize) -> Result<()> {
+        let wanted = ComputeEigenvectors::Yes;
+        self.fit(
+            room,
+            evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default()),
+        )
+    }
+
+    pub fn fit_singular(&mut self, room: &mut Room, n: usize) -> Result<()> {
+        let wanted = ComputeSvdVectors::Full;
+        self.fit(room, svd::svd_scratch::<f64>(n, n, wanted, wanted, Par::Seq, Default::default()))
+    }
+
+    fn fit(&mut self, room: &mut Room, need: StackReq) -> Result<()> {
+        fit_products(room);
+        room.fit(&mut self.scratch, need.unaligned_bytes_required())
+    }
+
+    /// The rising eigenvalues of a symmetric matrix, and its eigenvectors, one a row.
+    pub fn eigen(&mut self, matrix: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Result<()> {
+        let (n, stack) = (values.len(), MemStack::new_any(&mut self.scratch));
+        let (matrix, vectors) =
+            (view(matrix, n, n).transpose(), view_mut(vectors, n, n).transpose_mut());
+        let values = ColMut::from_slice_mut(values).as_diagonal_mut();
+        evd::self_adjoint_evd(matrix, values, Some(vectors), Par::Seq, stack, Default::default())
+            .map_err(|_| Error::Range("an eigendecomposition did not converge".into()))
+    }
+
+    /// matrix = left' diag(values) right.
+    pub fn singular(
+        &mut self,
+        matrix: MatRef<'_, f64>,
+        values: &mut [f64],
+        vectors: [&mut [f64]; 2],
+    ) -> Result<()> {
+        let (n, stack) = (values.len(), MemStack::new_any(&mut self.scratch));
+        let [left, right] = vectors.map(|vectors| Some(view_mut(vectors, n, n).transpose_mut()));
+        let values = ColMut::from_slice_mut(values).as_diagonal_mut();
+        svd::svd(matrix, values, left, right, Par::Seq, stack, Default::default())
+            .map_err(|_| Error::Range("a singular value decomposition did not converge".into()))
+    }
+}

@@ -1,0 +1,84 @@
+//! The small quadratic problem over the simplex that mixes the gradients of a bundle.
+
+pub const MAX_CUTS: usize = 32;
+
+/// Minimises x'Qx / 2 + c'x over the simplex by active sets, from `x`, or from the corner `fallback`
+/// if `x` is zero. Returns x'Qx + c'x.
+pub fn minimise_on_simplex(
+    quadratic: impl Fn(usize, usize) -> f64,
+    linear: &[f64],
+    fallback: usize,
+    x: &mut [f64],
+) -> f64 {
+    let total: f64 = x.iter().sum();
+    match total > 0.0 {
+        true => x.iter_mut().for_each(|x| *x /= total),
+        false => x[fallback] = 1.0,
+    }
+    let slope =
+        |x: &[f64], k: usize| linear[k] + (0..x.len()).map(|l| quadratic(k, l) * x[l]).sum::<f64>();
+    let (mut entering, mut level) = (None, f64::INFINITY);
+    for _ in 0..4 * x.len() {
+        let (mut support, mut size) = ([0; MAX_CUTS], 0);
+        for k in (0..x.len()).filter(|&k| x[k] > 0.0 || Some(k) == entering) {
+            (support[size], size) = (k, size + 1);
+        }
+        let support = &support[..size];
+        let target = minimise_on_plane(&quadratic, linear, support);
+        let limits = support.iter().zip(target).filter(|(_, target)| *target < 0.0);
+        let blocking = limits
+            .map(|(&k, target)| (x[k] / (x[k] - target), k))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let reach = blocking.map_or(1.0, |(reach, _)| reach);
+        support
+            .iter()
+            .zip(target)
+            .for_each(|(&k, target)| x[k] = (x[k] + reach * (target - x[k])).max(0.0));
+        if let Some((_, k)) = blocking {
+            x[k] = 0.0;
+            if entering.take() == Some(k) {
+                break;
+            }
+            continue;
+        }
+        level = support.iter().map(|&k| x[k] * slope(x, k)).sum();
+        let outside = (0..x.len()).filter(|&k| x[k] == 0.0).map(|k| (slope(x, k), k));
+        entering = outside
+            .filter(|&(slope, _)| slope < 0.999 * level)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, k)| k);
+        if entering.is_none() {
+            return level;
+        }
+    }
+    level.min((0..x.len()).map(|k| x[k] * slope(x, k)).sum())
+}
+
+/// The minimiser among the points of total 1 that are zero off the support.
+fn minimise_on_plane(
+    quadratic: impl Fn(usize, usize) -> f64,
+    linear: &[f64],
+    support: &[usize],
+) -> [f64; MAX_CUTS] {
+    // In the differences from the first corner, by Cholesky. The ridge serves dependent gradients.
+    let (base, others, mut lower) = (support[0], &support[1..], [[0.0; MAX_CUTS]; MAX_CUTS]);
+    let mut x = [0.0; MAX_CUTS];
+    let (first, y) = x.split_first_mut().expect("several cuts");
+    for (i, &k) in others.iter().enumerate() {
+        let ridge = 1e-13 * (quadratic(k, k) + quadratic(base, base)).abs() + 1e-100;
+        for (j, &l) in others[..=i].iter().enumerate() {
+            let entry =
+                quadratic(k, l) - quadratic(k, base) - quadratic(base, l) + quadratic(base, base);
+            let rest = entry - (0..j).map(|t| lower[i][t] * lower[j][t]).sum::<f64>();
+            lower[i][j] = if j < i { rest / lower[j][j] } else { rest.max(ridge).sqrt() };
+        }
+        let descent = linear[base] - linear[k] + quadratic(base, base) - quadratic(k, base);
+        y[i] = (descent - (0..i).map(|t| lower[i][t] * y[t]).sum::<f64>()) / lower[i][i];
+    }
+    for i in (0..others.len()).rev() {
+        y[i] =
+            (y[i] - (i + 1..others.len()).map(|t| lower[t][i] * y[t]).sum::<f64>()) / lower[i][i];
+    }
+    *first = 1.0 - y.iter().sum::<f64>();
+    x
+}

@@ -1,0 +1,31 @@
+//! Distances that take near-linear time: each orders the points, and couples the orders.
+
+mod ascent;
+mod box_curve;
+mod directions;
+mod hcp;
+mod line;
+mod max;
+mod mean;
+mod median_curve;
+mod mixture;
+mod monomials;
+mod one_dimension;
+mod price;
+mod projector;
+mod route;
+mod slices;
+mod slopes;
+mod subspace;
+mod together;
+
+pub use hcp::{Hcp, Subspaces};
+pub use max::MaxSliced;
+pub use mean::Sliced;
+pub use one_dimension::Wasserstein1d;
+pub use price::ORDER;
+pub use projector::{Family, Slicer};
+pub use route::Curve;
+
+/// Fewer numbers than this to sort or project are not worth waking a thread for.
+const WORTH_THREADS: usize = 1 << 13;

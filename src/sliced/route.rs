@@ -1,0 +1,128 @@
+//! A cloud in the order of a Hilbert curve, and the transport between two such orders.
+
+use super::box_curve::BoxCurve;
+use super::line::Line;
+use super::median_curve;
+use super::price::{Gaps, Slope, raise};
+use crate::geometry::{Sample, Word, index_of};
+use crate::plan::Monotone;
+use crate::runtime::{Result, Room, Team};
+use crate::simd::PANEL;
+use std::cmp::Ordering;
+
+/// The Hilbert curve that orders a cloud.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Curve {
+    /// Splits the points at their medians, until each stands alone.
+    #[default]
+    Adaptive,
+    /// Halves the bounding box `order` times along each axis.
+    Box,
+}
+
+/// Points in `d` dimensions, point by point or axis by axis.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    values: &'a [f64],
+    pub len: usize,
+    pub d: usize,
+    point_stride: usize,
+    axis_stride: usize,
+}
+
+impl<'a> Places<'a> {
+    pub fn of(sample: &'a Sample) -> Self {
+        let d = sample.dimension();
+        Self { values: sample.rows(), len: sample.len, d, point_stride: d, axis_stride: 1 }
+    }
+
+    /// `values` has a row an axis, padded to whole panels.
+    pub fn projected(values: &'a [f64], len: usize) -> Self {
+        let padded = len.next_multiple_of(PANEL);
+        Self { values, len, d: values.len() / padded, point_stride: 1, axis_stride: padded }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, point: usize, axis: usize) -> f64 {
+        self.values[point * self.point_stride + axis * self.axis_stride]
+    }
+
+    /// By each coordinate in turn from `first`, so that only duplicates are left to their indices.
+    pub fn compare(&self, first: usize, x: Word, y: Word) -> Ordering {
+        let (i, j) = (index_of(x), index_of(y));
+        let mut pairs = (first..self.d).chain(0..first).map(|k| (self.at(i, k), self.at(j, k)));
+        pairs.find(|(x, y)| x != y).map_or(i.cmp(&j), |(x, y)| x.total_cmp(&y))
+    }
+}
+
+#[derive(Default)]
+pub struct Route {
+    pub line: Line,
+    grid: BoxCurve,
+}
+
+impl Route {
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        (len, d): (usize, usize),
+        (curve, order): (Curve, u32),
+    ) -> Result<()> {
+        self.line.fit(room, len)?;
+        if curve == Curve::Box { self.grid.fit(room, len, d, order) } else { Ok(()) }
+    }
+
+    pub fn follow(&mut self, curve: Curve, places: Places<'_>, sample: &Sample, team: Team<'_>) {
+        match curve {
+            Curve::Adaptive => median_curve::order(places, &mut self.line.words, team),
+            Curve::Box => self.grid.order(places, &mut self.line),
+        }
+        self.line.weigh(sample);
+    }
+}
+
+/// A plan between two orders, priced on the coordinates of their points.
+pub struct Pairing<'a> {
+    pub plan: Monotone<'a>,
+    pub places: [Places<'a>; 2],
+    /// The source's origin less the target's.
+    pub shift: &'a [f64],
+}
+
+impl Pairing<'_> {
+    #[inline(always)]
+    fn gaps(&self, i: usize, j: usize) -> impl Iterator<Item = f64> {
+        let ([x, y], [a, b]) = (self.places, self.plan.sides);
+        let (i, j) = (a.index(i), b.index(j));
+        self.shift.iter().enumerate().map(move |(k, shift)| x.at(i, k) - y.at(j, k) + shift)
+    }
+
+    /// Calls `add([source, target], axis, term)`, where the terms sum to the derivatives by the
+    /// source's places, and to minus those by the target's.
+    pub fn slopes(&self, mut slope: Slope, mut add: impl FnMut([usize; 2], usize, f64)) {
+        self.plan.walk(|i, j, mass| {
+            let points = [self.plan.sides[0].index(i), self.plan.sides[1].index(j)];
+            self.gaps(i, j)
+                .enumerate()
+                .for_each(|(axis, gap)| add(points, axis, slope.at(mass, gap)));
+        });
+    }
+
+    /// As `Monotone::potentials`.
+    pub fn potentials(&self, power: f64, out: [&mut [f64]; 2]) {
+        self.plan.potentials(|i, j| self.gaps(i, j).map(|gap| raise(gap, power)).sum(), out);
+    }
+}
+
+impl Gaps for Pairing<'_> {
+    fn total(&self, term: impl Fn(f64) -> f64) -> f64 {
+        let mut total = 0.0;
+        self.plan.walk(|i, j, mass| {
+            if mass > 0.0 {
+                total += mass * self.gaps(i, j).map(&term).sum::<f64>();
+            }
+        });
+        total
+    }
+}

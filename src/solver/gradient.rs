@@ -1,0 +1,114 @@
+//! Derivatives of the value. They are computed when they are read, from what the solver has kept.
+
+use crate::geometry::{Balance, Potentials, ProblemSpace, Sample};
+use crate::plan::{Stored, check_size, fill_zero};
+use crate::runtime::{Error, Result, Team, ThreadPool};
+use faer::MatMut;
+use std::fmt;
+
+/// The part of a measure that a derivative is taken by.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input {
+    Points,
+    Weights,
+    Structure,
+}
+
+/// A workspace that can differentiate its last value. `side` is 0 for the source, 1 for the target.
+pub trait Derivatives: Sync {
+    /// The shape of the derivative, if there is one.
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)>;
+
+    fn balance(&self) -> Balance;
+
+    /// The weighted mean of the derivative by the weights, which is linear in the value.
+    fn mean_slope(&self, value: f64, _side: usize) -> f64 {
+        0.5 * value
+    }
+
+    /// Adds the derivative to `out`. That by the weights is for the balanced weights.
+    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()>;
+}
+
+/// `Derivatives::size`, for a method on points. At an infinite power, weights only make jumps.
+pub fn sample_size(sample: &Sample, input: Input, power: f64) -> Option<(usize, usize)> {
+    match input {
+        Input::Points => Some((sample.len, sample.dimension())),
+        Input::Weights if power.is_finite() => Some((sample.len, 1)),
+        _ => None,
+    }
+}
+
+/// `Derivatives::size`, for a linear problem.
+pub fn linear_size(problem: &ProblemSpace, input: Input, side: usize) -> Option<(usize, usize)> {
+    let count = [&problem.weights.a, &problem.weights.b][side].len();
+    match input {
+        Input::Points => Some((count, problem.clouds()?.given_dimension())),
+        Input::Weights => Some((count, 1)),
+        _ => None,
+    }
+}
+
+/// `Derivatives::add`, for a linear problem: the plan's pull, or a potential plus a constant.
+pub fn add_linear(
+    problem: &ProblemSpace,
+    (plan, Potentials { f, g, .. }, constant): (Stored<'_>, &Potentials, f64),
+    (input, side): (Input, usize),
+    team: Team<'_>,
+    out: MatMut<'_, f64>,
+) {
+    match problem.clouds().filter(|_| input == Input::Points) {
+        Some(clouds) => plan.add_pull(clouds, side, team, out),
+        None => {
+            out.col_mut(0).iter_mut().zip(&**[f, g][side]).for_each(|(out, x)| *out += x + constant)
+        }
+    }
+}
+
+/// The derivative of a solution's value by one of its inputs, in the shape of that input.
+#[derive(Clone, Copy)]
+pub struct Gradient<'a> {
+    pub(super) derivatives: &'a dyn Derivatives,
+    pub(super) input: Input,
+    pub(super) side: usize,
+    pub(super) size: (usize, usize),
+    /// The chain rule through the scaling of the weights: (slope - offset) * factor.
+    pub(super) offset: f64,
+    pub(super) factor: f64,
+    pub(super) pool: Option<&'a ThreadPool>,
+}
+
+impl Gradient<'_> {
+    /// Its rows and columns. A gradient by weights has one column.
+    pub fn shape(&self) -> (usize, usize) {
+        self.size
+    }
+
+    /// Computes the gradient into `out`, which has its shape.
+    pub fn write_to(&self, mut out: MatMut<'_, f64>) -> Result<()> {
+        check_size("out", out.shape(), self.size)?;
+        fill_zero(out.as_mut());
+        Team::unwatched(self.pool, |team| {
+            self.derivatives.add(self.input, self.side, team, out.as_mut())
+        })?;
+        if self.input == Input::Weights {
+            let Self { offset, factor, .. } = *self;
+            out.as_mut()
+                .col_mut(0)
+                .iter_mut()
+                .for_each(|slope| *slope = (*slope - offset) * factor);
+        }
+        match out.as_ref().row_iter().position(|row| row.iter().any(|slope| !slope.is_finite())) {
+            None => Ok(()),
+            Some(row) => Err(Error::Range(format!(
+                "row {row} of the gradient overflows; scale the inputs down or lower the power"
+            ))),
+        }
+    }
+}
+
+impl fmt::Debug for Gradient<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a {} x {} gradient", self.size.0, self.size.1)
+    }
+}
