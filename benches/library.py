@@ -62,6 +62,11 @@ class Solver:
         self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
         return float(C.kantor_value(self.handle))
 
+    def real(self, result: str) -> float:
+        out = c.c_double()
+        self.check(C.kantor_get_real(self.handle, result.encode(), c.byref(out)))
+        return out.value
+
     def matrix(self, result: str, shape: tuple[int, int]) -> Array:
         out = np.empty(shape)
         self.check(C.kantor_get_matrix(self.handle, result.encode(), c.c_int64(0), *layout(out)))

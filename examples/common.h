@@ -34,6 +34,29 @@ static inline kantor_matrix view_of(table t) {
   return kantor_dense(t.values, t.rows, t.cols, t.cols, 1);
 }
 
+// An option of the command line. One without a `value` is a flag, and sets `is_set`.
+typedef struct {
+  const char *name, **value;
+  int *is_set;
+} option;
+
+// Reads the options, whose list ends with a NULL name, and then `count` files or none.
+// Returns the files, or NULL. Anything else ends the program.
+static inline char **read_arguments(int argc, char **argv, const option *options, int count,
+                                    const char *usage) {
+  int given = 0;
+  for (int k = 1; k < argc; k++) {
+    const option *found = options;
+    while (found->name && strcmp(found->name, argv[k]) != 0) found++;
+    if (found->is_set) *found->is_set = 1;
+    else if (found->value && k + 1 < argc) *found->value = argv[++k];
+    else if (strncmp(argv[k], "--", 2) != 0) argv[given++] = argv[k];
+    else fputs(usage, stderr), exit(2);
+  }
+  if (given != 0 && given != count) fputs(usage, stderr), exit(2);
+  return given ? argv : NULL;
+}
+
 // Points spread evenly over a ring about (centre_x, 0); with no inner radius, over a disc.
 static inline table ring(int64_t count, double inner, double outer, double centre_x) {
   table points = {checked(calloc((size_t)count, 2 * sizeof(double))), count, 2};

@@ -82,22 +82,17 @@ static void draw_plan(const char *path, kantor_solver *emd, const side sides[2])
 }
 
 int main(int argc, char **argv) {
-  const char *output = "plan.svg", *files[2];
-  int given = 0, images = -1;
-  for (int k = 1; k < argc && given <= 2; k++) {
-    if (strcmp(argv[k], "--images") == 0) images = 1;
-    else if (strcmp(argv[k], "--points") == 0) images = 0;
-    else if (strcmp(argv[k], "--output") == 0 && k + 1 < argc) output = argv[++k];
-    else if (strncmp(argv[k], "--", 2) != 0 && given < 2) files[given++] = argv[k];
-    else given = 3;
-  }
-  if (given != 0 && given != 2) return fputs(USAGE, stderr), 2;
+  const char *output = "plan.svg";
+  int images = 0, points = 0;
+  const option options[] = {
+      {"--images", NULL, &images}, {"--points", NULL, &points}, {"--output", &output, NULL}, {0}};
+  char **files = read_arguments(argc, argv, options, 2, USAGE);
 
   side sides[2];
   int are_square = 1;
   for (int k = 0; k < 2; k++) {
-    sides[k].name = given ? files[k] : k == 0 ? "a disc" : "a ring";
-    table t = given    ? read_table(files[k])
+    sides[k].name = files ? files[k] : k == 0 ? "a disc" : "a ring";
+    table t = files    ? read_table(files[k])
               : k == 0 ? ring(400, 0, 0.6, 0)
                        : ring(500, 1.2, 1.6, 0.4);
     sides[k].numbers = t;
@@ -105,7 +100,7 @@ int main(int argc, char **argv) {
   }
   for (int k = 0; k < 2; k++) {
     table t = sides[k].numbers;
-    sides[k].is_image = images < 0 || !given ? are_square : images;
+    sides[k].is_image = files && (images || points) ? images : are_square;
     printf(sides[k].is_image ? "%s: an image of %lld x %lld\n" : "%s: %lld points in %lld-D\n",
            sides[k].name, (long long)t.rows, (long long)t.cols);
   }

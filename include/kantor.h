@@ -404,7 +404,8 @@ int32_t kantor_set_int(struct kantor_solver *s, const char *option, int64_t valu
 // Sets an option to one of its choices.
 int32_t kantor_set_text(struct kantor_solver *s, const char *option, const char *value);
 
-// Copies a matrix into an option. NULL, an absent view or an error leaves the option unset.
+// Copies a matrix into an option. NULL or an absent view unsets it. After an error the option
+// is as it was, except that an initial potential with a bad entry is unset.
 int32_t kantor_set_matrix(struct kantor_solver *s,
                           const char *option,
                           const struct kantor_matrix *value);

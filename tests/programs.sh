@@ -41,6 +41,10 @@ for line in 'x,y' '1,' '1,,2' '1,2,3' '1,5;2' '"1,5",2' '#N/A,1' '1,nan' '1,1e99
   check "demo_refuses '$line'" 1 'broken, line 3: ' "$demo" plain broken
 done
 
+check flow_arrives 0 'step 200: value 0.000' "$root/build/flow"
+check flow_on_files 0 'step 200: value 0.000' "$root/build/flow" --method emd plain quoted
+check flow_unknown_method 1 '"sliced"' "$root/build/flow" --method slice
+
 if [ -n "${KANTOR_DATA:-}" ]; then
   images=$(cd "$root" && cd "$KANTOR_DATA" && pwd)/dotmark/CauchyDensity
   check demo_dotmark 0 'value 17.5019209668 ' "$demo" "$images/data32_1001.csv" "$images/data32_1002.csv"

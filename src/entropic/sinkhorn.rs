@@ -7,7 +7,8 @@ use crate::geometry::{Balance, Inputs, Potentials, ProblemSpace, Shape, Start};
 use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Limits, Result, Room, Status, Team, sum};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, add_linear, linear_size,
+    Algorithm, Call, Derivatives, Duals, Input, Method, Options, Parts, Summary, add_linear,
+    linear_size,
 };
 use faer::MatMut;
 
@@ -175,7 +176,7 @@ impl Algorithm for Sinkhorn {
         let Potentials { f, g, .. } = &space.potentials;
         Parts {
             plan: Some(Stored::Scaled(&space.kernel)),
-            potentials: Some([f, g]),
+            potentials: Some(Duals::Ready([f, g])),
             derivatives: Some(space),
             ..Parts::default()
         }

@@ -14,7 +14,8 @@ use crate::geometry::{
 use crate::plan::{SparsePlan, Stored};
 use crate::runtime::{Buffer, Result, Room, Status, Team};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, add_linear, linear_size,
+    Algorithm, Call, Derivatives, Duals, Input, Method, Options, Parts, Summary, add_linear,
+    linear_size,
 };
 use faer::MatMut;
 
@@ -163,7 +164,7 @@ impl Algorithm for Emd {
         let Potentials { f, g, .. } = &space.potentials;
         Parts {
             plan: Some(Stored::Sparse(&space.plan)),
-            potentials: Some([f, g]),
+            potentials: Some(Duals::Ready([f, g])),
             derivatives: Some(space),
             ..Parts::default()
         }

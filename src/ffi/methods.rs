@@ -86,7 +86,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Exact transport on the line, by sorting. The value is W_p^p.",
         create: create::<Wasserstein1d>,
         options: &[&[&option::POWER_OF_GAPS], COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::DISTANCE], PLAN_RESULTS, &[&result::SOURCE_POTENTIAL, &result::TARGET_POTENTIAL, &result::DUALITY_GAP], GRADIENTS],
+        results: &[COMMON_RESULTS, &[&result::DISTANCE], PLAN_RESULTS, &[&result::SOURCE_POTENTIAL, &result::TARGET_POTENTIAL], GRADIENTS],
     },
     MethodRow {
         name: c"sliced",

@@ -107,7 +107,8 @@ pub unsafe extern "C" fn kantor_set_text(
     }
 }
 
-/// Copies a matrix into an option. NULL, an absent view or an error leaves the option unset.
+/// Copies a matrix into an option. NULL or an absent view unsets it. After an error the option
+/// is as it was, except that an initial potential with a bad entry is unset.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_set_matrix(
     s: *mut kantor_solver,
@@ -118,8 +119,9 @@ pub unsafe extern "C" fn kantor_set_matrix(
     unsafe {
         with_option(s, option, |state, row| {
             let Access::Matrix(set) = row.access else { return Err(row.wrong_type()) };
-            set(&mut *state.engine, None)?;
-            let Some(view) = pointers::optional(value, "value")? else { return Ok(()) };
+            let Some(view) = pointers::optional(value, "value")? else {
+                return set(&mut *state.engine, None);
+            };
             set(&mut *state.engine, view.decode(&row.name.to_string_lossy(), Reading::Contents)?)
         })
     }

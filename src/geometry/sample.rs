@@ -3,7 +3,7 @@
 use super::weights::read_weights;
 use super::{Matrix, Measure};
 use crate::runtime::{Buffer, Result, Room};
-use crate::simd::{Lanes, PANEL};
+use crate::simd::{self, Lanes, PANEL};
 
 /// How a sample keeps its points.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +26,8 @@ pub struct Sample {
     /// The weight of every point, if they are all the same.
     pub uniform: Option<f64>,
     pub total: f64,
+    /// The greatest magnitude in `points`.
+    pub largest: f64,
     staging: Buffer<f64>,
 }
 
@@ -71,6 +73,7 @@ impl Sample {
         }
         let (points, d) = (measure.points.expect("the shape was checked"), self.dimension());
         self.origin.fill(0.0);
+        self.largest = 0.0;
         // A fault in the rows that it looks at is reported in its turn, below.
         let is_shifted = centred && self.find_origin(&points, side).is_ok_and(|is_far| is_far);
         let height = if layout == Layout::Rows { (4096 / d).max(1) } else { PANEL };
@@ -84,6 +87,7 @@ impl Sample {
                     .zip(self.origin.iter().cycle())
                     .for_each(|(x, origin)| *x -= origin);
             }
+            self.largest = self.largest.max(simd::active().magnitude(rows));
             if layout == Layout::Panels {
                 into_panel(&self.staging[..count * d], out.as_chunks_mut().0);
             }

@@ -111,7 +111,9 @@ fn finish(
     const NEAR: usize = 24;
     sorted.iter_mut().zip(&*words).for_each(|(out, &word)| *out = values[index_of(word)]);
     let mut next = 1;
-    while let Some(ahead) = sorted.get(next - 1..).and_then(first_descent) {
+    while let Some(ahead) =
+        sorted.get(next - 1..).and_then(|rest| simd::active().first_descent(rest))
+    {
         let at = next + ahead;
         let (value, word) = (sorted[at], words[at]);
         if at < NEAR || sorted[at - NEAR] <= value {
@@ -136,10 +138,6 @@ fn finish(
     }
 }
 
-fn first_descent(sorted: &[f64]) -> Option<usize> {
-    sorted.windows(2).position(|pair| pair[1] < pair[0])
-}
-
 /// Sorts a crowd on a scale of its own. Its words keep the key by which they were found.
 fn zoom(values: &[f64], words: &mut [Word], spare: &mut [Word], sorted: &mut [f64], zooms: u32) {
     let key = words[0] >> 32 << 32;
@@ -160,7 +158,7 @@ mod tests {
     use crate::runtime::Stream;
 
     #[test]
-    fn it_equals_a_stable_sort() {
+    fn both_sorts_equal_a_stable_one() {
         let shapes: [fn(f64) -> f64; 8] = [
             |u| u,
             |u| (1.0 / (u - 0.5)).powi(3),
@@ -172,7 +170,7 @@ mod tests {
             |_| 7.0,
         ];
         for (kind, shape) in shapes.into_iter().enumerate() {
-            for len in [1, 2, 96, 97, 1000, 40_000, 300_001] {
+            for len in [1, 2, 25, 96, 97, 1000, 40_000, 300_001] {
                 let mut random = Stream::new(kind as u64, len);
                 let values: Vec<f64> = (0..len).map(|_| shape(random.unit())).collect();
                 let (mut words, mut spare, mut sorted) =
@@ -184,7 +182,15 @@ mod tests {
                     words.iter().map(|&word| index_of(word)).eq(order.iter().copied()),
                     "{kind} {len}"
                 );
-                assert!(order.iter().map(|&i| values[i]).eq(sorted), "{kind} {len}");
+                assert!(order.iter().map(|&i| values[i]).eq(sorted.clone()), "{kind} {len}");
+                let mut plain = vec![0.0; len];
+                crate::geometry::sort_plain(
+                    &values,
+                    &mut plain,
+                    &mut vec![0.0; len],
+                    &mut vec![0; 4 * len],
+                );
+                assert!(plain == sorted, "{kind} {len}");
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The plan that couples two orders by their quantiles. It is walked, never stored.
 
 use crate::geometry::{Word, index_of};
-use crate::runtime::{Sum, sum};
+use crate::runtime::{Sum, Team};
 use std::hint::select_unpredictable;
 
 /// Running totals of the two sides that are this close, as a share of the mass, differ by the
@@ -39,6 +39,13 @@ pub struct Monotone<'a> {
     pub mass: f64,
 }
 
+/// Without a branch, which the processor would guess wrong half the time.
+#[inline(always)]
+fn choose(condition: bool, then: f64, otherwise: f64) -> f64 {
+    let mask = std::hint::black_box(u64::from(condition).wrapping_neg());
+    f64::from_bits(then.to_bits() & mask | otherwise.to_bits() & !mask)
+}
+
 impl Monotone<'_> {
     /// The mass of each entry, if the plan pairs equal ranks.
     pub fn matched_mass(&self) -> Option<f64> {
@@ -69,8 +76,8 @@ impl Monotone<'_> {
                 (i, j, supply, demand) = (i + 1, j + 1, next_supply, next_demand);
             } else {
                 let is_spent = lead < 0.0;
-                supply = select_unpredictable(is_spent, next_supply, lead);
-                demand = select_unpredictable(is_spent, -lead, next_demand);
+                supply = choose(is_spent, next_supply, lead);
+                demand = choose(is_spent, -lead, next_demand);
                 (i, j) = (i + usize::from(is_spent), j + usize::from(!is_spent));
             }
         }
@@ -94,36 +101,42 @@ impl Monotone<'_> {
 
     /// Writes, by rank, centred potentials that are tight along the path. They are the derivative
     /// of the plan's cost by the weights, and are feasible if the cost is convex in a 1-D gap.
-    /// Returns their dual value, and the L1 error of the marginals.
     pub fn potentials(
         &self,
         cost: impl Fn(usize, usize) -> f64,
         [f, g]: [&mut [f64]; 2],
-    ) -> (f64, f64) {
+        team: Team<'_>,
+    ) {
         let (mut last, mut last_cost) = ((0, 0), cost(0, 0));
         let (mut middle, mut moved) = ((0, 0), 0.0);
         (f[0], g[0]) = (0.0, 0.0);
-        let error = self.walk(|i, j, mass| {
-            let (own, source_moved) = (cost(i, j), i != last.0);
-            let rise = own - last_cost;
-            if source_moved & (j != last.1) {
-                // A kink: the mean of the two ways round it.
-                f[i] = 0.5 * (rise + (cost(i, last.1) - cost(last.0, j)));
-                g[j] = rise - f[i];
-            } else {
-                *select_unpredictable(source_moved, &mut f[i], &mut g[j]) = rise;
-            }
-            middle = if moved < 0.5 * self.mass { (i, j) } else { middle };
-            (last, last_cost, moved) = ((i, j), own, moved + mass);
-        });
+        self.walk(
+            #[inline(always)]
+            |i, j, mass| {
+                let (own, source_moved) = (cost(i, j), i != last.0);
+                let rise = own - last_cost;
+                if source_moved & (j != last.1) {
+                    // A kink: the mean of the two ways round it.
+                    f[i] = 0.5 * (rise + (cost(i, last.1) - cost(last.0, j)));
+                    g[j] = rise - f[i];
+                } else {
+                    *select_unpredictable(source_moved, &mut f[i], &mut g[j]) = rise;
+                }
+                middle = if moved < 0.5 * self.mass { (i, j) } else { middle };
+                (last, last_cost, moved) = ((i, j), own, moved + mass);
+            },
+        );
         // Summed from the middle outwards, so that a far outlier's cost swamps no other potential.
         let half = 0.5 * cost(middle.0, middle.1);
-        let source = integrate(f, middle.0, half, self.sides[0]) / self.mass;
-        let target = integrate(g, middle.1, half, self.sides[1]) / self.mass;
+        let (mut source, mut target) = (0.0, 0.0);
+        let sides = [(&mut *f, middle.0, &mut source), (&mut *g, middle.1, &mut target)];
+        team.each(sides.into_iter().zip(self.sides), |((steps, middle, mean), order)| {
+            *mean = integrate(steps, middle, half, order) / self.mass;
+        });
         let shift = 0.5 * (source - target);
-        f.iter_mut().for_each(|f| *f -= shift);
-        g.iter_mut().for_each(|g| *g += shift);
-        (self.mass * sum([source, target]), error)
+        team.each([(f, -shift), (g, shift)].into_iter(), |(side, shift)| {
+            side.iter_mut().for_each(|x| *x += shift)
+        });
     }
 }
 

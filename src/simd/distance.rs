@@ -47,6 +47,10 @@ fn tile<S: Simd>(simd: S, norm: Norm, d: usize, points: &[f64], panels: &[f64], 
                 }
                 let mut totals = [[simd.splat_f64s(0.0); 2]; GROUP];
                 for ((((y, &a), &b), &c), &e) in coordinates.iter().zip(a).zip(b).zip(c).zip(e) {
+                    if norm == Norm::Product {
+                        // Projections stream their points from memory.
+                        super::prefetch(y, PANEL * d.max(32) + first % 8 * 2);
+                    }
                     let (y, _) = S::as_simd_f64s(&y[offset..offset + width]);
                     for (totals, x) in totals.iter_mut().zip([a, b, c, e]) {
                         for (total, &y) in totals.iter_mut().zip(y) {

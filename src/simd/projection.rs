@@ -1,6 +1,6 @@
-//! Kernels for projections: their keys for sorting, their gaps, and their derivatives.
+//! Kernels for projections: their gaps and their derivatives.
 
-use super::{PANEL, lesser};
+use super::PANEL;
 
 /// One coordinate of the points of a panel.
 pub type Lanes = [f64; PANEL];
@@ -22,28 +22,6 @@ fn fold_lanes(x: &[f64], y: &[f64], start: f64, step: impl Fn(f64, f64, f64) -> 
 }
 
 kernel! {
-    /// The least and the greatest value. None may be NaN.
-    pub fn span(simd, values: &[f64]) -> (f64, f64) {
-        let (head, tail) = S::as_simd_f64s(values);
-        let (mut low, mut high) = (simd.splat_f64s(values[0]), simd.splat_f64s(values[0]));
-        for &x in head {
-            (low, high) = (simd.min_f64s(low, x), simd.max_f64s(high, x));
-        }
-        let ends = (simd.reduce_min_f64s(low), simd.reduce_max_f64s(high));
-        tail.iter().fold(ends, |(low, high), &x| (lesser(low, x), high.max(x)))
-    }
-
-    /// Puts (value - low) * scale, rounded, in the high half of each word, which must hold it.
-    /// The low half stays, or with `numbered` becomes the word's position.
-    pub fn quantise(_simd, values: &[f64], low: f64, scale: f64, numbered: bool, words: &mut [u64]) {
-        // Adding this leaves the nearest whole number in the low bits.
-        const ROUNDER: f64 = (1u64 << 52) as f64;
-        for (position, (word, value)) in words.iter_mut().zip(values).enumerate() {
-            let index = if numbered { position as u64 } else { *word & 0xffff_ffff };
-            *word = ((value - low) * scale + ROUNDER).to_bits() << 32 | index;
-        }
-    }
-
     /// The sum of |x - y + shift|, or of its square.
     pub fn gap_sum(_simd, x: &[f64], y: &[f64], shift: f64, squared: bool) -> f64 {
         let totals = if squared {

@@ -161,3 +161,38 @@ fn relaxing_agrees() {
         distance.into_iter().chain(from.into_iter().map(|row| row as f64)).collect()
     });
 }
+
+#[test]
+fn ordering_kernels_agree() {
+    agree(0.0, |level, len| {
+        let (mut values, mut bins, mut words) =
+            (uniform(len, -3.0, 5.0), vec![0; len], vec![0; len]);
+        let (low, high) = level.span(&values);
+        level.find_bins(&values, (-2.0, 8.0), 40, &mut bins);
+        level.quantise(&values, low, 1e5, true, &mut words);
+        let keys: Vec<i32> = values.iter().map(|x| (x * 4e8) as i32).collect();
+        let (count, below, above) = level.count_below(&keys, 7);
+        assert_eq!(count, keys.iter().filter(|&&key| key < 7).count());
+        let ranks = level.rank_keys(&std::array::from_fn(|k| keys[k % len]), len.min(PANEL));
+        level.exchange_neighbours(&mut values);
+        let descent = level.first_descent(&values).unwrap_or(len);
+        values.extend([low, high, below.into(), above.into(), descent as f64]);
+        values.extend(bins.into_iter().map(f64::from).chain(ranks.map(f64::from)));
+        values.extend(words.into_iter().map(|word| word as f64));
+        values
+    });
+}
+
+#[test]
+fn projection_kernels_agree() {
+    agree(1e-13, |level, len| {
+        let (x, panel) = (uniform(len, 0.0, 1.0), uniform(len * PANEL, 2.0, 3.0));
+        let (lanes, mut out) = (panel.as_chunks().0, vec![[1.0; PANEL]; len]);
+        level.add_outer(&x, &lanes[0], &mut out);
+        level.add_weighted(lanes, &lanes[0], &mut out);
+        let mut products = [0.0; PANEL];
+        level.norms(Norm::Product, len, &x, &panel, &mut products);
+        let gaps = [false, true].map(|squared| level.gap_sum(&x, &panel[..len], 0.5, squared));
+        [out.as_flattened(), &products, &gaps].concat()
+    });
+}

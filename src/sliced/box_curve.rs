@@ -64,7 +64,9 @@ impl BoxCurve {
         for tied in line.values.chunk_by(|x, y| x == y) {
             if tied.len() > 1 {
                 line.words[start..start + tied.len()].sort_unstable_by(|&x, &y| {
-                    position(x).cmp(position(y)).then_with(|| places.compare(0, x, y))
+                    position(x)
+                        .cmp(position(y))
+                        .then_with(|| places.compare(0, index_of(x), index_of(y)))
                 });
             }
             start += tied.len();

@@ -292,7 +292,7 @@ impl Derivatives for Workspace {
         let mut add = |pairing: Pairing<'_>, basis: Option<&[f64]>, share: f64| {
             if input == Input::Weights {
                 let potentials = &mut *lock(&self.potentials);
-                pairing.potentials(power, potentials.each_mut().map(|side| &mut **side));
+                pairing.potentials(power, potentials.each_mut().map(|side| &mut **side), team);
                 for (rank, potential) in potentials[side].iter().enumerate() {
                     out[(pairing.plan.sides[side].index(rank), 0)] += share * potential;
                 }

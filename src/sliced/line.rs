@@ -1,9 +1,9 @@
 //! Points in order along a line, and the transport between two such lines.
 
-use super::price::{Gaps, Slope, raise};
-use crate::geometry::{Balance, Sample, Word, index_of, sort_values};
+use super::price::{Gaps, Price, Slope, raise};
+use crate::geometry::{Balance, Sample, Word, index_of, sort_plain, sort_values};
 use crate::plan::{Monotone, Order};
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Buffer, Result, Room, Team};
 use crate::simd;
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -30,6 +30,16 @@ impl Line {
             &mut self.spare,
             &mut self.values,
         );
+    }
+
+    /// Sorts and weighs. Unless `indexed`, the line may be good for pricing only.
+    pub fn arrange(&mut self, values: &[f64], sample: &Sample, indexed: bool) {
+        if indexed || sample.uniform.is_none() {
+            self.sort(values);
+            return self.weigh(sample);
+        }
+        let (spare, bins) = (cast_slice_mut(&mut self.spare), cast_slice_mut(&mut self.words));
+        sort_plain(&values[..sample.len], &mut self.values, spare, bins);
     }
 
     /// Fetches the weights, once the order is final.
@@ -91,8 +101,23 @@ impl<'a> Coupling<'a> {
     }
 
     /// As `Monotone::potentials`.
-    pub fn potentials(&self, power: f64, out: [&mut [f64]; 2]) -> (f64, f64) {
-        self.plan.potentials(|i, j| raise(self.gap(i, j), power), out)
+    pub fn potentials(&self, power: f64, out: [&mut [f64]; 2], team: Team<'_>) {
+        self.plan.potentials(|i, j| raise(self.gap(i, j), power), out, team);
+    }
+
+    /// The price and the L1 error of the marginals, in one walk.
+    pub fn audit(&self, power: f64) -> (Price, f64) {
+        let mut total = 0.0;
+        let error = self.plan.walk(|i, j, mass| total += mass * raise(self.gap(i, j), power));
+        (
+            Price::from_total(
+                if power.is_finite() { total } else { f64::NAN },
+                self,
+                self.plan.mass,
+                power,
+            ),
+            error,
+        )
     }
 }
 

@@ -132,8 +132,11 @@ impl Algorithm for MaxSliced {
             .climb(start, goal, call.team, |at, slope| scene.height(at, worker, scratch, slope))?;
 
         scene.project(bundle.peak(), worker, scratch)?;
-        let Price { value, distance } =
-            Price::of(&scene.sort(bundle.peak(), 0, worker).0, scene.balance.mass, scene.power);
+        let Price { value, distance } = Price::of(
+            &scene.sort(bundle.peak(), (0, false), worker).0,
+            scene.balance.mass,
+            scene.power,
+        );
         Ok(Summary {
             status: call.team.poll().or(stop).unwrap_or_default(),
             value,
@@ -162,7 +165,7 @@ impl Scene {
         gradient: &mut [f64],
     ) -> Result<f64> {
         self.project(direction, worker, scratch)?;
-        let (coupling, mut rows) = self.sort(direction, 0, worker);
+        let (coupling, mut rows) = self.sort(direction, (0, true), worker);
         let distance = Price::of(&coupling, self.balance.mass, self.power).distance;
         write_slopes(
             &self.projector,

@@ -1,11 +1,18 @@
 //! The adaptive Hilbert curve, which halves the points where the box curve halves the box.
 
 use super::route::Places;
-use crate::geometry::{Word, index_of};
-use crate::runtime::Team;
+use crate::geometry::Word;
+use crate::runtime::{Buffer, Result, Room, Team};
+use crate::simd::{self, PANEL};
+use std::cmp::Ordering;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 /// A measure is halved fewer times than this, so no later axis is ever reached.
 const MAX_DEPTH: usize = 32;
+/// Up to this many points are ranked against each other.
+const FEW: usize = PANEL;
+const HELD: usize = 3;
 const REVERSED: u8 = 0x80;
 const BETWEEN_POLLS: usize = 1 << 14;
 
@@ -38,56 +45,188 @@ impl Frame {
     }
 }
 
-/// A stop leaves the order unfinished, which still gives a feasible plan.
-pub fn order(places: Places<'_>, words: &mut [Word], team: Team<'_>) {
-    words.iter_mut().enumerate().for_each(|(index, word)| *word = index as Word);
-    let frame = Frame { slots: std::array::from_fn(|axis| axis as u8), next: 0, parity: false };
-    descend(&places, words, frame, team);
+/// A point, with single-precision keys along a few axes. Halving moves these, since reading the
+/// points themselves at every level would wait on memory. Where keys tie, the points decide.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+struct Record {
+    keys: [i32; HELD],
+    index: u32,
 }
 
-fn descend(places: &Places<'_>, words: &mut [Word], frame: Frame, team: Team<'_>) {
-    if words.len() < 2 || (words.len() > BETWEEN_POLLS && team.poll().is_some()) {
-        return;
+#[derive(Default)]
+pub struct MedianCurve {
+    records: Buffer<Record>,
+    keys: Buffer<i32>,
+}
+
+impl MedianCurve {
+    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
+        room.fit(&mut self.records, len)?;
+        room.fit(&mut self.keys, len.next_multiple_of(PANEL))
     }
-    let (first, second) = halve(places, words, frame.axis(), frame.upper_half_is_first());
-    descend(places, first, frame.child(false, places.d), team);
-    descend(places, second, frame.child(true, places.d), team);
+
+    /// A stop leaves the order unfinished, which still gives a feasible plan.
+    pub fn order(&mut self, places: Places<'_>, words: &mut [Word], team: Team<'_>) {
+        self.records.iter_mut().zip(0..).for_each(|(record, index)| record.index = index);
+        let frame = Frame { slots: std::array::from_fn(|axis| axis as u8), next: 0, parity: false };
+        Halver { places, keys: &mut self.keys, team }.descend(
+            &mut self.records,
+            &frame,
+            [u8::MAX; HELD],
+        );
+        words.iter_mut().zip(&*self.records).for_each(|(word, record)| *word = record.index.into());
+    }
 }
 
-/// Selects on single-precision keys, and settles any that tie at the median by the points themselves.
-fn halve<'w>(
-    places: &Places<'_>,
-    words: &'w mut [Word],
+struct Halver<'a> {
+    places: Places<'a>,
+    keys: &'a mut [i32],
+    team: Team<'a>,
+}
+
+/// One halving: the key that it reads, and what turns that into the curve's direction.
+#[derive(Clone, Copy)]
+struct Cut {
     axis: usize,
-    descending: bool,
-) -> (&'w mut [Word], &'w mut [Word]) {
-    let (origin, sign) = (places.at(index_of(words[0]), axis), if descending { -1.0 } else { 1.0 });
-    for word in words.iter_mut() {
-        // Adding zero turns -0 into 0.
-        let bits = ((sign * (places.at(index_of(*word), axis) - origin)) as f32 + 0.0).to_bits();
-        let key = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
-        *word = Word::from(key) << 32 | index_of(*word) as Word;
-    }
-    let middle = words.len() / 2;
-    let (first, median, _) = words.select_nth_unstable(middle);
-    let key = *median >> 32;
-    if first.iter().any(|word| word >> 32 == key) {
-        let start = move_forward(&mut words[..middle], |word| word >> 32 != key);
-        let end = middle + move_forward(&mut words[middle..], |word| word >> 32 == key);
-        words[start..end].select_nth_unstable_by(middle - start, |&x, &y| {
-            if descending { places.compare(axis, y, x) } else { places.compare(axis, x, y) }
-        });
-    }
-    words.split_at_mut(middle)
+    column: usize,
+    flip: i32,
 }
 
-/// Puts the chosen words first, and returns their number.
-fn move_forward(words: &mut [Word], is_chosen: impl Fn(Word) -> bool) -> usize {
+impl Cut {
+    #[inline(always)]
+    fn key(self, record: &Record) -> i32 {
+        record.keys[self.column] ^ self.flip
+    }
+}
+
+impl Halver<'_> {
+    /// `held` are the axes of the records' keys.
+    fn descend(&mut self, records: &mut [Record], frame: &Frame, mut held: [u8; HELD]) {
+        if records.len() < 2 || (records.len() > BETWEEN_POLLS && self.team.poll().is_some()) {
+            return;
+        }
+        let (axis, d) = (frame.axis(), self.places.d);
+        let column = held.iter().position(|&held| usize::from(held) == axis).unwrap_or_else(|| {
+            held = std::array::from_fn(|k| {
+                frame.slots[(frame.next + k) % d.min(MAX_DEPTH)] & !REVERSED
+            });
+            self.write_keys(records, held);
+            0
+        });
+        let cut = Cut { axis, column, flip: -i32::from(frame.upper_half_is_first()) };
+        match records {
+            [x, y] if cut.key(x) != cut.key(y) => {
+                (x.index, y.index) = select_unpredictable(
+                    cut.key(x) < cut.key(y),
+                    (x.index, y.index),
+                    (y.index, x.index),
+                );
+                return;
+            }
+            _ if records.len() <= FEW => self.rank(records, cut),
+            _ => self.halve(records, cut),
+        }
+        let (first, second) = records.split_at_mut(records.len() / 2);
+        let children = [false, true].map(|is_second| frame.child(is_second, d));
+        self.descend(first, &children[0], held);
+        self.descend(second, &children[1], held);
+    }
+
+    fn write_keys(&self, records: &mut [Record], axes: [u8; HELD]) {
+        let place =
+            |record: &Record| axes.map(|axis| self.places.at(record.index as usize, axis.into()));
+        let origin = place(&records[0]);
+        for at in 0..records.len() {
+            if let Some(ahead) = records.get(at + 24) {
+                self.places.prefetch(ahead.index as usize, axes[1].into());
+            }
+            let point = place(&records[at]);
+            records[at].keys = std::array::from_fn(|k| key_of((point[k] - origin[k]) as f32));
+        }
+    }
+
+    fn compare(&self, cut: Cut, x: &Record, y: &Record) -> Ordering {
+        let (x, y) = if cut.flip == 0 { (x, y) } else { (y, x) };
+        self.places.compare(cut.axis, x.index as usize, y.index as usize)
+    }
+
+    fn rank(&self, records: &mut [Record], cut: Cut) {
+        let mut keys = [0; FEW];
+        keys.iter_mut().zip(&*records).for_each(|(key, record)| *key = cut.key(record));
+        let ranks = &simd::active().rank_keys(&keys, records.len())[..records.len()];
+        if ranks.iter().sum::<u32>() as usize == ranks.len() * (ranks.len() - 1) / 2 {
+            let mut sorted = [records[0]; FEW];
+            ranks
+                .iter()
+                .zip(&*records)
+                .for_each(|(&rank, record)| sorted[rank as usize % FEW] = *record);
+            records.copy_from_slice(&sorted[..ranks.len()]);
+        } else {
+            records.sort_unstable_by(|x, y| {
+                cut.key(x).cmp(&cut.key(y)).then_with(|| self.compare(cut, x, y))
+            });
+        }
+    }
+
+    fn halve(&mut self, records: &mut [Record], cut: Cut) {
+        let (len, middle) = (records.len(), records.len() / 2);
+        let keys = &mut self.keys[..len.next_multiple_of(PANEL)];
+        keys[len..].fill(i32::MAX);
+        keys.iter_mut().zip(&*records).for_each(|(key, record)| *key = cut.key(record));
+        let (median, tied) = find_median(keys, len);
+        move_forward(records, |record| cut.key(record) < median);
+        if !tied.is_empty() {
+            move_forward(&mut records[tied.start..], |record| cut.key(record) == median);
+            records[tied.clone()]
+                .select_nth_unstable_by(middle - tied.start, |x, y| self.compare(cut, x, y));
+        }
+    }
+}
+
+/// Puts the chosen records first.
+fn move_forward(records: &mut [Record], is_chosen: impl Fn(&Record) -> bool) {
     let mut count = 0;
-    for at in 0..words.len() {
-        let chosen = is_chosen(words[at]);
-        words.swap(count, at);
+    for at in 0..records.len() {
+        let chosen = is_chosen(&records[at]);
+        records.swap(count, at);
         count += usize::from(chosen);
     }
-    count
+}
+
+/// An integer in the order of the floats, the same for both zeros.
+#[inline(always)]
+fn key_of(x: f32) -> i32 {
+    mirror((x + 0.0).to_bits() as i32)
+}
+
+/// Its own inverse.
+#[inline(always)]
+fn mirror(bits: i32) -> i32 {
+    bits ^ (bits >> 31 & i32::MAX)
+}
+
+/// Returns a bound that half the keys are below; or the median, and the ranks that tie with it.
+fn find_median(keys: &[i32], len: usize) -> (i32, Range<usize>) {
+    // The median lies from `low` to `high`, and the keys in that range have the ranks `ranks`.
+    let (simd, middle) = (simd::active(), len / 2);
+    let (_, mut high, mut low) = simd.count_below(&keys[..len], i32::MIN);
+    let (mut ranks, mut step) = (0..len, 0);
+    while low < high {
+        let [from, to] = [low, high].map(|key| f32::from_bits(mirror(key) as u32));
+        let share = (middle - ranks.start) as f32 / ranks.len() as f32;
+        // Interpolation is quick on smooth data, and bisection bounds the steps on any.
+        step += 1;
+        let guess = if step > 4 && step % 2 == 0 {
+            low.midpoint(high)
+        } else {
+            key_of(from + share * (to - from))
+        };
+        let bound = guess.clamp(low + 1, high);
+        match simd.count_below(keys, bound) {
+            (count, ..) if count == middle => return (bound, 0..0),
+            (count, _, above) if count < middle => (low, ranks.start) = (above, count),
+            (count, below, _) => (high, ranks.end) = (below, count),
+        }
+    }
+    (low, ranks)
 }

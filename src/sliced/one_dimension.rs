@@ -4,12 +4,14 @@ use super::line::{Coupling, Line};
 use super::price::{ORDER, Price, Slope};
 use crate::geometry::{Balance, Inputs, Layout, Sample, Shape};
 use crate::plan::Stored;
-use crate::runtime::{Error, Limits, Result, Room, Team};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, lock};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Duals, FindsPotentials, Input, Method, Options, Parts, Summary,
+    sample_size,
 };
 use faer::MatMut;
+use std::sync::{Mutex, OnceLock};
 
 /// Exact transport on the line, by sorting. The value is W_p^p, where p is `power`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,13 +27,20 @@ impl Wasserstein1d {
 
 #[derive(Default)]
 pub struct Workspace {
-    /// Once they are sorted, their points make way for the potentials by rank, and their weights
-    /// for the potentials by point.
     samples: [Sample; 2],
     lines: [Line; 2],
     balance: Balance,
     power: f64,
-    has_potentials: bool,
+    /// The space of the potentials moves from here to `found` when they are first read.
+    spare: Mutex<Potentials>,
+    found: OnceLock<Potentials>,
+}
+
+#[derive(Default)]
+struct Potentials {
+    by_rank: [Buffer<f64>; 2],
+    by_point: [Buffer<f64>; 2],
+    are_finite: bool,
 }
 
 impl Workspace {
@@ -39,22 +48,28 @@ impl Workspace {
         Coupling::new(self.lines.each_ref(), self.samples.each_ref(), self.balance, 0.0)
     }
 
-    /// Returns the dual value and the error of the marginals.
-    fn find_potentials(&mut self, team: Team<'_>) -> Result<(f64, f64)> {
-        let coupling =
-            Coupling::new(self.lines.each_ref(), self.samples.each_ref(), self.balance, 0.0);
-        if self.power.is_infinite() {
-            self.has_potentials = false;
-            return Ok((f64::NAN, coupling.plan.walk(|_, _, _| {})));
-        }
-        let by_rank = self.samples.each_mut().map(|sample| &mut sample.points[..sample.len]);
-        let found = coupling.potentials(self.power, by_rank);
-        let are_finite = team.both(self.samples.each_mut(), |side, sample| {
-            Line::unsort(&self.lines[side].words, &sample.points, &mut sample.weights);
-            Ok(simd::active().magnitude(&sample.points[..sample.len]).is_finite())
-        })?;
-        self.has_potentials = are_finite == [true; 2];
-        Ok(found)
+    fn find_potentials(&self, team: Team<'_>) -> &Potentials {
+        self.found.get_or_init(|| {
+            let Potentials { mut by_rank, mut by_point, .. } =
+                std::mem::take(&mut *lock(&self.spare));
+            self.coupling().potentials(
+                self.power,
+                by_rank.each_mut().map(|side| &mut **side),
+                team,
+            );
+            team.each(by_point.iter_mut().enumerate(), |(side, out)| {
+                Line::unsort(&self.lines[side].words, &by_rank[side], out)
+            });
+            let are_finite = by_rank.iter().all(|side| simd::active().magnitude(side).is_finite());
+            Potentials { by_rank, by_point, are_finite }
+        })
+    }
+}
+
+impl FindsPotentials for Workspace {
+    fn potentials(&self, team: Team<'_>) -> Option<[&[f64]; 2]> {
+        let found = self.find_potentials(team);
+        found.are_finite.then(|| found.by_point.each_ref().map(|side| &**side))
     }
 }
 
@@ -81,7 +96,12 @@ impl Algorithm for Wasserstein1d {
         _: &Options,
         _: usize,
     ) -> Result<()> {
+        let potentials = &mut *lock(&space.spare);
+        if let Some(found) = space.found.take() {
+            *potentials = found;
+        }
         for (side, len) in shape.counts().into_iter().enumerate() {
+            room.fit_each([&mut potentials.by_rank[side], &mut potentials.by_point[side]], len)?;
             space.samples[side].fit(room, len, 1)?;
             space.lines[side].fit(room, len)?;
         }
@@ -96,20 +116,18 @@ impl Algorithm for Wasserstein1d {
         space.balance = call.load_samples(&mut space.samples, Layout::Rows, false)?;
         space.power = call.options.power;
         call.team.both(space.lines.each_mut(), |side, line| {
-            line.sort(&space.samples[side].points);
-            line.weigh(&space.samples[side]);
+            line.arrange(&space.samples[side].points, &space.samples[side], true);
             Ok(())
         })?;
-        let Price { value, distance } =
-            Price::of(&space.coupling(), space.balance.mass, space.power);
-        let (dual, error) = space.find_potentials(call.team)?;
+
+        let (Price { value, distance }, error) = space.coupling().audit(space.power);
         Ok(Summary {
             status: call.team.poll().unwrap_or_default(),
             value,
             distance: Some(distance),
             transport_cost: Some(value),
             marginal_error: Some(error / space.balance.mass),
-            duality_gap: space.has_potentials.then_some(value - dual),
+
             ..Summary::default()
         })
     }
@@ -117,9 +135,7 @@ impl Algorithm for Wasserstein1d {
     fn parts(space: &Workspace) -> Parts<'_> {
         Parts {
             plan: Some(Stored::Monotone(space.coupling().plan)),
-            potentials: space
-                .has_potentials
-                .then(|| space.samples.each_ref().map(|sample| &*sample.weights)),
+            potentials: space.power.is_finite().then_some(Duals::OnDemand(space)),
             derivatives: Some(space),
             ..Parts::default()
         }
@@ -135,7 +151,7 @@ impl Derivatives for Workspace {
         self.balance
     }
 
-    fn add(&self, input: Input, side: usize, _: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         let (coupling, mut out) = (self.coupling(), out.col_mut(0));
         if input == Input::Points {
             coupling.slopes(Slope::of_value(&coupling, self.power, 1.0), |own, point, _, term| {
@@ -145,7 +161,7 @@ impl Derivatives for Workspace {
             });
         } else {
             out.iter_mut()
-                .zip(&*self.samples[side].weights)
+                .zip(&*self.find_potentials(team).by_point[side])
                 .for_each(|(out, potential)| *out += potential);
         }
         Ok(())

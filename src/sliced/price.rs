@@ -47,6 +47,11 @@ impl Price {
             f64::INFINITY => f64::NAN,
             _ => gaps.total(|gap| gap.abs().powf(power)),
         };
+        Self::from_total(value, gaps, mass, power)
+    }
+
+    /// `of`, for a caller that has the plain sum. It is taken again if it has left the range.
+    pub fn from_total(value: f64, gaps: &impl Gaps, mass: f64, power: f64) -> Self {
         if value.is_finite() && value.min(value / mass) > LEAST_SAFE {
             return Self {
                 value,

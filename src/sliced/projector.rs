@@ -147,7 +147,7 @@ impl Projector {
                 }
             }
         }
-        simd.magnitude(out).is_finite()
+        (self.is_linear() && sample.largest < 1e290) || simd.magnitude(out).is_finite()
     }
 
     /// What a direction multiplies.

@@ -2,12 +2,12 @@
 
 use super::box_curve::BoxCurve;
 use super::line::Line;
-use super::median_curve;
+use super::median_curve::MedianCurve;
 use super::price::{Gaps, Slope, raise};
-use crate::geometry::{Sample, Word, index_of};
+use crate::geometry::{Sample, index_of};
 use crate::plan::Monotone;
 use crate::runtime::{Result, Room, Team};
-use crate::simd::PANEL;
+use crate::simd::{self, PANEL};
 use std::cmp::Ordering;
 
 /// The Hilbert curve that orders a cloud.
@@ -48,9 +48,14 @@ impl<'a> Places<'a> {
         self.values[point * self.point_stride + axis * self.axis_stride]
     }
 
+    /// Asks for a point that will soon be read.
+    #[inline(always)]
+    pub fn prefetch(&self, point: usize, axis: usize) {
+        simd::prefetch(self.values, point * self.point_stride + axis * self.axis_stride);
+    }
+
     /// By each coordinate in turn from `first`, so that only duplicates are left to their indices.
-    pub fn compare(&self, first: usize, x: Word, y: Word) -> Ordering {
-        let (i, j) = (index_of(x), index_of(y));
+    pub fn compare(&self, first: usize, i: usize, j: usize) -> Ordering {
         let mut pairs = (first..self.d).chain(0..first).map(|k| (self.at(i, k), self.at(j, k)));
         pairs.find(|(x, y)| x != y).map_or(i.cmp(&j), |(x, y)| x.total_cmp(&y))
     }
@@ -60,6 +65,7 @@ impl<'a> Places<'a> {
 pub struct Route {
     pub line: Line,
     grid: BoxCurve,
+    medians: MedianCurve,
 }
 
 impl Route {
@@ -70,12 +76,16 @@ impl Route {
         (curve, order): (Curve, u32),
     ) -> Result<()> {
         self.line.fit(room, len)?;
-        if curve == Curve::Box { self.grid.fit(room, len, d, order) } else { Ok(()) }
+        if curve == Curve::Box {
+            self.grid.fit(room, len, d, order)
+        } else {
+            self.medians.fit(room, len)
+        }
     }
 
     pub fn follow(&mut self, curve: Curve, places: Places<'_>, sample: &Sample, team: Team<'_>) {
         match curve {
-            Curve::Adaptive => median_curve::order(places, &mut self.line.words, team),
+            Curve::Adaptive => self.medians.order(places, &mut self.line.words, team),
             Curve::Box => self.grid.order(places, &mut self.line),
         }
         self.line.weigh(sample);
@@ -110,19 +120,30 @@ impl Pairing<'_> {
     }
 
     /// As `Monotone::potentials`.
-    pub fn potentials(&self, power: f64, out: [&mut [f64]; 2]) {
-        self.plan.potentials(|i, j| self.gaps(i, j).map(|gap| raise(gap, power)).sum(), out);
+    pub fn potentials(&self, power: f64, out: [&mut [f64]; 2], team: Team<'_>) {
+        self.plan.potentials(|i, j| self.gaps(i, j).map(|gap| raise(gap, power)).sum(), out, team);
     }
 }
 
 impl Gaps for Pairing<'_> {
     fn total(&self, term: impl Fn(f64) -> f64) -> f64 {
-        let mut total = 0.0;
-        self.plan.walk(|i, j, mass| {
-            if mass > 0.0 {
-                total += mass * self.gaps(i, j).map(&term).sum::<f64>();
-            }
-        });
+        const AHEAD: usize = 12;
+        let (mut total, last) = (0.0, self.shift.len() - 1);
+        self.plan.walk(
+            #[inline(always)]
+            |i, j, mass| {
+                for (side, rank) in [i, j].into_iter().enumerate() {
+                    if let Some(&word) = self.plan.sides[side].words.get(rank + AHEAD) {
+                        [0, last.min(8), last.min(16), last.min(24)]
+                            .into_iter()
+                            .for_each(|axis| self.places[side].prefetch(index_of(word), axis));
+                    }
+                }
+                if mass > 0.0 {
+                    total += mass * self.gaps(i, j).map(&term).sum::<f64>();
+                }
+            },
+        );
         total
     }
 }

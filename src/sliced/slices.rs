@@ -114,7 +114,7 @@ impl Slices {
                         directions.chunks(width).zip(prices).enumerate()
                     {
                         if k + row == 0 || team.poll().is_none() {
-                            let (coupling, _) = scene.sort(direction, row, worker);
+                            let (coupling, _) = scene.sort(direction, (row, false), worker);
                             *price = Price::of(&coupling, scene.balance.mass, scene.power);
                             team.count_one();
                         }
@@ -146,19 +146,18 @@ impl Scene {
         [0, 1].into_iter().find(overflows).map_or(Ok(()), |side| Err(overflow(side)))
     }
 
-    /// Sorts one row of projections. Returns the plan, and the two rows for the caller to reuse.
+    /// Sorts one row of projections, as `Line::arrange` does. Returns the plan, and the two rows for the caller to reuse.
     pub fn sort<'w>(
         &self,
         direction: &[f64],
-        row: usize,
+        (row, indexed): (usize, bool),
         worker: &'w mut Worker,
     ) -> (Coupling<'w>, [&'w mut [f64]; 2]) {
         let (Worker { rows: [source, target], lines }, samples) = (worker, self.samples.each_ref());
         let rows = [(source, 0), (target, 1)].map(|(rows, side)| {
             let padded = samples[side].len.next_multiple_of(PANEL);
             let row = &mut rows[row * padded..][..padded];
-            lines[side].sort(row);
-            lines[side].weigh(samples[side]);
+            lines[side].arrange(row, samples[side], indexed);
             row
         });
         let shift = self.projector.shift(samples, direction);

@@ -46,12 +46,12 @@ impl Slices {
             team.try_share(
                 std::iter::repeat(()),
                 tasks,
-                |_, (), ((worker, scratch), (_, (directions, shares)))| {
+                |team, (), ((worker, scratch), (_, (directions, shares)))| {
                     scene.project(directions, worker, scratch)?;
                     for (row, (direction, &share)) in
                         directions.chunks(width).zip(shares).enumerate()
                     {
-                        scene.differentiate(direction, row, share, (input, side), worker);
+                        scene.differentiate(direction, row, share, (input, side), worker, team);
                     }
                     Ok(())
                 },
@@ -97,8 +97,9 @@ impl Scene {
         share: f64,
         (input, side): (Input, usize),
         worker: &mut Worker,
+        team: Team<'_>,
     ) {
-        let (coupling, mut rows) = self.sort(direction, row, worker);
+        let (coupling, mut rows) = self.sort(direction, (row, true), worker);
         if input == Input::Points {
             let slope = Slope::of_value(&coupling, self.power, share);
             return write_slopes(&self.projector, &coupling, slope, &mut rows);
@@ -107,6 +108,7 @@ impl Scene {
         coupling.potentials(
             self.power,
             [&mut source[..self.samples[0].len], &mut target[..self.samples[1].len]],
+            team,
         );
         let padded = self.samples[side].len.next_multiple_of(PANEL);
         let (line, row) =

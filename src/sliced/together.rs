@@ -75,8 +75,11 @@ pub fn solve(
                 && projector.project(sample, directions, scratch, &mut worker.rows[0]);
             let sorted = if *is_sound { directions.len() / projector.width } else { 0 };
             for (row, line) in lines[..sorted].iter_mut().enumerate() {
-                line.sort(&worker.rows[0][row * sample.len.next_multiple_of(PANEL)..]);
-                line.weigh(sample);
+                line.arrange(
+                    &worker.rows[0][row * sample.len.next_multiple_of(PANEL)..],
+                    sample,
+                    false,
+                );
             }
         });
         let members = &*members;

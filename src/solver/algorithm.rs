@@ -146,11 +146,22 @@ impl Summary {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Duals<'a> {
+    Ready([&'a [f64]; 2]),
+    OnDemand(&'a dyn FindsPotentials),
+}
+
+/// A workspace whose potentials are not needed for its value.
+pub trait FindsPotentials: Sync {
+    fn potentials(&self, team: Team<'_>) -> Option<[&[f64]; 2]>;
+}
+
 /// The array results of a solve.
 #[derive(Clone, Copy, Default)]
 pub struct Parts<'a> {
     pub plan: Option<Stored<'a>>,
-    pub potentials: Option<[&'a [f64]; 2]>,
+    pub potentials: Option<Duals<'a>>,
     pub derivatives: Option<&'a dyn Derivatives>,
     pub directions: Option<MatRef<'a, f64>>,
     pub direction: Option<&'a [f64]>,

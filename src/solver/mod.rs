@@ -6,7 +6,7 @@ mod options;
 mod pairwise;
 mod solution;
 
-pub use algorithm::{Algorithm, Call, Method, Parts, Summary};
+pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, Method, Parts, Summary};
 pub use gradient::{Derivatives, Gradient, Input, add_linear, linear_size, sample_size};
 pub use options::Options;
 pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
@@ -72,10 +72,11 @@ impl Shared {
     /// `side` is 0 for the source and 1 for the target.
     pub fn set_potential(&mut self, side: usize, potential: Option<Matrix<'_>>) -> Result<()> {
         let (values, is_set) = &mut self.given[side];
-        *is_set = false;
+        *is_set &= potential.is_some();
         let Some(potential) = potential else { return Ok(()) };
         let name = format_args!("initial_{}_potential", SIDES[side]);
         Room::allocating().fit(values, potential.vector_len(name)?)?;
+        *is_set = false;
         potential.read_vector(name, values)?;
         if let Some(i) = values.iter().position(|x| x.abs() > 1e300) {
             let value = values[i];

@@ -1,8 +1,8 @@
 //! The results of a solve.
 
-use super::{Gradient, Input, Parts, Summary};
+use super::{Duals, Gradient, Input, Parts, Summary};
 use crate::plan::Plan;
-use crate::runtime::{Status, ThreadPool};
+use crate::runtime::{Status, Team, ThreadPool};
 use faer::MatRef;
 use std::fmt;
 
@@ -68,12 +68,21 @@ impl<'a> Solution<'a> {
 
     /// The dual potential f, one entry a source.
     pub fn source_potential(&self) -> Option<&'a [f64]> {
-        self.parts.potentials.map(|[f, _]| f)
+        self.potentials().map(|[f, _]| f)
     }
 
     /// The dual potential g, one entry a target.
     pub fn target_potential(&self) -> Option<&'a [f64]> {
-        self.parts.potentials.map(|[_, g]| g)
+        self.potentials().map(|[_, g]| g)
+    }
+
+    fn potentials(&self) -> Option<[&'a [f64]; 2]> {
+        match self.parts.potentials? {
+            Duals::Ready(potentials) => Some(potentials),
+            Duals::OnDemand(space) => {
+                Team::unwatched(self.pool, |team| Ok(space.potentials(team))).ok()?
+            }
+        }
     }
 
     /// The derivative of the value by the source's points.

@@ -115,7 +115,7 @@ impl From<Solution<'_>> for Answer {
             value: solution.value(),
             transport_cost: solution.transport_cost().unwrap(),
             marginal_error: solution.marginal_error().unwrap(),
-            gap: solution.duality_gap().unwrap(),
+            gap: solution.duality_gap().unwrap_or(0.0),
             epsilon: solution.epsilon(),
             iterations: solution.iterations(),
             warm_started: solution.warm_started(),

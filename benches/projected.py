@@ -1,0 +1,92 @@
+"""The distances that sort: sliced, 1-D and Hilbert-curve."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import ot
+
+from library import THREADS, Array, measure, solver
+from timing import best_time, header, require_close, row
+
+RANDOM = np.random.default_rng(0)
+Sample = tuple[Array | None, Array]
+
+
+def samples(n: int, d: int, weighted: bool = False) -> list[Sample]:
+    weights = (RANDOM.dirichlet(np.ones(n)) if weighted else None for _ in range(2))
+    return [
+        (w, RANDOM.normal(mean, size=(n, d))) for w, mean in zip(weights, (0, 0.5), strict=True)
+    ]
+
+
+def ours(method: str, sides: list[Sample], **options: float | str | Array) -> tuple[float, float]:
+    """From creating the handle to destroying it."""
+
+    def run() -> float:
+        with solver(method, **options) as handle:
+            return handle.solve(measure(*sides[0]), measure(*sides[1]))
+
+    return best_time(run, budget=10)
+
+
+def compare(name: str, own: tuple[float, float], peer: Callable[[], float]) -> None:
+    seconds, value = best_time(peer, budget=10)
+    require_close(name, own[1], value, 1e-9)
+    row(name, 1e3 * own[0], 1e3 * seconds, seconds / own[0])
+
+
+def project_and_sort(x: Array, y: Array, directions: Array, pool: ThreadPoolExecutor) -> float:
+    places = [directions @ points.T for points in (x, y)]
+    list(pool.map(np.ndarray.sort, places))
+    places[0] -= places[1]
+    return float(np.vdot(places[0], places[0]) / places[0].size)
+
+
+def against_peers() -> None:
+    header("work", "Kantor, ms", "peer, ms", "ratio")
+    (_, x), (_, y) = sides = samples(100_000, 32)
+    directions = RANDOM.normal(size=(100, 32))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    own = ours("sliced", sides, directions=directions)
+    name = "`sliced`, 100,000 points, 32-D, 100 directions: POT"
+    compare(name, own, lambda: ot.sliced_wasserstein_distance(x, y, projections=directions.T) ** 2)
+    with ThreadPoolExecutor(THREADS) as pool:
+        name = "the same: numpy project-and-sort, a cloud a thread"
+        compare(name, own, partial(project_and_sort, x, y, directions, pool))
+    (a, u), (b, v) = sides = samples(10_000_000, 1, weighted=True)
+    own, arguments = ours("wasserstein_1d", sides), (u.ravel(), v.ravel(), a, b)
+    name = "`wasserstein_1d`, 10 million weighted samples: POT `wasserstein_1d`"
+    compare(name, own, lambda: ot.wasserstein_1d(*arguments, p=2))
+    compare("the same: POT `emd2_1d`", own, lambda: ot.emd2_1d(*arguments))
+
+
+def against_a_sort() -> None:
+    header("`hcp`, a million points", "ms", "over `numpy.sort`", "over `numpy.argsort`")
+    doubles = RANDOM.normal(size=1_000_000)
+    sorts = [best_time(partial(kind, doubles))[0] for kind in (np.sort, np.argsort)]
+    for d in (3, 20):
+        sides = samples(1_000_000, d)
+        for curve in ("adaptive", "box"):
+            seconds, _ = ours("hcp", sides, curve=curve)
+            row(f"{d}-D, {curve}", 1e3 * seconds, *(seconds / sort for sort in sorts))
+
+
+def growth() -> None:
+    header("ten times the points", "from n", "ms", "ms at 10 n", "ratio")
+    for method, n, d in [
+        ("sliced", 100_000, 32),
+        ("wasserstein_1d", 1_000_000, 1),
+        ("hcp", 1_000_000, 3),
+        ("hcp", 100_000, 20),
+        ("gaussian", 100_000, 32),
+    ]:
+        small, large = (ours(method, samples(k, d, weighted=d == 1))[0] for k in (n, 10 * n))
+        row(f"`{method}`, {d}-D", f"{n:,}", 1e3 * small, 1e3 * large, large / small)
+
+
+def main() -> None:
+    against_peers()
+    against_a_sort()
+    growth()
