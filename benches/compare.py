@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from library import THREADS
 
-SUITES = ["exact", "entropic", "small", "projected", "choosing", "memory"]
+SUITES = ["exact", "entropic", "small", "projected", "choosing", "gromov", "relabelling", "memory"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -17,7 +17,10 @@ class Matrix(c.Structure):
 
 
 class Measure(c.Structure):
-    _fields_ = [("weights", Matrix), ("points", Matrix), ("others", Matrix * 4)]
+    _fields_ = [
+        *((name, Matrix) for name in ("weights", "points", "structure", "features")),
+        ("reserved", Matrix * 2),
+    ]
 
 
 C = c.CDLL(str(Path(__file__).parent.parent / "target/release/libkantor.so"))
@@ -38,6 +41,10 @@ def view(array: Array | None) -> Matrix:
 
 def measure(weights: Array | None = None, points: Array | None = None) -> Measure:
     return Measure(view(weights), view(points))
+
+
+def graph(structure: Array, features: Array | None = None) -> Measure:
+    return Measure(structure=view(structure), features=view(features))
 
 
 class Solver:
@@ -61,6 +68,13 @@ class Solver:
     def solve(self, source: Measure, target: Measure, cost: Array | None = None) -> float:
         self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
         return float(C.kantor_value(self.handle))
+
+    def pairwise(self, left: list[Measure], right: list[Measure] | None = None) -> Array:
+        out = np.empty((len(left), len(right or left)))
+        lists = [(Measure * len(side))(*side) if side else None for side in (left, right)]
+        rows, cols = map(c.c_int64, out.shape)
+        self.check(C.kantor_pairwise(self.handle, lists[0], rows, lists[1], cols, layout(out)[0]))
+        return out
 
     def real(self, result: str) -> float:
         out = c.c_double()

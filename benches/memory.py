@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from library import measure, solver
+from library import graph, measure, solver
 from timing import header, row
 
 
@@ -14,4 +14,9 @@ def main() -> None:
     for method, options in [("emd", {}), ("sinkhorn", {}), ("sinkhorn", {"precision": "single"})]:
         with solver(method, **options) as handle:
             megabytes = [handle.workspace_bytes(measure(), measure(), cost) / 1e6 for cost in costs]
+        row(", ".join([f"`{method}`", *options.values()]), *megabytes)
+    graphs = [graph(cost, cost[:, :3]) for cost in costs]
+    for method, options in [("gw", {}), ("fgw", {}), ("gw", {"algorithm": "entropic"})]:
+        with solver(method, **options) as handle:
+            megabytes = [handle.workspace_bytes(given, given) / 1e6 for given in graphs]
         row(", ".join([f"`{method}`", *options.values()]), *megabytes)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import ot
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist
 
 from library import Array
 
@@ -59,3 +61,49 @@ def digits() -> Iterator[Problem]:
     if data := data_folder("USPS to MNIST"):
         x, y = (table(data / f"usps_mnist/{name}_X.csv.gz") for name in ("usps", "mnist"))
         yield Problem("USPS to MNIST", ot.unif(len(x)), ot.unif(len(y)), ot.dist(x, y))
+
+
+def graphs(data: Path, name: str, count: int) -> list[tuple[Array, Array | None]]:
+    """The first graphs of a TU set: adjacency, and the attributes or else one-hot labels."""
+
+    def read(part: str) -> Array | None:
+        return next(map(table, (data / "tu" / name).glob(f"{name}_{part}.txt*")), None)
+
+    arcs, owners, features, labels = map(
+        read, ("A", "graph_indicator", "node_attributes", "node_labels")
+    )
+    assert arcs is not None and owners is not None
+    if features is None and labels is not None:
+        features = (labels[:, None] == np.unique(labels)).astype(np.float64)
+    ends, found = arcs.astype(int) - 1, []
+    for owner in range(1, count + 1):
+        nodes = np.flatnonzero(owners == owner)
+        adjacency, own = np.zeros((len(nodes),) * 2), ends[owners[ends[:, 0]] == owner] - nodes[0]
+        adjacency[own[:, 0], own[:, 1]] = 1
+        found.append((adjacency, None if features is None else features[nodes]))
+    return found
+
+
+def meshes(data: Path) -> list[Array]:
+    return [
+        table(data / "meshes" / name) for name in ("bunny_vertices.csv.gz", "spot_vertices.csv")
+    ]
+
+
+def distances(points: Array) -> Array:
+    lengths: Array = cdist(points, points)
+    return lengths / float(lengths.max())
+
+
+def snare(data: Path) -> list[tuple[Array, Array]]:
+    """Each view's unit rows, and the hops in its 110-neighbour graph over their maximum."""
+    views = []
+    for name in ("atac", "rna"):
+        cells = table(data / f"scot/snare_{name}.csv")
+        cells /= np.linalg.norm(cells, axis=1, keepdims=True)
+        nearest = np.argsort(cdist(cells, cells, "correlation"), axis=1)[:, :110]
+        edges = np.zeros((len(cells),) * 2)
+        np.put_along_axis(edges, nearest, 1, axis=1)
+        hops = shortest_path(edges, directed=False)
+        views.append((cells, np.ascontiguousarray(hops / hops.max())))
+    return views

@@ -68,3 +68,34 @@ static inline table ring(int64_t count, double inner, double outer, double centr
   }
   return points;
 }
+
+// A curve that winds outward, in `cols` dimensions of which it uses up to three.
+static inline table spiral(int64_t count, int64_t cols, double turn) {
+  table points = {checked(calloc((size_t)count, (size_t)cols * sizeof(double))), count, cols};
+  for (int64_t i = 0; i < count; i++) {
+    double share = sqrt(((double)i + 0.5) / (double)count), angle = turn + 1.2 * TAU * share;
+    double point[3] = {share * cos(angle), share * sin(angle), 0.4 * (share - 0.5)};
+    memcpy(points.values + i * cols, point, (size_t)(cols < 3 ? cols : 3) * sizeof(double));
+  }
+  return points;
+}
+
+// The two coordinates that vary most, for drawing. Coordinate 1 is upright if it is one of them.
+static inline void find_widest(table points, int64_t axes[2]) {
+  double widths[2] = {-1, -1}, n = (double)points.rows;
+  axes[0] = axes[1] = 0;
+  for (int64_t k = 0; k < points.cols; k++) {
+    double mean = 0, width = 0, *x = points.values + k;
+    for (int64_t i = 0; i < points.rows; i++) mean += x[i * points.cols] / n;
+    for (int64_t i = 0; i < points.rows; i++) width += pow(x[i * points.cols] - mean, 2);
+    int narrower = widths[1] < widths[0];
+    if (width > widths[narrower]) widths[narrower] = width, axes[narrower] = k;
+  }
+  if (axes[0] == 1) axes[0] = axes[1], axes[1] = 1;
+}
+
+static inline double squared_gap(const double *x, const double *y, int64_t d) {
+  double sum = 0;
+  for (int64_t k = 0; k < d; k++) sum += (x[k] - y[k]) * (x[k] - y[k]);
+  return sum;
+}

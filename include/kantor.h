@@ -14,24 +14,39 @@
 
 // Names, so that the compiler catches a misspelt one.
 #define KANTOR_METHOD_EMD "emd"
+#define KANTOR_METHOD_FGW "fgw"
 #define KANTOR_METHOD_GAUSSIAN "gaussian"
 #define KANTOR_METHOD_GENERALIZED_SLICED "generalized_sliced"
+#define KANTOR_METHOD_GRAPH "graph"
+#define KANTOR_METHOD_GW "gw"
 #define KANTOR_METHOD_HCP "hcp"
 #define KANTOR_METHOD_MAX_GENERALIZED_SLICED "max_generalized_sliced"
 #define KANTOR_METHOD_MAX_SLICED "max_sliced"
 #define KANTOR_METHOD_SINKHORN "sinkhorn"
 #define KANTOR_METHOD_SLICED "sliced"
+#define KANTOR_METHOD_SLICED_GW "sliced_gw"
+#define KANTOR_METHOD_SRFGW "srfgw"
+#define KANTOR_METHOD_SRGW "srgw"
 #define KANTOR_METHOD_WASSERSTEIN_1D "wasserstein_1d"
+#define KANTOR_OPTION_ALGORITHM "algorithm"
+#define KANTOR_OPTION_ALPHA "alpha"
 #define KANTOR_OPTION_CURVE "curve"
 #define KANTOR_OPTION_DEGREE "degree"
 #define KANTOR_OPTION_DIRECTIONS "directions"
+#define KANTOR_OPTION_EDGE_WEIGHT "edge_weight"
 #define KANTOR_OPTION_EPSILON "epsilon"
 #define KANTOR_OPTION_FAMILY "family"
+#define KANTOR_OPTION_HEAT_TIME "heat_time"
+#define KANTOR_OPTION_INITIAL_PLAN "initial_plan"
 #define KANTOR_OPTION_INITIAL_SOURCE_POTENTIAL "initial_source_potential"
 #define KANTOR_OPTION_INITIAL_TARGET_POTENTIAL "initial_target_potential"
+#define KANTOR_OPTION_LOSS "loss"
+#define KANTOR_OPTION_LOSS_POWER "loss_power"
 #define KANTOR_OPTION_MAX_ITERATIONS "max_iterations"
 #define KANTOR_OPTION_METRIC "metric"
+#define KANTOR_OPTION_NEIGHBORS "neighbors"
 #define KANTOR_OPTION_NORMALIZE "normalize"
+#define KANTOR_OPTION_NORMALIZED_LAPLACIAN "normalized_laplacian"
 #define KANTOR_OPTION_ORDER "order"
 #define KANTOR_OPTION_ORTHOGONAL "orthogonal"
 #define KANTOR_OPTION_POWER "power"
@@ -39,14 +54,21 @@
 #define KANTOR_OPTION_PROJECTIONS "projections"
 #define KANTOR_OPTION_RADIUS "radius"
 #define KANTOR_OPTION_RELATIVE_EPSILON "relative_epsilon"
+#define KANTOR_OPTION_REPRESENTATION "representation"
+#define KANTOR_OPTION_RESCALE "rescale"
 #define KANTOR_OPTION_RESTARTS "restarts"
 #define KANTOR_OPTION_SEED "seed"
+#define KANTOR_OPTION_SPARSITY "sparsity"
+#define KANTOR_OPTION_START "start"
+#define KANTOR_OPTION_STRUCTURE_POWER "structure_power"
 #define KANTOR_OPTION_SUBSPACE_DIMENSION "subspace_dimension"
 #define KANTOR_OPTION_SUBSPACES "subspaces"
 #define KANTOR_OPTION_THREADS "threads"
 #define KANTOR_OPTION_TIME_LIMIT "time_limit"
 #define KANTOR_OPTION_TOLERANCE "tolerance"
+#define KANTOR_OPTION_UNREACHABLE "unreachable"
 #define KANTOR_OPTION_WARM_START "warm_start"
+#define KANTOR_RESULT_DEGREE_WEIGHTS "degree_weights"
 #define KANTOR_RESULT_DIRECTION "direction"
 #define KANTOR_RESULT_DIRECTION_VALUES "direction_values"
 #define KANTOR_RESULT_DIRECTIONS "directions"
@@ -57,17 +79,24 @@
 #define KANTOR_RESULT_MAP "map"
 #define KANTOR_RESULT_MAP_OFFSET "map_offset"
 #define KANTOR_RESULT_MARGINAL_ERROR "marginal_error"
+#define KANTOR_RESULT_MATCHING "matching"
 #define KANTOR_RESULT_PLAN "plan"
+#define KANTOR_RESULT_REGULARIZED_VALUE "regularized_value"
+#define KANTOR_RESULT_SOURCE_FEATURE_GRADIENT "source_feature_gradient"
 #define KANTOR_RESULT_SOURCE_GRADIENT "source_gradient"
 #define KANTOR_RESULT_SOURCE_POTENTIAL "source_potential"
 #define KANTOR_RESULT_SOURCE_STRUCTURE_GRADIENT "source_structure_gradient"
 #define KANTOR_RESULT_SOURCE_WEIGHT_GRADIENT "source_weight_gradient"
 #define KANTOR_RESULT_STANDARD_ERROR "standard_error"
 #define KANTOR_RESULT_STATUSES "statuses"
+#define KANTOR_RESULT_STRUCTURE "structure"
+#define KANTOR_RESULT_STRUCTURE_COST "structure_cost"
+#define KANTOR_RESULT_TARGET_FEATURE_GRADIENT "target_feature_gradient"
 #define KANTOR_RESULT_TARGET_GRADIENT "target_gradient"
 #define KANTOR_RESULT_TARGET_POTENTIAL "target_potential"
 #define KANTOR_RESULT_TARGET_STRUCTURE_GRADIENT "target_structure_gradient"
 #define KANTOR_RESULT_TARGET_WEIGHT_GRADIENT "target_weight_gradient"
+#define KANTOR_RESULT_TARGET_WEIGHTS "target_weights"
 #define KANTOR_RESULT_TRANSPORT_COST "transport_cost"
 #define KANTOR_RESULT_VALUE "value"
 #define KANTOR_RESULT_WARM_STARTED "warm_started"
@@ -292,7 +321,7 @@ int32_t kantor_get_matrix(struct kantor_solver *s,
                           int64_t row_stride,
                           int64_t col_stride);
 
-// Copies the entries of a plan that are not zero, in no particular order, with indices from 0.
+// Copies the entries of a plan or structure that are not zero, in no particular order, with indices from 0.
 // `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
 // that is all the call does. An exact plan has fewer than n + m.
 int32_t kantor_get_triplets(struct kantor_solver *s,
@@ -343,14 +372,14 @@ int32_t kantor_reserve(struct kantor_solver *s,
                        const struct kantor_measure *target,
                        const struct kantor_matrix *cost);
 
-// Transports `source` to `target`. With a NULL `cost`, it comes from their points.
+// Transports `source` to `target`. With a NULL `cost`, it comes from their points or features.
 // The inputs are borrowed until the call returns; the results do not point into them.
 int32_t kantor_solve(struct kantor_solver *s,
                      const struct kantor_measure *source,
                      const struct kantor_measure *target,
                      const struct kantor_matrix *cost);
 
-// Writes the values of all pairs, row-major, with costs from the points. A NULL `right` means
+// Writes the values of all pairs, row-major, with costs from the points or features. A NULL `right` means
 // `left` against itself. A pair that fails is NaN and does not stop the others: the call then
 // returns `KANTOR_PAIRS_FAILED`, and the message is that of the first. The result "statuses" has
 // the status of each pair.
@@ -360,6 +389,12 @@ int32_t kantor_pairwise(struct kantor_solver *s,
                         const struct kantor_measure *right,
                         int64_t n_right,
                         double *values);
+
+// Runs a method that maps each measure to results of its own, such as "graph". The `index` of a
+// getter picks the measure. After an early stop, those that were finished can be read.
+int32_t kantor_transform(struct kantor_solver *s,
+                         const struct kantor_measure *measures,
+                         int64_t count);
 
 // The release, such as "0.1.0".
 const char *kantor_version(void);
@@ -444,7 +479,8 @@ struct kantor_matrix kantor_dense_f32(const float *data,
 struct kantor_matrix kantor_vector(const double *data, int64_t length);
 
 // Compressed rows, counted from 0; `row_start` has rows + 1 entries. Columns may come in any
-// order, but only once in a row. An entry absent from a cost is a forbidden pair.
+// order, but only once in a row. An entry absent from a cost is a forbidden pair, and one
+// absent from a structure is 0.
 struct kantor_matrix kantor_csr(const int64_t *row_start,
                                 const int64_t *col,
                                 const double *value,
@@ -458,6 +494,10 @@ struct kantor_matrix kantor_sparse(const void *start,
                                    int64_t rows,
                                    int64_t cols,
                                    uint32_t flags);
+
+// A structure that is `left` times the transpose of `right`, and is never formed. Both come from
+// `kantor_dense`, or both from `kantor_shape`, and have as many columns.
+struct kantor_matrix kantor_factored(struct kantor_matrix left, struct kantor_matrix right);
 
 // The points of a regular grid, the last axis running fastest. Each array has `axes` entries.
 // A NULL `origin` is 0, and a NULL `spacing` is 1.

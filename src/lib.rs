@@ -29,13 +29,19 @@ mod exact;
 
 mod sliced;
 
+mod gromov;
+
+mod graph;
+
 mod ffi;
 
 pub use entropic::{Precision, Sinkhorn};
 pub use exact::{Emd, Gaussian};
 pub use faer;
 pub use geometry::{CostBlocks, Matrix, Measure, Metric};
+pub use graph::{EdgeWeight, Graph, GraphBuilder, Representation};
+pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};
-pub use sliced::{Curve, Hcp, MaxSliced, Sliced, Subspaces, Wasserstein1d};
+pub use sliced::{Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d};
 pub use solver::{Gradient, Method, Options, Pairwise, Solution, Solver};

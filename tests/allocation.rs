@@ -7,8 +7,8 @@ mod support;
 
 use kantor::faer::Mat;
 use kantor::{
-    Emd, Gaussian, Matrix, Measure, Method, Options, Precision, Sinkhorn, Sliced, Solver, Status,
-    Wasserstein1d,
+    Emd, Gaussian, Gromov, GromovAlgorithm, GromovStart, Matrix, Measure, Method, Options,
+    Precision, Sinkhorn, Sliced, SlicedGromov, Solver, Status, Wasserstein1d,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -188,6 +188,8 @@ fn methods_on_clouds_allocate_nothing_after_reserve() {
     check(Wasserstein1d::new(), 1);
     check(Emd::new(), 3);
     check(Sinkhorn::new(), 3);
+    check(SlicedGromov::new(), 3);
+    check(Gromov::new(), 3);
 }
 
 #[test]
@@ -199,4 +201,73 @@ fn sliced_memory_does_not_multiply_points_by_directions() {
             .unwrap()
     });
     assert!(few < 200_000 * 8 * (32 + 13) && many - few < 10_000 * 8 * (32 + 4));
+}
+
+#[test]
+fn gromov_allocates_nothing_after_reserve() {
+    use GromovAlgorithm::*;
+    const N: usize = 70;
+    Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
+    let (plain, relaxed) = (Gromov::new().fused(0.9), Gromov::new().fused(0.9).semi_relaxed());
+    let starts = [GromovStart::Auto, GromovStart::Spectral, GromovStart::Degree];
+    let methods = starts
+        .map(|start| plain.clone().start(start))
+        .into_iter()
+        .chain([Entropic, Proximal, Badmm].map(|algorithm| plain.clone().algorithm(algorithm)))
+        .chain([relaxed.clone().sparsity(0.01), relaxed.algorithm(MirrorDescent)]);
+    let factored = |factor| Matrix::factored(factor, factor).unwrap();
+    let values = Random::new(0).units(N * N);
+    let ends: Vec<usize> = (0..=N).map(|i| 2 * i).collect();
+    let columns: Vec<usize> = (0..N).flat_map(|i| [i / 2, i / 2 + 1]).collect();
+    for (method, form) in methods.flat_map(|method| [0, 1, 2].map(|form| (method.clone(), form))) {
+        let graph = |n: usize| {
+            let structure = match form {
+                0 => rows(&values[..n * n], n).into(),
+                1 => Matrix::csr(&ends[..=n], &columns[..2 * n], &values[..2 * n], n),
+                _ => factored(rows(&values[..3 * n], 3)),
+            };
+            Measure::new().structure(structure).features(rows(&values[n..3 * n], 2))
+        };
+        let options = Options::new().restarts(1).max_iterations(40);
+        let mut solver = reserved(method.clone(), options, graph(N), graph(N), None);
+        let mut out = Mat::zeros(N, N);
+        for (n, m) in [(N, N), (N, 65), (9, N), (30, 2)] {
+            let count = taken(|| {
+                let solution = solver.solve(&graph(n), &graph(m), None).unwrap();
+                solution.plan().unwrap().write_to(out.submatrix_mut(0, 0, n, m)).unwrap();
+                let gradient = solution.source_structure_gradient().unwrap();
+                gradient.write_to(out.submatrix_mut(0, 0, n, n)).unwrap();
+            });
+            assert_eq!(count, (0, 0), "{method:?}, form {form}, {n} x {m}");
+        }
+    }
+}
+
+#[test]
+fn pairs_of_graphs_allocate_by_size_and_not_by_pair() {
+    let values = Random::new(0).units(1000);
+    let graphs: Vec<Measure<'_>> = (0..60)
+        .map(|k| (k, 5 + k * 7 % 13))
+        .map(|(k, n)| {
+            Measure::new().structure(rows(&values[k..][..n * n], n)).features(&values[k..][..n])
+        })
+        .collect();
+    let mut solver = solver(Gromov::new().fused(0.5), Options::new());
+    let mut count = |len: usize| taken(|| drop(solver.pairwise(&graphs[..len], None).unwrap())).0;
+    // The first call grows the workspace to the largest pair.
+    count(60);
+    assert_eq!([count(60), count(2)], [2, 2], "the values and the statuses");
+}
+
+#[test]
+fn a_sparse_or_factored_structure_is_never_made_dense() {
+    let (n, m, tall) = (1_000_000, 20, Matrix::shape(1_000_000, 4));
+    let target = Measure::new().structure(Matrix::shape(m, m));
+    for structure in [Matrix::sparse_shape(n, n, 5 * n), Matrix::factored(tall, tall).unwrap()] {
+        let source = Measure::new().structure(structure);
+        let bytes = solver(Gromov::new().semi_relaxed(), Options::new())
+            .workspace_bytes(&source, &target, None)
+            .unwrap();
+        assert!(bytes < (n * (6 * 8 * m + 2000)) as u64, "{bytes}");
+    }
 }

@@ -44,9 +44,16 @@ done
 check flow_arrives 0 'step 200: value 0.000' "$root/build/flow"
 check flow_on_files 0 'step 200: value 0.000' "$root/build/flow" --method emd plain quoted
 check flow_unknown_method 1 '"sliced"' "$root/build/flow" --method slice
+check match_built_in 0 'value 0.000' "$root/build/match"
+check match_on_files 0 'value 0.000000' "$root/build/match" plain quoted
+check align_built_in 0 'true match: 0.0' "$root/build/align"
 
 if [ -n "${KANTOR_DATA:-}" ]; then
-  images=$(cd "$root" && cd "$KANTOR_DATA" && pwd)/dotmark/CauchyDensity
+  data=$(cd "$root" && cd "$KANTOR_DATA" && pwd)
+  images=$data/dotmark/CauchyDensity
+  gzip -dc "$data/meshes/bunny_vertices.csv.gz" > bunny
+  check match_meshes 0 'value 0.00' "$root/build/match" bunny "$data/meshes/spot_vertices.csv"
+  check align_snare 0 'true match: 0.149' "$root/build/align" "$data/scot/snare_atac.csv" "$data/scot/snare_rna.csv"
   check demo_dotmark 0 'value 17.5019209668 ' "$demo" "$images/data32_1001.csv" "$images/data32_1002.csv"
 else
   echo 'skipped the examples on real data: KANTOR_DATA is not set'

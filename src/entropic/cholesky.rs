@@ -52,7 +52,7 @@ pub struct Cholesky {
 impl Cholesky {
     pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
         let (m, slots) = (shape.m, Shortlist::capacity(shape, KEPT));
-        self.largest.fit(room, shape, KEPT)?;
+        self.largest.fit(room, shape, slots)?;
         room.fit(&mut self.graph.edges, slots)?;
         room.fit(&mut self.multipliers, FILL * slots)?;
         room.fit_each([&mut self.graph.head, &mut self.position, &mut self.ends], m)?;

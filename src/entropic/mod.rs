@@ -8,4 +8,4 @@ mod sinkhorn;
 mod sweep;
 
 pub use scaling::{Goal, Scaling, ScalingSpace};
-pub use sinkhorn::{Precision, Sinkhorn};
+pub use sinkhorn::{Precision, Sinkhorn, Workspace as SinkhornSpace};

@@ -87,6 +87,16 @@ pub struct Workspace {
     mass_slope: f64,
 }
 
+impl Workspace {
+    pub fn kernel(&self) -> &ScaledKernel {
+        &self.kernel
+    }
+
+    pub fn potentials(&self) -> [&[f64]; 2] {
+        [&self.potentials.f, &self.potentials.g]
+    }
+}
+
 impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         linear_size(&self.problem, input, side)
@@ -173,10 +183,9 @@ impl Algorithm for Sinkhorn {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        let Potentials { f, g, .. } = &space.potentials;
         Parts {
             plan: Some(Stored::Scaled(&space.kernel)),
-            potentials: Some(Duals::Ready([f, g])),
+            potentials: Some(Duals::Ready(space.potentials())),
             derivatives: Some(space),
             ..Parts::default()
         }
@@ -186,7 +195,7 @@ impl Algorithm for Sinkhorn {
         self.epsilon.is_none()
     }
 
-    fn cost_scale(space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
+    fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
         let mut problem = space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
         problem.mean_excess(call.team, space.scaling.spare_rows())
     }

@@ -6,7 +6,7 @@ use super::basis::{Arc, Basis};
 use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::simd;
 
-const LARGEST: usize = 40;
+const LARGEST: usize = 64;
 const FREE: usize = usize::MAX;
 
 /// Whether the weights are all alike, and `list` is a small square with every pair allowed.

@@ -11,7 +11,7 @@ use crate::entropic::{Scaling, ScalingSpace};
 use crate::geometry::{
     Balance, Blockers, Inputs, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start,
 };
-use crate::plan::{SparsePlan, Stored};
+use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Buffer, Result, Room, Status, Team};
 use crate::solver::{
     Algorithm, Call, Derivatives, Duals, Input, Method, Options, Parts, Summary, add_linear,
@@ -21,6 +21,8 @@ use faer::MatMut;
 
 /// Slots of the shortlist for each source and each target.
 const SLOTS: usize = 16;
+/// A cost with no more entries is quicker to list whole than to choose from.
+const SHORT: usize = 4096;
 /// The first penalty, and the one from which the whole cost is priced, in units of the list's slack.
 /// Below that, raising the penalty is cheaper than a pass over the cost.
 const FIRST_PENALTY: f64 = 4.0;
@@ -54,6 +56,16 @@ pub struct Workspace {
     arcs: Buffer<Arc>,
     missing: Buffer<f64>,
     plan: SparsePlan,
+}
+
+impl Workspace {
+    pub fn entries(&self) -> &[Entry] {
+        self.plan.entries()
+    }
+
+    pub fn potentials(&self) -> [&[f64]; 2] {
+        [&self.potentials.f, &self.potentials.g]
+    }
 }
 
 impl Derivatives for Workspace {
@@ -92,7 +104,8 @@ impl Algorithm for Emd {
         threads: usize,
     ) -> Result<()> {
         let points = shape.n + shape.m;
-        space.list.fit(room, shape, SLOTS)?;
+        let slots = Shortlist::capacity(shape, SLOTS).max(shape.entries().min(SHORT));
+        space.list.fit(room, shape, slots)?;
         space.problem.fit(room, shape, options.ground(), threads)?;
         space.potentials.fit(room, shape)?;
         space.scaling.fit(room, shape)?;
@@ -161,10 +174,9 @@ impl Algorithm for Emd {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        let Potentials { f, g, .. } = &space.potentials;
         Parts {
             plan: Some(Stored::Sparse(&space.plan)),
-            potentials: Some(Duals::Ready([f, g])),
+            potentials: Some(Duals::Ready(space.potentials())),
             derivatives: Some(space),
             ..Parts::default()
         }

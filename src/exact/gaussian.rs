@@ -206,6 +206,7 @@ impl Derivatives for Workspace {
             Input::Points => Some(given.unwrap_or((sample.len, d))),
             Input::Weights => Some((sample.len, 1)),
             Input::Structure => given.map(|_| (d, d)),
+            Input::Features => None,
         }
     }
 
@@ -241,7 +242,7 @@ impl Derivatives for Workspace {
                     out[(i, 0)] += terms.sum::<f64>() - self.excess[side] + 0.5 * self.squared;
                 }
             }
-            Input::Structure => {
+            Input::Structure | Input::Features => {
                 for (i, k) in (0..d).flat_map(|i| (0..d).map(move |k| (i, k))) {
                     out[(i, k)] +=
                         self.balance.mass * (f64::from(i == k) - 0.5 * (map[(i, k)] + map[(k, i)]));

@@ -11,5 +11,5 @@ mod pricing;
 mod simplex;
 mod start;
 
-pub use emd::Emd;
+pub use emd::{Emd, Workspace as EmdSpace};
 pub use gaussian::Gaussian;

@@ -1,28 +1,67 @@
 //! A solver of any method, behind one trait.
 
+use super::graphs::Graphs;
 use super::status;
 use crate::geometry::Inputs;
-use crate::runtime::{Result, Status};
+use crate::graph::{Graph, GraphBuilder};
+use crate::runtime::{Error, Result, Status};
 use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver};
 use std::any::Any;
 
 pub(super) trait Engine: Any {
     fn shared(&self) -> &Shared;
     fn shared_mut(&mut self) -> &mut Shared;
-    fn set_options(&mut self, options: Options) -> Result<()>;
-    fn iteration_limit(&self) -> u64;
-    fn restart_count(&self) -> usize;
-    fn workspace_bytes(&self, inputs: Inputs<'_>) -> Result<u64>;
-    fn reserve(&mut self, inputs: Inputs<'_>) -> Result<()>;
-    fn solve(&mut self, inputs: Inputs<'_>) -> Result<Status>;
+
+    fn set_options(&mut self, options: Options) -> Result<()> {
+        self.shared_mut().set_options(options)
+    }
+
+    fn iteration_limit(&self) -> u64 {
+        0
+    }
+
+    fn restart_count(&self) -> usize {
+        0
+    }
+
+    fn workspace_bytes(&self, _: Inputs<'_>) -> Result<u64> {
+        Err(only("kantor_transform"))
+    }
+
+    fn reserve(&mut self, _: Inputs<'_>) -> Result<()> {
+        Err(only("kantor_transform"))
+    }
+
+    fn solve(&mut self, _: Inputs<'_>) -> Result<Status> {
+        Err(only("kantor_transform"))
+    }
+
     fn pairwise<'m>(
         &mut self,
-        left: Collection<'_, 'm>,
-        right: Option<Collection<'_, 'm>>,
-        out: (&mut [f64], &mut [i8]),
-    ) -> Result<PairwiseSummary>;
-    fn solution(&self) -> Option<Solution<'_>>;
+        _left: Collection<'_, 'm>,
+        _right: Option<Collection<'_, 'm>>,
+        _out: (&mut [f64], &mut [i8]),
+    ) -> Result<PairwiseSummary> {
+        Err(only("kantor_transform"))
+    }
+
+    fn transform(&mut self, _: Collection<'_, '_>) -> Result<Status> {
+        Err(only("kantor_solve or kantor_pairwise"))
+    }
+
+    fn solution(&self) -> Option<Solution<'_>> {
+        None
+    }
+
+    fn graphs(&self) -> &[Graph] {
+        &[]
+    }
+
     fn drop_result(&mut self);
+}
+
+fn only(calls: &str) -> Error {
+    Error::Input(format!("this method does not serve that call; it is run by {calls}"))
 }
 
 impl<M: Method> Engine for Solver<M> {
@@ -93,6 +132,18 @@ impl dyn Engine {
         let mut options = self.options().clone();
         edit(&mut options);
         self.set_options(options)
+    }
+
+    pub(super) fn builder(&self) -> &GraphBuilder {
+        &(self as &dyn Any).downcast_ref::<Graphs>().expect("an option of this method").builder
+    }
+
+    pub(super) fn edit_builder(&mut self, edit: impl FnOnce(&mut GraphBuilder)) -> Result<()> {
+        let mut builder = self.builder().clone();
+        edit(&mut builder);
+        builder.check()?;
+        (self as &mut dyn Any).downcast_mut::<Graphs>().expect("as just read").builder = builder;
+        Ok(())
     }
 
     pub(super) fn method<M: Method>(&self) -> &M {

@@ -85,7 +85,7 @@ fn describe(method: &MethodRow, page: &mut String) -> std::fmt::Result {
         let kind = match row.read {
             Read::Real(_) => "real",
             Read::Int(_) => "int",
-            Read::Matrix(_) => "matrix",
+            Read::Matrix(_) | Read::Each(_) => "matrix",
         };
         writeln!(page, "| `{}` | {kind} | {} |", text(row.name), text(row.help))?;
     }

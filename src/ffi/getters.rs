@@ -49,7 +49,7 @@ impl<'a> Wanted<'a> {
         let getter = match self.row.read {
             Read::Real(_) => "kantor_get_real",
             Read::Int(_) => "kantor_get_int",
-            Read::Matrix(_) => "kantor_get_matrix",
+            Read::Matrix(_) | Read::Each(_) => "kantor_get_matrix",
         };
         Failure::Interface(
             KANTOR_ERROR_NAME,
@@ -58,6 +58,15 @@ impl<'a> Wanted<'a> {
     }
 
     fn array(&self, index: i64) -> Result<Array<'a>, Failure> {
+        if let Read::Each(read) = self.row.read {
+            let (graphs, name) = (self.last.graphs, self.row.name);
+            let message =
+                || format!("index is {index}, but the result {name:?} has {} items", graphs.len());
+            let graph = usize::try_from(index).ok().and_then(|index| graphs.get(index));
+            return graph
+                .map(read)
+                .ok_or_else(|| Failure::Interface(KANTOR_ERROR_NO_RESULT, message()));
+        }
         let Read::Matrix(read) = self.row.read else { return Err(self.wrong_type()) };
         if index != 0 {
             let message = format!(
@@ -102,7 +111,7 @@ pub unsafe extern "C" fn kantor_get_real(
             let value = match wanted.row.read {
                 Read::Real(read) => read(wanted.last),
                 Read::Int(read) => read(wanted.last).map(|whole| whole as f64),
-                Read::Matrix(_) => return Err(wanted.wrong_type()),
+                Read::Matrix(_) | Read::Each(_) => return Err(wanted.wrong_type()),
             };
             Ok(pointers::write(out, "out", wanted.present(value)?)?)
         })
@@ -140,6 +149,7 @@ pub unsafe extern "C" fn kantor_get_shape(
             let size = match wanted.array(index)? {
                 Array::Dense(values) => values.shape(),
                 Array::Statuses(values) => values.shape(),
+                Array::Indices(indices) => (indices.len(), 1),
                 Array::Plan(plan) => plan.shape(),
                 Array::Gradient(gradient) => gradient.shape(),
             };
@@ -167,8 +177,13 @@ pub unsafe extern "C" fn kantor_get_matrix(
             let array = wanted.array(index)?;
             let out = pointers::matrix_mut(out, [rows, cols, row_stride, col_stride], "out")?;
             Ok(match array {
-                Array::Dense(values) => copy(values, out),
-                Array::Statuses(values) => copy(values, out),
+                Array::Dense(values) => copy(values, out, |x| x),
+                Array::Statuses(values) => copy(values, out, f64::from),
+                Array::Indices(indices) => {
+                    copy(MatRef::from_row_major_slice(indices, indices.len(), 1), out, |index| {
+                        index as f64
+                    })
+                }
                 Array::Plan(plan) => plan.write_to(out),
                 Array::Gradient(gradient) => gradient.write_to(out),
             }?)
@@ -176,15 +191,19 @@ pub unsafe extern "C" fn kantor_get_matrix(
     }
 }
 
-fn copy<T: Copy + Into<f64>>(values: MatRef<'_, T>, out: MatMut<'_, f64>) -> Result<(), Error> {
+fn copy<T: Copy>(
+    values: MatRef<'_, T>,
+    out: MatMut<'_, f64>,
+    convert: impl Fn(T) -> f64,
+) -> Result<(), Error> {
     check_size("out", out.shape(), values.shape())?;
     for (out, values) in out.row_iter_mut().zip(values.row_iter()) {
-        out.iter_mut().zip(values.iter()).for_each(|(out, &value)| *out = value.into());
+        out.iter_mut().zip(values.iter()).for_each(|(out, &value)| *out = convert(value));
     }
     Ok(())
 }
 
-/// Copies the entries of a plan that are not zero, in no particular order, with indices from 0.
+/// Copies the entries of a plan or structure that are not zero, in no particular order, with indices from 0.
 /// `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
 /// that is all the call does. An exact plan has fewer than n + m.
 #[unsafe(no_mangle)]

@@ -33,6 +33,7 @@ impl State {
     pub fn last(&self) -> Last<'_> {
         Last {
             solution: self.engine.solution(),
+            graphs: self.engine.graphs(),
             statuses: self
                 .pairwise
                 .map(|((rows, cols), _)| MatRef::from_row_major_slice(&self.statuses, rows, cols)),
@@ -180,7 +181,7 @@ pub unsafe extern "C" fn kantor_reserve(
     }
 }
 
-/// Transports `source` to `target`. With a NULL `cost`, it comes from their points.
+/// Transports `source` to `target`. With a NULL `cost`, it comes from their points or features.
 /// The inputs are borrowed until the call returns; the results do not point into them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_solve(
@@ -202,7 +203,7 @@ pub unsafe extern "C" fn kantor_solve(
     }
 }
 
-/// Writes the values of all pairs, row-major, with costs from the points. A NULL `right` means
+/// Writes the values of all pairs, row-major, with costs from the points or features. A NULL `right` means
 /// `left` against itself. A pair that fails is NaN and does not stop the others: the call then
 /// returns `KANTOR_PAIRS_FAILED`, and the message is that of the first. The result "statuses" has
 /// the status of each pair.
@@ -245,6 +246,27 @@ pub unsafe extern "C" fn kantor_pairwise(
                 return Ok(KANTOR_PAIRS_FAILED);
             }
             Ok(summary.early_stop.map_or(KANTOR_OK, |(_, stop)| status::code(Ok(stop))))
+        })
+    }
+}
+
+/// Runs a method that maps each measure to results of its own, such as "graph". The `index` of a
+/// getter picks the measure. After an early stop, those that were finished can be read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_transform(
+    s: *mut kantor_solver,
+    measures: *const kantor_measure,
+    count: i64,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_new_results(s, |state| {
+            let measures = pointers::slice(measures, pointers::count(count, "count")?, "measures")?;
+            let get =
+                |k: usize| measures[k].decode(&format_args!("measures[{k}]"), Reading::Contents);
+            Ok(status::code(Ok(state
+                .engine
+                .transform(Collection { len: measures.len(), get: &get })?)))
         })
     }
 }

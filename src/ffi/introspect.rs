@@ -208,7 +208,7 @@ pub unsafe extern "C" fn kantor_result_info(
             let value_type = match row.read {
                 Read::Real(_) => KANTOR_TYPE_REAL,
                 Read::Int(_) => KANTOR_TYPE_INT,
-                Read::Matrix(_) => KANTOR_TYPE_MATRIX,
+                Read::Matrix(_) | Read::Each(_) => KANTOR_TYPE_MATRIX,
             };
             kantor_info::new(row.name, row.help, value_type).deliver(out)
         })

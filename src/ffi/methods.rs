@@ -6,7 +6,7 @@ use super::results::{self as result, ResultRow};
 use super::status::Failure;
 use crate::runtime::Result;
 use crate::sliced::Slicer;
-use crate::{Emd, Gaussian, Hcp, MaxSliced, Sinkhorn, Sliced, Wasserstein1d};
+use crate::{Emd, Gaussian, Gromov, Hcp, MaxSliced, Sinkhorn, Sliced, SlicedGromov, Wasserstein1d};
 use std::ffi::CStr;
 
 pub(super) struct MethodRow {
@@ -50,6 +50,26 @@ static MEAN_RESULTS: &[&ResultRow] = &[
 static MAX_RESULTS: &[&ResultRow] = &[&result::DISTANCE, &result::DIRECTION, &result::ITERATIONS];
 static PLAN_RESULTS: &[&ResultRow] =
     &[&result::PLAN, &result::TRANSPORT_COST, &result::MARGINAL_ERROR];
+static DIRECTION_OPTIONS: &[&OptionRow] =
+    &[&option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
+static GROMOV_OPTIONS: &[&OptionRow] = &[&option::METRIC, &option::SEED, &option::WARM_START];
+static FUSED_OPTIONS: &[&OptionRow] = &[&option::ALPHA, &option::POWER];
+static GROMOV_RESULTS: &[&ResultRow] = &[
+    &result::STRUCTURE_COST,
+    &result::REGULARIZED_VALUE,
+    &result::PLAN,
+    &result::MATCHING,
+    &result::TARGET_WEIGHTS,
+    &result::MARGINAL_ERROR,
+    &result::DUALITY_GAP,
+    &result::EPSILON,
+    &result::ITERATIONS,
+    &result::WARM_STARTED,
+];
+static FUSED_RESULTS: &[&ResultRow] =
+    &[&result::TRANSPORT_COST, &result::SOURCE_FEATURE_GRADIENT, &result::TARGET_FEATURE_GRADIENT];
+static RELAXED_RESULTS: &[&ResultRow] =
+    &[&result::SOURCE_GRADIENT, &result::TARGET_GRADIENT, &result::SOURCE_WEIGHT_GRADIENT];
 static COMMON_RESULTS: &[&ResultRow] = &[&result::VALUE, &result::STATUSES];
 static LINEAR_RESULTS: &[&ResultRow] = &[
     &result::PLAN,
@@ -86,7 +106,13 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Exact transport on the line, by sorting. The value is W_p^p.",
         create: create::<Wasserstein1d>,
         options: &[&[&option::POWER_OF_GAPS], COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::DISTANCE], PLAN_RESULTS, &[&result::SOURCE_POTENTIAL, &result::TARGET_POTENTIAL], GRADIENTS],
+        results: &[
+            COMMON_RESULTS,
+            &[&result::DISTANCE],
+            PLAN_RESULTS,
+            &[&result::SOURCE_POTENTIAL, &result::TARGET_POTENTIAL],
+            GRADIENTS,
+        ],
     },
     MethodRow {
         name: c"sliced",
@@ -113,12 +139,18 @@ pub(super) static METHODS: &[MethodRow] = &[
         name: c"max_generalized_sliced",
         help: c"The greatest W_p^p over circular or polynomial projections that a local search finds.",
         create: || create_with(MaxSliced::circular(Slicer::default().radius)),
-        options: &[option::MAX_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], SEARCH_OPTIONS, COMMON_OPTIONS],
+        options: &[
+            option::MAX_SLICER,
+            SLICE_OPTIONS,
+            &[&option::ORTHOGONAL],
+            SEARCH_OPTIONS,
+            COMMON_OPTIONS,
+        ],
         results: &[COMMON_RESULTS, MAX_RESULTS, GRADIENTS],
     },
     MethodRow {
         name: c"hcp",
-        help: c"Couples the orders along two Hilbert curves. The value is sum T_ij sum_k |x_ik - y_jk|^p.",
+        help: c"Couples the orders along two Hilbert curves. The value is sum T_ij sum_k abs(x_ik - y_jk)^p.",
         create: create::<Hcp>,
         options: &[option::HCP, SLICE_OPTIONS, &[&option::MAX_ITERATIONS], COMMON_OPTIONS],
         results: &[COMMON_RESULTS, PLAN_RESULTS, MEAN_RESULTS, GRADIENTS],
@@ -128,7 +160,102 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"W_2^2 between Gaussians: of two samples, or with a mean as points and a covariance as structure.",
         create: create::<Gaussian>,
         options: &[COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MAP, &result::MAP_OFFSET], GRADIENTS, STRUCTURE_GRADIENTS],
+        results: &[
+            COMMON_RESULTS,
+            &[&result::DISTANCE, &result::MAP, &result::MAP_OFFSET],
+            GRADIENTS,
+            STRUCTURE_GRADIENTS,
+        ],
+    },
+    MethodRow {
+        name: c"gw",
+        help: c"Gromov-Wasserstein. The value is sum L(A_ik, B_jl) T_ij T_kl at a local optimum.",
+        create: create::<Gromov>,
+        options: &[
+            option::BALANCED,
+            option::GROMOV,
+            GROMOV_OPTIONS,
+            SEARCH_OPTIONS,
+            COMMON_OPTIONS,
+        ],
+        results: &[
+            COMMON_RESULTS,
+            &[&result::DISTANCE],
+            GROMOV_RESULTS,
+            GRADIENTS,
+            STRUCTURE_GRADIENTS,
+        ],
+    },
+    MethodRow {
+        name: c"fgw",
+        help: c"Fused Gromov-Wasserstein. The value is (1 - alpha) <T, C> + alpha times that of gw.",
+        create: || create_with(Gromov::new().fused(0.5)),
+        options: &[
+            FUSED_OPTIONS,
+            option::BALANCED,
+            option::GROMOV,
+            GROMOV_OPTIONS,
+            SEARCH_OPTIONS,
+            COMMON_OPTIONS,
+        ],
+        results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, GRADIENTS, STRUCTURE_GRADIENTS],
+    },
+    MethodRow {
+        name: c"srgw",
+        help: c"Semi-relaxed Gromov-Wasserstein: gw with the target's weights free.",
+        create: || create_with(Gromov::new().semi_relaxed()),
+        options: &[
+            option::SEMI_RELAXED,
+            option::GROMOV,
+            GROMOV_OPTIONS,
+            SEARCH_OPTIONS,
+            COMMON_OPTIONS,
+        ],
+        results: &[
+            COMMON_RESULTS,
+            &[&result::DISTANCE],
+            GROMOV_RESULTS,
+            RELAXED_RESULTS,
+            STRUCTURE_GRADIENTS,
+        ],
+    },
+    MethodRow {
+        name: c"srfgw",
+        help: c"Semi-relaxed fused Gromov-Wasserstein: fgw with the target's weights free.",
+        create: || create_with(Gromov::new().fused(0.5).semi_relaxed()),
+        options: &[
+            FUSED_OPTIONS,
+            option::SEMI_RELAXED,
+            option::GROMOV,
+            GROMOV_OPTIONS,
+            SEARCH_OPTIONS,
+            COMMON_OPTIONS,
+        ],
+        results: &[
+            COMMON_RESULTS,
+            FUSED_RESULTS,
+            GROMOV_RESULTS,
+            RELAXED_RESULTS,
+            STRUCTURE_GRADIENTS,
+        ],
+    },
+    MethodRow {
+        name: c"sliced_gw",
+        help: c"The mean over directions of the Gromov-Wasserstein sum at the sorted or the reversed coupling.",
+        create: create::<SlicedGromov>,
+        options: &[
+            &[&option::SLICED_STRUCTURE_POWER, &option::ORTHOGONAL],
+            DIRECTION_OPTIONS,
+            COMMON_OPTIONS,
+        ],
+        results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"graph",
+        help: c"Structures and weights from graphs or points, through kantor_transform.",
+        create: super::graphs::create,
+        options: &[option::GRAPH, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+        results: &[&[&result::STRUCTURE, &result::DEGREE_WEIGHTS]],
     },
 ];
 

@@ -10,6 +10,7 @@ mod engine;
 #[cfg(test)]
 mod generate;
 mod getters;
+mod graphs;
 mod handle;
 mod introspect;
 mod methods;

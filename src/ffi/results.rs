@@ -1,5 +1,6 @@
 //! The result table: name, help, and how each is read.
 
+use crate::graph::Graph;
 use crate::plan::Plan;
 use crate::solver::{Gradient, Solution};
 use faer::MatRef;
@@ -11,10 +12,11 @@ pub(super) struct ResultRow {
     pub read: Read,
 }
 
-/// What the last call left: a solution, or the results of a pairwise call.
+/// What the last call left: a solution, graphs, or the results of a pairwise call.
 #[derive(Clone, Copy)]
 pub(super) struct Last<'a> {
     pub solution: Option<Solution<'a>>,
+    pub graphs: &'a [Graph],
     pub statuses: Option<MatRef<'a, i8>>,
     pub pairwise_epsilon: Option<f64>,
 }
@@ -23,12 +25,15 @@ pub(super) enum Read {
     Real(fn(Last<'_>) -> Option<f64>),
     Int(fn(Last<'_>) -> Option<i64>),
     Matrix(for<'a> fn(Last<'a>) -> Option<Array<'a>>),
+    /// A list, with an item for each measure that was transformed.
+    Each(fn(&Graph) -> Array<'_>),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Array<'a> {
     Dense(MatRef<'a, f64>),
     Statuses(MatRef<'a, i8>),
+    Indices(&'a [usize]),
     Plan(Plan<'a>),
     Gradient(Gradient<'a>),
 }
@@ -45,7 +50,7 @@ pub(super) static VALUE: ResultRow = ResultRow {
 
 pub(super) static DISTANCE: ResultRow = ResultRow {
     name: c"distance",
-    help: c"The value to the power 1 / power. A given cost has none.",
+    help: c"The value to the power 1 / power, or 1 / that of the loss. A given cost has none, nor has the kl loss.",
     read: Read::Real(|last| last.solution?.distance()),
 };
 
@@ -63,7 +68,7 @@ pub(super) static MARGINAL_ERROR: ResultRow = ResultRow {
 
 pub(super) static DUALITY_GAP: ResultRow = ResultRow {
     name: c"duality_gap",
-    help: c"The objective of the plan minus the dual objective of the potentials.",
+    help: c"The objective of the plan minus the dual objective. For Gromov-Wasserstein, that of the linear problem on the gradient, unless it is entropic.",
     read: Read::Real(|last| last.solution?.duality_gap()),
 };
 
@@ -81,8 +86,7 @@ pub(super) static ITERATIONS: ResultRow = ResultRow {
 
 pub(super) static WARM_STARTED: ResultRow = ResultRow {
     name: c"warm_started",
-    help:
-        c"1 if the solve began from the last one or from given potentials, and 0 if it began cold.",
+    help: c"1 if the solve began from the last one or from a given start, and 0 if it began cold.",
     read: Read::Int(|last| Some(last.solution?.warm_started().into())),
 };
 
@@ -112,7 +116,7 @@ pub(super) static STATUSES: ResultRow = ResultRow {
 
 pub(super) static SOURCE_GRADIENT: ResultRow = ResultRow {
     name: c"source_gradient",
-    help: c"The derivative of the value by source.points. A given cost has none.",
+    help: c"The derivative of the value by source.points, unless a cost or structure stood in for them.",
     read: Read::Matrix(|last| last.solution?.source_gradient().map(Array::Gradient)),
 };
 
@@ -130,7 +134,7 @@ pub(super) static SOURCE_STRUCTURE_GRADIENT: ResultRow = ResultRow {
 
 pub(super) static TARGET_GRADIENT: ResultRow = ResultRow {
     name: c"target_gradient",
-    help: c"The derivative of the value by target.points. A given cost has none.",
+    help: c"The derivative of the value by target.points, unless a cost or structure stood in for them.",
     read: Read::Matrix(|last| last.solution?.target_gradient().map(Array::Gradient)),
 };
 
@@ -181,4 +185,52 @@ pub(super) static MAP_OFFSET: ResultRow = ResultRow {
     name: c"map_offset",
     help: c"The offset of the optimal map, d x 1, unless it overflows.",
     read: Read::Matrix(|last| last.solution?.map_offset().map(column)),
+};
+
+pub(super) static SOURCE_FEATURE_GRADIENT: ResultRow = ResultRow {
+    name: c"source_feature_gradient",
+    help: c"The derivative of the value by source.features. A given cost has none.",
+    read: Read::Matrix(|last| last.solution?.source_feature_gradient().map(Array::Gradient)),
+};
+
+pub(super) static TARGET_FEATURE_GRADIENT: ResultRow = ResultRow {
+    name: c"target_feature_gradient",
+    help: c"The derivative of the value by target.features. A given cost has none.",
+    read: Read::Matrix(|last| last.solution?.target_feature_gradient().map(Array::Gradient)),
+};
+
+pub(super) static STRUCTURE_COST: ResultRow = ResultRow {
+    name: c"structure_cost",
+    help: c"The sum of L(A_ik, B_jl) T_ij T_kl, without its factor alpha.",
+    read: Read::Real(|last| last.solution?.structure_cost()),
+};
+
+pub(super) static REGULARIZED_VALUE: ResultRow = ResultRow {
+    name: c"regularized_value",
+    help: c"The value plus the entropic or sparsity term, if there is one.",
+    read: Read::Real(|last| last.solution?.regularized_value()),
+};
+
+pub(super) static MATCHING: ResultRow = ResultRow {
+    name: c"matching",
+    help: c"For each source, the target that gets most of its mass, counted from 0.",
+    read: Read::Matrix(|last| last.solution?.matching().map(Array::Indices)),
+};
+
+pub(super) static TARGET_WEIGHTS: ResultRow = ResultRow {
+    name: c"target_weights",
+    help: c"The column sums of the plan, m x 1.",
+    read: Read::Matrix(|last| last.solution?.target_weights().map(column)),
+};
+
+pub(super) static STRUCTURE: ResultRow = ResultRow {
+    name: c"structure",
+    help: c"A list: the n x n structure of each measure. Its triplets come row by row.",
+    read: Read::Each(|graph| Array::Plan(graph.readable())),
+};
+
+pub(super) static DEGREE_WEIGHTS: ResultRow = ResultRow {
+    name: c"degree_weights",
+    help: c"A list: each node's share of the weight of the edges, n x 1.",
+    read: Read::Each(|graph| column(graph.degree_weights())),
 };

@@ -64,6 +64,7 @@ const GRID: u64 = DENSE + 3;
 const CALLBACK: u64 = DENSE + 4;
 const SHAPE: u64 = DENSE + 5;
 const SPARSE_SHAPE: u64 = DENSE + 6;
+const FACTORED: u64 = DENSE + 7;
 const ABSENT: kantor_matrix = kantor_matrix { opaque: [0; 16] };
 
 fn view<const N: usize>(
@@ -112,7 +113,8 @@ pub extern "C" fn kantor_vector(data: *const f64, length: i64) -> kantor_matrix 
 }
 
 /// Compressed rows, counted from 0; `row_start` has rows + 1 entries. Columns may come in any
-/// order, but only once in a row. An entry absent from a cost is a forbidden pair.
+/// order, but only once in a row. An entry absent from a cost is a forbidden pair, and one
+/// absent from a structure is 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn kantor_csr(
     row_start: *const i64,
@@ -135,6 +137,19 @@ pub extern "C" fn kantor_sparse(
     flags: u32,
 ) -> kantor_matrix {
     view(SPARSE, [rows, cols, flags.into()], &[start, index, value])
+}
+
+/// A structure that is `left` times the transpose of `right`, and is never formed. Both come from
+/// `kantor_dense`, or both from `kantor_shape`, and have as many columns.
+#[unsafe(no_mangle)]
+pub extern "C" fn kantor_factored(left: kantor_matrix, right: kantor_matrix) -> kantor_matrix {
+    let mut view = ABSENT;
+    view.opaque[0] = FACTORED;
+    for (words, factor) in view.opaque[1..].chunks_exact_mut(6).zip([left, right]) {
+        words[..5].copy_from_slice(&factor.opaque[..5]);
+        words[5] = factor.opaque[8];
+    }
+    view
 }
 
 /// The points of a regular grid, the last axis running fastest. Each array has `axes` entries.
@@ -209,10 +224,14 @@ impl kantor_matrix {
         let kind = self.opaque[0];
         if kind == 0 && *self == ABSENT {
             return Ok(None);
-        } else if !(DENSE..=SPARSE_SHAPE).contains(&kind) {
+        } else if !(DENSE..=FACTORED).contains(&kind) {
             return Err(Error::Input(format!(
                 "{name} is no view: set it to zero, or make it with kantor_dense or the like"
             )));
+        }
+        if kind == FACTORED {
+            // SAFETY: the caller's contract.
+            return unsafe { self.decode_factored(name, reading) }.map(Some);
         }
         let rows = count(self.number(0), format_args!("the number of rows of {name}"))?;
         let cols = count(self.number(1), format_args!("the number of columns of {name}"))?;
@@ -287,6 +306,32 @@ impl kantor_matrix {
         Ok(Matrix(Kind::Sparse(Compressed { starts, indices, values, inner, by_columns, base })))
     }
 
+    unsafe fn decode_factored(&self, name: &dyn Display, reading: Reading) -> Result<Matrix<'_>> {
+        let [left, right] = [("left", 1), ("right", 7)].map(|(which, at)| {
+            let (words, name) =
+                (&self.opaque[at..at + 6], format_args!("the {which} factor of {name}"));
+            let layout = [1, 2, 3, 4].map(|k| words[k].cast_signed());
+            let size = (
+                count(layout[0], format_args!("the number of rows of {name}"))?,
+                count(layout[1], format_args!("the number of columns of {name}"))?,
+            );
+            match words[0] {
+                // SAFETY: the caller's contract.
+                DENSE if reading == Reading::Contents => unsafe {
+                    pointers::matrix::<f64>(
+                        std::ptr::with_exposed_provenance(words[5] as usize),
+                        layout,
+                        &name,
+                    )
+                    .map(Matrix::from)
+                },
+                DENSE | SHAPE => Ok(Matrix::shape(size.0, size.1)),
+                _ => Err(Error::Input(format!("{name} must come from kantor_dense"))),
+            }
+        });
+        Matrix::factored(left?, right?).map_err(|error| Error::Shape(format!("{name}: {error}")))
+    }
+
     unsafe fn decode_grid(&self, axes: usize, name: &dyn Display) -> Result<Matrix<'_>> {
         // SAFETY: the caller's contract.
         let counts = unsafe {
@@ -342,6 +387,7 @@ impl kantor_measure {
                 weights: self.weights.decode(&format_args!("{name}.weights"), reading)?,
                 points: self.points.decode(&format_args!("{name}.points"), reading)?,
                 structure: self.structure.decode(&format_args!("{name}.structure"), reading)?,
+                features: self.features.decode(&format_args!("{name}.features"), reading)?,
             })
         }
     }

@@ -29,6 +29,10 @@ impl Bands {
         Self { n: shape.n, height: shape.n.div_ceil(1 << count.ilog2()) }
     }
 
+    pub fn height(self) -> usize {
+        self.height
+    }
+
     pub fn count(self) -> usize {
         self.n.div_ceil(self.height)
     }

@@ -1,12 +1,14 @@
 //! Sparse input in any of its layouts, checked and packed into sorted rows.
 
 use crate::runtime::{Buffer, Error, Result, Room};
+use std::fmt::Display;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub enum Indices<'a> {
     I32(&'a [i32]),
     I64(&'a [i64]),
+    U32(&'a [u32]),
     Usize(&'a [usize]),
 }
 
@@ -15,6 +17,7 @@ impl Indices<'_> {
         match self {
             Self::I32(indices) => indices.len(),
             Self::I64(indices) => indices.len(),
+            Self::U32(indices) => indices.len(),
             Self::Usize(indices) => indices.len(),
         }
     }
@@ -23,6 +26,7 @@ impl Indices<'_> {
         match self {
             Self::I32(indices) => indices[at].into(),
             Self::I64(indices) => indices[at].into(),
+            Self::U32(indices) => indices[at].into(),
             Self::Usize(indices) => indices[at] as i128,
         }
     }
@@ -71,9 +75,13 @@ impl Compressed<'_> {
         if self.by_columns { (self.inner, self.outer()) } else { (self.outer(), self.inner) }
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn transposed(self) -> Self {
+        Self { by_columns: !self.by_columns, ..self }
+    }
+
+    fn check(&self, name: &dyn Display) -> Result<()> {
         let (outer, inner) = if self.by_columns { ("col", "row") } else { ("row", "col") };
-        let refuse = |message| Err(Error::Input(format!("cost: {message}")));
+        let refuse = |message| Err(Error::Input(format!("{name}: {message}")));
         let (base, count) = (self.base, self.indices.len());
         if self.starts.get(0) != base {
             return refuse(format!(
@@ -149,7 +157,7 @@ impl Pattern {
     }
 }
 
-/// A packed copy of a sparse cost.
+/// A packed copy of a sparse matrix.
 #[derive(Default)]
 pub struct SparseRows {
     pub pattern: Pattern,
@@ -164,8 +172,55 @@ impl SparseRows {
         room.fit(&mut self.sorting, nonzeros)
     }
 
-    pub fn load(&mut self, input: &Compressed<'_>) -> Result<()> {
-        input.check()?;
+    /// The columns and values of one row.
+    #[inline]
+    pub fn row(&self, i: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.pattern
+            .columns(i)
+            .iter()
+            .zip(&self.values[self.pattern.range(i)])
+            .map(|(&k, &x)| (k as usize, x))
+    }
+
+    pub fn len(&self) -> usize {
+        self.pattern.starts.len() - 1
+    }
+
+    pub fn equals(&self, other: &Self) -> bool {
+        (&self.pattern.starts, &self.pattern.columns, &self.values)
+            == (&other.pattern.starts, &other.pattern.columns, &other.values)
+    }
+
+    /// Packs entries of a square matrix that are sorted and not repeated.
+    pub fn pack(len: usize, entries: &[(u32, u32, f64)]) -> Result<Self> {
+        let (mut packed, room) = (Self::default(), &mut Room::allocating());
+        packed.pattern.fit(room, len, entries.len())?;
+        room.fit(&mut packed.values, entries.len())?;
+        for (at, &(_, column, value)) in entries.iter().enumerate() {
+            (packed.pattern.columns[at], packed.values[at]) = (column, value);
+        }
+        (0..=len).for_each(|i| {
+            packed.pattern.starts[i] = entries.partition_point(|entry| (entry.0 as usize) < i)
+        });
+        Ok(packed)
+    }
+
+    /// As a square input.
+    pub fn as_input(&self) -> Compressed<'_> {
+        let (starts, indices) =
+            (Indices::Usize(&self.pattern.starts), Indices::U32(&self.pattern.columns));
+        Compressed {
+            starts,
+            indices,
+            values: Values::F64(&self.values),
+            inner: self.len(),
+            by_columns: false,
+            base: 0,
+        }
+    }
+
+    pub fn load(&mut self, input: &Compressed<'_>, name: &dyn Display) -> Result<()> {
+        input.check(name)?;
         let Self { pattern: Pattern { starts, columns }, values, sorting } = self;
         // Counting sort by row: starts[i + 1] runs from the start of row i to its end.
         starts.fill(0);
@@ -183,7 +238,7 @@ impl SparseRows {
             row.sort_unstable_by_key(|entry| entry.0);
             if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
                 let (j, first, second) = (pair[0].0, pair[0].1, pair[1].1);
-                let message = format!("cost[{i}, {j}] is repeated, as {first:?} and {second:?}");
+                let message = format!("{name}[{i}, {j}] is repeated, as {first:?} and {second:?}");
                 return Err(Error::Input(message));
             }
         }

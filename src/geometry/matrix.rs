@@ -23,7 +23,7 @@ impl<F: Fn(usize, usize) -> f64 + Sync> CostBlocks for F {
     }
 }
 
-/// A borrowed matrix: weights, points or a cost. Its contents are checked when it is used.
+/// A borrowed matrix: weights, points, a structure or a cost. Its contents are checked when it is used.
 ///
 /// `From` makes one from a `faer::MatRef` of `f64` or `f32`, and a column from a slice.
 #[derive(Clone, Copy)]
@@ -34,9 +34,10 @@ pub enum Kind<'a> {
     F64(MatRef<'a, f64>),
     F32(MatRef<'a, f32>),
     Sparse(Compressed<'a>),
+    Factored(MatRef<'a, f64>, MatRef<'a, f64>),
     Grid(Grid<'a>),
     Blocks { rows: usize, cols: usize, blocks: &'a dyn CostBlocks, thread_safe: bool },
-    Shape { rows: usize, cols: usize, nonzeros: Option<usize> },
+    Shape { rows: usize, cols: usize, nonzeros: Option<usize>, rank: Option<usize> },
 }
 
 #[derive(Clone, Copy)]
@@ -47,12 +48,12 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Matrix<'a> {
-    /// A sparse cost in compressed rows. An absent entry is a forbidden pair.
+    /// Compressed rows. An absent entry is a forbidden pair in a cost, and 0 in a structure.
     pub fn csr(row_start: &'a [usize], col: &'a [usize], value: &'a [f64], cols: usize) -> Self {
         Self::compressed(row_start, col, value, cols, false)
     }
 
-    /// A sparse cost in compressed columns. An absent entry is a forbidden pair.
+    /// Compressed columns, otherwise as `csr`.
     pub fn csc(col_start: &'a [usize], row: &'a [usize], value: &'a [f64], rows: usize) -> Self {
         Self::compressed(col_start, row, value, rows, true)
     }
@@ -86,12 +87,39 @@ impl<'a> Matrix<'a> {
 
     /// The size of a matrix that is not sparse, for reserving.
     pub fn shape(rows: usize, cols: usize) -> Self {
-        Self(Kind::Shape { rows, cols, nonzeros: None })
+        Self(Kind::Shape { rows, cols, nonzeros: None, rank: None })
     }
 
     /// The size of a sparse matrix, for reserving.
     pub fn sparse_shape(rows: usize, cols: usize, nonzeros: usize) -> Self {
-        Self(Kind::Shape { rows, cols, nonzeros: Some(nonzeros) })
+        Self(Kind::Shape { rows, cols, nonzeros: Some(nonzeros), rank: None })
+    }
+
+    /// A structure that is `left` times the transpose of `right`, and is never formed. Factors
+    /// that are only shapes give a shape, for reserving.
+    pub fn factored(left: impl Into<Self>, right: impl Into<Self>) -> Result<Self> {
+        let (left, right) = (left.into(), right.into());
+        let ((rows, rank), (cols, other)) = (left.size(), right.size());
+        match (left.0, right.0) {
+            _ if rank != other || rank == 0 => Err(Error::Shape(format!(
+                "the factors have {rank} and {other} columns; they must have the same, and at least 1"
+            ))),
+            (Kind::F64(left), Kind::F64(right)) => Ok(Self(Kind::Factored(left, right))),
+            (Kind::Shape { .. }, Kind::Shape { .. }) => {
+                Ok(Self(Kind::Shape { rows, cols, nonzeros: None, rank: Some(rank) }))
+            }
+            _ => Err(Error::Input(format!(
+                "the factors are {left:?} and {right:?}; both must be dense doubles"
+            ))),
+        }
+    }
+
+    pub(crate) fn rank(&self) -> Option<usize> {
+        match self.0 {
+            Kind::Factored(left, _) => Some(left.ncols()),
+            Kind::Shape { rank, .. } => rank,
+            _ => None,
+        }
     }
 
     pub(crate) fn size(&self) -> (usize, usize) {
@@ -99,6 +127,7 @@ impl<'a> Matrix<'a> {
             Kind::F64(dense) => dense.shape(),
             Kind::F32(dense) => dense.shape(),
             Kind::Sparse(sparse) => sparse.size(),
+            Kind::Factored(left, right) => (left.nrows(), right.nrows()),
             Kind::Grid(grid) => (grid.len(), grid.counts.len()),
             Kind::Blocks { rows, cols, .. } | Kind::Shape { rows, cols, .. } => (rows, cols),
         }
@@ -232,6 +261,7 @@ impl fmt::Debug for Matrix<'_> {
         let kind = match self.0 {
             Kind::F64(_) | Kind::F32(_) => "dense matrix",
             Kind::Sparse(_) => "sparse matrix",
+            Kind::Factored(..) => "factored matrix",
             Kind::Grid(_) => "grid",
             Kind::Blocks { .. } => "callback",
             Kind::Shape { .. } => "shape without data",

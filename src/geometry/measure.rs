@@ -1,6 +1,6 @@
 //! The inputs of a solve, and their sizes.
 
-use super::Matrix;
+use super::{Form, Matrix};
 use crate::runtime::{Error, Result};
 
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
@@ -8,12 +8,13 @@ const MAX_COUNT: usize = 1_000_000_000;
 
 pub const SIDES: [&str; 2] = ["source", "target"];
 
-/// Weights, points, or both. Absent weights are uniform, with a total of 1.
+/// Weights, and points or a structure. Absent weights are uniform, with a total of 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measure<'a> {
     pub(crate) weights: Option<Matrix<'a>>,
     pub(crate) points: Option<Matrix<'a>>,
     pub(crate) structure: Option<Matrix<'a>>,
+    pub(crate) features: Option<Matrix<'a>>,
 }
 
 impl<'a> Measure<'a> {
@@ -34,10 +35,17 @@ impl<'a> Measure<'a> {
         Self { points: Some(points.into()), ..self }
     }
 
-    /// For `Gaussian`, the covariance; `points` is then the mean.
+    /// For `Gromov`, the n x n relations among the nodes. For `Gaussian`, the covariance; `points` is
+    /// then the mean.
     #[must_use]
     pub fn structure(self, structure: impl Into<Matrix<'a>>) -> Self {
         Self { structure: Some(structure.into()), ..self }
+    }
+
+    /// One row a node, for a fused `Gromov`.
+    #[must_use]
+    pub fn features(self, features: impl Into<Matrix<'a>>) -> Self {
+        Self { features: Some(features.into()), ..self }
     }
 
     /// The number of points, which must be the same by every account.
@@ -67,7 +75,7 @@ impl<'a> Measure<'a> {
     }
 }
 
-fn check_count(count: usize, side: &str, unit: &str) -> Result<usize> {
+pub fn check_count(count: usize, side: &str, unit: &str) -> Result<usize> {
     match count {
         0 => Err(Error::Input(format!("{side} is empty: it has 0 {unit}"))),
         1..=MAX_COUNT => Ok(count),
@@ -90,9 +98,15 @@ pub struct Shape {
     /// Zero when the cost is given.
     pub d: usize,
     pub nonzeros: Option<usize>,
+    /// Of the two structures, in the methods that take them.
+    pub forms: [Form; 2],
 }
 
 impl Shape {
+    pub fn of_points(n: usize, m: usize, d: usize) -> Self {
+        Self { n, m, d, nonzeros: None, forms: Default::default() }
+    }
+
     pub fn counts(&self) -> [usize; 2] {
         [self.n, self.m]
     }
@@ -123,7 +137,7 @@ impl<'a> Inputs<'a> {
         let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;
         let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
         if let Some(cost) = self.cost {
-            return Ok(Shape { n, m, d: 0, nonzeros: cost.nonzeros() });
+            return Ok(Shape { nonzeros: cost.nonzeros(), ..Shape::of_points(n, m, 0) });
         }
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
@@ -133,6 +147,6 @@ impl<'a> Inputs<'a> {
                  same dimension"
             )));
         }
-        Ok(Shape { n, m, d: check_count(d, "source.points", "columns")?, nonzeros: None })
+        Ok(Shape::of_points(n, m, check_count(d, "source.points", "columns")?))
     }
 }

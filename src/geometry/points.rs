@@ -1,9 +1,10 @@
 //! Costs between points: a metric to a power.
 
 use super::{Inputs, Matrix, Shape, into_panel};
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Buffer, Error, Result, Room, Team};
 use crate::simd::{self, Norm, PANEL};
 use std::f64::consts::{FRAC_PI_2, PI};
+use std::fmt::Display;
 use std::ops::Range;
 
 /// The distance between two points.
@@ -61,17 +62,24 @@ impl Clouds {
         let (Some(source), Some(target)) = (inputs.source.points, inputs.target.points) else {
             unreachable!("the shape was checked");
         };
+        self.load_named([source, target], [&"source.points", &"target.points"])
+    }
+
+    pub fn load_named(
+        &mut self,
+        [source, target]: [Matrix<'_>; 2],
+        names: [&dyn Display; 2],
+    ) -> Result<()> {
         let (metric, d) = (self.ground.metric, self.d);
         if metric == Metric::GreatCircle && d == 1 {
-            return Err(Error::Shape(
-                "source.points has 1 column; great_circle needs latitude and longitude, or a \
-                 direction of 3 or more"
-                    .into(),
-            ));
+            return Err(Error::Shape(format!(
+                "{} has 1 column; great_circle needs latitude and longitude, or a direction of 3 or more",
+                names[0]
+            )));
         }
         read(
             &source,
-            "source",
+            names[0],
             0..source.size().0,
             metric,
             &mut self.source,
@@ -81,7 +89,7 @@ impl Clouds {
         for (p, panel) in self.panels.chunks_exact_mut(PANEL * d).enumerate() {
             let rows = p * PANEL..m.min((p + 1) * PANEL);
             let staged = &mut self.staging[..rows.len() * d];
-            read(&target, "target", rows, metric, staged, &mut self.lengths[1])?;
+            read(&target, names[1], rows, metric, staged, &mut self.lengths[1])?;
             into_panel(staged, panel.as_chunks_mut().0);
         }
         Ok(())
@@ -125,6 +133,28 @@ impl Clouds {
         raise(out, power);
     }
 
+    /// Writes every cost, in rows of `m`.
+    pub fn fill_all(&self, team: Team<'_>, out: &mut [f64], m: usize) {
+        const HEIGHT: usize = 64;
+        team.each(out.chunks_mut(HEIGHT * m).enumerate(), |(k, out)| {
+            self.fill(k * HEIGHT..k * HEIGHT + out.len() / m, 0..m, out)
+        });
+    }
+
+    /// Writes every cost, with a row for each of the `m` targets.
+    pub fn fill_all_transposed(&self, out: &mut [f64], m: usize) {
+        let (n, mut tile) = (out.len() / m, [0.0; PANEL * PANEL]);
+        for (top, left) in
+            (0..n).step_by(PANEL).flat_map(|top| (0..m).step_by(PANEL).map(move |left| (top, left)))
+        {
+            let (rows, cols) = (top..n.min(top + PANEL), left..m.min(left + PANEL));
+            self.fill(rows.clone(), cols.clone(), &mut tile[..rows.len() * cols.len()]);
+            for (i, costs) in rows.zip(tile.chunks(cols.len())) {
+                cols.clone().zip(costs).for_each(|(j, &cost)| out[j * n + i] = cost);
+            }
+        }
+    }
+
     pub fn entry(&self, i: usize, j: usize) -> f64 {
         let (first, mut costs) = (j - j % PANEL, [0.0; PANEL]);
         self.fill(i..i + 1, first..j + 1, &mut costs[..=j - first]);
@@ -163,19 +193,19 @@ fn raise(values: &mut [f64], mut power: f64) {
 /// Packs `rows` of the points into `out`, as unit vectors if the metric is angular.
 fn read(
     points: &Matrix<'_>,
-    side: &str,
+    name: &dyn Display,
     rows: Range<usize>,
     metric: Metric,
     out: &mut [f64],
     lengths: &mut [f64],
 ) -> Result<()> {
     let (count, d) = (rows.len(), points.size().1);
-    points.read_points(side, rows.clone(), &mut out[..count * d])?;
+    points.read_finite(name, rows.clone(), &mut out[..count * d])?;
     if metric == Metric::GreatCircle && d == 2 {
         // Latitudes that were rounded through f32 pass the pole by a little.
         if let Some(k) = (0..count).find(|k| out[2 * k].abs() > FRAC_PI_2 + 1e-6) {
             return Err(Error::Input(format!(
-                "{side}.points[{}, 0] is {:?}, which is no latitude: great_circle takes latitude \
+                "{name}[{}, 0] is {:?}, which is no latitude: great_circle takes latitude \
                  and longitude in radians",
                 rows.start + k,
                 out[2 * k]
@@ -190,7 +220,7 @@ fn read(
         for (i, point) in rows.zip(out.chunks_exact_mut(d)) {
             let largest = point.iter().fold(0.0, |largest, x| x.abs().max(largest));
             if largest == 0.0 {
-                let message = format!("{side}.points[{i}] is the zero vector, which has no angle");
+                let message = format!("{name}[{i}] is the zero vector, which has no angle");
                 return Err(Error::Input(message));
             }
             let length = point.iter().map(|x| (x / largest).powi(2)).sum::<f64>().sqrt();

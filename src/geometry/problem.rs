@@ -54,7 +54,7 @@ impl ProblemSpace {
                 Kind::F64(dense) => Cost::F64(dense),
                 Kind::F32(dense) => Cost::F32(dense),
                 Kind::Sparse(input) => {
-                    self.sparse.load(&input).map(|()| Cost::Sparse(&self.sparse))?
+                    self.sparse.load(&input, &"cost").map(|()| Cost::Sparse(&self.sparse))?
                 }
                 Kind::Blocks { blocks, thread_safe, .. } => Cost::Blocks { blocks, thread_safe },
                 _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),

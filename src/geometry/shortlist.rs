@@ -20,8 +20,7 @@ impl Shortlist {
         shape.entries().min(per_point * (shape.n + shape.m) + shape.n)
     }
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, per_point: usize) -> Result<()> {
-        let slots = Self::capacity(shape, per_point);
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, slots: usize) -> Result<()> {
         room.fit(&mut self.starts, shape.n + 1)?;
         room.fit(&mut self.lens, shape.n)?;
         room.fit(&mut self.columns, slots)?;

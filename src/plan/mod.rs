@@ -3,15 +3,18 @@
 mod apply;
 mod monotone;
 mod pull;
+mod round;
 mod scaled;
 mod sparse;
 
 pub use monotone::{Monotone, Order};
+pub use round::{dense_sums, round_to};
 pub use scaled::ScaledKernel;
-pub use sparse::SparsePlan;
+pub use sparse::{Entry, SparsePlan};
 
+use crate::geometry::SparseRows;
 use crate::runtime::{Error, Result, Team, ThreadPool};
-use faer::MatMut;
+use faer::{MatMut, MatRef};
 use std::fmt;
 
 #[derive(Clone, Copy)]
@@ -19,6 +22,9 @@ pub enum Stored<'a> {
     Sparse(&'a SparsePlan),
     Scaled(&'a ScaledKernel),
     Monotone(Monotone<'a>),
+    Dense(MatRef<'a, f64>),
+    /// No plan, but a sparse structure, which is read in the same ways.
+    Rows(&'a SparseRows),
 }
 
 impl Stored<'_> {
@@ -30,6 +36,17 @@ impl Stored<'_> {
                     .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
             }
             Self::Scaled(plan) => plan.for_each(visit),
+            Self::Dense(plan) => {
+                for (i, row) in plan.row_iter().enumerate() {
+                    row.iter()
+                        .enumerate()
+                        .filter(|(_, mass)| **mass != 0.0)
+                        .for_each(|(j, &mass)| visit(i, j, mass));
+                }
+            }
+            Self::Rows(rows) => {
+                (0..rows.len()).for_each(|i| rows.row(i).for_each(|(k, x)| visit(i, k, x)))
+            }
             Self::Monotone(plan) => {
                 plan.walk(|i, j, mass| {
                     if mass > 0.0 {
@@ -74,6 +91,10 @@ impl Plan<'_> {
         match self.stored {
             Stored::Scaled(plan) if plan.pattern().is_none() => {
                 self.in_parallel(|team| plan.write_dense(team, out))
+            }
+            Stored::Dense(plan) => {
+                out.copy_from(plan);
+                Ok(())
             }
             _ => {
                 fill_zero(out.as_mut());

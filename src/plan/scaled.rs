@@ -53,7 +53,7 @@ impl ScaledKernel {
     }
 
     /// K must be dense.
-    pub(super) fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) {
+    pub fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) {
         // Few enough rows for a column of them to stay cached, and enough to fill cache lines.
         const HEIGHT: usize = 256;
         team.each(super::row_blocks(out, HEIGHT), |(first, block)| {

@@ -14,7 +14,7 @@ pub use error::{Error, Result, Status};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
-pub use linalg::{Decomposer, multiply, multiply_add, view, view_mut};
+pub use linalg::{Decomposer, fit_products, multiply, multiply_add, view, view_mut};
 pub use memory::{Buffer, Room};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;

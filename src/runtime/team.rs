@@ -60,6 +60,11 @@ impl Team<'_> {
         Self { crew: None, ..self }
     }
 
+    /// For a solve inside another, whose iterations are not the call's.
+    pub fn nested(self) -> Self {
+        Self { outermost: false, ..self }
+    }
+
     /// Reports progress if it is due, and tells why the call should stop, if it should.
     pub fn poll(self) -> Option<Status> {
         self.watch.poll(self.on_calling_thread)

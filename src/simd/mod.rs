@@ -46,6 +46,7 @@ mod projection;
 mod pull;
 mod scaling;
 mod scan;
+mod segment;
 #[cfg(test)]
 mod tests;
 

@@ -100,6 +100,24 @@ fn products_agree() {
 }
 
 #[test]
+fn segment_kernels_meet_their_definitions() {
+    for (level, len) in Level::available().flat_map(|level| LENGTHS.map(|len| (level, len))) {
+        let [x, y, g, h] = [0.0, 1.0, 2.0, 3.0].map(|low| uniform(len, low, low + 0.5));
+        let sum = |term: &dyn Fn(usize) -> f64| (0..len).map(term).sum::<f64>();
+        let (slope, curvature) = level.chord([&x, &y], [&g, &h]);
+        let wanted = [
+            sum(&|k| g[k] * (y[k] - x[k])),
+            sum(&|k| 0.5 * (h[k] - g[k]) * (y[k] - x[k])),
+            sum(&|k| (x[k] - y[k]).powi(2) / x[k].midpoint(y[k])),
+        ];
+        assert!(worst_error([slope, curvature, level.chi_squared(&x, &y)], wanted) < 1e-14);
+        let mut blended = x.clone();
+        level.blend(&mut blended, &y, 0.5);
+        assert!(worst_error(blended, (0..len).map(|k| x[k].midpoint(y[k]))) < 1e-15);
+    }
+}
+
+#[test]
 fn scans_agree() {
     agree(1e-14, |level, len| {
         let (mut cost, potential) = (uniform(len, -1.0, 1.0), uniform(len, 0.0, 2.0));

@@ -42,6 +42,14 @@ impl Line {
         sort_plain(&values[..sample.len], &mut self.values, spare, bins);
     }
 
+    /// Negates the values, and keeps them in order.
+    pub fn mirror(&mut self) {
+        self.words.reverse();
+        self.spare.reverse();
+        self.values.reverse();
+        self.values.iter_mut().for_each(|value| *value = -*value);
+    }
+
     /// Fetches the weights, once the order is final.
     pub fn weigh(&mut self, sample: &Sample) {
         if sample.uniform.is_none() {

@@ -3,6 +3,7 @@
 mod ascent;
 mod box_curve;
 mod directions;
+mod gromov;
 mod hcp;
 mod line;
 mod max;
@@ -19,6 +20,7 @@ mod slopes;
 mod subspace;
 mod together;
 
+pub use gromov::SlicedGromov;
 pub use hcp::{Hcp, Subspaces};
 pub use max::MaxSliced;
 pub use mean::Sliced;

@@ -41,7 +41,7 @@ pub fn solve(
         return Ok(());
     };
     let len = |k: usize| shape(k).filter(|shape| shape.d == d).map_or(0, |shape| shape.n);
-    let largest = Shape { n: (0..count).map(len).max().unwrap_or(1), m: 1, d, nonzeros: None };
+    let largest = Shape::of_points((0..count).map(len).max().unwrap_or(1), 1, d);
     let room = &mut Room::allocating();
     if slices
         .fit(room, slicer, largest, options, pairs.threads)

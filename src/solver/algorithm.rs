@@ -76,6 +76,12 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Whether exchanging the measures leaves the value as it is.
+    #[doc(hidden)]
+    fn is_symmetric(&self) -> bool {
+        true
+    }
+
     /// Whether an option's default depends on the scale of the cost. A pairwise call then takes
     /// the mean `cost_scale` of its pairs, and solves them all `with_scale`.
     #[doc(hidden)]
@@ -84,7 +90,7 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     }
 
     #[doc(hidden)]
-    fn cost_scale(_workspace: &mut Self::Workspace, _call: &Call<'_>) -> Result<f64> {
+    fn cost_scale(&self, _workspace: &mut Self::Workspace, _call: &Call<'_>) -> Result<f64> {
         Ok(1.0)
     }
 
@@ -133,6 +139,8 @@ pub struct Summary {
     pub distance: Option<f64>,
     pub epsilon: Option<f64>,
     pub standard_error: Option<f64>,
+    pub structure_cost: Option<f64>,
+    pub regularized_value: Option<f64>,
 }
 
 impl Summary {
@@ -166,5 +174,7 @@ pub struct Parts<'a> {
     pub directions: Option<MatRef<'a, f64>>,
     pub direction: Option<&'a [f64]>,
     pub direction_values: Option<&'a [f64]>,
+    pub matching: Option<&'a [usize]>,
+    pub target_weights: Option<&'a [f64]>,
     pub map: Option<(MatRef<'a, f64>, &'a [f64])>,
 }

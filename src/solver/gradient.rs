@@ -12,6 +12,7 @@ pub enum Input {
     Points,
     Weights,
     Structure,
+    Features,
 }
 
 /// A workspace that can differentiate its last value. `side` is 0 for the source, 1 for the target.

@@ -4,18 +4,19 @@ mod algorithm;
 mod gradient;
 mod options;
 mod pairwise;
+mod shared;
 mod solution;
 
 pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, Method, Parts, Summary};
 pub use gradient::{Derivatives, Gradient, Input, add_linear, linear_size, sample_size};
-pub use options::Options;
+pub use options::{Options, Table};
 pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
+pub use shared::Shared;
 pub use solution::Solution;
 
 use crate::geometry::{Inputs, Matrix, Measure, SIDES, Shape, Start};
 use crate::runtime::{
-    Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
-    default_threads, resolve_threads,
+    Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, ThreadPool,
 };
 use std::fmt;
 use std::ops::ControlFlow;
@@ -31,100 +32,12 @@ pub struct Solver<M: Method> {
     last: Option<(Shape, Summary)>,
 }
 
-/// The part of a solver that is the same for every method.
-pub struct Shared {
-    options: Options,
-    default_threads: usize,
-    own_pool: ThreadPool,
-    shared_pool: Option<ThreadPool>,
-    pub cancel: Option<CancelToken>,
-    pub progress: Option<ProgressCallback>,
-    /// Starting potentials for the next solve, and whether each is set.
-    given: [(Buffer<f64>, bool); 2],
-}
-
-impl Shared {
-    pub fn options(&self) -> &Options {
-        &self.options
-    }
-
-    pub fn requested_threads(&self) -> usize {
-        self.options.threads.unwrap_or(self.default_threads)
-    }
-
-    fn set_options(&mut self, options: Options) -> Result<()> {
-        let threads = resolve_threads(options.threads.unwrap_or(self.default_threads))?;
-        if threads != self.own_pool.threads() {
-            self.own_pool = ThreadPool::new(threads)?;
-        }
-        self.options = options;
-        Ok(())
-    }
-
-    pub fn set_pool(&mut self, pool: Option<ThreadPool>) {
-        self.shared_pool = pool;
-    }
-
-    fn pool(&self) -> &ThreadPool {
-        self.shared_pool.as_ref().unwrap_or(&self.own_pool)
-    }
-
-    /// `side` is 0 for the source and 1 for the target.
-    pub fn set_potential(&mut self, side: usize, potential: Option<Matrix<'_>>) -> Result<()> {
-        let (values, is_set) = &mut self.given[side];
-        *is_set &= potential.is_some();
-        let Some(potential) = potential else { return Ok(()) };
-        let name = format_args!("initial_{}_potential", SIDES[side]);
-        Room::allocating().fit(values, potential.vector_len(name)?)?;
-        *is_set = false;
-        potential.read_vector(name, values)?;
-        if let Some(i) = values.iter().position(|x| x.abs() > 1e300) {
-            let value = values[i];
-            let message = format!("{name}[{i}] is {value:?}; it must be within 1e300 of 0, or NaN");
-            return Err(Error::Input(message));
-        }
-        *is_set = true;
-        Ok(())
-    }
-
-    fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        let unset =
-            self.given.iter_mut().zip([shape.n, shape.m]).filter(|((_, is_set), _)| !is_set);
-        { unset }.try_for_each(|((values, _), len)| room.fit(values, len))
-    }
-
-    /// Runs `body` with the team of one call, which has workers if `parallel`.
-    fn run<R>(
-        &self,
-        parallel: bool,
-        body: impl FnOnce(Team<'_>, &Options, [&[f64]; 2]) -> Result<R>,
-    ) -> Result<R> {
-        let pool = parallel.then(|| self.pool());
-        let watch =
-            Watch::new(self.options.time_limit, self.cancel.as_ref(), self.progress.as_ref());
-        Team::run(pool, watch, |team| {
-            body(team, &self.options, [&self.given[0].0, &self.given[1].0])
-        })
-    }
-}
-
 impl<M: Method> Solver<M> {
     /// Checks the options. Nothing large is allocated before the first `reserve` or `solve`.
     pub fn new(method: M, options: Options) -> Result<Self> {
         method.check()?;
         options.check_for::<M>()?;
-        // The first call reads the environment, which allocates, so it is made here.
-        crate::simd::active();
-        let mut shared = Shared {
-            options: Options::new(),
-            default_threads: default_threads()?,
-            own_pool: ThreadPool::new(1)?,
-            shared_pool: None,
-            cancel: None,
-            progress: None,
-            given: Default::default(),
-        };
-        shared.set_options(options)?;
+        let shared = Shared::new(options)?;
         Ok(Self { method, shared, workspace: Default::default(), helpers: Vec::new(), last: None })
     }
 

@@ -58,7 +58,7 @@ impl std::fmt::Debug for Pairwise {
 
 impl<M: Method> Solver<M> {
     /// Solves every pair of `left` and `right`, or of `left` with itself, with costs from the
-    /// points. A pair that fails does not stop the others. The last result is dropped.
+    /// points or features. A pair that fails does not stop the others. The last result is dropped.
     pub fn pairwise(
         &mut self,
         left: &[Measure<'_>],
@@ -87,7 +87,8 @@ impl<M: Method> Solver<M> {
         record: fn(Result<Status, &Error>) -> R,
     ) -> Result<PairwiseSummary> {
         self.last = None;
-        let (mirrors, right) = (right.is_none(), right.unwrap_or(left));
+        let (mirrors, right) =
+            (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let threads = self.shared.pool().threads().min(values.len()).max(1);
         self.helpers.resize_with(self.helpers.len().max(threads - 1), Default::default);
         let Self { method, shared, workspace, helpers, .. } = self;
@@ -102,10 +103,11 @@ impl<M: Method> Solver<M> {
                     values.chunks_mut(chunk).enumerate(),
                     |team, space, (k, scales)| {
                         for (at, scale) in (k * chunk..).zip(scales) {
-                            let measured = team
-                                .poll()
-                                .is_none()
-                                .then(|| pairs.visit(method, space, team, at, M::cost_scale));
+                            let measured = team.poll().is_none().then(|| {
+                                pairs.visit(method, space, team, at, |space, call| {
+                                    method.cost_scale(space, call)
+                                })
+                            });
                             *scale = measured.and_then(Result::ok).unwrap_or(f64::NAN);
                         }
                     },
@@ -166,7 +168,7 @@ fn keep_first<T>(slot: &mut Option<(usize, T)>, at: usize, item: T) {
 pub struct Pairs<'a, 'm> {
     pub left: Collection<'a, 'm>,
     pub right: Collection<'a, 'm>,
-    /// Whether `right` is `left`.
+    /// Whether `right` is `left`, and the method is symmetric.
     pub mirrors: bool,
     pub options: &'a Options,
     pub threads: usize,

@@ -36,6 +36,26 @@ impl<'a> Solution<'a> {
         self.summary.transport_cost
     }
 
+    /// The Gromov-Wasserstein sum at the plan, without its factor alpha.
+    pub fn structure_cost(&self) -> Option<f64> {
+        self.summary.structure_cost
+    }
+
+    /// The value of a Gromov-Wasserstein method plus its entropic or sparsity term.
+    pub fn regularized_value(&self) -> Option<f64> {
+        self.summary.regularized_value
+    }
+
+    /// For each source, the target that gets most of its mass.
+    pub fn matching(&self) -> Option<&'a [usize]> {
+        self.parts.matching
+    }
+
+    /// The column sums of a Gromov-Wasserstein plan.
+    pub fn target_weights(&self) -> Option<&'a [f64]> {
+        self.parts.target_weights
+    }
+
     /// The L1 error of the plan's row and column sums, relative to the mass.
     pub fn marginal_error(&self) -> Option<f64> {
         self.summary.marginal_error
@@ -113,6 +133,16 @@ impl<'a> Solution<'a> {
     /// The derivative of the value by the target's structure.
     pub fn target_structure_gradient(&self) -> Option<Gradient<'a>> {
         self.gradient(Input::Structure, 1)
+    }
+
+    /// The derivative of the value by the source's features.
+    pub fn source_feature_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Features, 0)
+    }
+
+    /// The derivative of the value by the target's features.
+    pub fn target_feature_gradient(&self) -> Option<Gradient<'a>> {
+        self.gradient(Input::Features, 1)
     }
 
     fn gradient(&self, input: Input, side: usize) -> Option<Gradient<'a>> {

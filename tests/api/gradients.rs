@@ -10,7 +10,7 @@ const STEP: f64 = 1e-6;
 
 /// Moves each input along a random direction. Without `normalize`, both totals move alike.
 #[track_caller]
-fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance: f64) {
+pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance: f64) {
     for normalize in [false, true] {
         let mut clouds = clouds.clone();
         clouds.weights = [(0, 3.0), (1, if normalize { 0.5 } else { 3.0 })]

@@ -22,7 +22,10 @@ pub fn numbers(path: &Path) -> Vec<f64> {
         true => flate2::read::GzDecoder::new(file).read_to_string(&mut text).unwrap(),
         false => file.read_to_string(&mut text).unwrap(),
     };
-    text.lines().flat_map(|line| line.split(',')).map(|number| number.parse().unwrap()).collect()
+    text.lines()
+        .flat_map(|line| line.split(','))
+        .map(|number| number.trim().parse().unwrap())
+        .collect()
 }
 
 #[test]

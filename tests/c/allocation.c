@@ -50,7 +50,9 @@ static void check_method(const char *method) {
   kantor_solver *s = create(method);
   kantor_measure largest = UNIFORM;
   int64_t d = strcmp(method, KANTOR_METHOD_WASSERSTEIN_1D) == 0 ? 1 : D;
+  int is_fused = strstr(method, "fgw") != NULL;
   largest.points = kantor_shape(N, d);
+  if (is_fused) largest.features = largest.points;
   OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 1));
   long before = allocations;
   OK(kantor_reserve(s, &largest, &largest, NULL));
@@ -58,6 +60,7 @@ static void check_method(const char *method) {
   before = allocations;
   for (int64_t n = N; n > 0; n -= 66) {
     kantor_measure source = cloud(points, n, d), target = cloud(points + N * D, N + 2 - n, d);
+    if (is_fused) source.features = source.points, target.features = target.points;
     OK(kantor_solve(s, &source, &target, NULL));
     for (int32_t k = 0; k < count; k++) {
       if (strcmp(results[k].name, KANTOR_RESULT_STATUSES) != 0) read_result(s, results[k]);
@@ -71,7 +74,8 @@ static void no_method_allocates_after_reserve(void) {
   kantor_info method = {.size = sizeof method};
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     OK(kantor_method_info(k, &method));
-    check_method(method.name);
+    // It has no solve, and allocates what it makes.
+    if (strcmp(method.name, KANTOR_METHOD_GRAPH) != 0) check_method(method.name);
   }
 }
 

@@ -1,0 +1,78 @@
+// Matches two shapes by Gromov-Wasserstein, and paints each point of one like its partner.
+
+#include "common.h"
+
+static const char USAGE[] =
+    "usage: match [--output FILE.svg] [SOURCE TARGET]\n"
+    "A file has a point a line, in any dimension. Up to 1500 of them are used, evenly spaced.\n"
+    "Without files, a spiral in space is matched with one in the plane.\n";
+
+enum { MOST_POINTS = 1500, LINES = 12 };
+
+// Thins the points, and gives them the mean 0 and the diameter 1.
+static table prepared(table shape) {
+  int64_t d = shape.cols, n = shape.rows < MOST_POINTS ? shape.rows : MOST_POINTS;
+  double *x = shape.values, widest = 0;
+  for (int64_t i = 0; i < n; i++)
+    memmove(x + i * d, x + i * shape.rows / n * d, (size_t)d * sizeof *x);
+  for (int64_t i = 0; i < n; i++)
+    for (int64_t k = 0; k < i; k++) widest = fmax(widest, squared_gap(x + i * d, x + k * d, d));
+  for (int64_t k = 0; k < d; k++) {
+    double mean = 0;
+    for (int64_t i = 0; i < n; i++) mean += x[i * d + k] / (double)n;
+    for (int64_t i = 0; i < n; i++)
+      x[i * d + k] = widest > 0 ? (x[i * d + k] - mean) / sqrt(widest) : 0;
+  }
+  return (table){x, n, d};
+}
+
+static void place(table shape, const int64_t axes[2], int side, int64_t i, double out[2]) {
+  out[0] = shape.values[i * shape.cols + axes[0]] + side;
+  out[1] = shape.values[i * shape.cols + axes[1]];
+}
+
+static void draw(const char *path, const table shapes[2], const double *partners) {
+  int64_t axes[2][2];
+  double at[2], partner[2];
+  frame shown = NO_FRAME;
+  for (int side = 0; side < 2; side++) {
+    find_widest(shapes[side], axes[side]);
+    for (int64_t i = 0; i < shapes[side].rows; i++)
+      place(shapes[side], axes[side], side, i, at), frame_include(&shown, at);
+  }
+  picture p = open_picture(path, shown);
+  for (int side = 0; side < 2; side++) {
+    for (int64_t i = 0; i < shapes[side].rows; i++) {
+      char colour[32];
+      place(shapes[side], axes[side], side, i, at);
+      place(shapes[1], axes[1], 1, side ? i : (int64_t)partners[i], partner);
+      double hue = 180 + 360 / TAU * atan2(partner[1], partner[0] - 1);
+      snprintf(colour, sizeof colour, "hsl(%.0f,80%%,40%%)", hue);
+      draw_dot(&p, at, 3, colour);
+      if (side == 0 && i * LINES % shapes[0].rows < LINES) draw_line(&p, at, partner, 0.5);
+    }
+  }
+  draw_caption(&p, 0, "black", "Each point on the left has the colour of its partner.");
+  close_picture(&p);
+}
+
+int main(int argc, char **argv) {
+  const char *output = "match.svg";
+  const option options[] = {{"--output", &output, NULL}, {0}};
+  char **files = read_arguments(argc, argv, options, 2, USAGE);
+  table shapes[2] = {prepared(files ? read_table(files[0]) : spiral(400, 3, 0)),
+                     prepared(files ? read_table(files[1]) : spiral(400, 2, 2))};
+  int64_t n = shapes[0].rows;
+  double *partners = checked(malloc((size_t)n * sizeof(double))), start = seconds_now();
+
+  kantor_measure source = {.points = view_of(shapes[0])}, target = {.points = view_of(shapes[1])};
+  kantor_solver *solver = new_solver(KANTOR_METHOD_GW);
+  require(solver, kantor_solve(solver, &source, &target, NULL));
+  require(solver, kantor_get_matrix(solver, KANTOR_RESULT_MATCHING, 0, partners, n, 1, 1, 1));
+  printf("value %.6f in %.2f s\n", kantor_value(solver), seconds_now() - start);
+  kantor_solver_destroy(solver);
+
+  draw(output, shapes, partners);
+  free(shapes[0].values), free(shapes[1].values), free(partners);
+  return 0;
+}

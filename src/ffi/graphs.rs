@@ -1,0 +1,53 @@
+//! The method `graph`, which transforms measures and solves nothing.
+
+use super::engine::Engine;
+use crate::graph::{Graph, GraphBuilder};
+use crate::runtime::{Result, Status};
+use crate::solver::{Collection, Options, Shared};
+
+pub(super) struct Graphs {
+    pub builder: GraphBuilder,
+    shared: Shared,
+    built: Vec<Graph>,
+}
+
+pub(super) fn create() -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Graphs {
+        builder: GraphBuilder::new(),
+        shared: Shared::new(Options::new())?,
+        built: Vec::new(),
+    }))
+}
+
+impl Engine for Graphs {
+    fn shared(&self) -> &Shared {
+        &self.shared
+    }
+
+    fn shared_mut(&mut self) -> &mut Shared {
+        &mut self.shared
+    }
+
+    fn transform(&mut self, measures: Collection<'_, '_>) -> Result<Status> {
+        self.built.clear();
+        self.shared.run(true, |team, _, _| {
+            for k in 0..measures.len {
+                let graph =
+                    self.builder.build_on(&(measures.get)(k)?, &format!("measures[{k}]"), team);
+                if let Some(stop) = team.checkpoint(k as u64, f64::NAN) {
+                    return Ok(stop);
+                }
+                self.built.push(graph?);
+            }
+            Ok(Status::Solved)
+        })
+    }
+
+    fn graphs(&self) -> &[Graph] {
+        &self.built
+    }
+
+    fn drop_result(&mut self) {
+        self.built.clear();
+    }
+}

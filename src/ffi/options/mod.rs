@@ -1,0 +1,63 @@
+//! The option table: name, type, range, help, and where each value lives. Defaults are those of
+//! the Rust API, read from a new solver.
+
+use super::engine::Engine;
+use crate::geometry::Matrix;
+use crate::runtime::{Limits, Result};
+use std::ffi::CStr;
+
+pub(super) struct OptionRow {
+    pub name: &'static CStr,
+    pub help: &'static CStr,
+    pub access: Access,
+}
+
+type Get<T> = fn(&(dyn Engine + 'static)) -> T;
+type Set<T> = fn(&mut (dyn Engine + 'static), T) -> Result<()>;
+
+pub(super) enum Access {
+    /// NaN stands for unset.
+    Real(Limits, Get<f64>, Set<f64>),
+    Int(Limits, Get<i64>, Set<i64>),
+    /// The value is a position among the choices.
+    Text(&'static [&'static CStr], Get<usize>, Set<usize>),
+    Matrix(fn(&mut (dyn Engine + 'static), Option<Matrix<'_>>) -> Result<()>),
+}
+
+/// An option that is a field of `Options`, or of the method's own type.
+macro_rules! field {
+    (real $limits:expr, $($place:tt)*) => { Access::Real($limits, |e| field!(get e, $($place)*), |e, x| field!(set e, x, $($place)*)) };
+    (int $limits:expr, $($place:tt)*) => { Access::Int($limits, |e| field!(get e, $($place)*) as i64, |e, x| field!(set e, x as _, $($place)*)) };
+    (flag $($place:tt)*) => { Access::Int(Limits::FLAG, |e| field!(get e, $($place)*).into(), |e, x| field!(set e, x != 0, $($place)*)) };
+    (choice [$($name:literal => $value:expr),*], $($place:tt)*) => {
+        Access::Text(
+            &[$($name),*],
+            |e| [$($value),*].iter().position(|&x| x == field!(get e, $($place)*)).expect("every value has a name"),
+            |e, k| field!(set e, [$($value),*][k], $($place)*),
+        )
+    };
+    (optional $limits:expr, $($place:tt)*) => {
+        Access::Real($limits, |e| field!(get e, $($place)*).unwrap_or(f64::NAN), |e, x| field!(set e, (!x.is_nan()).then_some(x), $($place)*))
+    };
+    (metric $($place:tt)*) => {
+        field!(choice [
+            c"euclidean" => Metric::Euclidean,
+            c"manhattan" => Metric::Manhattan,
+            c"chebyshev" => Metric::Chebyshev,
+            c"cosine" => Metric::Cosine,
+            c"great_circle" => Metric::GreatCircle
+        ], $($place)*)
+    };
+    (get $engine:ident, GraphBuilder.$field:ident) => { $engine.builder().$field };
+    (set $engine:ident, $value:expr, GraphBuilder.$field:ident) => { $engine.edit_builder(|builder| builder.$field = $value) };
+    (get $engine:ident, Options.$field:ident) => { $engine.options().$field };
+    (get $engine:ident, $method:ident$(.$field:ident)+) => { $engine.method::<$method>()$(.$field)+ };
+    (set $engine:ident, $value:expr, Options.$field:ident) => { $engine.edit_options(|options| options.$field = $value) };
+    (set $engine:ident, $value:expr, $method:ident$(.$field:ident)+) => { $engine.edit_method::<$method>(|method| method$(.$field)+ = $value) };
+}
+
+mod gromov;
+mod shared;
+mod sliced;
+
+pub(super) use {gromov::*, shared::*, sliced::*};

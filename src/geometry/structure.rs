@@ -1,0 +1,410 @@
+//! The n x n matrix that a Gromov-Wasserstein method compares, in the form in which it was given.
+
+use super::matrix::read_dense;
+use super::{Clouds, Ground, Kind, Matrix, Measure, Shape, SparseRows};
+use crate::runtime::{Buffer, Error, Result, Room, Team, multiply, multiply_add, view, view_mut};
+use crate::simd;
+use faer::MatRef;
+use std::fmt::Display;
+
+/// Entries that differ by this share of the largest are taken as equal, and the graph as undirected.
+const ASYMMETRY: f64 = 1e-12;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Form {
+    #[default]
+    Dense,
+    Sparse {
+        nonzeros: usize,
+    },
+    Factored {
+        rank: usize,
+    },
+    /// Dense, from the distances among points.
+    Points {
+        d: usize,
+    },
+}
+
+impl Form {
+    /// The nodes of a measure, and the form of its structure.
+    pub fn of(measure: &Measure<'_>, side: &str) -> Result<(usize, Self)> {
+        let (len, form) = match (measure.structure, measure.points) {
+            (Some(structure), _) => match structure.size() {
+                (rows, cols) if rows != cols => {
+                    return Err(Error::Shape(format!(
+                        "{side}.structure is {rows} x {cols}; it must be square"
+                    )));
+                }
+                (len, _) => (
+                    len,
+                    match (structure.nonzeros(), structure.rank()) {
+                        (Some(nonzeros), _) => Self::Sparse { nonzeros },
+                        (_, Some(rank)) => Self::Factored { rank },
+                        _ => Self::Dense,
+                    },
+                ),
+            },
+            (None, Some(points)) => (
+                points.size().0,
+                Self::Points { d: super::check_count(points.size().1, side, "coordinates")? },
+            ),
+            (None, None) => {
+                return Err(Error::Input(format!(
+                    "{side}.structure and {side}.points are both absent"
+                )));
+            }
+        };
+        let weights = measure
+            .weights
+            .map(|weights| weights.vector_len(format_args!("{side}.weights")))
+            .transpose()?;
+        for (field, count) in
+            [("weights", weights), ("features", measure.features.map(|features| features.size().0))]
+        {
+            if let Some(count) = count.filter(|&count| count != len) {
+                return Err(Error::Shape(format!(
+                    "{side}.{field} is for {count} nodes, but there are {len}"
+                )));
+            }
+        }
+        Ok((super::check_count(len, side, "nodes")?, form))
+    }
+
+    pub fn rank(self) -> usize {
+        if let Self::Factored { rank } = self { rank } else { 0 }
+    }
+
+    pub fn dimension(self) -> usize {
+        if let Self::Points { d } = self { d } else { 0 }
+    }
+
+    pub fn is_dense(self) -> bool {
+        matches!(self, Self::Dense | Self::Points { .. })
+    }
+}
+
+#[derive(Default)]
+pub struct Structure {
+    pub len: usize,
+    pub form: Form,
+    pub is_symmetric: bool,
+    /// At least the magnitude of every entry.
+    pub largest: f64,
+    /// The dense matrix, or both factors.
+    pub values: Buffer<f64>,
+    /// The sparse matrix and its transpose.
+    pub sparse: [SparseRows; 2],
+    pub clouds: Clouds,
+}
+
+impl Structure {
+    pub fn fit(&mut self, room: &mut Room, len: usize, form: Form, ground: Ground) -> Result<()> {
+        (self.len, self.form) = (len, form);
+        match form {
+            Form::Sparse { nonzeros } => {
+                self.sparse.iter_mut().try_for_each(|rows| rows.fit(room, len, nonzeros))
+            }
+            Form::Factored { rank } => room.fit(&mut self.values, (2 * len).saturating_mul(rank)),
+            Form::Dense => room.fit(&mut self.values, len.saturating_mul(len)),
+            Form::Points { d } => {
+                room.fit(&mut self.values, len.saturating_mul(len))?;
+                self.clouds.fit(room, Shape::of_points(len, len, d), ground)
+            }
+        }
+    }
+
+    pub fn load(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {
+        let (name, len) = (format_args!("{side}.structure"), self.len);
+        match measure.structure.map(|structure| structure.0) {
+            None => {
+                let (points, name) =
+                    (measure.points.expect("the shape was checked"), format_args!("{side}.points"));
+                self.clouds.load_named([points; 2], [&name; 2])?;
+                self.clouds.fill_all(team, &mut self.values, len);
+            }
+            Some(Kind::F64(dense)) => read_dense(dense, 0..len, &mut self.values),
+            Some(Kind::F32(dense)) => read_dense(dense, 0..len, &mut self.values),
+            Some(Kind::Sparse(input)) => {
+                self.sparse[0].load(&input, &name)?;
+                self.sparse[1].load(&input.transposed(), &name)?;
+            }
+            Some(Kind::Factored(left, right)) => {
+                let (first, second) = self.values.split_at_mut(len * self.form.rank());
+                Matrix::from(left).read_finite(
+                    format_args!("the left factor of {name}"),
+                    0..len,
+                    first,
+                )?;
+                Matrix::from(right).read_finite(
+                    format_args!("the right factor of {name}"),
+                    0..len,
+                    second,
+                )?;
+            }
+            Some(other) => return Err(Matrix(other).wrong_kind(name, "dense, sparse or factored")),
+        }
+        self.inspect(&name)
+    }
+
+    /// Checks the entries, and finds whether they are symmetric.
+    pub fn inspect(&mut self, name: &dyn Display) -> Result<()> {
+        let (simd, len) = (simd::active(), self.len);
+        let largest = |values: &[f64]| match simd.magnitude(values) {
+            total if total == 0.0 || total.is_nan() => total,
+            _ => Some(simd.span(values)).map_or(0.0, |(low, high)| high.max(-low)),
+        };
+        (self.largest, self.is_symmetric) = match self.form {
+            Form::Sparse { .. } => {
+                (largest(&self.sparse[0].values), self.sparse[0].equals(&self.sparse[1]))
+            }
+            Form::Factored { rank } => {
+                let (left, right) = self.values.split_at(len * rank);
+                (largest(left) * largest(right) * rank as f64, left == right)
+            }
+            Form::Points { .. } => (largest(&self.values), true),
+            Form::Dense => {
+                let largest = largest(&self.values);
+                (
+                    largest,
+                    largest.is_finite() && symmetrise(&mut self.values, len, ASYMMETRY * largest),
+                )
+            }
+        };
+        if self.largest.is_finite() {
+            return Ok(());
+        }
+        match self.find(|x| !x.is_finite()).filter(|_| !matches!(self.form, Form::Points { .. })) {
+            None => {
+                Err(Error::Range(format!("the entries of {name} overflow; scale the input down")))
+            }
+            Some((i, k, f64::INFINITY)) => Err(Error::Input(format!(
+                "{name}[{i}, {k}] is inf. If these are shortest paths, the graph is disconnected; give such pairs a finite distance"
+            ))),
+            Some((i, k, x)) => {
+                Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
+            }
+        }
+    }
+
+    /// The first stored entry that is wanted. Factors are not searched.
+    pub fn find(&self, is_wanted: impl Fn(f64) -> bool) -> Option<(usize, usize, f64)> {
+        let SparseRows { pattern, values, .. } = &self.sparse[0];
+        match self.form {
+            Form::Factored { .. } => None,
+            Form::Sparse { .. } => (0..self.len).find_map(|i| {
+                let mut row = pattern.columns(i).iter().zip(&values[pattern.range(i)]);
+                row.find(|(_, x)| is_wanted(**x)).map(|(&k, &x)| (i, k as usize, x))
+            }),
+            _ => self
+                .values
+                .iter()
+                .position(|&x| is_wanted(x))
+                .map(|at| (at / self.len, at % self.len, self.values[at])),
+        }
+    }
+
+    fn dense(&self, transposed: bool) -> MatRef<'_, f64> {
+        let dense = view(&self.values, self.len, self.len);
+        if transposed && !self.is_symmetric { dense.transpose() } else { dense }
+    }
+
+    /// U and V, where the matrix or its transpose is U V'.
+    fn factors(&self, transposed: bool) -> [&[f64]; 2] {
+        let (left, right) = self.values.split_at(self.values.len() / 2);
+        if transposed { [right, left] } else { [left, right] }
+    }
+
+    /// out += factor times row `i` of the matrix, or of its transpose.
+    #[inline]
+    pub fn add_row(&self, i: usize, transposed: bool, factor: f64, out: &mut [f64]) {
+        let (simd, len) = (simd::active(), self.len);
+        match self.form {
+            Form::Sparse { .. } => {
+                self.sparse[usize::from(transposed)].row(i).for_each(|(k, x)| out[k] += factor * x)
+            }
+            Form::Factored { rank } => {
+                let [left, right] = self.factors(transposed);
+                out.iter_mut()
+                    .zip(right.chunks(rank))
+                    .for_each(|(out, v)| *out += factor * simd.dot(&left[i * rank..][..rank], v));
+            }
+            _ if transposed && !self.is_symmetric => {
+                out.iter_mut()
+                    .zip(self.values[i..].iter().step_by(len))
+                    .for_each(|(out, x)| *out += factor * x);
+            }
+            _ => simd.add_scaled(factor, &self.values[i * len..][..len], out),
+        }
+    }
+
+    /// Row `i` of the matrix, or of its transpose. It is written into `spare` unless it is stored.
+    #[inline]
+    pub fn row<'a>(&'a self, i: usize, transposed: bool, spare: &'a mut [f64]) -> &'a [f64] {
+        if self.form.is_dense() && (self.is_symmetric || !transposed) {
+            return &self.values[i * self.len..][..self.len];
+        }
+        let spare = &mut spare[..self.len];
+        spare.fill(0.0);
+        self.add_row(i, transposed, 1.0, spare);
+        spare
+    }
+
+    /// out = x M, or x M'. `thin` has a row of the rank for each row of `x`.
+    pub fn after(
+        &self,
+        x: &[f64],
+        transposed: bool,
+        thin: &mut [f64],
+        out: &mut [f64],
+        team: Team<'_>,
+    ) {
+        let (len, rank) = (self.len, self.form.rank());
+        let (rows, height) = (x.len() / len, block_height(x.len() / len));
+        if rank > 0 {
+            let [left, right] = self.factors(transposed).map(|factor| view(factor, len, rank));
+            multiply(view_mut(thin, rows, rank), 1.0, view(x, rows, len), left);
+            return multiply(
+                view_mut(out, rows, len),
+                1.0,
+                view(thin, rows, rank),
+                right.transpose(),
+            );
+        }
+        team.each(x.chunks(height * len).zip(out.chunks_mut(height * len)), |(x, out)| {
+            let rows = x.len() / len;
+            if self.form.is_dense() {
+                return multiply(
+                    view_mut(out, rows, len),
+                    1.0,
+                    view(x, rows, len),
+                    self.dense(transposed),
+                );
+            }
+            let columns = &self.sparse[usize::from(!transposed)];
+            for (x, out) in x.chunks(len).zip(out.chunks_mut(len)) {
+                out.iter_mut()
+                    .enumerate()
+                    .for_each(|(j, out)| *out = columns.row(j).map(|(k, y)| x[k] * y).sum());
+            }
+        });
+    }
+
+    /// out += factor M x, or with M'. `thin` has as many rows as the rank, each as long as one of `x`.
+    pub fn add_before(
+        &self,
+        (factor, transposed): (f64, bool),
+        x: &[f64],
+        thin: &mut [f64],
+        out: &mut [f64],
+        team: Team<'_>,
+    ) {
+        let (len, rank) = (self.len, self.form.rank());
+        let (cols, height) = (x.len() / len, block_height(len));
+        if rank > 0 {
+            let [left, right] = self.factors(transposed).map(|factor| view(factor, len, rank));
+            multiply(view_mut(thin, rank, cols), 1.0, right.transpose(), view(x, len, cols));
+            return multiply_add(view_mut(out, len, cols), factor, left, view(thin, rank, cols));
+        }
+        team.each(out.chunks_mut(height * cols).enumerate(), |(block, out)| {
+            let (first, rows) = (block * height, out.len() / cols);
+            if self.form.is_dense() {
+                return multiply_add(
+                    view_mut(out, rows, cols),
+                    factor,
+                    self.dense(transposed).subrows(first, rows),
+                    view(x, len, cols),
+                );
+            }
+            for (i, out) in (first..).zip(out.chunks_mut(cols)) {
+                for (k, y) in self.sparse[usize::from(transposed)].row(i) {
+                    simd::active().add_scaled(factor * y, &x[k * cols..][..cols], out);
+                }
+            }
+        });
+    }
+
+    /// out = (F + F') weights, where F is `term` of each entry. Unless the matrix is dense, the
+    /// term of 0 is 0; if it is factored, the term is the square, and `thin` holds the rank squared.
+    #[inline]
+    pub fn both_sums(
+        &self,
+        term: impl Fn(f64) -> f64,
+        weights: &[f64],
+        thin: &mut [f64],
+        out: &mut [f64],
+    ) {
+        let simd = simd::active();
+        out.fill(0.0);
+        match self.form {
+            Form::Sparse { .. } => {
+                for (rows, (i, out)) in (0..self.len).zip(out).map(|item| (&self.sparse, item)) {
+                    *out = rows[0]
+                        .row(i)
+                        .chain(rows[1].row(i))
+                        .map(|(k, x)| term(x) * weights[k])
+                        .sum();
+                }
+            }
+            Form::Factored { rank } => {
+                for [left, right] in [false, true].map(|transposed| self.factors(transposed)) {
+                    let gram = &mut thin[..rank * rank];
+                    gram.fill(0.0);
+                    for (v, weight) in right.chunks(rank).zip(weights) {
+                        gram.chunks_mut(rank)
+                            .zip(v)
+                            .for_each(|(row, x)| simd.add_scaled(weight * x, v, row));
+                    }
+                    for (u, out) in left.chunks(rank).zip(&mut *out) {
+                        *out += gram
+                            .chunks(rank)
+                            .zip(u)
+                            .map(|(row, x)| x * simd.dot(row, u))
+                            .sum::<f64>();
+                    }
+                }
+            }
+            _ => {
+                for (i, row) in self.values.chunks(self.len).enumerate() {
+                    let weight = if self.is_symmetric { 2.0 * weights[i] } else { weights[i] };
+                    if weight != 0.0 {
+                        out.iter_mut().zip(row).for_each(|(out, &x)| *out += weight * term(x));
+                    }
+                    if !self.is_symmetric {
+                        out[i] += row
+                            .iter()
+                            .zip(weights)
+                            .map(|(&x, weight)| term(x) * weight)
+                            .sum::<f64>();
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The rows of a product that one thread takes at a time: an even number of tall blocks.
+pub fn block_height(rows: usize) -> usize {
+    if rows < 128 { rows.max(1) } else { rows.div_ceil(2 * rows.div_ceil(640)) }
+}
+
+/// Averages the matrix with its transpose, if they are within `slack` of each other.
+fn symmetrise(values: &mut [f64], len: usize, slack: f64) -> bool {
+    const STRIP: usize = 32;
+    let pairs = || {
+        let strips =
+            (0..len).step_by(STRIP).flat_map(move |first| (first..len).map(move |i| (first, i)));
+        strips.flat_map(move |(first, i)| {
+            (first..i.min(first + STRIP)).map(move |k| (i * len + k, k * len + i))
+        })
+    };
+    let widest = pairs().fold(0.0, |widest, (below, above)| {
+        -simd::lesser(-widest, -(values[below] - values[above]).abs())
+    });
+    if widest > 0.0 && widest <= slack {
+        pairs().for_each(|(below, above)| {
+            [values[below], values[above]] = [values[below].midpoint(values[above]); 2]
+        });
+    }
+    widest <= slack
+}

@@ -1,0 +1,131 @@
+//! The edges of a graph: those given, or those between neighbouring points.
+
+use super::{EdgeWeight, GraphBuilder};
+use crate::geometry::{Clouds, Form, Ground, Kind, Matrix, Measure, Shape, SparseRows};
+use crate::runtime::{Buffer, Error, Result, Room, Team};
+
+/// Its two ends, and its weight.
+pub type Edge = (u32, u32, f64);
+
+impl GraphBuilder {
+    pub(super) fn find_edges(
+        &self,
+        measure: &Measure<'_>,
+        name: &str,
+        team: Team<'_>,
+    ) -> Result<SparseRows> {
+        let (len, _) = Form::of(&Measure { weights: None, features: None, ..*measure }, name)?;
+        let mut clouds = Clouds::default();
+        if measure.structure.is_none() || self.edge_weight == EdgeWeight::Distance {
+            let points =
+                measure.points.filter(|points| points.size().0 == len && points.size().1 > 0);
+            let points = points.ok_or_else(|| Error::Shape(format!("edge_weight is distance, so {name}.points must have a row for each of the {len} nodes")))?;
+            clouds.fit(
+                &mut Room::allocating(),
+                Shape::of_points(len, len, points.size().1),
+                Ground { metric: self.metric, power: 1.0 },
+            )?;
+            clouds.load_named([points; 2], [&format_args!("{name}.points"); 2])?;
+        }
+        let (mut edges, count) = match measure.structure {
+            Some(structure) => given(structure, name)?,
+            None => neighbours(&clouds, len, self.neighbors.min(len - 1), team)?,
+        };
+        for (i, k, weight) in &mut edges[..count] {
+            match self.edge_weight {
+                EdgeWeight::Given if (0.0..f64::INFINITY).contains(weight) => {}
+                EdgeWeight::Unit if weight.is_finite() => *weight = 1.0,
+                EdgeWeight::Distance if weight.is_finite() => {
+                    *weight = clouds.entry(*i as usize, *k as usize)
+                }
+                _ => {
+                    return Err(Error::Input(format!(
+                        "{name}.structure[{i}, {k}] is {weight:?}; an edge must be finite and not negative"
+                    )));
+                }
+            }
+        }
+        SparseRows::pack(len, &edges[..count])
+    }
+}
+
+pub fn new_buffer<T: bytemuck::Zeroable>(len: usize) -> Result<Buffer<T>> {
+    let mut buffer = Buffer::default();
+    Room::allocating().fit(&mut buffer, len).map(|()| buffer)
+}
+
+/// Sorts the edges, and merges those with the same ends. Returns how many remain.
+pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64) -> usize {
+    edges.sort_unstable_by_key(|edge| (edge.0, edge.1));
+    let mut count = 0;
+    for at in 0..edges.len() {
+        if count > 0 && (edges[count - 1].0, edges[count - 1].1) == (edges[at].0, edges[at].1) {
+            edges[count - 1].2 = combine(edges[count - 1].2, edges[at].2);
+        } else {
+            (edges[count], count) = (edges[at], count + 1);
+        }
+    }
+    count
+}
+
+fn given(structure: Matrix<'_>, name: &str) -> Result<(Buffer<Edge>, usize)> {
+    let (len, name, mut rows) =
+        (structure.size().0, format_args!("{name}.structure"), SparseRows::default());
+    if let Kind::Sparse(input) = structure.0 {
+        rows.fit(&mut Room::allocating(), len, input.indices.len())?;
+        rows.load(&input, &name)?;
+    }
+    let for_each = |visit: &mut dyn FnMut(Edge)| {
+        let mut keep = |i: usize, k: usize, weight: f64| {
+            if weight != 0.0 {
+                visit((i as u32, k as u32, weight))
+            }
+        };
+        let cells = (0..len).flat_map(|i| (0..len).map(move |k| (i, k)));
+        match structure.0 {
+            Kind::Sparse(_) => {
+                (0..len).for_each(|i| rows.row(i).for_each(|(k, weight)| keep(i, k, weight)))
+            }
+            Kind::F64(dense) => cells.for_each(|(i, k)| keep(i, k, dense[(i, k)])),
+            Kind::F32(dense) => cells.for_each(|(i, k)| keep(i, k, dense[(i, k)].into())),
+            _ => return Err(structure.wrong_kind(name, "dense or sparse")),
+        }
+        Ok(())
+    };
+    let mut count = 0;
+    for_each(&mut |_| count += 1)?;
+    let (mut edges, mut at) = (new_buffer(count)?, 0);
+    for_each(&mut |edge| (edges[at], at) = (edge, at + 1))?;
+    Ok((edges, count))
+}
+
+/// By brute force. Of equally near points, the earlier is taken.
+fn neighbours(
+    clouds: &Clouds,
+    len: usize,
+    count: usize,
+    team: Team<'_>,
+) -> Result<(Buffer<Edge>, usize)> {
+    let mut edges: Buffer<Edge> = new_buffer((2 * count).saturating_mul(len))?;
+    let scratch = std::iter::repeat_with(|| (vec![0.0; len], Vec::with_capacity(len)));
+    team.share(
+        scratch,
+        edges.chunks_mut(2 * count.max(1)).enumerate(),
+        |team, (distances, others), (i, edges)| {
+            if team.poll().is_some() {
+                return;
+            }
+            clouds.fill(i..i + 1, 0..len, distances);
+            others.clear();
+            others.extend((0..len as u32).filter(|&k| k as usize != i));
+            others.select_nth_unstable_by(count - 1, |&k, &l| {
+                distances[k as usize].total_cmp(&distances[l as usize]).then(k.cmp(&l))
+            });
+            for (pair, &k) in edges.chunks_mut(2).zip(&*others) {
+                pair.copy_from_slice(&[(i as u32, k, 1.0), (k, i as u32, 1.0)]);
+            }
+        },
+    );
+    let count = merge(&mut edges, f64::max);
+    Ok((edges, count))
+}

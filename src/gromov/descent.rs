@@ -1,0 +1,200 @@
+//! A plan on its way down, with its gradient and objective: what every algorithm shares.
+
+use super::gradient::{Iterate, Scratch};
+use super::hull::Hull;
+use super::oracle::Oracle;
+use super::problem::Quadratic;
+use super::{Gromov, GromovAlgorithm};
+use crate::entropic::{Sinkhorn, SinkhornSpace};
+use crate::geometry::Shape;
+use crate::plan::{Entry, dense_sums, round_to};
+use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::simd;
+use crate::solver::{Algorithm, Options};
+
+#[derive(Default)]
+pub struct Descent {
+    /// These and the next three are n x m.
+    pub plan: Buffer<f64>,
+    /// Of the objective without its regulariser, at `plan`.
+    pub gradient: Buffer<f64>,
+    /// The plan that a step heads for, where that is dense, and the gradient there.
+    pub next: Buffer<f64>,
+    pub next_gradient: Buffer<f64>,
+    /// The multipliers of ADMM.
+    pub duals: Buffer<f64>,
+    /// The objective without its regulariser, and the linear term's part in it.
+    pub objective: f64,
+    pub linear: f64,
+    /// The plan's row and column sums, when they were last asked for.
+    pub sums: [Buffer<f64>; 2],
+    /// The sparsity penalty in force, and its slope at each column.
+    pub sparsity: f64,
+    pub penalties: Buffer<f64>,
+    pub steps: u64,
+    pub oracle: Oracle,
+    /// Its dense corner is in `next`.
+    pub hull: Hull,
+    /// Whether the oracle's last problem was on `gradient`.
+    pub is_priced: bool,
+    pub sinkhorn: SinkhornSpace,
+    pub scratch: Scratch,
+}
+
+/// One descent's problem and limits.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub problem: &'a Quadratic,
+    pub team: Team<'a>,
+    pub tolerance: f64,
+    pub steps: u64,
+    pub epsilon: f64,
+    /// The size of the gradient's variations, for algorithms that take an epsilon.
+    pub scale: f64,
+}
+
+impl Descent {
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        method: &Gromov,
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
+        use GromovAlgorithm::{Badmm, Entropic, Proximal};
+        let ([n, m], entries) = (Quadratic::size(method, shape), shape.entries());
+        room.fit_each([&mut self.plan, &mut self.next], entries)?;
+        room.fit_each([&mut self.gradient, &mut self.next_gradient], entries)?;
+        self.hull
+            .fit(room, if method.algorithm == Entropic || method.is_relaxed { 0 } else { n + m })?;
+        room.fit(&mut self.duals, if method.algorithm == Badmm { entries } else { 0 })?;
+        if matches!(method.algorithm, Entropic | Proximal) {
+            Sinkhorn::new().fit(
+                &mut self.sinkhorn,
+                room,
+                Shape::of_points(n, m, 0),
+                &Options::new(),
+                threads,
+            )?;
+        }
+        room.fit(&mut self.sums[0], n)?;
+        room.fit_each([&mut self.sums[1], &mut self.penalties], m)?;
+        self.scratch.fit(room, shape)?;
+        self.oracle.fit(room, [n, m], threads)
+    }
+
+    pub fn place_product(&mut self, task: Task<'_>) {
+        let (problem, [a, b]) = (task.problem, task.problem.marginals());
+        for (row, a) in self.plan.chunks_mut(b.len()).zip(a) {
+            row.iter_mut().zip(b).for_each(|(out, b)| *out = a / problem.balance.mass * b);
+        }
+        problem.gradient(Iterate::Product, &mut self.scratch, task.team, &mut self.gradient);
+        self.measure(problem);
+    }
+
+    /// Begins from `plan`, once it is rounded to the weights.
+    pub fn place_dense(&mut self, task: Task<'_>) {
+        let problem = task.problem;
+        round_to(
+            &mut self.plan,
+            problem.marginals(),
+            problem.method.is_relaxed,
+            self.sums.each_mut().map(|sums| &mut **sums),
+        );
+        self.refresh(task);
+    }
+
+    /// Finds the gradient and the objective of `plan` anew.
+    pub fn refresh(&mut self, task: Task<'_>) {
+        task.problem.gradient(
+            Iterate::Dense(&self.plan),
+            &mut self.scratch,
+            task.team,
+            &mut self.gradient,
+        );
+        self.measure(task.problem);
+    }
+
+    pub fn measure(&mut self, problem: &Quadratic) {
+        let (simd, share) = (simd::active(), 1.0 - problem.method.alpha);
+        self.linear = if share > 0.0 { share * simd.dot(&problem.cost, &self.plan) } else { 0.0 };
+        self.objective = 0.5 * (simd.dot(&self.gradient, &self.plan) + self.linear);
+        self.is_priced = false;
+    }
+
+    pub fn find_sums(&mut self) {
+        dense_sums(&self.plan, self.sums.each_mut().map(|sums| &mut **sums));
+    }
+
+    /// Linearises the penalty, which is concave, so that a step that lowers the sum lowers it too.
+    pub fn update_penalties(&mut self) {
+        if self.sparsity == 0.0 {
+            return self.penalties.fill(0.0);
+        }
+        self.find_sums();
+        for (slope, weight) in self.penalties.iter_mut().zip(&*self.sums[1]) {
+            *slope = 0.5 * self.sparsity / weight.max(1e-200).sqrt();
+        }
+    }
+
+    /// A change of the objective that may be rounding alone.
+    pub fn noise(&self, problem: &Quadratic) -> f64 {
+        1e-15 * (problem.magnitude + self.objective.abs() + self.linear.abs())
+    }
+
+    /// Counts a step, unless it returns why there must be no more.
+    pub fn begin_step(&mut self, task: Task<'_>, first: u64, error: f64) -> Option<Status> {
+        let stop = task.team.checkpoint(self.steps, error);
+        let stop = stop.or((self.steps - first >= task.steps).then_some(Status::IterationLimit));
+        self.steps += u64::from(stop.is_none());
+        stop
+    }
+
+    /// Finds the gradient at `next`. Returns the objective's slope and curvature on the way there.
+    pub fn look_ahead(&mut self, task: Task<'_>) -> (f64, f64) {
+        task.problem.gradient(
+            Iterate::Dense(&self.next),
+            &mut self.scratch,
+            task.team,
+            &mut self.next_gradient,
+        );
+        simd::active().chord([&self.plan, &self.next], [&self.gradient, &self.next_gradient])
+    }
+
+    /// Goes `share` of the way to `next`.
+    pub fn move_ahead(&mut self, problem: &Quadratic, share: f64) {
+        blend(&mut self.plan, &mut self.next, share);
+        blend(&mut self.gradient, &mut self.next_gradient, share);
+        self.measure(problem);
+    }
+}
+
+/// Moves `from` a share of the way to `to`, which it may spoil.
+pub fn blend(from: &mut Buffer<f64>, to: &mut Buffer<f64>, share: f64) {
+    if share == 1.0 { std::mem::swap(from, to) } else { simd::active().blend(from, to, share) }
+}
+
+/// Moves a dense plan a share of the way to a sparse one.
+pub fn blend_sparse(plan: &mut [f64], m: usize, entries: &[Entry], share: f64) {
+    plan.iter_mut().for_each(|mass| *mass *= 1.0 - share);
+    entries.iter().for_each(|entry| {
+        plan[entry.source as usize * m + entry.target as usize] += share * entry.mass
+    });
+}
+
+/// The sum of a sparse plan times a dense array.
+pub fn price(entries: &[Entry], values: &[f64], m: usize) -> f64 {
+    entries
+        .iter()
+        .map(|entry| entry.mass * values[entry.source as usize * m + entry.target as usize])
+        .sum()
+}
+
+/// The share of a step, from 0 to 1, at which slope x + curvature x^2 is least.
+pub fn best_share(slope: f64, curvature: f64) -> f64 {
+    if curvature > 0.0 {
+        (-0.5 * slope / curvature).clamp(0.0, 1.0)
+    } else {
+        f64::from(slope + curvature < 0.0)
+    }
+}

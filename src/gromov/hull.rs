@@ -1,0 +1,126 @@
+//! The plans that conditional gradient has mixed, and the best mixture of them (simplicial
+//! decomposition, after von Hohenbalken).
+//!
+//! Plain steps zigzag without end about an optimum inside a face. Weighing the same vertices anew
+//! needs only their products with each other.
+
+use super::descent::best_share;
+use crate::plan::Entry;
+use crate::runtime::{Buffer, Result, Room};
+
+/// The first corner is a dense plan, which the caller holds. The others are vertices.
+const CORNERS: usize = 32;
+const EXCHANGES: usize = 64;
+
+type Line = [f64; CORNERS];
+
+#[derive(Default)]
+pub struct Hull {
+    /// A corner without weight is a free slot, unless it is the first.
+    weights: Line,
+    /// The objective is the quadratic form of this matrix in the weights.
+    products: Buffer<Line>,
+    lens: [usize; CORNERS],
+    entries: Buffer<Entry>,
+}
+
+impl Hull {
+    pub fn fit(&mut self, room: &mut Room, nodes: usize) -> Result<()> {
+        room.fit(&mut self.products, CORNERS)?;
+        room.fit(&mut self.entries, CORNERS * nodes)
+    }
+
+    /// Begins with the dense plan alone.
+    pub fn begin(&mut self, objective: f64) {
+        self.weights = [0.0; CORNERS];
+        self.products.fill([0.0; CORNERS]);
+        (self.weights[0], self.products[0][0]) = (1.0, objective);
+    }
+
+    fn vertex(&self, corner: usize) -> &[Entry] {
+        &self.entries[corner * (self.entries.len() / CORNERS)..][..self.lens[corner]]
+    }
+
+    fn vertices(&self) -> impl Iterator<Item = usize> + use<> {
+        let weights = self.weights;
+        (1..CORNERS).filter(move |&corner| weights[corner] > 0.0)
+    }
+
+    /// A free slot. If there is none, the lightest vertex is merged into the dense plan.
+    pub fn vacate(&mut self, merge: impl FnOnce(&[Entry], f64)) -> usize {
+        let weights = &self.weights;
+        let slot =
+            (2..CORNERS).fold(1, |best, k| if weights[k] < weights[best] { k } else { best });
+        if weights[slot] > 0.0 {
+            let share = weights[slot] / (weights[0] + weights[slot]);
+            merge(self.vertex(slot), share);
+            self.weights[0] += std::mem::take(&mut self.weights[slot]);
+            self.products.iter_mut().for_each(|row| row[0] += share * (row[slot] - row[0]));
+            let row = self.products[slot];
+            self.products[0].iter_mut().zip(row).for_each(|(x, y)| *x += share * (y - *x));
+        }
+        slot
+    }
+
+    /// Steps `share` of the way to a new vertex, given its products with the dense plan and with
+    /// any vertex.
+    pub fn add(
+        &mut self,
+        (slot, vertex, share): (usize, &[Entry], f64),
+        with_dense: f64,
+        with_vertex: impl Fn(&[Entry]) -> f64,
+    ) {
+        let start = slot * (self.entries.len() / CORNERS);
+        self.entries[start..][..vertex.len()].copy_from_slice(vertex);
+        self.lens[slot] = vertex.len();
+        self.weights.iter_mut().for_each(|weight| *weight *= 1.0 - share);
+        self.weights[slot] = share;
+        for k in std::iter::once(0).chain(self.vertices()) {
+            let product = if k == 0 { with_dense } else { with_vertex(self.vertex(k)) };
+            (self.products[slot][k], self.products[k][slot]) = (product, product);
+        }
+    }
+
+    /// Moves weight between pairs of corners while that gains more than `least_gain`.
+    pub fn reweigh(&mut self, least_gain: f64) {
+        let (mut corners, mut count, mut slopes) = ([0; CORNERS], 1, [0.0; CORNERS]);
+        for corner in self.vertices() {
+            corners[count] = corner;
+            count += 1;
+        }
+        let (corners, Self { weights, products, .. }) = (&corners[..count], self);
+        for &k in corners {
+            slopes.iter_mut().zip(products[k]).for_each(|(slope, x)| *slope += weights[k] * x);
+        }
+        for _ in 0..EXCHANGES {
+            let to = corners.iter().fold(0, |to, &k| if slopes[k] < slopes[to] { k } else { to });
+            let exchanges = corners.iter().map(|&from| {
+                let slope = 2.0 * weights[from] * (slopes[to] - slopes[from]);
+                let bend = products[to][to] + products[from][from] - 2.0 * products[to][from];
+                let curvature = weights[from] * weights[from] * bend;
+                let share = best_share(slope, curvature);
+                (-share * (slope + share * curvature), from, share * weights[from])
+            });
+            let (gain, from, amount) =
+                exchanges.fold((0.0, 0, 0.0), |best, own| if own.0 > best.0 { own } else { best });
+            if gain <= least_gain {
+                break;
+            }
+            weights[from] -= amount;
+            weights[to] += amount;
+            for (slope, (x, y)) in slopes.iter_mut().zip(products[to].iter().zip(&products[from])) {
+                *slope += amount * (x - y);
+            }
+        }
+    }
+
+    pub fn write_mixture(&self, dense: &[f64], m: usize, plan: &mut [f64]) {
+        plan.iter_mut().zip(dense).for_each(|(out, mass)| *out = self.weights[0] * mass);
+        for corner in self.vertices() {
+            for entry in self.vertex(corner) {
+                plan[entry.source as usize * m + entry.target as usize] +=
+                    self.weights[corner] * entry.mass;
+            }
+        }
+    }
+}

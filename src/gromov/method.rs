@@ -1,0 +1,279 @@
+//! The methods `gw`, `fgw`, `srgw` and `srfgw`.
+
+use super::descent::{Descent, Task};
+use super::gradient::Iterate;
+use super::outcome::Outcome;
+use super::problem::Quadratic;
+use super::search::Search;
+use super::slopes::Bench;
+use super::{Gromov, Loss};
+use crate::geometry::{Balance, Form, Inputs, SIDES, Shape, Start};
+use crate::plan::Stored;
+use crate::runtime::{Error, Result, Room, Team, lock};
+use crate::simd;
+use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary};
+use faer::MatMut;
+use std::sync::Mutex;
+
+/// The gradient of a loss that does not split takes the square of this many steps.
+const MAX_UNSPLIT_ENTRIES: usize = 10_000;
+
+#[derive(Default)]
+pub struct Workspace {
+    problem: Quadratic,
+    search: Search,
+    outcome: Outcome,
+    /// Locked, because gradients are computed when they are read.
+    bench: Mutex<Bench>,
+    is_bench_lent: bool,
+}
+
+impl Workspace {
+    fn lend_bench(&mut self, is_lent: bool) {
+        if std::mem::replace(&mut self.is_bench_lent, is_lent) != is_lent {
+            lock(&self.bench).exchange(&mut self.search.descent.scratch);
+        }
+    }
+
+    /// Loads the problem, and returns its scale if the algorithm takes an epsilon.
+    fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<f64> {
+        self.lend_bench(false);
+        let (problem, Descent { scratch, gradient, .. }) =
+            (&mut self.problem, &mut self.search.descent);
+        problem.load(method, call, matches!(call.start, Start::Warm))?;
+        problem.prepare(scratch);
+        if !problem.magnitude.is_finite() {
+            return Err(Error::Range(
+                "the objective overflows; scale the weights or the structures down".into(),
+            ));
+        } else if !method.takes_epsilon() {
+            return Ok(1.0);
+        }
+        let (simd, mass, [a, b]) = (simd::active(), problem.balance.mass, problem.marginals());
+        let mean = |values: &[f64]| {
+            values
+                .chunks(problem.m)
+                .zip(a)
+                .map(|(row, a)| a / mass * simd.dot(row, b) / mass)
+                .sum::<f64>()
+        };
+        problem.weighted_gradient(Iterate::Product, 1.0, scratch, call.team, gradient);
+        let mut scale = 0.5 * method.alpha * mean(gradient);
+        if method.is_fused {
+            let rows = problem.as_given(&problem.cost).row_iter().zip(&*problem.weights[0]);
+            let least: f64 = rows
+                .map(|(row, a)| a / mass * row.iter().copied().fold(f64::INFINITY, f64::min))
+                .sum();
+            scale += (1.0 - method.alpha) * (mean(&problem.cost) - least);
+        }
+        Ok(if scale > 1e-14 * problem.magnitude / mass { scale } else { 1.0 })
+    }
+
+    /// The columns of the features, or 0 if the cost is given.
+    fn feature_columns(inputs: &Inputs<'_>, size: (usize, usize)) -> Result<usize> {
+        if let Some(cost) = inputs.cost {
+            crate::plan::check_size("cost", cost.size(), size)?;
+            return if cost.nonzeros().is_none() {
+                Ok(0)
+            } else {
+                Err(cost.wrong_kind(
+                    "cost",
+                    "dense or a callback, since a fused problem cannot forbid pairs",
+                ))
+            };
+        }
+        match inputs.sides().map(|side| side.features.map(|features| features.size().1)) {
+            [Some(d), Some(other)] if d == other => {
+                crate::geometry::check_count(d, "source.features", "columns")
+            }
+            [Some(d), Some(other)] => Err(Error::Shape(format!(
+                "source.features has {d} columns and target.features has {other}; they must have the same"
+            ))),
+            [source, _] => Err(Error::Input(format!(
+                "{}.features is absent, and no cost is given",
+                SIDES[usize::from(source.is_some())]
+            ))),
+        }
+    }
+}
+
+impl Method for Gromov {}
+
+impl Algorithm for Gromov {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const TAKES_METRIC: bool = true;
+
+    fn check(&self) -> Result<()> {
+        self.check_options()
+    }
+
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        let ((n, source), (m, target)) =
+            (Form::of(&inputs.source, "source")?, Form::of(&inputs.target, "target")?);
+        let d = match inputs.cost {
+            _ if self.is_fused => Workspace::feature_columns(inputs, (n, m))?,
+            Some(cost) => {
+                return Err(
+                    cost.wrong_kind("cost", "absent, since only the fused methods take one")
+                );
+            }
+            None => 0,
+        };
+        if self.loss == Loss::Absolute && n.saturating_mul(m) > MAX_UNSPLIT_ENTRIES {
+            return Err(Error::Range(format!(
+                "the plan is {n} x {m}, but the absolute loss takes at most {MAX_UNSPLIT_ENTRIES} entries; the square and kl losses take any number"
+            )));
+        } else if self.loss == Loss::Kl
+            && (matches!(source, Form::Factored { .. }) || !target.is_dense())
+        {
+            return Err(Error::Input("the kl loss needs a source.structure that is not factored, and a dense, positive target.structure".into()));
+        }
+        Ok(Shape { forms: [source, target], ..Shape::of_points(n, m, d) })
+    }
+
+    fn fit(
+        &self,
+        space: &mut Workspace,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        space.lend_bench(false);
+        space.search.fit(room, self, shape, threads)?;
+        space.problem.fit(room, self, shape, options)?;
+        space.outcome.fit(room, shape.counts())?;
+        lock(&space.bench).fit(room, shape)
+    }
+
+    fn worth_threads(&self, shape: Shape) -> bool {
+        shape.n.max(shape.m) >= 128 && shape.entries() >= 1 << 14
+    }
+
+    fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let scale = space.load(self, call)?;
+        let (tolerance, steps) = (call.options.tolerance, call.options.iteration_limit::<Self>());
+        let task = Task {
+            problem: &space.problem,
+            team: call.team,
+            tolerance,
+            steps,
+            epsilon: self.epsilon_at(scale)?,
+            scale,
+        };
+        let status = space.search.run(task, call)?.unwrap_or_default();
+        let summary = space.outcome.conclude(&mut space.search.descent, task)?;
+        space.lend_bench(true);
+        Ok(Summary {
+            status,
+            warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
+            ..summary
+        })
+    }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let (problem, descent) = (&space.problem, &space.search.descent);
+        Parts {
+            plan: Some(Stored::Dense(problem.as_given(&descent.plan))),
+            matching: Some(&space.outcome.matching),
+            target_weights: Some(&descent.sums[problem.side(1)]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+
+    fn is_symmetric(&self) -> bool {
+        // The default epsilon of a fused problem is not, but a pairwise call has fixed it.
+        self.may_turn() && self.initial_plan.is_none()
+    }
+
+    fn needs_scale(&self) -> bool {
+        self.takes_epsilon() && self.epsilon.is_none()
+    }
+
+    fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
+        space.load(self, call)
+    }
+
+    fn with_scale(&self, scale: f64) -> Result<(Self, Option<f64>)> {
+        let epsilon = self.takes_epsilon().then(|| self.epsilon_at(scale)).transpose()?;
+        Ok((Self { epsilon, ..self.clone() }, epsilon))
+    }
+}
+
+impl Derivatives for Workspace {
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        let (problem, structure) = (&self.problem, &self.problem.structures[side]);
+        let columns = match (input, structure.form) {
+            (Input::Points, Form::Points { d }) => d,
+            (Input::Points, _) | (Input::Structure, Form::Points { .. }) => 0,
+            (Input::Structure, _) => structure.len,
+            (Input::Features, _) => problem.features.given_dimension(),
+            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_relaxed),
+        };
+        (columns > 0).then_some((structure.len, columns))
+    }
+
+    fn balance(&self) -> Balance {
+        self.problem.balance
+    }
+
+    fn mean_slope(&self, _: f64, side: usize) -> f64 {
+        simd::active().dot(&self.outcome.weight_slopes[side], &self.problem.weights[side])
+    }
+
+    fn add(
+        &self,
+        input: Input,
+        side: usize,
+        team: Team<'_>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        let (problem, descent, axis) =
+            (&self.problem, &self.search.descent, self.problem.side(side));
+        let solved = (&*descent.plan, &*descent.sums[axis]);
+        let add_row = |out: faer::RowMut<'_, f64>, slopes: &[f64]| {
+            out.iter_mut().zip(slopes).for_each(|(out, slope)| *out += slope)
+        };
+        match input {
+            Input::Weights => {
+                add_row(out.col_mut(0).transpose_mut(), &self.outcome.weight_slopes[side])
+            }
+            Input::Features => {
+                Stored::Dense(problem.as_given(&descent.plan)).for_each(|i, j, mass| {
+                    problem.features.add_slope(
+                        side,
+                        (i, j),
+                        (1.0 - problem.method.alpha) * mass,
+                        out.as_mut().row_mut([i, j][side]),
+                    );
+                })
+            }
+            Input::Structure => {
+                lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
+                    add_row(out.as_mut().row_mut(i), slopes)
+                })
+            }
+            Input::Points => {
+                lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
+                    for (k, &slope) in slopes.iter().enumerate() {
+                        problem.structures[side].clouds.add_slope(
+                            0,
+                            (i, k),
+                            slope,
+                            out.as_mut().row_mut(i),
+                        );
+                        problem.structures[side].clouds.add_slope(
+                            1,
+                            (i, k),
+                            slope,
+                            out.as_mut().row_mut(k),
+                        );
+                    }
+                })
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! Gromov-Wasserstein: one quadratic problem, with a linear term and a choice of constraints.
+
+mod admm;
+mod coarse;
+mod conditional;
+mod descent;
+mod gradient;
+mod hull;
+mod loss;
+mod method;
+mod options;
+mod oracle;
+mod outcome;
+mod problem;
+mod relabelling;
+mod scaled;
+mod search;
+mod slopes;
+mod soft;
+mod spectral;
+
+pub use loss::Loss;
+pub use options::{Gromov, GromovAlgorithm, GromovStart};

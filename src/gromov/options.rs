@@ -1,0 +1,212 @@
+//! The options of the methods `gw`, `fgw`, `srgw` and `srfgw`.
+
+use super::Loss;
+use crate::geometry::Matrix;
+use crate::runtime::{Error, Limits, Result};
+use crate::solver::Table;
+use std::sync::Arc;
+
+/// How `Gromov` descends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GromovAlgorithm {
+    /// Exact linear transport on the gradient, and the best step towards its plan.
+    #[default]
+    ConditionalGradient,
+    /// Sinkhorn on the gradient. It adds epsilon KL(T, a b') to the objective. Balanced only.
+    Entropic,
+    /// Steps that pay epsilon times their KL from the last plan. Balanced only.
+    Proximal,
+    /// Bregman ADMM, which meets the two marginals in turn. Balanced only.
+    Badmm,
+    /// The proximal steps of the semi-relaxed problem, each a softmax.
+    MirrorDescent,
+}
+
+/// Where `Gromov` begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GromovStart {
+    /// The product plan or a better one, and further starts if the product plan is stationary.
+    #[default]
+    Auto,
+    /// The plan a b'.
+    Product,
+    /// Matches the nodes by the leading eigenvectors of the structures.
+    Spectral,
+    /// Matches the nodes in the order of the weighted means of their rows and columns.
+    Degree,
+    /// Matches the nodes in the order of the weighted mean squares of their rows and columns.
+    Eccentricity,
+    /// A plan drawn from `seed`.
+    Random,
+}
+
+/// Gromov-Wasserstein: minimises sum L(A_ik, B_jl) T_ij T_kl, to a local optimum.
+///
+/// A and B are the measures' structures, or the distances among their points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gromov {
+    pub(crate) is_fused: bool,
+    pub(crate) is_relaxed: bool,
+    pub(crate) alpha: f64,
+    pub(crate) algorithm: GromovAlgorithm,
+    pub(crate) loss: Loss,
+    pub(crate) loss_power: f64,
+    pub(crate) structure_power: f64,
+    pub(crate) epsilon: Option<f64>,
+    pub(crate) relative_epsilon: f64,
+    pub(crate) sparsity: f64,
+    pub(crate) start: GromovStart,
+    pub(crate) initial_plan: Option<Arc<Table>>,
+}
+
+impl Default for Gromov {
+    fn default() -> Self {
+        Self {
+            is_fused: false,
+            is_relaxed: false,
+            alpha: 1.0,
+            algorithm: GromovAlgorithm::default(),
+            loss: Loss::default(),
+            loss_power: 1.0,
+            structure_power: 1.0,
+            epsilon: None,
+            relative_epsilon: 0.05,
+            sparsity: 0.0,
+            start: GromovStart::default(),
+            initial_plan: None,
+        }
+    }
+}
+
+impl Gromov {
+    pub(crate) const ALPHA: Limits = Limits { min: 0.0, max: 1.0 };
+    pub(crate) const SPARSITY: Limits = Limits { min: 0.0, max: 1e100 };
+
+    /// Balanced, with the square loss and no features.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Minimises (1 - alpha) <T, C> + alpha times the sum. C is given, or comes from the features.
+    #[must_use]
+    pub fn fused(self, alpha: f64) -> Self {
+        Self { is_fused: true, alpha, ..self }
+    }
+
+    /// Leaves the target's weights free. Those given serve only the start.
+    #[must_use]
+    pub fn semi_relaxed(self) -> Self {
+        Self { is_relaxed: true, ..self }
+    }
+
+    /// The default is conditional gradient.
+    #[must_use]
+    pub fn algorithm(self, algorithm: GromovAlgorithm) -> Self {
+        Self { algorithm, ..self }
+    }
+
+    /// The default is the square.
+    #[must_use]
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// The p of `Loss::Absolute`. The default is 1.
+    #[must_use]
+    pub fn loss_power(self, loss_power: f64) -> Self {
+        Self { loss_power, ..self }
+    }
+
+    /// A structure from points is the metric to this power. The default is 1.
+    #[must_use]
+    pub fn structure_power(self, structure_power: f64) -> Self {
+        Self { structure_power, ..self }
+    }
+
+    /// The regularisation or inverse step of every algorithm but conditional gradient.
+    #[must_use]
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon: Some(epsilon), ..self }
+    }
+
+    /// Unless it is set, epsilon is this times the scale of the problem, and for ADMM 100 times
+    /// that. The default is 0.05.
+    #[must_use]
+    pub fn relative_epsilon(self, relative_epsilon: f64) -> Self {
+        Self { relative_epsilon, ..self }
+    }
+
+    /// Semi-relaxed only: adds this times the sum of the roots of the target's weights.
+    #[must_use]
+    pub fn sparsity(self, sparsity: f64) -> Self {
+        Self { sparsity, ..self }
+    }
+
+    /// The first start. `Options::restarts` adds random ones.
+    #[must_use]
+    pub fn start(self, start: GromovStart) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Copies a dense plan to begin from, in place of `start`.
+    pub fn initial_plan<'a>(self, plan: impl Into<Matrix<'a>>) -> Result<Self> {
+        let table = Table::copy("initial_plan", plan.into())?;
+        match table.values.iter().position(|&mass| mass < 0.0) {
+            Some(at) => Err(Error::Input(format!(
+                "initial_plan[{}, {}] is {:?}; a plan is not negative",
+                at / table.cols,
+                at % table.cols,
+                table.values[at]
+            ))),
+            None => Ok(Self { initial_plan: Some(table), ..self }),
+        }
+    }
+
+    pub(super) fn check_options(&self) -> Result<()> {
+        use GromovAlgorithm::{ConditionalGradient, MirrorDescent};
+        Self::ALPHA.check("alpha", self.alpha)?;
+        Self::SPARSITY.check("sparsity", self.sparsity)?;
+        Limits::POSITIVE.check("loss_power", self.loss_power)?;
+        Limits::POSITIVE.check("structure_power", self.structure_power)?;
+        Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))?;
+        Limits::POSITIVE.check("relative_epsilon", self.relative_epsilon)?;
+        let problem = if self.is_relaxed { "semi-relaxed" } else { "balanced" };
+        if self.algorithm != ConditionalGradient
+            && (self.algorithm == MirrorDescent) != self.is_relaxed
+        {
+            return Err(Error::Option(format!(
+                "option algorithm is {:?}, which does not solve the {problem} problem",
+                self.algorithm
+            )));
+        } else if self.sparsity > 0.0 && !self.is_relaxed {
+            return Err(Error::Option(format!(
+                "option sparsity is set, but the {problem} problem has fixed weights"
+            )));
+        }
+        Ok(())
+    }
+
+    pub(super) fn takes_epsilon(&self) -> bool {
+        self.algorithm != GromovAlgorithm::ConditionalGradient
+    }
+
+    /// Whether a better start than the product plan is worth its search.
+    pub(super) fn improves_start(&self) -> bool {
+        let is_exact = !self.takes_epsilon() && !self.is_relaxed;
+        is_exact
+            && self.start == GromovStart::Auto
+            && self.alpha > 0.0
+            && self.loss != Loss::Absolute
+    }
+
+    pub(super) fn epsilon_at(&self, scale: f64) -> Result<f64> {
+        // ADMM circles for ever unless its penalty outweighs the objective's curvature.
+        let factor = if self.algorithm == GromovAlgorithm::Badmm { 100.0 } else { 1.0 };
+        let epsilon = self.epsilon.unwrap_or(factor * self.relative_epsilon * scale);
+        Limits::POSITIVE
+            .check("epsilon, from relative_epsilon and the problem,", epsilon)
+            .map(|()| epsilon)
+    }
+}

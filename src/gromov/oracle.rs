@@ -1,0 +1,87 @@
+//! The linear problem that each step of conditional gradient solves.
+
+use super::problem::Quadratic;
+use crate::exact::{Emd, EmdSpace};
+use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::plan::{Entry, SparsePlan};
+use crate::runtime::{Result, Room, Team, view};
+use crate::simd;
+use crate::solver::{Algorithm, Call, Options};
+
+impl Quadratic {
+    /// Runs a linear method on `cost` with this problem's weights.
+    pub fn solve_linear<M: Algorithm>(
+        &self,
+        (method, space): (&M, &mut M::Workspace),
+        (cost, options): (&[f64], &Options),
+        is_warm: bool,
+        team: Team<'_>,
+    ) -> Result<crate::solver::Summary> {
+        let [source, target] = self.marginals().map(|weights| Measure::new().weights(weights));
+        let inputs = Inputs { source, target, cost: Some(view(cost, self.n, self.m).into()) };
+        let (shape, start) =
+            (Shape::of_points(self.n, self.m, 0), if is_warm { Start::Warm } else { Start::Cold });
+        method.solve(space, &Call { inputs, shape, options, team: team.nested(), start })
+    }
+}
+
+#[derive(Default)]
+pub struct Oracle {
+    pub exact: EmdSpace,
+    /// Whether `exact` holds a basis for these weights.
+    pub is_warm: bool,
+    least: SparsePlan,
+}
+
+impl Oracle {
+    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2], threads: usize) -> Result<()> {
+        Emd::new().fit(
+            &mut self.exact,
+            room,
+            Shape::of_points(n, m, 0),
+            &Options::new(),
+            threads,
+        )?;
+        self.least.fit(room, n + 1)
+    }
+
+    /// The plan of least cost among those that the problem allows.
+    pub fn vertex(
+        &mut self,
+        problem: &Quadratic,
+        cost: &[f64],
+        team: Team<'_>,
+    ) -> Result<&[Entry]> {
+        if !problem.method.is_relaxed {
+            return self.balanced(problem, cost, team);
+        }
+        self.least.clear();
+        for (i, (row, &weight)) in cost.chunks(problem.m).zip(problem.marginals()[0]).enumerate() {
+            self.least.push(i, least_at(row), weight);
+        }
+        Ok(self.least.entries())
+    }
+
+    /// The plan of least cost that has both marginals.
+    pub fn balanced(
+        &mut self,
+        problem: &Quadratic,
+        cost: &[f64],
+        team: Team<'_>,
+    ) -> Result<&[Entry]> {
+        let is_warm = std::mem::replace(&mut self.is_warm, true);
+        problem.solve_linear(
+            (&Emd::new(), &mut self.exact),
+            (cost, &Options::new()),
+            is_warm,
+            team,
+        )?;
+        Ok(self.exact.entries())
+    }
+}
+
+/// The position of the first of the least values.
+pub fn least_at(values: &[f64]) -> usize {
+    let least = simd::active().span(values).0;
+    values.iter().position(|&x| x == least).unwrap_or(0)
+}

@@ -1,0 +1,185 @@
+//! The results, read off the final plan.
+
+use super::GromovAlgorithm::Entropic;
+use super::Loss;
+use super::descent::{Descent, Task, price};
+use super::gradient::Iterate;
+use super::oracle::least_at;
+use super::problem::Quadratic;
+use super::scaled::write_logs;
+use crate::plan::SparsePlan;
+use crate::runtime::{Buffer, Result, Room};
+use crate::simd;
+use crate::solver::Summary;
+
+/// A plan with up to this many entries a node is summed term by term.
+const SPARSE: usize = 3;
+
+#[derive(Default)]
+pub struct Outcome {
+    /// By source and target.
+    pub weight_slopes: [Buffer<f64>; 2],
+    pub matching: Buffer<usize>,
+    entries: SparsePlan,
+}
+
+impl Outcome {
+    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2]) -> Result<()> {
+        room.fit(&mut self.weight_slopes[0], n)?;
+        room.fit(&mut self.weight_slopes[1], m)?;
+        room.fit(&mut self.matching, n)?;
+        self.entries.fit(room, SPARSE * (n + m) + 1)
+    }
+
+    pub fn conclude(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Summary> {
+        let (problem, method, simd) = (task.problem, &task.problem.method, simd::active());
+        let duality_gap = self.find_weight_slopes(descent, task)?;
+        let structure_cost = self.structure_cost(descent, task);
+        let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
+        let value =
+            method.alpha * structure_cost + (1.0 - method.alpha) * transport_cost.unwrap_or(0.0);
+        let regulariser = descent.regulariser(task);
+        descent.find_sums();
+        let errors = [0, 1]
+            .map(|axis| simd.gap_sum(&descent.sums[axis], problem.marginals()[axis], 0.0, false));
+        self.find_matching(descent, problem);
+        let power = if method.loss == Loss::Square { 2.0 } else { method.loss_power };
+        Ok(Summary {
+            value,
+            regularized_value: Some(value + regulariser),
+            structure_cost: Some(structure_cost),
+            transport_cost,
+            distance: (!method.is_fused && method.loss != Loss::Kl)
+                .then(|| value.powf(1.0 / power)),
+            marginal_error: Some(
+                (errors[0] + if method.is_relaxed { 0.0 } else { errors[1] })
+                    / problem.balance.mass,
+            ),
+            duality_gap,
+            epsilon: method.takes_epsilon().then_some(task.epsilon),
+            iterations: descent.steps,
+            ..Summary::default()
+        })
+    }
+
+    /// The multipliers of the linear problem on the gradient. Returns its gap, if it is exact.
+    fn find_weight_slopes(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Option<f64>> {
+        let (problem, simd, m) = (task.problem, simd::active(), task.problem.m);
+        let here = 2.0 * descent.objective - descent.linear;
+        if problem.method.is_relaxed {
+            descent.update_penalties();
+            let line = &mut descent.scratch.lines[0][..m];
+            for (out, slopes) in self.weight_slopes[0].iter_mut().zip(descent.gradient.chunks(m)) {
+                line.iter_mut()
+                    .zip(slopes)
+                    .zip(&*descent.penalties)
+                    .for_each(|((out, slope), penalty)| *out = slope + penalty);
+                *out = line[least_at(line)];
+            }
+            let paid = if descent.sparsity > 0.0 {
+                simd.dot(&descent.penalties, &descent.sums[1])
+            } else {
+                0.0
+            };
+            return Ok(Some(
+                here + paid - simd.dot(&self.weight_slopes[0], problem.marginals()[0]),
+            ));
+        }
+        let (potentials, constant, gap) = if problem.method.algorithm == Entropic {
+            descent.write_step_cost(task, false);
+            descent.run_sinkhorn(
+                task,
+                task.tolerance.sqrt().clamp(1e-13, 1e-6),
+                descent.steps > 0,
+            )?;
+            (descent.sinkhorn.potentials(), task.epsilon * (problem.balance.mass - 1.0), None)
+        } else {
+            if !descent.is_priced {
+                descent.oracle.balanced(problem, &descent.gradient, task.team)?;
+            }
+            let exact = &mut descent.oracle.exact;
+            (exact.potentials(), 0.0, Some(here - price(exact.entries(), &descent.gradient, m)))
+        };
+        for (side, out) in self.weight_slopes.iter_mut().enumerate() {
+            out.iter_mut()
+                .zip(potentials[problem.side(side)])
+                .for_each(|(out, potential)| *out = potential + constant);
+        }
+        Ok(gap)
+    }
+
+    /// The split sums cancel near a perfect match, so a sparse plan is summed term by term.
+    fn structure_cost(&mut self, descent: &mut Descent, task: Task<'_>) -> f64 {
+        let (problem, alpha) = (task.problem, task.problem.method.alpha);
+        let tracked = descent.objective - descent.linear;
+        if tracked > 1e-3 * (problem.magnitude + descent.linear.abs()) && alpha > 0.0 {
+            return tracked / alpha;
+        }
+        let count = descent.plan.iter().filter(|&&mass| mass > 0.0).count();
+        if count <= SPARSE * (problem.n + problem.m)
+            && count * count <= (1 << 20).max(64 * descent.plan.len())
+        {
+            self.entries.clear();
+            problem.for_each(Iterate::Dense(&descent.plan), |i, j, mass| {
+                self.entries.push(i, j, mass)
+            });
+            return problem.direct_sum(self.entries.entries(), &mut descent.scratch).max(0.0);
+        }
+        problem.weighted_gradient(
+            Iterate::Dense(&descent.plan),
+            1.0,
+            &mut descent.scratch,
+            task.team,
+            &mut descent.next_gradient,
+        );
+        // Every term is at least 0, so anything less is rounding.
+        Some(0.5 * simd::active().dot(&descent.next_gradient, &descent.plan))
+            .map_or(0.0, |sum| if sum < 0.0 { 0.0 } else { sum })
+    }
+
+    /// A source without weight goes where the gradient would send it.
+    fn find_matching(&mut self, descent: &Descent, problem: &Quadratic) {
+        let (plan, gradient) =
+            (problem.as_given(&descent.plan), problem.as_given(&descent.gradient));
+        for (i, out) in self.matching.iter_mut().enumerate() {
+            let potential =
+                |j: usize| if problem.method.is_relaxed { 0.0 } else { self.weight_slopes[1][j] };
+            let merit = |j: usize| {
+                if problem.weights[0][i] > 0.0 {
+                    plan[(i, j)]
+                } else {
+                    potential(j) - gradient[(i, j)]
+                }
+            };
+            *out = (0..plan.ncols())
+                .map(|j| (j, merit(j)))
+                .fold((0, f64::NEG_INFINITY), |best, own| if own.1 > best.1 { own } else { best })
+                .0;
+        }
+    }
+}
+
+impl Descent {
+    /// The objective that the algorithm minimises.
+    pub fn regularised(&mut self, task: Task<'_>) -> f64 {
+        self.objective + self.regulariser(task)
+    }
+
+    fn regulariser(&mut self, task: Task<'_>) -> f64 {
+        let (method, mass, simd) =
+            (&task.problem.method, task.problem.balance.mass, simd::active());
+        if method.sparsity > 0.0 {
+            self.find_sums();
+            return method.sparsity * self.sums[1].iter().map(|weight| weight.sqrt()).sum::<f64>();
+        } else if method.algorithm != Entropic {
+            return 0.0;
+        }
+        let mut entropy = |masses: &[f64]| {
+            write_logs(masses, mass, &mut self.next[..masses.len()]);
+            simd.dot(masses, &self.next[..masses.len()])
+        };
+        let [a, b] = task.problem.marginals();
+        task.epsilon
+            * (entropy(&self.plan) - entropy(a) - entropy(b) + mass * (mass - 1.0 - mass.ln()))
+    }
+}

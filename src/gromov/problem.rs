@@ -1,0 +1,237 @@
+//! A checked quadratic problem.
+//!
+//! A local search depends on which measure gives the rows. A symmetric problem is therefore turned
+//! one fixed way round, and has the same value whichever measure is the source.
+
+use super::{Gromov, Loss};
+use crate::geometry::{
+    Balance, Clouds, Combine, Form, Ground, Inputs, ProblemSpace, SIDES, Shape, SparseRows,
+    Structure, read_weights,
+};
+use crate::runtime::{Buffer, Error, Result, Room, view, view_mut};
+use crate::simd;
+use crate::solver::{Call, Options};
+use faer::{MatMut, MatRef};
+use std::cmp::Ordering;
+
+/// Squares of larger entries overflow, and those of smaller ones underflow.
+const RANGE: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
+
+#[derive(Default)]
+pub struct Quadratic {
+    pub method: Gromov,
+    /// Whether the rows are the target's. All else here is by rows and columns, except where noted.
+    pub is_turned: bool,
+    pub n: usize,
+    pub m: usize,
+    pub balance: Balance,
+    /// By source and target, as are `weights` and `features`.
+    pub structures: [Structure; 2],
+    pub weights: [Buffer<f64>; 2],
+    pub features: Clouds,
+    /// Empty unless the problem is fused.
+    pub cost: Buffer<f64>,
+    /// What each side's own entries add to the gradient, at its weights.
+    pub own_sums: [Buffer<f64>; 2],
+    /// The size of the terms that cancel in the objective.
+    pub magnitude: f64,
+    given_cost: ProblemSpace,
+}
+
+impl Quadratic {
+    /// The numbers of rows and columns.
+    pub fn size(method: &Gromov, shape: Shape) -> [usize; 2] {
+        if method.may_turn() {
+            [shape.n.min(shape.m), shape.n.max(shape.m)]
+        } else {
+            shape.counts()
+        }
+    }
+
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        method: &Gromov,
+        shape: Shape,
+        options: &Options,
+    ) -> Result<()> {
+        [self.n, self.m] = Self::size(method, shape);
+        let ground = Ground { power: method.structure_power, ..options.ground() };
+        for (side, len) in shape.counts().into_iter().enumerate() {
+            self.structures[side].fit(room, len, shape.forms[side], ground)?;
+            room.fit(&mut self.weights[side], len)?;
+            room.fit(&mut self.own_sums[side], [self.n, self.m][side])?;
+        }
+        room.fit(&mut self.cost, if method.is_fused { shape.entries() } else { 0 })?;
+        if method.is_fused && shape.d == 0 {
+            self.given_cost.fit(room, shape, options.ground(), 1)?;
+        }
+        self.features.fit(room, shape, options.ground())
+    }
+
+    /// The source or target that gives the rows (`axis` 0) or the columns, and the reverse.
+    pub fn side(&self, axis: usize) -> usize {
+        axis ^ usize::from(self.is_turned)
+    }
+
+    pub fn structure(&self, axis: usize) -> &Structure {
+        &self.structures[self.side(axis)]
+    }
+
+    pub fn marginals(&self) -> [&[f64]; 2] {
+        [0, 1].map(|axis| &*self.weights[self.side(axis)])
+    }
+
+    /// An n x m array with the sources as its rows.
+    pub fn as_given<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
+        if self.is_turned {
+            view(values, self.n, self.m).transpose()
+        } else {
+            view(values, self.n, self.m)
+        }
+    }
+
+    pub fn as_given_mut<'a>(&self, values: &'a mut [f64]) -> MatMut<'a, f64> {
+        let values = view_mut(values, self.n, self.m);
+        if self.is_turned { values.transpose_mut() } else { values }
+    }
+
+    /// With `keeps_turn`, measures of equal size stay the way round that they were last time.
+    pub fn load(&mut self, method: &Gromov, call: &Call<'_>, keeps_turn: bool) -> Result<()> {
+        self.method.clone_from(method);
+        let (measures, mut totals) = (call.inputs.sides(), [0.0; 2]);
+        for side in [0, 1] {
+            totals[side] = read_weights(measures[side], SIDES[side], &mut self.weights[side])?;
+            self.structures[side].load(measures[side], SIDES[side], call.team)?;
+        }
+        self.balance = Balance::new(
+            [totals[0], totals[usize::from(!method.is_relaxed)]],
+            call.options.normalize,
+        )?;
+        if method.is_relaxed {
+            self.balance.factors[1] = self.balance.mass / totals[1];
+        }
+        for (weights, factor) in self.weights.iter_mut().zip(self.balance.factors) {
+            weights.iter_mut().for_each(|weight| *weight *= factor);
+        }
+        self.check_entries()?;
+        let features = measures.map(|measure| measure.features);
+        if let (true, [Some(source), Some(target)]) = (call.shape.d > 0, features) {
+            self.features.load_named([source, target], [&"source.features", &"target.features"])?;
+        }
+        self.is_turned = method.may_turn()
+            && match call.shape.n.cmp(&call.shape.m) {
+                Ordering::Equal if keeps_turn => self.is_turned,
+                order => order.then_with(|| self.compare_sides()).is_gt(),
+            };
+        if method.is_fused { self.read_cost(call) } else { Ok(()) }
+    }
+
+    fn compare_sides(&self) -> Ordering {
+        let [source, target] = [0, 1].map(|side| {
+            let Structure { form, values, sparse: [SparseRows { values: stored, .. }, _], .. } =
+                &self.structures[side];
+            let is_sparse = matches!(form, Form::Sparse { .. });
+            let places = (0..if is_sparse { self.n } else { 0 }).flat_map(move |i| {
+                self.structures[side].sparse[0].row(i).map(move |(k, _)| (i * self.n + k) as f64)
+            });
+            self.weights[side]
+                .iter()
+                .chain(if is_sparse { &**stored } else { &**values })
+                .copied()
+                .chain(places)
+        });
+        let features = (0..self.n)
+            .flat_map(|i| self.features.coordinates(i, i))
+            .take(self.n * self.features.d);
+        source
+            .zip(target)
+            .chain(features)
+            .find(|(x, y)| x != y)
+            .map_or(Ordering::Equal, |(x, y)| x.total_cmp(&y))
+    }
+
+    fn check_entries(&mut self) -> Result<()> {
+        let [source, target] = &mut self.structures;
+        let largest = source.largest.max(target.largest);
+        if largest > 0.0 && !RANGE.contains(&largest) {
+            return Err(Error::Range(format!(
+                "the largest entry of the structures is {largest:e}; scale it into the range 1e-150 to 1e150"
+            )));
+        }
+        if self.method.loss == Loss::Kl {
+            let found = [source.find(|x| x < 0.0), target.find(|x| x <= 0.0)];
+            if let Some((side, (i, k, x))) =
+                SIDES.into_iter().zip(found).find_map(|(side, found)| Some((side, found?)))
+            {
+                return Err(Error::Input(format!(
+                    "{side}.structure[{i}, {k}] is {x:?}, where the kl loss is not finite: it needs a source that is not negative and a target that is positive. Add a small constant"
+                )));
+            }
+            target.values.iter_mut().for_each(|x| *x = x.ln());
+        } else if source.form.is_dense() && target.form.is_dense() {
+            // A common offset changes no difference, and would take the digits of the split sums.
+            let simd = simd::active();
+            let [(low, high), (other_low, other_high)] =
+                [&source.values, &target.values].map(|values| simd.span(values));
+            let (low, high) = (low.min(other_low), high.max(other_high));
+            if high - low < 0.25 * largest {
+                source.values.iter_mut().chain(&mut *target.values).for_each(|x| *x -= low);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_cost(&mut self, call: &Call<'_>) -> Result<()> {
+        let mut cost = std::mem::take(&mut self.cost);
+        let outcome = self.write_cost(call, &mut cost);
+        self.cost = cost;
+        outcome?;
+        let is_bad = |x: &f64| x.is_nan() || x.abs() > 1e300;
+        let Some(at) = (is_bad(&simd::active().magnitude(&self.cost)))
+            .then(|| self.cost.iter().position(is_bad))
+            .flatten()
+        else {
+            return Ok(());
+        };
+        let [i, j] = [0, 1].map(|side| [at / self.m, at % self.m][self.side(side)]);
+        Err(match call.inputs.cost {
+            Some(_) => Error::Input(format!(
+                "cost[{i}, {j}] is inf, but a fused problem cannot forbid pairs"
+            )),
+            None => Error::Range(format!(
+                "the cost from source.features[{i}] to target.features[{j}] overflows; scale them down"
+            )),
+        })
+    }
+
+    fn write_cost(&mut self, call: &Call<'_>, cost: &mut [f64]) -> Result<()> {
+        if call.inputs.cost.is_none() {
+            if self.is_turned {
+                self.features.fill_all_transposed(cost, self.n);
+            } else {
+                self.features.fill_all(call.team, cost, self.m);
+            }
+            return Ok(());
+        }
+        let out = self.as_given_mut(cost);
+        let inputs =
+            Inputs { source: Default::default(), target: Default::default(), ..call.inputs };
+        let mut given = self.given_cost.load(&inputs, call.shape, true)?;
+        let bands = crate::plan::row_blocks(out, given.bands.height());
+        given.each_row(call.team.alone(), bands, Combine::Nothing, |row, (_, out), _| {
+            out.as_mut()
+                .row_mut(row.in_band)
+                .iter_mut()
+                .zip(row.costs)
+                .for_each(|(out, &cost)| *out = cost);
+        })
+    }
+}
+
+impl Gromov {
+    /// Whether exchanging the measures leaves the problem as it is.
+    pub(super) fn may_turn(&self) -> bool {
+        !self.is_relaxed && self.loss != Loss::Kl
+    }
+}

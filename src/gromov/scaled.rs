@@ -1,0 +1,112 @@
+//! The algorithms whose step is a scaling of exp(-gradient / epsilon): entropic (Peyré, Cuturi and
+//! Solomon), proximal (Xu et al.) and mirror descent.
+//!
+//! A step that would overshoot is shortened, so that none of them oscillates.
+
+use super::GromovAlgorithm::{Entropic, MirrorDescent};
+use super::descent::{Descent, Task};
+use crate::entropic::Sinkhorn;
+use crate::runtime::{Result, Status, view_mut};
+use crate::simd;
+use crate::solver::Options;
+
+/// Stands for the logarithm of 0, so that no pair is ever forbidden.
+pub const LEAST_LOG: f64 = -700.0;
+/// Sinkhorn's marginal error, as a share of how far the last step moved the plan.
+const INNER_ERROR: f64 = 0.01;
+
+impl Descent {
+    /// Returns why it stopped, unless the chi-squared length of a step is within the tolerance.
+    pub fn scale_repeatedly(&mut self, task: Task<'_>) -> Result<Option<Status>> {
+        let (problem, algorithm, first) = (task.problem, task.problem.method.algorithm, self.steps);
+        // A proximal step shrinks as epsilon grows, which brings it no nearer to being stationary.
+        let stretch =
+            if algorithm == Entropic { 1.0 } else { (task.epsilon / task.scale).max(1.0).powi(2) };
+        let mut error = 1.0;
+        loop {
+            if let Some(stop) = self.begin_step(task, first, error) {
+                return Ok(Some(stop));
+            }
+            self.write_step_cost(task, algorithm != Entropic);
+            let accuracy = (INNER_ERROR * (error / stretch).sqrt()).clamp(1e-13, 1e-4);
+            if algorithm == MirrorDescent {
+                for ((cost, out), &weight) in self
+                    .next_gradient
+                    .chunks(problem.m)
+                    .zip(self.next.chunks_mut(problem.m))
+                    .zip(problem.marginals()[0])
+                {
+                    soften(cost, 1.0 / task.epsilon, weight, out);
+                }
+            } else {
+                self.run_sinkhorn(task, accuracy, self.steps > first + 1)?;
+            }
+            if let Some(stop) = task.team.poll() {
+                return Ok(Some(stop));
+            }
+            let length = simd::active().chi_squared(&self.plan, &self.next);
+            let (bending, curvature) = (task.epsilon * length, self.look_ahead(task).1);
+            let share = match algorithm {
+                _ if curvature <= 0.0 => 1.0,
+                Entropic => bending / (bending + 2.0 * curvature),
+                _ => (0.5 * bending / curvature).min(1.0),
+            };
+            self.move_ahead(problem, share);
+            error = stretch * length / problem.balance.mass;
+            if error <= task.tolerance && accuracy * accuracy <= task.tolerance.max(1e-25) {
+                return Ok(None);
+            } else if error <= 1e-26 {
+                return Ok((accuracy <= 1e-13).then_some(Status::Stalled));
+            }
+        }
+    }
+
+    /// Writes the cost of the next step's linear problem into `next_gradient`.
+    pub fn write_step_cost(&mut self, task: Task<'_>, is_proximal: bool) {
+        if !is_proximal {
+            return self.next_gradient.copy_from_slice(&self.gradient);
+        }
+        self.update_penalties();
+        write_logs(&self.plan, task.problem.balance.mass, &mut self.next_gradient);
+        for (out, slopes) in
+            self.next_gradient.chunks_mut(task.problem.m).zip(self.gradient.chunks(task.problem.m))
+        {
+            let terms = slopes.iter().zip(&*self.penalties);
+            out.iter_mut()
+                .zip(terms)
+                .for_each(|(log, (slope, penalty))| *log = slope + penalty - task.epsilon * *log);
+        }
+    }
+
+    /// From the cost in `next_gradient` to the plan in `next`.
+    pub fn run_sinkhorn(&mut self, task: Task<'_>, accuracy: f64, is_warm: bool) -> Result<()> {
+        let (problem, method) = (task.problem, Sinkhorn::new().epsilon(task.epsilon));
+        let options = Options::new().tolerance(accuracy);
+        problem.solve_linear(
+            (&method, &mut self.sinkhorn),
+            (&self.next_gradient, &options),
+            is_warm,
+            task.team,
+        )?;
+        self.sinkhorn
+            .kernel()
+            .write_dense(task.team, view_mut(&mut self.next, problem.n, problem.m));
+        Ok(())
+    }
+}
+
+pub fn write_logs(masses: &[f64], total: f64, out: &mut [f64]) {
+    out.iter_mut().zip(masses).for_each(|(out, mass)| *out = mass / total);
+    simd::active().log(out);
+    out.iter_mut().for_each(|log| *log = -simd::lesser(-*log, -LEAST_LOG));
+}
+
+/// out = exp(-rate cost), scaled to `total`. Returns the soft minimum of rate times the cost.
+pub fn soften(cost: &[f64], rate: f64, total: f64, out: &mut [f64]) -> f64 {
+    let simd = simd::active();
+    let least = simd.span(cost).0;
+    simd.decay(cost, least, rate, out, &[]);
+    let sum = simd.total(out);
+    out.iter_mut().for_each(|x| *x *= total / sum);
+    rate * least - sum.ln()
+}
