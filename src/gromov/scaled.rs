@@ -15,6 +15,9 @@ pub const LEAST_LOG: f64 = -700.0;
 /// Sinkhorn's marginal error, as a share of how far the last step moved the plan.
 const INNER_ERROR: f64 = 0.01;
 
+/// Entropic steps that are shorter have chosen their optimum, and may gather momentum.
+const GLIDING: f64 = 1e-2;
+
 impl Descent {
     /// Returns why it stopped, unless the chi-squared length of a step is within the tolerance.
     pub fn scale_repeatedly(&mut self, task: Task<'_>) -> Result<Option<Status>> {
@@ -22,12 +25,18 @@ impl Descent {
         // A proximal step shrinks as epsilon grows, which brings it no nearer to being stationary.
         let stretch =
             if algorithm == Entropic { 1.0 } else { (task.epsilon / task.scale).max(1.0).powi(2) };
-        let mut error = 1.0;
+        let (mut error, mut run) = (1.0, 0.0);
         loop {
             if let Some(stop) = self.begin_step(task, first, error) {
                 return Ok(Some(stop));
             }
-            self.write_step_cost(task, algorithm != Entropic);
+            // Nesterov's weights. After a whole step, `next_gradient` holds the gradient before it.
+            let momentum: f64 = run / (run + 3.0);
+            if momentum > 0.0 {
+                simd::active().blend(&mut self.next_gradient, &self.gradient, 1.0 + momentum);
+            } else {
+                self.write_step_cost(task, algorithm != Entropic);
+            }
             let accuracy = (INNER_ERROR * (error / stretch).sqrt()).clamp(1e-13, 1e-4);
             if algorithm == MirrorDescent {
                 for ((cost, out), &weight) in self
@@ -52,8 +61,15 @@ impl Descent {
                 _ => (0.5 * bending / curvature).min(1.0),
             };
             self.move_ahead(problem, share);
-            error = stretch * length / problem.balance.mass;
-            if error <= task.tolerance && accuracy * accuracy <= task.tolerance.max(1e-25) {
+            let before = std::mem::replace(&mut error, stretch * length / problem.balance.mass);
+            let is_gliding = algorithm == Entropic && share == 1.0 && error < GLIDING;
+            // The first steps of a run lengthen as it gathers speed; later ones have overshot.
+            let is_closing = error > task.tolerance.max(1e-26) && (error < before || run < 4.0);
+            run = if is_gliding && is_closing { run + 1.0 } else { 0.0 };
+            // Only a plain step tells whether the plan is stationary.
+            if momentum > 0.0 {
+                continue;
+            } else if error <= task.tolerance && accuracy * accuracy <= task.tolerance.max(1e-25) {
                 return Ok(None);
             } else if error <= 1e-26 {
                 return Ok((accuracy <= 1e-13).then_some(Status::Stalled));
