@@ -34,9 +34,9 @@ def mean_of(solve: Callable[..., float], instances: list[Any], tolerance: float)
 
 def solve_each(pairs: list[list[Array]], tolerance: float) -> float:
     values = []
-    for pair in pairs:
+    for source, target in pairs:
         with solver("gw", tolerance=tolerance) as handle:
-            values.append(handle.solve(*map(graph, pair)))
+            values.append(handle.solve(graph(source), graph(target)))
     return float(np.mean(values))
 
 

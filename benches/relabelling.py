@@ -18,7 +18,7 @@ def undirected(arcs: Array) -> Array:
 
 
 def chance(n: int, random: Random) -> Array:
-    return undirected(np.triu(random.random((n, n)) < 4 / n, 1) * 1.0)
+    return undirected(np.triu(random.random((n, n)) < 4 / n, 1).astype(np.float64))
 
 
 def tree(n: int, random: Random) -> Array:
