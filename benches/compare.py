@@ -10,7 +10,18 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from library import THREADS
 
-SUITES = ["exact", "entropic", "small", "projected", "choosing", "gromov", "relabelling", "memory"]
+SUITES = [
+    "exact",
+    "entropic",
+    "small",
+    "projected",
+    "choosing",
+    "gromov",
+    "relabelling",
+    "scale",
+    "family",
+    "memory",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

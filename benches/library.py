@@ -24,7 +24,7 @@ class Measure(c.Structure):
 
 
 C = c.CDLL(str(Path(__file__).parent.parent / "target/release/libkantor.so"))
-C.kantor_dense.restype = Matrix
+C.kantor_dense.restype = C.kantor_grid.restype = Matrix
 C.kantor_value.restype = c.c_double
 C.kantor_error_message.restype = c.c_char_p
 
@@ -47,6 +47,12 @@ def graph(structure: Array, features: Array | None = None) -> Measure:
     return Measure(structure=view(structure), features=view(features))
 
 
+def image(pixels: Array, counts: NDArray[np.int64]) -> Measure:
+    """`counts`, the sides, must outlive the measure, as the pixels must."""
+    sides = (c.c_int64(len(counts)), c.c_void_p(counts.ctypes.data))
+    return Measure(view(pixels.ravel()), C.kantor_grid(*sides, None, None))
+
+
 class Solver:
     def __init__(self, method: str) -> None:
         self.handle = c.c_void_p()
@@ -67,6 +73,11 @@ class Solver:
 
     def solve(self, source: Measure, target: Measure, cost: Array | None = None) -> float:
         self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
+        return float(C.kantor_value(self.handle))
+
+    def fit(self, measures: list[Measure]) -> float:
+        listed = (Measure * len(measures))(*measures)
+        self.check(C.kantor_fit(self.handle, listed, c.c_int64(len(measures))))
         return float(C.kantor_value(self.handle))
 
     def pairwise(self, left: list[Measure], right: list[Measure] | None = None) -> Array:

@@ -13,24 +13,40 @@
 #include <stdint.h>
 
 // Names, so that the compiler catches a misspelt one.
+#define KANTOR_METHOD_BADMM "badmm"
+#define KANTOR_METHOD_BARYCENTER "barycenter"
+#define KANTOR_METHOD_BARYCENTER_1D "barycenter_1d"
 #define KANTOR_METHOD_EMD "emd"
 #define KANTOR_METHOD_FGW "fgw"
+#define KANTOR_METHOD_FREE_BARYCENTER "free_barycenter"
 #define KANTOR_METHOD_GAUSSIAN "gaussian"
+#define KANTOR_METHOD_GAUSSIAN_BARYCENTER "gaussian_barycenter"
 #define KANTOR_METHOD_GENERALIZED_SLICED "generalized_sliced"
 #define KANTOR_METHOD_GRAPH "graph"
 #define KANTOR_METHOD_GW "gw"
 #define KANTOR_METHOD_HCP "hcp"
+#define KANTOR_METHOD_INTERPOLATION "interpolation"
+#define KANTOR_METHOD_LOWRANK "lowrank"
 #define KANTOR_METHOD_MAX_GENERALIZED_SLICED "max_generalized_sliced"
 #define KANTOR_METHOD_MAX_SLICED "max_sliced"
+#define KANTOR_METHOD_PROXIMAL "proximal"
+#define KANTOR_METHOD_QUADRATIC "quadratic"
 #define KANTOR_METHOD_SINKHORN "sinkhorn"
+#define KANTOR_METHOD_SINKHORN_DIVERGENCE "sinkhorn_divergence"
 #define KANTOR_METHOD_SLICED "sliced"
+#define KANTOR_METHOD_SLICED_BARYCENTER "sliced_barycenter"
 #define KANTOR_METHOD_SLICED_GW "sliced_gw"
+#define KANTOR_METHOD_SPAR_SINK "spar_sink"
 #define KANTOR_METHOD_SRFGW "srfgw"
 #define KANTOR_METHOD_SRGW "srgw"
+#define KANTOR_METHOD_STOCHASTIC "stochastic"
 #define KANTOR_METHOD_WASSERSTEIN_1D "wasserstein_1d"
 #define KANTOR_OPTION_ALGORITHM "algorithm"
 #define KANTOR_OPTION_ALPHA "alpha"
+#define KANTOR_OPTION_COST "cost"
+#define KANTOR_OPTION_COST_RANK "cost_rank"
 #define KANTOR_OPTION_CURVE "curve"
+#define KANTOR_OPTION_DEBIASED "debiased"
 #define KANTOR_OPTION_DEGREE "degree"
 #define KANTOR_OPTION_DIRECTIONS "directions"
 #define KANTOR_OPTION_EDGE_WEIGHT "edge_weight"
@@ -42,32 +58,49 @@
 #define KANTOR_OPTION_INITIAL_TARGET_POTENTIAL "initial_target_potential"
 #define KANTOR_OPTION_LOSS "loss"
 #define KANTOR_OPTION_LOSS_POWER "loss_power"
+#define KANTOR_OPTION_MASS "mass"
 #define KANTOR_OPTION_MAX_ITERATIONS "max_iterations"
+#define KANTOR_OPTION_MEASURE_WEIGHTS "measure_weights"
+#define KANTOR_OPTION_MEMORY_LIMIT "memory_limit"
 #define KANTOR_OPTION_METRIC "metric"
 #define KANTOR_OPTION_NEIGHBORS "neighbors"
 #define KANTOR_OPTION_NORMALIZE "normalize"
 #define KANTOR_OPTION_NORMALIZED_LAPLACIAN "normalized_laplacian"
 #define KANTOR_OPTION_ORDER "order"
 #define KANTOR_OPTION_ORTHOGONAL "orthogonal"
+#define KANTOR_OPTION_PENALTY "penalty"
 #define KANTOR_OPTION_POWER "power"
 #define KANTOR_OPTION_PRECISION "precision"
 #define KANTOR_OPTION_PROJECTIONS "projections"
 #define KANTOR_OPTION_RADIUS "radius"
+#define KANTOR_OPTION_RANK "rank"
+#define KANTOR_OPTION_REFINE "refine"
+#define KANTOR_OPTION_REGULARIZATION "regularization"
+#define KANTOR_OPTION_REGULARIZER "regularizer"
 #define KANTOR_OPTION_RELATIVE_EPSILON "relative_epsilon"
 #define KANTOR_OPTION_REPRESENTATION "representation"
 #define KANTOR_OPTION_RESCALE "rescale"
 #define KANTOR_OPTION_RESTARTS "restarts"
+#define KANTOR_OPTION_SAMPLES "samples"
 #define KANTOR_OPTION_SEED "seed"
+#define KANTOR_OPTION_SOURCE_PENALTY "source_penalty"
 #define KANTOR_OPTION_SPARSITY "sparsity"
 #define KANTOR_OPTION_START "start"
+#define KANTOR_OPTION_STEP "step"
 #define KANTOR_OPTION_STRUCTURE_POWER "structure_power"
 #define KANTOR_OPTION_SUBSPACE_DIMENSION "subspace_dimension"
 #define KANTOR_OPTION_SUBSPACES "subspaces"
+#define KANTOR_OPTION_SUPPORT "support"
+#define KANTOR_OPTION_SUPPORT_SIZE "support_size"
+#define KANTOR_OPTION_SUPPORT_WEIGHTS "support_weights"
+#define KANTOR_OPTION_TARGET_PENALTY "target_penalty"
 #define KANTOR_OPTION_THREADS "threads"
+#define KANTOR_OPTION_TIME "time"
 #define KANTOR_OPTION_TIME_LIMIT "time_limit"
 #define KANTOR_OPTION_TOLERANCE "tolerance"
 #define KANTOR_OPTION_UNREACHABLE "unreachable"
 #define KANTOR_OPTION_WARM_START "warm_start"
+#define KANTOR_RESULT_COVARIANCE "covariance"
 #define KANTOR_RESULT_DEGREE_WEIGHTS "degree_weights"
 #define KANTOR_RESULT_DIRECTION "direction"
 #define KANTOR_RESULT_DIRECTION_VALUES "direction_values"
@@ -75,13 +108,17 @@
 #define KANTOR_RESULT_DISTANCE "distance"
 #define KANTOR_RESULT_DUALITY_GAP "duality_gap"
 #define KANTOR_RESULT_EPSILON "epsilon"
+#define KANTOR_RESULT_FACTOR_WEIGHTS "factor_weights"
 #define KANTOR_RESULT_ITERATIONS "iterations"
 #define KANTOR_RESULT_MAP "map"
 #define KANTOR_RESULT_MAP_OFFSET "map_offset"
 #define KANTOR_RESULT_MARGINAL_ERROR "marginal_error"
+#define KANTOR_RESULT_MASS "mass"
 #define KANTOR_RESULT_MATCHING "matching"
 #define KANTOR_RESULT_PLAN "plan"
+#define KANTOR_RESULT_POINTS "points"
 #define KANTOR_RESULT_REGULARIZED_VALUE "regularized_value"
+#define KANTOR_RESULT_SOURCE_FACTOR "source_factor"
 #define KANTOR_RESULT_SOURCE_FEATURE_GRADIENT "source_feature_gradient"
 #define KANTOR_RESULT_SOURCE_GRADIENT "source_gradient"
 #define KANTOR_RESULT_SOURCE_POTENTIAL "source_potential"
@@ -91,6 +128,7 @@
 #define KANTOR_RESULT_STATUSES "statuses"
 #define KANTOR_RESULT_STRUCTURE "structure"
 #define KANTOR_RESULT_STRUCTURE_COST "structure_cost"
+#define KANTOR_RESULT_TARGET_FACTOR "target_factor"
 #define KANTOR_RESULT_TARGET_FEATURE_GRADIENT "target_feature_gradient"
 #define KANTOR_RESULT_TARGET_GRADIENT "target_gradient"
 #define KANTOR_RESULT_TARGET_POTENTIAL "target_potential"
@@ -100,6 +138,7 @@
 #define KANTOR_RESULT_TRANSPORT_COST "transport_cost"
 #define KANTOR_RESULT_VALUE "value"
 #define KANTOR_RESULT_WARM_STARTED "warm_started"
+#define KANTOR_RESULT_WEIGHTS "weights"
 
 // Changes only if programs built against an earlier header would break.
 #define KANTOR_ABI_VERSION 1
@@ -396,6 +435,10 @@ int32_t kantor_transform(struct kantor_solver *s,
                          const struct kantor_measure *measures,
                          int64_t count);
 
+// Runs a method that makes one result from all the measures, such as "barycenter". On one thread,
+// a later fit to measures that are no larger allocates nothing.
+int32_t kantor_fit(struct kantor_solver *s, const struct kantor_measure *measures, int64_t count);
+
 // The release, such as "0.1.0".
 const char *kantor_version(void);
 
@@ -495,8 +538,8 @@ struct kantor_matrix kantor_sparse(const void *start,
                                    int64_t cols,
                                    uint32_t flags);
 
-// A structure that is `left` times the transpose of `right`, and is never formed. Both come from
-// `kantor_dense`, or both from `kantor_shape`, and have as many columns.
+// A structure, or a cost of "lowrank", that is `left` times the transpose of `right`, and is never
+// formed. Both come from `kantor_dense`, or both from `kantor_shape`, and have as many columns.
 struct kantor_matrix kantor_factored(struct kantor_matrix left, struct kantor_matrix right);
 
 // The points of a regular grid, the last axis running fastest. Each array has `axes` entries.

@@ -27,21 +27,34 @@ mod entropic;
 
 mod exact;
 
+mod sparse;
+
+mod lowrank;
+
 mod sliced;
 
 mod gromov;
 
 mod graph;
 
+mod barycenter;
+
 mod ffi;
 
-pub use entropic::{Precision, Sinkhorn};
+pub use barycenter::{
+    Barycenter, Barycenter1d, FreeBarycenter, GaussianBarycenter, Interpolation, SlicedBarycenter,
+};
+pub use entropic::{
+    Badmm, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence, Stochastic,
+};
 pub use exact::{Emd, Gaussian};
 pub use faer;
 pub use geometry::{CostBlocks, Matrix, Measure, Metric};
 pub use graph::{EdgeWeight, Graph, GraphBuilder, Representation};
 pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
+pub use lowrank::{LowRank, LowRankStart};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};
 pub use sliced::{Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d};
-pub use solver::{Gradient, Method, Options, Pairwise, Solution, Solver};
+pub use solver::{Gradient, Method, Model, Options, Pairwise, Solution, Solver};
+pub use sparse::{Quadratic, SparSink};

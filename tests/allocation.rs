@@ -7,8 +7,10 @@ mod support;
 
 use kantor::faer::Mat;
 use kantor::{
-    Emd, Gaussian, Gromov, GromovAlgorithm, GromovStart, Matrix, Measure, Method, Options,
-    Precision, Sinkhorn, Sliced, SlicedGromov, Solver, Status, Wasserstein1d,
+    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, Gromov,
+    GromovAlgorithm, GromovStart, Interpolation, LowRank, Matrix, Measure, Method, Model, Options,
+    Precision, Proximal, Quadratic, Sinkhorn, SinkhornDivergence, Sliced, SlicedBarycenter,
+    SlicedGromov, Solver, SparSink, Status, Stochastic, Wasserstein1d,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -60,8 +62,8 @@ fn reserved<M: Method>(
     solver
 }
 
-fn solves_in_reserved_space<M: Method>(method: M) {
-    let (options, none) = (Options::new().warm_start(true), Measure::new());
+fn solves_in_reserved_space<M: Method>(method: M, options: Options) {
+    let (options, none) = (options.warm_start(true), Measure::new());
     let points = |n| none.points(Matrix::shape(n, 3));
     let mut dense =
         reserved(method.clone(), options.clone(), none, none, Some(Matrix::shape(300, 300)));
@@ -73,6 +75,7 @@ fn solves_in_reserved_space<M: Method>(method: M) {
         Some(Matrix::sparse_shape(300, 300, 90_000)),
     );
     let mut from_points = reserved(method, options, points(300), points(300), None);
+    let takes_potentials = dense.set_initial_potentials(None, None).is_ok();
     for seed in 0..25 {
         let problem =
             if seed == 0 { Dense::clouds(300, 300, 2, 0) } else { Dense::awkward(seed, 300) };
@@ -97,7 +100,9 @@ fn solves_in_reserved_space<M: Method>(method: M) {
             assert!(found.nonzeros() > 0);
         };
         let count = taken(|| {
-            dense.set_initial_potentials(Some(&x[..n]), None).unwrap();
+            if takes_potentials {
+                dense.set_initial_potentials(Some(&x[..n]), None).unwrap();
+            }
             solve(&mut dense, source, target, Some(problem.view()));
             solve(
                 &mut sparse,
@@ -120,9 +125,17 @@ fn solves_in_reserved_space<M: Method>(method: M) {
 
 #[test]
 fn nothing_is_allocated_after_reserve() {
-    solves_in_reserved_space(Emd::new());
-    solves_in_reserved_space(Sinkhorn::new().relative_epsilon(0.002));
-    solves_in_reserved_space(Sinkhorn::new().precision(Precision::Single));
+    solves_in_reserved_space(Emd::new(), Options::new());
+    solves_in_reserved_space(Sinkhorn::new().relative_epsilon(0.002), Options::new());
+    solves_in_reserved_space(Sinkhorn::new().precision(Precision::Single), Options::new());
+    let brief = || Options::new().max_iterations(3);
+    solves_in_reserved_space(Emd::new().mass(0.5), Options::new());
+    solves_in_reserved_space(Sinkhorn::new().mass(0.5), brief());
+    solves_in_reserved_space(Sinkhorn::new().penalties(1e290, 1e290), brief());
+    solves_in_reserved_space(Proximal::new(), brief());
+    solves_in_reserved_space(Badmm::new(), brief());
+    solves_in_reserved_space(Quadratic::new(), brief());
+    solves_in_reserved_space(Stochastic::new(), brief());
 }
 
 #[test]
@@ -270,4 +283,71 @@ fn a_sparse_or_factored_structure_is_never_made_dense() {
             .unwrap();
         assert!(bytes < (n * (6 * 8 * m + 2000)) as u64, "{bytes}");
     }
+}
+
+#[test]
+fn routes_for_large_problems_allocate_nothing_after_reserve() {
+    fn check<M: Method>(method: M, options: Options, largest: usize) {
+        let shape = Measure::new().points(Matrix::shape(largest, 3));
+        let mut solver = reserved(method.clone(), options.max_iterations(12), shape, shape, None);
+        for (n, m, d) in [(largest, largest - 7, 3), (30, largest, 2), (40, 25, 3)] {
+            let (clouds, mut image) = (Clouds::random(n, m, d, 0), Mat::zeros(n, d));
+            let count = taken(|| {
+                let solution = solver.solve(&clouds.side(0), &clouds.side(1), None).unwrap();
+                solution.plan().inspect(|plan| {
+                    plan.apply(rows(&clouds.points[1], d), image.as_mut()).unwrap()
+                });
+                solution
+                    .source_gradient()
+                    .inspect(|gradient| gradient.write_to(image.as_mut()).unwrap());
+            });
+            assert_eq!(count, (0, 0), "{method:?}, {n} x {m}");
+        }
+    }
+    Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
+    // Only the largest problem is past this limit.
+    let tight = || Options::new().memory_limit(5e5);
+    check(Sinkhorn::new(), tight(), 300);
+    check(SinkhornDivergence::new(), tight(), 300);
+    check(SinkhornDivergence::new().penalty(1.0), Options::new(), 300);
+    check(SparSink::new().refine(true).penalties(1.0, 2.0), Options::new(), 600);
+    check(LowRank::new(), Options::new(), 600);
+    check(LowRank::new().cost_rank(16), Options::new().power(1.0), 2100);
+    check(
+        Gromov::new().algorithm(GromovAlgorithm::LowRank).structure_power(2.0),
+        Options::new(),
+        600,
+    );
+
+    let grid = |counts| Measure::new().points(Matrix::grid(counts, None, None));
+    let mut by_axes =
+        reserved(Sinkhorn::new(), Options::new(), grid(&[40, 30]), grid(&[40, 30]), None);
+    for counts in [&[40, 30], &[5, 9]] {
+        assert_eq!(
+            taken(|| _ = by_axes.solve(&grid(counts), &grid(&[33, 12]), None).unwrap()),
+            (0, 0)
+        );
+    }
+}
+
+#[test]
+fn a_repeated_fit_allocates_nothing() {
+    fn check<M: Model>(method: M, d: usize) {
+        let (mut solver, [first, second]) = (
+            solver(method.clone(), Options::new()),
+            [(60, 0), (50, 1)].map(|(n, seed)| Clouds::random(n, n + 5, d, seed)),
+        );
+        assert!(taken(|| _ = solver.fit(&[first.side(0), first.side(1)]).unwrap()).0 > 0);
+        assert_eq!(
+            taken(|| _ = solver.fit(&[second.side(0), second.side(1)]).unwrap()),
+            (0, 0),
+            "{method:?}"
+        );
+    }
+    check(Barycenter::new().debiased(true), 2);
+    check(FreeBarycenter::new(), 2);
+    check(SlicedBarycenter::new(), 2);
+    check(Barycenter1d::new(), 1);
+    check(GaussianBarycenter::new(), 3);
+    check(Interpolation::new(), 2);
 }

@@ -47,6 +47,9 @@ check flow_unknown_method 1 '"sliced"' "$root/build/flow" --method slice
 check match_built_in 0 'value 0.000' "$root/build/match"
 check match_on_files 0 'value 0.000000' "$root/build/match" plain quoted
 check align_built_in 0 'true match: 0.0' "$root/build/align"
+check blend_built_in 0 'drew blend.svg' "$root/build/blend"
+check blend_needs_one_size 1 'wide is not of the size of corner' sh -c \
+  'echo 1,2,3 > wide; "$0" corner corner opposite wide' "$root/build/blend"
 
 if [ -n "${KANTOR_DATA:-}" ]; then
   data=$(cd "$root" && cd "$KANTOR_DATA" && pwd)
@@ -54,6 +57,7 @@ if [ -n "${KANTOR_DATA:-}" ]; then
   gzip -dc "$data/meshes/bunny_vertices.csv.gz" > bunny
   check match_meshes 0 'value 0.00' "$root/build/match" bunny "$data/meshes/spot_vertices.csv"
   check align_snare 0 'true match: 0.149' "$root/build/align" "$data/scot/snare_atac.csv" "$data/scot/snare_rna.csv"
+  check blend_shapes 0 'in the middle: value' "$root/build/blend" "$data"/dotmark/Shapes/data32_100[1-4].csv
   check demo_dotmark 0 'value 17.5019209668 ' "$demo" "$images/data32_1001.csv" "$images/data32_1002.csv"
 else
   echo 'skipped the examples on real data: KANTOR_DATA is not set'

@@ -23,6 +23,8 @@ pub struct Point<'a> {
     pub columns: &'a [f64],
     /// Zero for columns that are held still.
     pub wanted: &'a [f64],
+    /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
+    pub give: &'a [f64],
 }
 
 pub enum Verdict {
@@ -35,14 +37,14 @@ pub enum Verdict {
 
 #[derive(Default)]
 pub struct Ascent {
-    /// The last steps, and the change of the column sums over each, in a ring.
+    /// The last steps, and the fall of the gradient over each, in a ring.
     steps: Buffer<f64>,
     changes: Buffer<f64>,
     curvatures: [f64; DEPTH],
     stored: usize,
     newest: usize,
     origin: Buffer<f64>,
-    origin_columns: Buffer<f64>,
+    origin_gradient: Buffer<f64>,
     origin_dual: f64,
     gradient: Buffer<f64>,
     direction: Buffer<f64>,
@@ -54,8 +56,8 @@ pub struct Ascent {
 impl Ascent {
     pub fn fit(&mut self, room: &mut Room, m: usize) -> Result<()> {
         room.fit_each([&mut self.steps, &mut self.changes], DEPTH * m)?;
-        let Self { origin, origin_columns, gradient, direction, diagonal, .. } = self;
-        room.fit_each([origin, origin_columns, gradient, direction, diagonal], m)
+        let Self { origin, origin_gradient, gradient, direction, diagonal, .. } = self;
+        room.fit_each([origin, origin_gradient, gradient, direction, diagonal], m)
     }
 
     pub fn forget(&mut self) {
@@ -75,7 +77,7 @@ impl Ascent {
         self.linearise(at);
         self.choose_direction(at.wanted, inverse);
         self.origin.copy_from_slice(x);
-        self.origin_columns.copy_from_slice(at.columns);
+        simd::active().subtract(at.wanted, at.columns, &mut self.origin_gradient);
         (self.origin_dual, self.shortenings) = (at.dual, 0);
         simd::active().add_scaled(1.0, &self.direction, x);
     }
@@ -84,9 +86,8 @@ impl Ascent {
     pub fn judge(&mut self, x: &mut [f64], at: Point<'_>) -> Verdict {
         let (simd, m) = (simd::active(), x.len());
         let change = &mut self.diagonal;
-        for ((out, new), old) in change.iter_mut().zip(at.columns).zip(&*self.origin_columns) {
-            *out = new - old;
-        }
+        simd.subtract(at.columns, at.wanted, change);
+        simd.add_scaled(1.0, &self.origin_gradient, change);
         let curvature = simd.dot(&self.direction, change);
         let gain = at.dual - self.origin_dual;
         // The slope at the far end is `slope - curvature`; by concavity it bounds the gain below.
@@ -131,6 +132,7 @@ impl Ascent {
             let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
             (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
         }
+        self.diagonal.iter_mut().zip(at.give).for_each(|(diagonal, give)| *diagonal /= 1.0 + give);
     }
 
     fn choose_direction(&mut self, wanted: &[f64], inverse: Option<&mut Cholesky>) {

@@ -5,6 +5,7 @@
 //! largest entries of each row by elimination with sampled fill (after Kyng and Sachdeva). Dropped
 //! entries stay on the diagonal, where they give back Sinkhorn's own step.
 
+use super::ascent::Point;
 use crate::geometry::{Shape, Shortlist};
 use crate::runtime::{Buffer, Result, Room, Team};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -67,8 +68,7 @@ impl Cholesky {
         &mut self,
         team: Team<'_>,
         rows: &[f64],
-        columns: &[f64],
-        wanted: &[f64],
+        Point { columns, wanted, give, .. }: Point<'_>,
         damping: f64,
     ) {
         let Self { largest, graph, star, position, order, multipliers, ends, .. } = self;
@@ -91,6 +91,9 @@ impl Cholesky {
             } else {
                 1.0
             };
+        }
+        for ((&node, b), give) in order.iter().zip(wanted).zip(give) {
+            graph.ground[node as usize] += give * b;
         }
         for (i, total) in rows.iter().enumerate() {
             let (kept, masses) = largest.row(i);

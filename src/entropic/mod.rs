@@ -1,11 +1,31 @@
-//! Entropic transport.
+//! Entropic transport, and the methods that are built on its solver.
 
+mod admm;
 mod anneal;
 mod ascent;
+mod badmm;
+mod bound;
 mod cholesky;
+mod divergence;
+mod hessian;
+mod matrix_free;
+mod proximal;
+mod relaxed;
 mod scaling;
 mod sinkhorn;
+mod solve;
+mod stochastic;
 mod sweep;
+mod tilt;
 
+pub use admm::{Admm, soften, write_logs};
+pub use ascent::Point;
+pub use badmm::Badmm;
+pub use bound::Regularizer;
+pub use cholesky::{Cholesky, KEPT};
+pub use divergence::SinkhornDivergence;
+pub use proximal::Proximal;
 pub use scaling::{Goal, Scaling, ScalingSpace};
-pub use sinkhorn::{Precision, Sinkhorn, Workspace as SinkhornSpace};
+pub use sinkhorn::{Precision, Sinkhorn};
+pub use solve::Workspace as SinkhornSpace;
+pub use stochastic::Stochastic;

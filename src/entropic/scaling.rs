@@ -2,6 +2,9 @@
 
 use super::ascent::{Ascent, Point, Verdict};
 use super::cholesky::Cholesky;
+use super::relaxed::RelaxedSpace;
+use super::stochastic::Sampler;
+use super::tilt::Tilt;
 use crate::geometry::{Blockers, Potentials, Problem, Shape};
 use crate::plan::ScaledKernel;
 use crate::runtime::{Buffer, Result, Room, Status, Team};
@@ -12,10 +15,14 @@ pub(super) const DORMANT: f64 = 1e-20;
 /// A column that gets less than this share of its weight is reset in the log domain.
 const STARVED: f64 = 1e-10;
 /// Scalings past exp(±this) are absorbed into the potential, and the kernel is rebuilt.
-const ABSORB: f64 = 20.0;
+pub(super) const ABSORB: f64 = 20.0;
 /// If this many steps cut the error by less than `GOOD_PROGRESS`, the Hessian is factored.
 const WINDOW: u64 = 8;
 const GOOD_PROGRESS: f64 = 0.2;
+/// On a grid, a factor costs as much as this many steps.
+const GRID_WINDOW: u64 = 256;
+/// A prior is moved each time the error has fallen by this factor.
+const PRIOR_PROGRESS: f64 = 0.1;
 /// Past this many steps, a new factor is worth less than the history that it discards.
 const LONG_RUN: u64 = 64;
 /// Steps without a better error that count as a stall, far from and near to rounding error.
@@ -40,6 +47,7 @@ pub struct ScalingSpace {
     /// K v.
     pub(super) sums: Buffer<f64>,
     pub(super) row_work: Buffer<f64>,
+    pub(super) relaxed: RelaxedSpace,
     ascent: Ascent,
     pub blockers: Blockers,
 }
@@ -52,7 +60,12 @@ impl ScalingSpace {
         self.blockers.fit(room, shape)
     }
 
-    pub(super) fn spare_rows(&mut self) -> [&mut [f64]; 2] {
+    fn point(&mut self, dual: f64) -> (&mut Ascent, &mut [f64], Point<'_>) {
+        let at = Point { dual, columns: &self.columns, wanted: &self.b, give: &self.relaxed.give };
+        (&mut self.ascent, &mut self.x, at)
+    }
+
+    pub fn spare_rows(&mut self) -> [&mut [f64]; 2] {
         [&mut self.least, &mut self.sums]
     }
 }
@@ -74,7 +87,18 @@ pub struct Scaling<'a, 'p> {
     pub(super) team: Team<'a>,
     pub(super) space: &'a mut ScalingSpace,
     /// Without a stored kernel every sweep reads the cost, in O(n + m) memory.
-    pub(super) stored: Option<(&'a mut ScaledKernel, &'a mut Cholesky)>,
+    pub(super) stored: Option<&'a mut ScaledKernel>,
+    /// Whether the kernel's entries are taken in f32.
+    pub(super) is_single: bool,
+    /// Whether squared distances may be computed inside the pass, which is always in f64.
+    pub(super) is_fused: bool,
+    pub(super) cholesky: Option<&'a mut Cholesky>,
+    /// If there is one, it takes the steps.
+    pub(super) sampler: Option<&'a mut Sampler>,
+    /// Of the rows and the columns, unless both have fixed sums.
+    pub(super) tilts: Option<[Tilt; 2]>,
+    pub(super) has_prior: bool,
+    pub(super) row_dual: f64,
     pub(super) epsilon: f64,
     /// Set once the kernel is the plan to be returned.
     pub(super) is_final: bool,
@@ -98,6 +122,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         space.a.iter_mut().zip(problem.a).for_each(|(out, a)| *out = a / problem.mass);
         space.b.iter_mut().zip(problem.b).for_each(|(out, b)| *out = b / problem.mass);
         space.x.fill(0.0);
+        space.least.fill(0.0);
         space.ascent.forget();
         Self {
             problem,
@@ -105,6 +130,13 @@ impl<'a, 'p> Scaling<'a, 'p> {
             team,
             space,
             stored: None,
+            is_single: true,
+            is_fused: false,
+            cholesky: None,
+            sampler: None,
+            tilts: None,
+            has_prior: false,
+            row_dual: 0.0,
             epsilon: 0.0,
             is_final: false,
             transport_cost: None,
@@ -123,6 +155,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             self.space.ascent.forget();
         }
         self.epsilon = epsilon;
+        self.warm_tilts();
         self.rebuild()?;
         let (b, columns) = (&self.space.b, &self.space.columns);
         if b.iter().zip(&**columns).any(|(b, c)| *c < STARVED * b) {
@@ -133,6 +166,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
             }
             self.potentials.fill_target(self.problem, self.team, epsilon)?;
             space.ascent.forget();
+            for j in 0..self.space.b.len() {
+                if self.space.columns[j] < STARVED * self.space.b[j] {
+                    self.settle_column(j);
+                }
+            }
             self.rebuild()?;
         }
         Ok(())
@@ -145,7 +183,15 @@ impl<'a, 'p> Scaling<'a, 'p> {
         let mut window_error = if self.needs_newton { 0.0 } else { f64::INFINITY };
         let mut factored = false;
         let (mut plateau, mut gain) = (self.error, 0.0);
-        while self.error > goal.error {
+        let mut prior_error = f64::INFINITY;
+        loop {
+            if self.has_prior && self.error <= goal.error.max(PRIOR_PROGRESS * prior_error) {
+                self.move_prior()?;
+                (prior_error, plateau, gain) = (self.error, self.error, 0.0);
+            }
+            if self.error <= goal.error {
+                return self.check_empty(goal.feasibility).map(|()| None);
+            }
             let steps = self.iterations - first;
             let patience = if best < 1e-14 { PATIENCE_AT_ROUNDING } else { PATIENCE };
             let stop = self.team.checkpoint(self.iterations, self.error);
@@ -160,14 +206,19 @@ impl<'a, 'p> Scaling<'a, 'p> {
             if stop.is_some() {
                 return Ok(stop);
             }
-            if self.stored.is_some() && self.space.x.iter().any(|x| x.abs() > ABSORB) {
+            if (self.stored.is_some() || self.tilts.is_some())
+                && self.space.x.iter().any(|x| x.abs() > ABSORB)
+            {
                 self.begin(self.epsilon)?;
             }
-            let window = if steps > LONG_RUN { 4 * WINDOW } else { WINDOW };
-
-            if steps.is_multiple_of(window) && self.stored.is_some() {
+            let window = match steps {
+                _ if self.problem.grid.is_some() => GRID_WINDOW,
+                0..=LONG_RUN => WINDOW,
+                _ => 4 * WINDOW,
+            };
+            if steps.is_multiple_of(window) && self.cholesky.is_some() {
                 if self.error > GOOD_PROGRESS * window_error {
-                    self.factor_hessian();
+                    self.factor_hessian()?;
                     self.space.ascent.forget();
                     (self.needs_newton, factored) = (true, true);
                 }
@@ -183,18 +234,26 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 (best, best_at) = (self.error, self.iterations);
             }
         }
-        Ok(None)
+    }
+
+    /// Sums that give way can be met by no plan at all, which the error does not show.
+    fn check_empty(&mut self, tolerance: f64) -> Result<()> {
+        let is_short =
+            self.tilts.is_some() && crate::simd::active().total(&self.space.columns) < 0.5;
+        if is_short { self.check_feasibility(tolerance) } else { Ok(()) }
     }
 
     fn step(&mut self, factored: bool) -> Result<()> {
-        let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
-        let inverse = self.stored.as_mut().filter(|_| factored).map(|stored| &mut *stored.1);
-        ascent.propose(x, Point { dual: self.dual, columns, wanted: b }, inverse);
         self.iterations += 1;
+        if self.sampler.is_some() {
+            return self.sample_steps();
+        }
+        let (ascent, x, at) = self.space.point(self.dual);
+        ascent.propose(x, at, self.cholesky.as_deref_mut().filter(|_| factored));
         loop {
             self.sweep()?;
-            let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
-            match ascent.judge(x, Point { dual: self.dual, columns, wanted: b }) {
+            let (ascent, x, at) = self.space.point(self.dual);
+            match ascent.judge(x, at) {
                 Verdict::Accepted => return Ok(()),
                 Verdict::Retry => {}
                 Verdict::Abandoned => return self.sweep(),
@@ -207,20 +266,24 @@ impl<'a, 'p> Scaling<'a, 'p> {
         for ((out, g), x) in g.iter_mut().zip(&*self.potentials.g).zip(&**x) {
             *out = g + self.epsilon * x;
         }
-        blockers.check(self.problem, self.team, g, tolerance)
+        let caps = self.tilts.map_or([1.0; 2], |tilts| tilts.map(|tilt| tilt.marginal.cap()));
+        blockers.check(self.problem, self.team, g, (tolerance, caps))
     }
 
     /// Leaves whole potentials for the next epsilon, or for the final kernel. The last column
     /// sums buy one more step for nothing.
     pub fn leave(&mut self) {
         self.update_source();
-        let ScalingSpace { ascent, x, columns, b, .. } = &mut *self.space;
-        ascent.plain_step(x, Point { dual: self.dual, columns, wanted: b });
+        let (ascent, x, at) = self.space.point(self.dual);
+        ascent.plain_step(x, at);
         self.absorb();
     }
 
     /// Gives potentials to the dormant columns that have any weight.
     pub fn wake_dormant(&mut self) -> Result<()> {
+        if self.tilts.is_some() {
+            return Ok(());
+        }
         for ((g, &live), &b) in self.potentials.g.iter_mut().zip(&*self.space.b).zip(self.problem.b)
         {
             if live <= DORMANT && b > 0.0 {
@@ -242,6 +305,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
         f.copy_from_slice(&self.space.sums);
         crate::simd::active().log(f);
         f.iter_mut().zip(&*self.space.least).for_each(|(f, least)| *f = least - self.epsilon * *f);
+        if let Some([tilt, _]) = self.tilts {
+            f.iter_mut()
+                .filter(|f| f.is_finite())
+                .for_each(|f| *f += self.epsilon * tilt.log_density(*f));
+        }
     }
 
     /// The mean over rows of the plan's row sum over its largest entry, divided by `slots(i)`:

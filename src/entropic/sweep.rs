@@ -1,47 +1,107 @@
 //! The passes of Sinkhorn: over the cost, to build the kernel, and over the kernel.
 
-use super::cholesky::KEPT;
 use super::scaling::{DORMANT, Scaling, ScalingSpace};
-use crate::geometry::{Combine, Row, Scratch, offsets, select_least};
+use super::tilt::{Marginal, Tilt};
+use crate::geometry::{Combine, Scratch, offsets};
+use crate::plan::Gibbs;
 use crate::runtime::{Result, sum};
 use crate::simd::{self, Level, Real};
 use bytemuck::{cast_slice, cast_slice_mut};
 
-/// Runs a generic method in the type that the kernel is stored in.
+/// Runs a generic method in the type of the kernel's entries.
 macro_rules! in_stored_type {
-    ($scaling:ident.$method:ident()) => {
-        match &$scaling.stored {
-            Some((kernel, _)) if !kernel.is_single => $scaling.$method::<f64>(),
-            _ => $scaling.$method::<f32>(),
-        }
+    ($scaling:ident.$method:ident($($argument:expr)?)) => {
+        if $scaling.is_single { $scaling.$method::<f32>($($argument)?) } else { $scaling.$method::<f64>($($argument)?) }
     };
+}
+pub(super) use in_stored_type;
+
+/// The mass that a pass gives each row.
+#[derive(Clone, Copy)]
+pub struct RowMasses<'a> {
+    pub weights: &'a [f64],
+    tilt: Option<Tilt>,
+    epsilon: f64,
+}
+
+impl<'a> RowMasses<'a> {
+    /// `weights` are those of the last pass, and `given` those of the problem.
+    pub fn new(tilts: Option<[Tilt; 2]>, [weights, given]: [&'a [f64]; 2], epsilon: f64) -> Self {
+        let tilt = tilts.map(|[rows, _]| rows).filter(|tilt| tilt.marginal != Marginal::Fixed);
+        Self { weights: if tilt.is_some() { given } else { weights }, tilt, epsilon }
+    }
+
+    /// The row's mass over its weight.
+    #[inline]
+    fn density(&self, least: f64, sum: f64) -> f64 {
+        self.tilt.map_or(1.0, |tilt| tilt.log_density(least - self.epsilon * sum.ln()).exp())
+    }
+
+    /// What scales a row of the kernel to its mass.
+    #[inline]
+    pub fn factor(&self, i: usize, least: f64, sum: f64) -> f64 {
+        Level::row_factor(self.weights[i] * self.density(least, sum), sum)
+    }
 }
 
 impl Scaling<'_, '_> {
     /// Evaluates the dual from the cost, and stores the kernel if there is room for one, in which
     /// case x must be zero. Each row's minimum is taken out first, so no epsilon overflows.
     pub(super) fn rebuild(&mut self) -> Result<()> {
-        in_stored_type!(self.rebuild_in())
+        self.evaluate(|scaling| {
+            scaling.write_offsets();
+            if scaling.stored.is_none() && scaling.pass_without_cost() {
+                return Ok(());
+            }
+            in_stored_type!(scaling.rebuild_in())
+        })
+    }
+
+    /// Evaluates the dual at the present x.
+    pub(super) fn sweep(&mut self) -> Result<()> {
+        if self.stored.is_none() {
+            return self.rebuild();
+        }
+        self.evaluate(|scaling| {
+            in_stored_type!(scaling.sweep_in());
+            Ok(())
+        })
+    }
+
+    fn evaluate(&mut self, pass: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        self.transport_cost = None;
+        pass(self)?;
+        match self.tilt_rows() {
+            None => pass(self)?,
+            Some(1.0) => {}
+            Some(factor) => {
+                self.space
+                    .columns
+                    .iter_mut()
+                    .chain(&mut self.transport_cost)
+                    .for_each(|x| *x *= factor);
+            }
+        }
+        self.measure();
+        Ok(())
+    }
+
+    pub(super) fn write_offsets(&mut self) {
+        let (problem, h) = (&*self.problem, &mut self.space.offsets);
+        offsets(&self.potentials.g, problem.b, problem.mass, self.epsilon, h);
+        simd::active().add_scaled(self.epsilon, &self.space.x, h);
     }
 
     fn rebuild_in<T: Real>(&mut self) -> Result<()> {
         let (problem, epsilon, is_final) = (&mut *self.problem, self.epsilon, self.is_final);
-        let ScalingSpace { a, x, offsets: h, columns, least, sums, row_work, .. } =
-            &mut *self.space;
-        offsets(&self.potentials.g, problem.b, problem.mass, epsilon, h);
-        simd::active().add_scaled(epsilon, x, h);
-
-        let (bands, start, a, h) = (problem.bands, problem.row_start(), &**a, &**h);
-        let (mut kernel, ones) = match &mut self.stored {
-            Some((kernel, _)) => {
-                kernel.v.fill(1.0);
-                (
-                    Some(bands.split_at(cast_slice_mut::<f64, T>(&mut kernel.words), start)),
-                    &*kernel.v,
-                )
-            }
-            None => (None, &[][..]),
-        };
+        let ScalingSpace { a, offsets: h, columns, least, sums, row_work, .. } = &mut *self.space;
+        let masses = RowMasses::new(self.tilts, [a, problem.a], epsilon);
+        let (bands, start, h) = (problem.bands, problem.row_start(), &**h);
+        let mut kernel = self.stored.as_mut().map(|kernel| {
+            kernel.v.fill(1.0);
+            kernel.is_single = self.is_single;
+            bands.split_at(cast_slice_mut::<f64, T>(&mut kernel.words), start)
+        });
         let outputs = bands.split(least).zip(bands.split(sums)).zip(bands.split(row_work));
         let states =
             outputs.map(move |outputs| (outputs, kernel.as_mut().and_then(Iterator::next)));
@@ -54,66 +114,53 @@ impl Scaling<'_, '_> {
                 None => &mut cast_slice_mut(spare)[..len],
             };
             (least[k], sums[k], priced[k]) = (0.0, 0.0, 0.0);
-            let reduced = (a[row.index] > 0.0).then(|| row.reduce(h, reduced));
+            let reduced = (masses.weights[row.index] > 0.0).then(|| row.reduce(h, reduced));
             let Some((reduced, minimum)) = reduced.filter(|(_, minimum)| minimum.is_finite())
             else {
                 return entries.fill(T::zeroed());
             };
             simd.decay(reduced, minimum, 1.0 / epsilon, entries, row.upcoming);
             (least[k], sums[k]) = (minimum, simd.total(entries));
-            let factor = a[row.index] / sums[k];
+            let factor = masses.factor(row.index, minimum, sums[k]);
             row.scatter(factor, entries, totals);
             if is_final {
-                priced[k] = factor * simd.priced_dot(entries, &ones[..len], row.costs);
+                reduced.fill(1.0);
+                priced[k] = factor * simd.priced_dot(entries, reduced, row.costs);
             }
         })?;
         self.transport_cost = is_final.then(|| sum(row_work.iter().copied()));
-        self.measure();
-        Ok(())
-    }
-
-    /// Evaluates the dual at the present x.
-    pub(super) fn sweep(&mut self) -> Result<()> {
-        if self.stored.is_none() {
-            return self.rebuild();
-        }
-        in_stored_type!(self.sweep_in());
         Ok(())
     }
 
     fn sweep_in<T: Real>(&mut self) {
-        let Some((kernel, _)) = &mut self.stored else { return };
-        let ScalingSpace { a, x, columns, sums, .. } = &mut *self.space;
+        let Some(kernel) = &mut self.stored else { return };
+        let ScalingSpace { a, x, columns, least, sums, .. } = &mut *self.space;
         kernel.v.copy_from_slice(x);
         simd::active().exp(&mut kernel.v);
-        let (kernel, a, m) = (&**kernel, &**a, x.len());
+        let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
+        let (kernel, least, m) = (&**kernel, &**least, x.len());
         let states = self.problem.bands.split(sums);
         self.problem.each_band(self.team, states, Combine::Sum(columns), |rows, sums, scratch| {
             let Some(pattern) = kernel.pattern() else {
                 let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
-                return simd::active().scaling_pass(
-                    band,
-                    &kernel.v,
-                    &a[rows],
-                    sums,
-                    scratch.totals,
-                );
+                let density = |k: usize, sum: f64| masses.density(least[rows.start + k], sum);
+                let tilted = (&masses.weights[rows.clone()], masses.tilt.map(|_| &density as _));
+                return simd::active().scaling_pass(band, &kernel.v, tilted, sums, scratch.totals);
             };
             for (i, sum) in rows.zip(sums) {
                 let entries = || kernel.row::<T>(i).iter().zip(pattern.columns(i));
                 *sum = entries().map(|(&entry, &j)| entry.into() * kernel.v[j as usize]).sum();
-                let factor = Level::row_factor(a[i], *sum);
+                let factor = masses.factor(i, least[i], *sum);
                 entries()
                     .for_each(|(&entry, &j)| scratch.totals[j as usize] += factor * entry.into());
             }
         });
         columns.iter_mut().zip(&*kernel.v).for_each(|(total, v)| *total *= v);
-        self.transport_cost = None;
-        self.measure();
     }
 
     /// Sets the dual, up to a constant, and the marginal error.
-    fn measure(&mut self) {
+    pub(super) fn measure(&mut self) {
+        let tilted_dual = self.tilt_columns();
         let ScalingSpace { a, b, x, columns, least, sums, row_work, offsets, .. } =
             &mut *self.space;
         let simd = simd::active();
@@ -136,74 +183,65 @@ impl Scaling<'_, '_> {
         if self.stored.is_none() {
             self.dual += simd.dot(a, least) / self.epsilon;
         }
+        self.dual = tilted_dual.unwrap_or(self.dual);
         simd.subtract(columns, b, offsets);
         self.error = stranded + simd.magnitude(offsets);
     }
 
-    pub(super) fn factor_hessian(&mut self) {
-        in_stored_type!(self.factor_hessian_in());
-    }
-
-    fn factor_hessian_in<T: Real>(&mut self) {
-        /// Entries below this share of their row are lost in the damping.
-        const NEGLIGIBLE: f64 = 1e-14;
-        let Some((kernel, cholesky)) = &mut self.stored else { return };
-        let (kernel, space) = (&**kernel, &*self.space);
-        let (a, sums) = (&*space.a, &*space.sums);
-        cholesky.largest.allot(self.problem, KEPT);
-        let states = cholesky.largest.split(self.problem.bands);
-        self.problem.each_band(self.team, states, Combine::Nothing, |rows, mut lists, scratch| {
-            for (k, i) in rows.enumerate().filter(|&(_, i)| sums[i] > 0.0) {
-                let (entries, mut list) = (kernel.row::<T>(i), lists.row(k));
-                let negated = &mut scratch.reduced[..entries.len()];
-                let columns = kernel.pattern().map(|pattern| pattern.columns(i));
-                let row = Row { index: i, in_band: k, costs: &[], columns, upcoming: &[] };
-                let v = row.gather(&kernel.v, scratch.spare);
-                negated
-                    .iter_mut()
-                    .zip(entries)
-                    .zip(v)
-                    .for_each(|((out, &k), v)| *out = -k.into() * v);
-                let bound = -NEGLIGIBLE * sums[i];
-                for &at in select_least(
-                    negated,
-                    bound,
-                    list.slots(),
-                    i * negated.len() / a.len(),
-                    scratch.spare,
-                    scratch.indices,
-                ) {
-                    let mass = -negated[at as usize] / sums[i] * a[i];
-                    if mass > 0.0 {
-                        list.push(row.column(at as usize), mass);
-                    }
-                }
-            }
-        });
-        // Damping bounds the step of a group that is cut off from the rest, and fades with the error.
-        let damping = (1e-5 * self.error).max(1e-13);
-        cholesky.factor(self.team, a, &space.columns, &space.b, damping);
-    }
-
-    /// Makes the stored kernel the plan of the given mass, and returns its transport cost.
-    pub(super) fn publish(&mut self) -> Result<f64> {
-        in_stored_type!(self.publish_in())
-    }
-
-    fn publish_in<T: Real>(&mut self) -> Result<f64> {
-        let Some((kernel, _)) = &mut self.stored else { unreachable!("a plan has a kernel") };
-        for ((u, &a), &sum) in kernel.u.iter_mut().zip(self.problem.a).zip(&*self.space.sums) {
-            *u = Level::row_factor(a, sum);
+    /// Makes `gibbs`, and any stored kernel, the plan of this mass. Returns its transport cost.
+    pub(super) fn publish(&mut self, mass: f64, gibbs: &mut Gibbs) -> Result<f64> {
+        let weights = if self.tilts.is_some() { &self.space.a } else { self.problem.a };
+        for ((out, a), &sum) in gibbs.factors.iter_mut().zip(weights).zip(&*self.space.sums) {
+            *out = Level::row_factor(a * (mass / self.problem.mass), sum);
         }
-        if let Some(known) = self.transport_cost {
-            return Ok(known * self.problem.mass);
+        self.write_offsets();
+        gibbs.least.copy_from_slice(&self.space.least);
+        gibbs.offsets.copy_from_slice(&self.space.offsets);
+        gibbs.epsilon = self.epsilon;
+        if let Some(kernel) = &mut self.stored {
+            kernel.u.copy_from_slice(&gibbs.factors);
         }
-        let (kernel, states) = (&**kernel, self.problem.bands.split(&mut self.space.row_work));
+        match (self.transport_cost, &mut self.problem.grid) {
+            (Some(known), _) => Ok(known * mass),
+            (None, Some((grid, stages))) => Ok(grid.price(
+                stages,
+                self.team,
+                self.epsilon,
+                [&gibbs.factors, &gibbs.least, &gibbs.offsets],
+            )),
+            _ => in_stored_type!(self.price_in(&gibbs.factors)),
+        }
+    }
+
+    fn price_in<T: Real>(&mut self, factors: &[f64]) -> Result<f64> {
+        let (kernel, rate, simd) = (self.stored.as_deref(), 1.0 / self.epsilon, simd::active());
+        let ScalingSpace { offsets, least, row_work, .. } = &mut *self.space;
+        let states = self.problem.bands.split(row_work);
         self.problem.each_row(self.team, states, Combine::Nothing, |row, priced, scratch| {
-            let (entries, v) = (kernel.row::<T>(row.index), row.gather(&kernel.v, scratch.spare));
-            priced[row.in_band] =
-                kernel.u[row.index] * simd::active().priced_dot(entries, v, row.costs);
+            let i = row.index;
+            priced[row.in_band] = match kernel {
+                Some(kernel) => {
+                    kernel.u[i]
+                        * simd.priced_dot(
+                            kernel.row::<T>(i),
+                            row.gather(&kernel.v, scratch.spare),
+                            row.costs,
+                        )
+                }
+                None if factors[i] == 0.0 => 0.0,
+                None => {
+                    simd.decay(
+                        row.reduce(offsets, scratch.reduced).0,
+                        least[i],
+                        rate,
+                        scratch.spare,
+                        &[],
+                    );
+                    scratch.reduced.fill(1.0);
+                    factors[i] * simd.priced_dot(scratch.spare, scratch.reduced, row.costs)
+                }
+            };
         })?;
-        Ok(sum(self.space.row_work.iter().copied()))
+        Ok(sum(row_work.iter().copied()))
     }
 }

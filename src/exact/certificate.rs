@@ -108,7 +108,8 @@ fn distance(
         for entry in plan.entries().iter().filter(|entry| entry.mass > f64::EPSILON * problem.mass)
         {
             let (i, j) = (entry.source as usize, entry.target as usize);
-            if clouds.coordinates(i, j).any(|(x, y)| x != y) {
+            let [n, m] = clouds.counts();
+            if i < n && j < m && clouds.coordinates(i, j).any(|(x, y)| x != y) {
                 return Err(Error::Range(format!(
                     "the cost from source.points[{i}] to target.points[{j}] underflows at power \
                      {power}. Scale the points up or lower the power"

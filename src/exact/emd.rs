@@ -9,15 +9,12 @@ use super::simplex::Simplex;
 use super::{assignment, pricing, start};
 use crate::entropic::{Scaling, ScalingSpace};
 use crate::geometry::{
-    Balance, Blockers, Inputs, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start,
+    Blockers, Inputs, Potentials, Problem, ProblemSpace, Shape, Shortlist, Start, Totals,
+    too_little_moves,
 };
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, Team};
-use crate::solver::{
-    Algorithm, Call, Derivatives, Duals, Input, Method, Options, Parts, Summary, add_linear,
-    linear_size,
-};
-use faer::MatMut;
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team};
+use crate::solver::{Algorithm, Call, Linear, Method, Options, Parts, Summary};
 
 /// Slots of the shortlist for each source and each target.
 const SLOTS: usize = 16;
@@ -36,13 +33,24 @@ const MAX_PENALTY: f64 = 1e305;
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Emd {}
+pub struct Emd {
+    pub(crate) mass: Option<f64>,
+}
 
 impl Emd {
-    /// The method has no options of its own.
+    /// Balanced transport.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Partial transport: moves only this mass, and no more than its weight from or to a point.
+    #[must_use]
+    pub fn mass(self, mass: f64) -> Self {
+        Self { mass: Some(mass) }
+    }
+
+    fn inner_shape(&self, shape: Shape) -> Shape {
+        if self.mass.is_some() { shape.padded() } else { shape }
     }
 }
 
@@ -56,6 +64,8 @@ pub struct Workspace {
     arcs: Buffer<Arc>,
     missing: Buffer<f64>,
     plan: SparsePlan,
+    /// Of a partial problem: the potential of the points that keep some of their mass.
+    ceiling: Option<f64>,
 }
 
 impl Workspace {
@@ -64,23 +74,37 @@ impl Workspace {
     }
 
     pub fn potentials(&self) -> [&[f64]; 2] {
-        [&self.potentials.f, &self.potentials.g]
+        let padding = usize::from(self.ceiling.is_some());
+        [&self.potentials.f, &self.potentials.g].map(|side| &side[..side.len() - padding])
+    }
+
+    /// Drops the two points that held what stays behind, and judges the rest by the moved mass.
+    fn unpad(&mut self, summary: Summary, tolerance: f64) -> Summary {
+        let (Potentials { f, g, .. }, weights) = (&mut self.potentials, &self.problem.weights);
+        let (n, m) = (f.len() - 1, g.len() - 1);
+        self.plan.retain(|entry| entry.source < n as u32 && entry.target < m as u32);
+        let (shift, ceiling) = (0.5 * (g[m] - f[n]), -0.5 * (f[n] + g[m]));
+        f.iter_mut().for_each(|f| *f += shift);
+        g.iter_mut().for_each(|g| *g -= shift);
+        self.ceiling = Some(ceiling);
+        let error = summary.marginal_error.map(|error| error * weights.mass / weights.balance.mass);
+        let is_short = summary.status == Status::Solved && error > Some(tolerance);
+        let status = if is_short { Status::Stalled } else { summary.status };
+        Summary { status, marginal_error: error, ..summary }
     }
 }
 
-impl Derivatives for Workspace {
-    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
-        linear_size(&self.problem, input, side)
+impl Linear for Workspace {
+    fn problem(&self) -> &ProblemSpace {
+        &self.problem
     }
 
-    fn balance(&self) -> Balance {
-        self.problem.weights.balance
+    fn plan(&self) -> Option<Stored<'_>> {
+        Some(Stored::Sparse(&self.plan))
     }
 
-    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
-        let solved = (Stored::Sparse(&self.plan), &self.potentials, 0.0);
-        add_linear(&self.problem, solved, (input, side), team, out);
-        Ok(())
+    fn slopes(&self, side: usize) -> (&[f64], f64) {
+        (self.potentials()[side], -self.ceiling.unwrap_or(0.0))
     }
 }
 
@@ -90,6 +114,10 @@ impl Algorithm for Emd {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
+
+    fn check(&self) -> Result<()> {
+        Limits::POSITIVE.check("mass", self.mass.unwrap_or(1.0))
+    }
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         inputs.shape()
@@ -103,6 +131,7 @@ impl Algorithm for Emd {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
+        let shape = self.inner_shape(shape);
         let points = shape.n + shape.m;
         let slots = Shortlist::capacity(shape, SLOTS).max(shape.entries().min(SHORT));
         space.list.fit(room, shape, slots)?;
@@ -116,9 +145,32 @@ impl Algorithm for Emd {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, potentials, scaling, list, basis, arcs, missing, plan } = space;
+        let is_alike = space.ceiling.take().is_some() == self.mass.is_some();
+        let start =
+            if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
+        let solved =
+            self.solve_padded(space, &Call { shape: self.inner_shape(call.shape), start, ..*call });
+        let summary = match solved {
+            Ok(summary) if self.mass.is_some() => space.unpad(summary, call.options.tolerance),
+            Err(Error::Infeasible(_)) if self.mass.is_some() => return Err(too_little_moves()),
+            balanced => balanced?,
+        };
+        Ok(Summary { mass: Some(space.problem.weights.balance.mass), ..summary })
+    }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, space.potentials())
+    }
+}
+
+impl Emd {
+    fn solve_padded(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let Workspace { problem, potentials, scaling, list, basis, arcs, missing, plan, .. } =
+            space;
         let (team, options) = (call.team, call.options);
-        let problem = &mut problem.load(&call.inputs, call.shape, options.normalize)?;
+        let wanted = self.mass.map_or(Totals::Balanced, Totals::Padded);
+        let problem =
+            &mut problem.load_with(&call.inputs, call.shape, options.normalize, wanted)?;
         let is_cold = matches!(call.start, Start::Cold);
 
         list.allot(problem, SLOTS);
@@ -172,15 +224,6 @@ impl Algorithm for Emd {
         let status = stop.unwrap_or(summary.status);
         Ok(Summary { status, iterations, warm_started: !is_cold, ..summary })
     }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts {
-            plan: Some(Stored::Sparse(&space.plan)),
-            potentials: Some(Duals::Ready(space.potentials())),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
-    }
 }
 
 fn save_arcs(basis: &Basis, out: &mut [Arc]) -> usize {
@@ -231,12 +274,22 @@ impl Search<'_, '_> {
                 } else if violated > 0 {
                     step = if penalty < 1024.0 * unit { penalty } else { 0.0 };
                 } else if unplaced && penalty < sufficient {
-                    self.blockers.check(self.problem, self.team, &self.potentials.g, tolerance)?;
+                    self.blockers.check(
+                        self.problem,
+                        self.team,
+                        &self.potentials.g,
+                        (tolerance, [1.0; 2]),
+                    )?;
                     step = (penalty * growth).min(sufficient);
                     growth *= growth;
                 } else if unplaced {
                     // What is left cannot be placed. The certificate judges whether it matters.
-                    self.blockers.check(self.problem, self.team, &self.potentials.g, tolerance)?;
+                    self.blockers.check(
+                        self.problem,
+                        self.team,
+                        &self.potentials.g,
+                        (tolerance, [1.0; 2]),
+                    )?;
                     excused = self.basis.unplaced_mass();
                     continue;
                 } else {

@@ -12,7 +12,7 @@ use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts,
 use faer::{MatMut, MatRef};
 
 /// The decompositions take d^3 steps, and cannot be interrupted.
-const MAX_DIMENSION: usize = 4096;
+pub const MAX_DIMENSION: usize = 4096;
 
 /// W_2^2 between two Gaussians, in closed form, and the linear map from one to the other.
 ///
@@ -91,7 +91,7 @@ impl Workspace {
 }
 
 /// The number of points of a measure, and its dimension.
-fn size(measure: &Measure<'_>, side: &str) -> Result<(usize, usize)> {
+pub fn size(measure: &Measure<'_>, side: &str) -> Result<(usize, usize)> {
     let points = measure.points.ok_or_else(|| Error::Input(format!("{side}.points is absent")))?;
     let Some(covariance) = measure.structure else { return Ok(points.size()) };
     let d =

@@ -12,4 +12,5 @@ mod simplex;
 mod start;
 
 pub use emd::{Emd, Workspace as EmdSpace};
-pub use gaussian::Gaussian;
+pub use gaussian::{Gaussian, MAX_DIMENSION, size as gaussian_size};
+pub use moments::Moments;

@@ -45,8 +45,12 @@ pub(super) trait Engine: Any {
         Err(only("kantor_transform"))
     }
 
+    fn fit(&mut self, _: Collection<'_, '_>) -> Result<Status> {
+        Err(only("kantor_transform"))
+    }
+
     fn transform(&mut self, _: Collection<'_, '_>) -> Result<Status> {
-        Err(only("kantor_solve or kantor_pairwise"))
+        Err(only("kantor_solve, kantor_pairwise or kantor_fit"))
     }
 
     fn solution(&self) -> Option<Solution<'_>> {
@@ -104,6 +108,10 @@ impl<M: Method> Engine for Solver<M> {
         out: (&mut [f64], &mut [i8]),
     ) -> Result<PairwiseSummary> {
         self.pairwise_into(left, right, out, |outcome| status::code(outcome) as i8)
+    }
+
+    fn fit(&mut self, measures: Collection<'_, '_>) -> Result<Status> {
+        self.fit_to(measures).map(|solution| solution.status())
     }
 
     fn solution(&self) -> Option<Solution<'_>> {

@@ -175,6 +175,9 @@ pub unsafe extern "C" fn kantor_get_matrix(
     unsafe {
         with_result(s, result, |wanted| {
             let array = wanted.array(index)?;
+            if let Array::Plan(plan) = array {
+                plan.check_fits()?;
+            }
             let out = pointers::matrix_mut(out, [rows, cols, row_stride, col_stride], "out")?;
             Ok(match array {
                 Array::Dense(values) => copy(values, out, |x| x),
@@ -221,6 +224,7 @@ pub unsafe extern "C" fn kantor_get_triplets(
     unsafe {
         with_result(s, result, |wanted| {
             let plan = wanted.plan(index)?;
+            plan.check_fits()?;
             let len = plan.nonzeros();
             pointers::write(nonzeros, "nonzeros", len as i64)?;
             if row.is_null() && col.is_null() && value.is_null() {

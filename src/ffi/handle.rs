@@ -8,7 +8,7 @@ use super::results::Last;
 use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Buffer, Result, Room, Status};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -259,14 +259,37 @@ pub unsafe extern "C" fn kantor_transform(
     count: i64,
 ) -> i32 {
     // SAFETY: the caller's contract.
+    unsafe { with_measures(s, measures, count, |engine, measures| engine.transform(measures)) }
+}
+
+/// Runs a method that makes one result from all the measures, such as "barycenter". On one thread,
+/// a later fit to measures that are no larger allocates nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_fit(
+    s: *mut kantor_solver,
+    measures: *const kantor_measure,
+    count: i64,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe { with_measures(s, measures, count, |engine, measures| engine.fit(measures)) }
+}
+
+unsafe fn with_measures(
+    s: *mut kantor_solver,
+    measures: *const kantor_measure,
+    count: i64,
+    run: fn(&mut dyn Engine, Collection<'_, '_>) -> Result<Status>,
+) -> i32 {
+    // SAFETY: the caller's contract.
     unsafe {
         with_new_results(s, |state| {
             let measures = pointers::slice(measures, pointers::count(count, "count")?, "measures")?;
             let get =
                 |k: usize| measures[k].decode(&format_args!("measures[{k}]"), Reading::Contents);
-            Ok(status::code(Ok(state
-                .engine
-                .transform(Collection { len: measures.len(), get: &get })?)))
+            Ok(status::code(Ok(run(
+                &mut *state.engine,
+                Collection { len: measures.len(), get: &get },
+            )?)))
         })
     }
 }

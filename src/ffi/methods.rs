@@ -6,7 +6,11 @@ use super::results::{self as result, ResultRow};
 use super::status::Failure;
 use crate::runtime::Result;
 use crate::sliced::Slicer;
-use crate::{Emd, Gaussian, Gromov, Hcp, MaxSliced, Sinkhorn, Sliced, SlicedGromov, Wasserstein1d};
+use crate::{
+    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, Gromov,
+    Hcp, Interpolation, LowRank, MaxSliced, Proximal, Quadratic, Sinkhorn, SinkhornDivergence,
+    Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic, Wasserstein1d,
+};
 use std::ffi::CStr;
 
 pub(super) struct MethodRow {
@@ -19,15 +23,12 @@ pub(super) struct MethodRow {
 
 static COMMON_OPTIONS: &[&OptionRow] =
     &[&option::NORMALIZE, &option::TIME_LIMIT, &option::THREAD_COUNT];
-static LINEAR_OPTIONS: &[&OptionRow] = &[
-    &option::METRIC,
-    &option::POWER,
-    &option::TOLERANCE,
-    &option::MAX_ITERATIONS,
-    &option::WARM_START,
-    &option::INITIAL_SOURCE_POTENTIAL,
-    &option::INITIAL_TARGET_POTENTIAL,
-];
+static STOPPING_OPTIONS: &[&OptionRow] = &[&option::TOLERANCE, &option::MAX_ITERATIONS];
+static LINEAR_OPTIONS: &[&OptionRow] =
+    &[&option::METRIC, &option::POWER, &option::TOLERANCE, &option::MAX_ITERATIONS];
+static START_OPTIONS: &[&OptionRow] =
+    &[&option::WARM_START, &option::INITIAL_SOURCE_POTENTIAL, &option::INITIAL_TARGET_POTENTIAL];
+static MEMORY_LIMIT: &[&OptionRow] = &[&option::MEMORY_LIMIT];
 static SLICE_OPTIONS: &[&OptionRow] =
     &[&option::POWER_OF_GAPS, &option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
 static SEARCH_OPTIONS: &[&OptionRow] =
@@ -79,27 +80,78 @@ static LINEAR_RESULTS: &[&ResultRow] = &[
     &result::MARGINAL_ERROR,
     &result::DUALITY_GAP,
     &result::ITERATIONS,
-    &result::WARM_STARTED,
 ];
+static FACTORS: &[&ResultRow] = &[
+    &result::SOURCE_FACTOR,
+    &result::FACTOR_WEIGHTS,
+    &result::TARGET_FACTOR,
+    &result::STANDARD_ERROR,
+];
+static FIT_RESULTS: &[&ResultRow] = &[&result::VALUE, &result::WEIGHTS, &result::POINTS];
 
 pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"emd",
-        help: c"Exact transport, by the network simplex. The value is <T, C>.",
+        help: c"Exact transport, balanced or partial, by the network simplex. The value is <T, C>.",
         create: create::<Emd>,
-        options: &[LINEAR_OPTIONS, COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::DISTANCE], LINEAR_RESULTS, GRADIENTS],
+        options: &[option::EMD, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
         name: c"sinkhorn",
-        help: c"Entropic transport. The value is <T, C> + epsilon KL(T, a b').",
+        help: c"Entropic transport: balanced, unbalanced or partial. The value is <T, C> + epsilon KL(T, a b'), plus any penalties.",
         create: create::<Sinkhorn>,
-        options: &[
-            &[&option::EPSILON, &option::RELATIVE_EPSILON, &option::PRECISION],
-            LINEAR_OPTIONS,
-            COMMON_OPTIONS,
-        ],
+        options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"sinkhorn_divergence",
+        help: c"S(a, b) - S(a, a) / 2 - S(b, b) / 2 between clouds, with S as sinkhorn. Unbalanced, plus epsilon / 2 (sum a - sum b)^2.",
+        create: create::<SinkhornDivergence>,
+        options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS, &result::WARM_STARTED], GRADIENTS],
+    },
+    MethodRow {
+        name: c"proximal",
+        help: c"Approaches exact transport by entropic proximal steps. The value is <T, C>.",
+        create: create::<Proximal>,
+        options: &[option::PROXIMAL, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"badmm",
+        help: c"Bregman ADMM, with or without a regulariser. The value is <T, C>.",
+        create: create::<Badmm>,
+        options: &[option::BADMM_EPSILON, option::BADMM, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::REGULARIZED_VALUE, &result::EPSILON], LINEAR_RESULTS],
+    },
+    MethodRow {
+        name: c"quadratic",
+        help: c"Regularised transport with a sparse plan. The value is <T, C> + epsilon / 2 sum T^2.",
+        create: create::<Quadratic>,
+        options: &[option::QUADRATIC, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"stochastic",
+        help: c"The balanced problem of sinkhorn, by averaged stochastic ascent.",
+        create: create::<Stochastic>,
+        options: &[option::STOCHASTIC, &[&option::SEED], LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"lowrank",
+        help: c"A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.",
+        create: create::<LowRank>,
+        options: &[option::LOW_RANK_STEPS, option::LOW_RANK, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, FACTORS, PLAN_RESULTS, &[&result::ITERATIONS]],
+    },
+    MethodRow {
+        name: c"spar_sink",
+        help: c"Estimates the value of sinkhorn from a sample of the cost. The estimate is too high on average.",
+        create: create::<SparSink>,
+        options: &[option::SPAR_SINK, option::SPAR_SINK_EPSILON, option::SPAR_SINK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
         name: c"wasserstein_1d",
@@ -173,6 +225,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         create: create::<Gromov>,
         options: &[
             option::BALANCED,
+            option::GROMOV_RANK,
             option::GROMOV,
             GROMOV_OPTIONS,
             SEARCH_OPTIONS,
@@ -182,6 +235,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             COMMON_RESULTS,
             &[&result::DISTANCE],
             GROMOV_RESULTS,
+            FACTORS,
             GRADIENTS,
             STRUCTURE_GRADIENTS,
         ],
@@ -193,12 +247,13 @@ pub(super) static METHODS: &[MethodRow] = &[
         options: &[
             FUSED_OPTIONS,
             option::BALANCED,
+            option::GROMOV_RANK,
             option::GROMOV,
             GROMOV_OPTIONS,
             SEARCH_OPTIONS,
             COMMON_OPTIONS,
         ],
-        results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, GRADIENTS, STRUCTURE_GRADIENTS],
+        results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, FACTORS, GRADIENTS, STRUCTURE_GRADIENTS],
     },
     MethodRow {
         name: c"srgw",
@@ -249,6 +304,48 @@ pub(super) static METHODS: &[MethodRow] = &[
             COMMON_OPTIONS,
         ],
         results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
+    },
+    MethodRow {
+        name: c"barycenter",
+        help: c"The entropic barycenter on a fixed support, through kantor_fit. The value is the mean of <T_k, C> + epsilon KL(T_k, a_k u'), with u uniform.",
+        create: create::<Barycenter>,
+        options: &[&[&option::MEASURE_WEIGHTS], option::FIXED_EPSILON, option::FIXED_SUPPORT, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        results: &[FIT_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS]],
+    },
+    MethodRow {
+        name: c"free_barycenter",
+        help: c"Points that minimise the mean of W_2^2 to the measures, through kantor_fit, at a local optimum.",
+        create: create::<FreeBarycenter>,
+        options: &[&[&option::MEASURE_WEIGHTS, &option::SEED], option::MOVING_SUPPORT, STOPPING_OPTIONS, COMMON_OPTIONS],
+        results: &[FIT_RESULTS, &[&result::ITERATIONS]],
+    },
+    MethodRow {
+        name: c"sliced_barycenter",
+        help: c"As free_barycenter, through kantor_fit, for the value of sliced along one set of directions.",
+        create: create::<SlicedBarycenter>,
+        options: &[&[&option::MEASURE_WEIGHTS, &option::ORTHOGONAL], option::MOVING_SUPPORT, DIRECTION_OPTIONS, STOPPING_OPTIONS, COMMON_OPTIONS],
+        results: &[FIT_RESULTS, &[&result::ITERATIONS]],
+    },
+    MethodRow {
+        name: c"barycenter_1d",
+        help: c"The exact barycenter on the line, through kantor_fit. The value is the mean of W_2^2.",
+        create: create::<Barycenter1d>,
+        options: &[&[&option::MEASURE_WEIGHTS], COMMON_OPTIONS],
+        results: &[FIT_RESULTS],
+    },
+    MethodRow {
+        name: c"gaussian_barycenter",
+        help: c"The barycenter of Gaussians, given as for gaussian, through kantor_fit. The value is the mean of W_2^2.",
+        create: create::<GaussianBarycenter>,
+        options: &[&[&option::MEASURE_WEIGHTS], STOPPING_OPTIONS, COMMON_OPTIONS],
+        results: &[FIT_RESULTS, &[&result::COVARIANCE, &result::ITERATIONS]],
+    },
+    MethodRow {
+        name: c"interpolation",
+        help: c"The measure on the way between two, through kantor_fit. The value is time (1 - time) W_2^2.",
+        create: create::<Interpolation>,
+        options: &[&[&option::TIME, &option::WARM_START], COMMON_OPTIONS],
+        results: &[FIT_RESULTS, &[&result::TRANSPORT_COST, &result::ITERATIONS, &result::WARM_STARTED]],
     },
     MethodRow {
         name: c"graph",

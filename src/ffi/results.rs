@@ -92,7 +92,7 @@ pub(super) static WARM_STARTED: ResultRow = ResultRow {
 
 pub(super) static PLAN: ResultRow = ResultRow {
     name: c"plan",
-    help: c"The transport plan, n x m. It can also be read as triplets, or applied.",
+    help: c"The transport plan, n x m. It can also be read as triplets, or applied. A given cost past memory_limit leaves none.",
     read: Read::Matrix(|last| last.solution?.plan().map(Array::Plan)),
 };
 
@@ -171,7 +171,7 @@ pub(super) static DIRECTION_VALUES: ResultRow = ResultRow {
 
 pub(super) static STANDARD_ERROR: ResultRow = ResultRow {
     name: c"standard_error",
-    help: c"The Monte Carlo error of a mean. It needs a finite power and two directions or blocks.",
+    help: c"The Monte Carlo error of a value that is a mean: over two directions or blocks at a finite power, or over drawn pairs.",
     read: Read::Real(|last| last.solution?.standard_error()),
 };
 
@@ -207,7 +207,7 @@ pub(super) static STRUCTURE_COST: ResultRow = ResultRow {
 
 pub(super) static REGULARIZED_VALUE: ResultRow = ResultRow {
     name: c"regularized_value",
-    help: c"The value plus the entropic or sparsity term, if there is one.",
+    help: c"The value plus the regulariser, if there is one.",
     read: Read::Real(|last| last.solution?.regularized_value()),
 };
 
@@ -233,4 +233,46 @@ pub(super) static DEGREE_WEIGHTS: ResultRow = ResultRow {
     name: c"degree_weights",
     help: c"A list: each node's share of the weight of the edges, n x 1.",
     read: Read::Each(|graph| column(graph.degree_weights())),
+};
+
+pub(super) static MASS: ResultRow = ResultRow {
+    name: c"mass",
+    help: c"The total of the plan.",
+    read: Read::Real(|last| last.solution?.mass()),
+};
+
+pub(super) static SOURCE_FACTOR: ResultRow = ResultRow {
+    name: c"source_factor",
+    help: c"Q in a plan Q diag(1 / g) R' of low rank, n x rank.",
+    read: Read::Matrix(|last| last.solution?.source_factor().map(Array::Dense)),
+};
+
+pub(super) static TARGET_FACTOR: ResultRow = ResultRow {
+    name: c"target_factor",
+    help: c"R in a plan of low rank, m x rank.",
+    read: Read::Matrix(|last| last.solution?.target_factor().map(Array::Dense)),
+};
+
+pub(super) static FACTOR_WEIGHTS: ResultRow = ResultRow {
+    name: c"factor_weights",
+    help: c"g in a plan of low rank: the column sums of Q, and of R.",
+    read: Read::Matrix(|last| last.solution?.factor_weights().map(column)),
+};
+
+pub(super) static WEIGHTS: ResultRow = ResultRow {
+    name: c"weights",
+    help: c"The weights of the measure that was found, as a column.",
+    read: Read::Matrix(|last| last.solution?.weights().map(column)),
+};
+
+pub(super) static POINTS: ResultRow = ResultRow {
+    name: c"points",
+    help: c"Its points, one a row, unless a cost stood in for them. A Gaussian has one, its mean.",
+    read: Read::Matrix(|last| last.solution?.points().map(Array::Dense)),
+};
+
+pub(super) static COVARIANCE: ResultRow = ResultRow {
+    name: c"covariance",
+    help: c"The covariance of the Gaussian that was found, d x d.",
+    read: Read::Matrix(|last| last.solution?.covariance().map(Array::Dense)),
 };

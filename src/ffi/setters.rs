@@ -2,7 +2,7 @@
 
 use super::engine::Engine;
 use super::handle::{State, kantor_solver, with_state};
-use super::options::{Access, OptionRow};
+use super::options::{Access, OptionRow, TOLERANCE};
 use super::pointers;
 use super::status::{Failure, KANTOR_OK};
 use super::views::{Reading, kantor_matrix};
@@ -135,6 +135,8 @@ pub unsafe extern "C" fn kantor_reset_option(s: *mut kantor_solver, option: *con
         with_option(s, option, |state, row| {
             let (new, engine) = ((state.method.create)()?, &mut *state.engine);
             match row.access {
+                // Its default may follow other options.
+                Access::Real(_, _, set) if row.name == TOLERANCE.name => set(engine, f64::NAN),
                 Access::Real(_, get, set) => set(engine, get(&*new)),
                 Access::Int(_, get, set) => set(engine, get(&*new)),
                 Access::Text(_, get, set) => set(engine, get(&*new)),

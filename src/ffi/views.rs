@@ -139,8 +139,8 @@ pub extern "C" fn kantor_sparse(
     view(SPARSE, [rows, cols, flags.into()], &[start, index, value])
 }
 
-/// A structure that is `left` times the transpose of `right`, and is never formed. Both come from
-/// `kantor_dense`, or both from `kantor_shape`, and have as many columns.
+/// A structure, or a cost of "lowrank", that is `left` times the transpose of `right`, and is never
+/// formed. Both come from `kantor_dense`, or both from `kantor_shape`, and have as many columns.
 #[unsafe(no_mangle)]
 pub extern "C" fn kantor_factored(left: kantor_matrix, right: kantor_matrix) -> kantor_matrix {
     let mut view = ABSENT;

@@ -7,9 +7,12 @@ use super::Shape;
 use crate::runtime::{Buffer, Result, Room, Team};
 use std::ops::Range;
 
-/// Rows of a cost that are computed or gathered at once.
+/// Rows of a cost that are computed or gathered at once. Long rows go by fewer, down to 4.
 pub const TILE_ROWS: usize = 16;
-const MAX_BANDS: usize = 64;
+const TILE_ENTRIES: usize = 1 << 18;
+/// Bands with long rows are fewer, down to 16, so that their column totals stay within this.
+const ALL_TOTALS: usize = 1 << 21;
+pub const MAX_BANDS: usize = 64;
 const MIN_BAND_ROWS: usize = 96;
 const MIN_BAND_ENTRIES: usize = 1 << 15;
 /// A band must do this much work for each column total that it carries.
@@ -25,7 +28,9 @@ impl Bands {
     pub fn new(shape: Shape) -> Self {
         let entries = shape.entries();
         let by_work = entries / MIN_BAND_ENTRIES.max(MIN_ENTRIES_A_COLUMN * shape.m);
-        let count = by_work.min(shape.n / MIN_BAND_ROWS).clamp(1, MAX_BANDS);
+        let count = by_work
+            .min(shape.n / MIN_BAND_ROWS)
+            .clamp(1, (ALL_TOTALS / shape.m).clamp(16, MAX_BANDS));
         Self { n: shape.n, height: shape.n.div_ceil(1 << count.ilog2()) }
     }
 
@@ -87,8 +92,10 @@ impl BandSpace {
         // Bounds that grow with the shape, so that a reservation covers every smaller one.
         let bands = (shape.n / MIN_BAND_ROWS).clamp(1, MAX_BANDS);
         let totals = (bands * shape.m).min(shape.entries() / MIN_ENTRIES_A_COLUMN).max(shape.m);
-        let tile_rows = if shape.nonzeros.is_some() { 0 } else { TILE_ROWS.min(shape.n) };
-        self.tile_len = tile_rows * shape.m;
+        let totals = totals.min(ALL_TOTALS.max(16 * shape.m));
+        let least_tile = 4 * shape.m.next_multiple_of(crate::simd::PANEL);
+        let tile_len = (TILE_ROWS.min(shape.n) * shape.m).min(TILE_ENTRIES).max(least_tile);
+        self.tile_len = if shape.nonzeros.is_some() { 0 } else { tile_len };
         room.fit(&mut self.reals, threads.min(bands) * (self.tile_len + 2 * shape.m))?;
         room.fit(&mut self.indices, threads.min(bands) * shape.m)?;
         room.fit(&mut self.totals, totals)

@@ -27,12 +27,13 @@ impl Blockers {
     }
 
     /// Fails if the target potential `g` shows that no plan has a marginal error within `tolerance`.
+    /// A side's sums may reach its item of `caps` times its weights.
     pub fn check(
         &mut self,
         problem: &mut Problem<'_>,
         team: Team<'_>,
         g: &[f64],
-        tolerance: f64,
+        (tolerance, caps): (f64, [f64; 2]),
     ) -> Result<()> {
         if !problem.survey().has_forbidden {
             return Ok(());
@@ -59,7 +60,14 @@ impl Blockers {
             asked = asked.plus(b[j as usize]);
             offered = offered.plus(self.supply[rank].value());
             let (asked, offered) = (asked.value(), offered.value());
-            if 2.0 * (asked - offered) > tolerance.max(ROUNDING) * problem.mass {
+            let slack = 0.5 * tolerance.max(ROUNDING) * problem.mass;
+            if caps != [1.0; 2] {
+                let is_last = self.by_potential.get(rank + 1).is_none_or(|&j| b[j as usize] == 0.0);
+                let others = if is_last { 0.0 } else { (problem.mass - asked).max(slack) };
+                if caps[0] * offered + caps[1] * others < problem.mass - slack {
+                    return Err(too_little_moves());
+                }
+            } else if asked - offered > slack {
                 let first = self.by_potential[0];
                 let targets = match rank {
                     0 => format!("target {first} needs"),
@@ -73,4 +81,10 @@ impl Blockers {
         }
         Ok(())
     }
+}
+
+pub fn too_little_moves() -> Error {
+    Error::Infeasible(
+        "the problem is infeasible: the cost's forbidden pairs let less mass move than must".into(),
+    )
 }

@@ -129,8 +129,8 @@ impl Compressed<'_> {
 /// Where the entries of a sparse matrix lie: rows in order, columns ascending within each.
 #[derive(Default)]
 pub struct Pattern {
-    starts: Buffer<usize>,
-    columns: Buffer<u32>,
+    pub starts: Buffer<usize>,
+    pub columns: Buffer<u32>,
 }
 
 impl Pattern {
@@ -222,14 +222,24 @@ impl SparseRows {
     pub fn load(&mut self, input: &Compressed<'_>, name: &dyn Display) -> Result<()> {
         input.check(name)?;
         let Self { pattern: Pattern { starts, columns }, values, sorting } = self;
+        // A row more than the input has asks for a last row and column of zeros.
+        let (n, m) = input.size();
+        let is_padded = starts.len() > n + 1;
+        let for_each = |visit: &mut dyn FnMut(usize, usize, f64)| {
+            input.for_each(&mut *visit);
+            if is_padded {
+                (0..n).for_each(|i| visit(i, m, 0.0));
+                (0..m).for_each(|j| visit(n, j, 0.0));
+            }
+        };
         // Counting sort by row: starts[i + 1] runs from the start of row i to its end.
         starts.fill(0);
-        input.for_each(|i, _, _| starts[i + 1] += 1);
+        for_each(&mut |i, _, _| starts[i + 1] += 1);
         let mut total = 0;
         for start in &mut starts[1..] {
             total += std::mem::replace(start, total);
         }
-        input.for_each(|i, j, value| {
+        for_each(&mut |i, j, value| {
             sorting[starts[i + 1]] = (j as u32, value);
             starts[i + 1] += 1;
         });

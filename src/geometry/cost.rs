@@ -4,13 +4,13 @@ use super::compressed::{Pattern, SparseRows};
 use super::matrix::read_dense;
 use super::points::Clouds;
 use super::{CostBlocks, Shape};
-use crate::runtime::{Error, Result};
+use crate::runtime::{Error, Result, Team};
 use crate::simd::{self, Real};
 use faer::MatRef;
 use std::ops::Range;
 
 /// Sums of potentials must stay finite.
-const MAX_COST: f64 = 1e300;
+pub const MAX_COST: f64 = 1e300;
 
 #[derive(Clone, Copy)]
 pub enum Cost<'a> {
@@ -34,7 +34,23 @@ pub struct Row<'a> {
     pub upcoming: &'a [f64],
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// Where the entries of a row lie, without their costs.
+    pub fn of(pattern: Option<&'a Pattern>, index: usize) -> Self {
+        let columns = pattern.map(|pattern| pattern.columns(index));
+        Self { index, in_band: 0, costs: &[], columns, upcoming: &[] }
+    }
+
+    /// minima[column] = min(minima[column], value - shift).
+    pub fn lower(&self, values: &[f64], shift: f64, minima: &mut [f64]) {
+        let Some(columns) = self.columns else {
+            return simd::active().lower(values, shift, minima);
+        };
+        for (value, &j) in values.iter().zip(columns) {
+            minima[j as usize] = minima[j as usize].min(value - shift);
+        }
+    }
+
     #[inline]
     pub fn column(&self, entry: usize) -> usize {
         self.columns.map_or(entry, |columns| columns[entry] as usize)
@@ -102,7 +118,7 @@ impl<'a> Cost<'a> {
                 visit(row(i, &values[pattern.range(i)], Some(pattern.columns(i))))
             });
         }
-        if let Self::F64(dense) = self
+        if let (Self::F64(dense), false) = (self, shape.is_padded)
             && let Some(dense) = dense.try_as_row_major()
         {
             let costs = |i| if i < shape.n { dense.row(i).as_slice() } else { &[] };
@@ -110,12 +126,26 @@ impl<'a> Cost<'a> {
                 .try_for_each(|i| visit(Row { upcoming: costs(i + 1), ..row(i, costs(i), None) }));
         }
         let tile = &mut tile[..rows.len() * shape.m];
+        let Shape { n, m, .. } = shape.unpadded();
+        let given = rows.start..rows.end.min(n);
+        let out = &mut tile[..given.len() * m];
         match self {
-            Self::F64(dense) => read_dense(dense, rows.clone(), tile),
-            Self::F32(dense) => read_dense(dense, rows.clone(), tile),
-            Self::Points(clouds) => clouds.fill(rows.clone(), 0..shape.m, tile),
-            Self::Blocks { blocks, .. } => call(blocks, rows.clone(), 0..shape.m, tile)?,
+            _ if given.is_empty() => {}
+            Self::F64(dense) => read_dense(dense, given.clone(), out),
+            Self::F32(dense) => read_dense(dense, given.clone(), out),
+            Self::Points(clouds) => clouds.fill(given.clone(), 0..m, out),
+            Self::Blocks { blocks, .. } => call(blocks, given.clone(), 0..m, out)?,
             Self::Sparse(_) => unreachable!("sparse rows are borrowed"),
+        }
+        if shape.is_padded {
+            for (k, i) in rows.clone().enumerate().rev() {
+                if i < n {
+                    tile.copy_within(k * m..(k + 1) * m, k * shape.m);
+                } else {
+                    tile[k * shape.m..].fill(0.0);
+                }
+                tile[k * shape.m + m] = padding(i < n);
+            }
         }
         rows.zip(tile.chunks_exact(shape.m)).try_for_each(|(i, costs)| visit(row(i, costs, None)))
     }
@@ -133,6 +163,24 @@ impl<'a> Cost<'a> {
             }
         }
         self.check_entry(i, j, cost[0]).map(|()| cost[0])
+    }
+
+    /// The checked costs of row `i` at these columns. Points must have been loaded with their rows.
+    pub fn entries(self, i: usize, columns: &[u32], out: &mut [f64]) -> Result<()> {
+        if let Self::Points(clouds) = self {
+            clouds.fill_at(i, columns, out);
+            if simd::active().magnitude(out) <= MAX_COST {
+                return Ok(());
+            }
+        }
+        out.iter_mut()
+            .zip(columns)
+            .try_for_each(|(out, &j)| self.entry(i, j as usize).map(|x| *out = x))
+    }
+
+    /// The threads that may read it.
+    pub fn readers(self, team: Team<'_>) -> Team<'_> {
+        if matches!(self, Self::Blocks { thread_safe: false, .. }) { team.alone() } else { team }
     }
 
     pub fn check(self, row: &Row<'_>, m: usize, survey: &mut Survey) -> Result<()> {
@@ -174,6 +222,11 @@ impl<'a> Cost<'a> {
             ))
         })
     }
+}
+
+/// Mass stays behind for nothing, but none may pass between the two points that hold it.
+pub fn padding(has_real_end: bool) -> f64 {
+    if has_real_end { 0.0 } else { f64::INFINITY }
 }
 
 fn call(

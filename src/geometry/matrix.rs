@@ -1,6 +1,6 @@
 //! Borrowed views of the caller's arrays.
 
-use super::compressed::{Compressed, Indices, Values};
+use super::compressed::{Compressed, Indices, SparseRows, Values};
 use crate::runtime::{Error, Result};
 use faer::MatRef;
 use std::fmt;
@@ -34,10 +34,22 @@ pub enum Kind<'a> {
     F64(MatRef<'a, f64>),
     F32(MatRef<'a, f32>),
     Sparse(Compressed<'a>),
+    /// A sparse cost of the library's own, and its columns.
+    Packed(&'a SparseRows, usize),
     Factored(MatRef<'a, f64>, MatRef<'a, f64>),
     Grid(Grid<'a>),
-    Blocks { rows: usize, cols: usize, blocks: &'a dyn CostBlocks, thread_safe: bool },
-    Shape { rows: usize, cols: usize, nonzeros: Option<usize>, rank: Option<usize> },
+    Blocks {
+        rows: usize,
+        cols: usize,
+        blocks: &'a dyn CostBlocks,
+        thread_safe: bool,
+    },
+    Shape {
+        rows: usize,
+        cols: usize,
+        nonzeros: Option<usize>,
+        rank: Option<usize>,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -95,7 +107,7 @@ impl<'a> Matrix<'a> {
         Self(Kind::Shape { rows, cols, nonzeros: Some(nonzeros), rank: None })
     }
 
-    /// A structure that is `left` times the transpose of `right`, and is never formed. Factors
+    /// A structure, or a cost of `LowRank`, that is `left` times the transpose of `right`, and is never formed. Factors
     /// that are only shapes give a shape, for reserving.
     pub fn factored(left: impl Into<Self>, right: impl Into<Self>) -> Result<Self> {
         let (left, right) = (left.into(), right.into());
@@ -127,6 +139,7 @@ impl<'a> Matrix<'a> {
             Kind::F64(dense) => dense.shape(),
             Kind::F32(dense) => dense.shape(),
             Kind::Sparse(sparse) => sparse.size(),
+            Kind::Packed(rows, cols) => (rows.len(), cols),
             Kind::Factored(left, right) => (left.nrows(), right.nrows()),
             Kind::Grid(grid) => (grid.len(), grid.counts.len()),
             Kind::Blocks { rows, cols, .. } | Kind::Shape { rows, cols, .. } => (rows, cols),
@@ -184,6 +197,22 @@ impl<'a> Matrix<'a> {
         self.read_finite(format_args!("{side}.points"), rows, out)
     }
 
+    /// `read_finite` of every row, for the check alone.
+    pub(crate) fn check_finite(&self, name: impl fmt::Display) -> Result<()> {
+        let is_bad = |i: usize, k: usize| match self.0 {
+            Kind::F64(dense) => Some(dense[(i, k)]).filter(|x| !x.is_finite()),
+            Kind::F32(dense) => Some(f64::from(dense[(i, k)])).filter(|x| !x.is_finite()),
+            _ => None,
+        };
+        let (rows, cols) = self.size();
+        match (0..rows).find_map(|i| (0..cols).find_map(|k| Some((i, k, is_bad(i, k)?)))) {
+            Some((i, k, x)) => {
+                Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Copies rows, packed, and checks that they are finite.
     pub(crate) fn read_finite(
         &self,
@@ -231,7 +260,7 @@ pub fn read_dense<T: Copy + Into<f64>>(dense: MatRef<'_, T>, rows: Range<usize>,
 }
 
 impl Grid<'_> {
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         let counts = (0..self.counts.len()).map(|axis| self.counts.get(axis).max(0) as usize);
         counts.fold(1, usize::saturating_mul)
     }
@@ -260,7 +289,7 @@ impl fmt::Debug for Matrix<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.0 {
             Kind::F64(_) | Kind::F32(_) => "dense matrix",
-            Kind::Sparse(_) => "sparse matrix",
+            Kind::Sparse(_) | Kind::Packed(..) => "sparse matrix",
             Kind::Factored(..) => "factored matrix",
             Kind::Grid(_) => "grid",
             Kind::Blocks { .. } => "callback",

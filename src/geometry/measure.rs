@@ -1,6 +1,6 @@
 //! The inputs of a solve, and their sizes.
 
-use super::{Form, Matrix};
+use super::{Form, Grid, GridRoom, Kind, Matrix};
 use crate::runtime::{Error, Result};
 
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
@@ -49,7 +49,7 @@ impl<'a> Measure<'a> {
     }
 
     /// The number of points, which must be the same by every account.
-    fn len(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
+    pub(crate) fn len(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
         let by_points = self.points.map(|points| points.size().0);
         let Some(len) = by_cost.map(|(len, _)| len).or(by_points) else {
             return Err(Error::Input(format!("{side}.points is absent, and no cost is given")));
@@ -91,7 +91,7 @@ pub struct Inputs<'a> {
 }
 
 /// All that the size of a workspace depends on.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shape {
     pub n: usize,
     pub m: usize,
@@ -100,11 +100,39 @@ pub struct Shape {
     pub nonzeros: Option<usize>,
     /// Of the two structures, in the methods that take them.
     pub forms: [Form; 2],
+    /// Present if both measures are grids.
+    pub grid: Option<GridRoom>,
+    /// Whether the last row and column are not the caller's, but hold the mass that stays behind.
+    pub is_padded: bool,
+    /// Whether a sparse cost is the library's own, and needs no copy.
+    pub is_packed: bool,
+    /// Whether the cost is a callback, and the rank of one that is factored.
+    pub is_callback: bool,
+    pub rank: Option<usize>,
 }
 
 impl Shape {
     pub fn of_points(n: usize, m: usize, d: usize) -> Self {
-        Self { n, m, d, nonzeros: None, forms: Default::default() }
+        Self { n, m, d, ..Self::default() }
+    }
+
+    pub fn with_cost(self, cost: Matrix<'_>) -> Self {
+        let is_callback = matches!(cost.0, Kind::Blocks { .. });
+        Self { nonzeros: cost.nonzeros(), rank: cost.rank(), is_callback, ..self }
+    }
+
+    pub fn padded(self) -> Self {
+        let nonzeros = self.nonzeros.map(|count| count.saturating_add(self.n + self.m));
+        Self { n: self.n + 1, m: self.m + 1, nonzeros, is_padded: true, ..self }
+    }
+
+    /// The caller's shape.
+    pub fn unpadded(self) -> Self {
+        if !self.is_padded {
+            return self;
+        }
+        let (n, m) = (self.n - 1, self.m - 1);
+        Self { n, m, nonzeros: self.nonzeros.map(|count| count - n - m), is_padded: false, ..self }
     }
 
     pub fn counts(&self) -> [usize; 2] {
@@ -137,7 +165,7 @@ impl<'a> Inputs<'a> {
         let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;
         let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
         if let Some(cost) = self.cost {
-            return Ok(Shape { nonzeros: cost.nonzeros(), ..Shape::of_points(n, m, 0) });
+            return Ok(Shape::of_points(n, m, 0).with_cost(cost));
         }
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
@@ -147,6 +175,14 @@ impl<'a> Inputs<'a> {
                  same dimension"
             )));
         }
-        Ok(Shape::of_points(n, m, check_count(d, "source.points", "columns")?))
+        let shape = Shape::of_points(n, m, check_count(d, "source.points", "columns")?);
+        Ok(Shape { grid: self.grids().and_then(GridRoom::of), ..shape })
+    }
+
+    pub fn grids(&self) -> Option<[Grid<'a>; 2]> {
+        match (self.source.points?.0, self.target.points?.0) {
+            (Kind::Grid(source), Kind::Grid(target)) => Some([source, target]),
+            _ => None,
+        }
     }
 }

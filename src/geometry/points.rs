@@ -32,6 +32,15 @@ pub struct Ground {
     pub power: f64,
 }
 
+impl Ground {
+    pub const SQUARED: Self = Self { metric: Metric::Euclidean, power: 2.0 };
+
+    /// Whether the cost is a sum over the coordinates.
+    pub fn is_separable(self) -> bool {
+        self == Self::SQUARED || self == Self { metric: Metric::Manhattan, power: 1.0 }
+    }
+}
+
 /// Packed copies of both point sets. For the angular metrics they are unit vectors.
 #[derive(Default)]
 pub struct Clouds {
@@ -43,6 +52,8 @@ pub struct Clouds {
     pub(super) lengths: [Buffer<f64>; 2],
     source: Buffer<f64>,
     panels: Buffer<f64>,
+    /// The targets once more, point by point, for methods that read them at random.
+    targets: Buffer<f64>,
     staging: Buffer<f64>,
 }
 
@@ -56,6 +67,11 @@ impl Clouds {
         room.fit(&mut self.source, shape.n.saturating_mul(self.d))?;
         room.fit(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
         room.fit(&mut self.staging, PANEL * self.d)
+    }
+
+    /// After `fit`, makes room for `fill_at`.
+    pub fn fit_targets(&mut self, room: &mut Room, m: usize) -> Result<()> {
+        room.fit(&mut self.targets, m.saturating_mul(self.d))
     }
 
     pub fn load(&mut self, inputs: &Inputs<'_>) -> Result<()> {
@@ -91,8 +107,15 @@ impl Clouds {
             let staged = &mut self.staging[..rows.len() * d];
             read(&target, names[1], rows, metric, staged, &mut self.lengths[1])?;
             into_panel(staged, panel.as_chunks_mut().0);
+            if let Some(out) = self.targets.get_mut(p * PANEL * d..p * PANEL * d + staged.len()) {
+                out.copy_from_slice(staged);
+            }
         }
         Ok(())
+    }
+
+    pub fn counts(&self) -> [usize; 2] {
+        self.lengths.each_ref().map(|lengths| lengths.len())
     }
 
     /// The columns of the caller's points.
@@ -111,20 +134,42 @@ impl Clouds {
 
     /// Writes the costs of `rows` against `cols`, which starts at a multiple of `PANEL`.
     pub fn fill(&self, rows: Range<usize>, cols: Range<usize>, out: &mut [f64]) {
-        let (Ground { metric, mut power }, d) = (self.ground, self.d);
-        let norm = match metric {
+        let (sources, panels) = (self.sources(rows.clone()), self.panels(cols.clone()));
+        simd::active().norms(self.norm(), self.d, sources, panels, out);
+        self.finish(out, |at| (rows.start + at / cols.len(), cols.start + at % cols.len()));
+    }
+
+    /// Writes the costs of row `i` at these columns.
+    pub fn fill_at(&self, i: usize, columns: &[u32], out: &mut [f64]) {
+        simd::active().norms_at(self.norm(), self.sources(i..i + 1), &self.targets, columns, out);
+        self.finish(out, |at| (i, columns[at] as usize));
+    }
+
+    /// At least the magnitude of every squared distance.
+    pub fn squared_bound(&self) -> f64 {
+        let [(low, high), (other_low, other_high)] =
+            [&self.source, &self.panels].map(|values| simd::active().span(values));
+        (high.max(other_high) - low.min(other_low)).powi(2) * self.d as f64
+    }
+
+    fn norm(&self) -> Norm {
+        match self.ground.metric {
             Metric::Manhattan => Norm::Sum,
             Metric::Chebyshev => Norm::Max,
             _ => Norm::SumOfSquares,
-        };
-        simd::active().norms(norm, d, self.sources(rows.clone()), self.panels(cols.clone()), out);
+        }
+    }
+
+    /// Turns the norms of the pairs `pair(at)` into costs.
+    fn finish(&self, out: &mut [f64], pair: impl Fn(usize) -> (usize, usize)) {
+        let Ground { metric, mut power } = self.ground;
         match metric {
             Metric::Euclidean => power /= 2.0,
             // For unit vectors, half the squared chord; 1 - x.y would cancel at small angles.
             Metric::Cosine => out.iter_mut().for_each(|chord| *chord *= 0.5),
             Metric::GreatCircle => {
                 for (at, chord) in out.iter_mut().enumerate() {
-                    let (i, j) = (rows.start + at / cols.len(), cols.start + at % cols.len());
+                    let (i, j) = pair(at);
                     *chord = self.angle(*chord, i, j);
                 }
             }

@@ -60,10 +60,8 @@ impl Potentials {
             Start::Warm => {}
             Start::Given(given) => {
                 for (own, given) in [&mut self.f, &mut self.g].into_iter().zip(given) {
-                    match given {
-                        Some(given) => own.copy_from_slice(given),
-                        None => own.fill(f64::NAN),
-                    }
+                    own.fill(f64::NAN);
+                    own.iter_mut().zip(given.unwrap_or(&[])).for_each(|(own, given)| *own = *given);
                 }
                 if self.g.iter().any(|g| g.is_nan()) {
                     self.fill_source(problem, team, epsilon)?;
@@ -119,6 +117,10 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.g.len()];
         offsets(&self.g, problem.b, problem.mass, epsilon, h);
+        if let Some((grid, stages)) = &mut problem.grid {
+            fill_unknown(&mut self.f, grid.soft_min(stages, team, (0, epsilon), h));
+            return Ok(());
+        }
         let (h, states) = (&*h, problem.bands.split(&mut self.f));
         problem.each_row(team, states, Combine::Nothing, |row, f, scratch| {
             let f = &mut f[row.in_band];
@@ -146,6 +148,10 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.f.len()];
         offsets(&self.f, problem.a, problem.mass, epsilon, h);
+        if let Some((grid, stages)) = &mut problem.grid {
+            fill_unknown(&mut self.g, grid.soft_min(stages, team, (1, epsilon), h));
+            return Ok(());
+        }
         column_minima(problem, team, h, &mut self.minima)?;
         self.sums.fill(1.0);
         if epsilon > 0.0 {
@@ -161,6 +167,10 @@ impl Potentials {
     }
 }
 
+fn fill_unknown(potential: &mut [f64], found: &[f64]) {
+    potential.iter_mut().zip(found).filter(|(x, _)| x.is_nan()).for_each(|(x, found)| *x = *found);
+}
+
 /// A point with no allowed pair may have any potential.
 fn zero_unbounded(potential: &mut [f64]) {
     potential.iter_mut().filter(|x| !x.is_finite()).for_each(|x| *x = 0.0);
@@ -174,15 +184,8 @@ fn column_minima(
 ) -> Result<()> {
     problem.each_row(team, repeat(()), Combine::Min(out), |row, (), scratch| {
         let offset = h[row.index];
-        match row.columns {
-            _ if !offset.is_finite() => {}
-            None => simd::active().lower(row.costs, offset, scratch.totals),
-            Some(columns) => {
-                for (cost, &j) in row.costs.iter().zip(columns) {
-                    let least = &mut scratch.totals[j as usize];
-                    *least = least.min(cost - offset);
-                }
-            }
+        if offset.is_finite() {
+            row.lower(row.costs, offset, scratch.totals);
         }
     })
 }

@@ -2,10 +2,10 @@
 
 use super::bands::{BandSpace, TILE_ROWS};
 use super::compressed::{Pattern, SparseRows};
-use super::cost::{Cost, Survey};
+use super::cost::{Cost, MAX_COST, Survey, padding};
 use super::points::Clouds;
 use super::weights::Weights;
-use super::{Bands, Combine, Ground, Inputs, Kind, Row, Scratch, Shape};
+use super::{Bands, Combine, Ground, Inputs, Kind, Row, Scratch, Separable, Shape, Stages, Totals};
 use crate::runtime::{Error, Result, Room, Team};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 pub struct ProblemSpace {
     pub weights: Weights,
     sparse: SparseRows,
-    clouds: Clouds,
+    pub clouds: Clouds,
     bands: BandSpace,
 }
 
@@ -28,10 +28,10 @@ impl ProblemSpace {
         threads: usize,
     ) -> Result<()> {
         self.weights.fit(room, shape)?;
-        if let Some(nonzeros) = shape.nonzeros {
+        if let (Some(nonzeros), false) = (shape.nonzeros, shape.is_packed) {
             self.sparse.fit(room, shape.n, nonzeros)?;
         }
-        self.clouds.fit(room, shape, ground)?;
+        self.clouds.fit(room, shape.unpadded(), ground)?;
         self.bands.fit(room, shape, threads)
     }
 
@@ -47,7 +47,17 @@ impl ProblemSpace {
         shape: Shape,
         normalize: bool,
     ) -> Result<Problem<'a>> {
-        self.weights.load(inputs, normalize)?;
+        self.load_with(inputs, shape, normalize, Totals::Balanced)
+    }
+
+    pub fn load_with<'a>(
+        &'a mut self,
+        inputs: &Inputs<'a>,
+        shape: Shape,
+        normalize: bool,
+        wanted: Totals,
+    ) -> Result<Problem<'a>> {
+        self.weights.load(inputs, normalize, wanted)?;
         let cost = match inputs.cost {
             None => self.clouds.load(inputs).map(|()| Cost::Points(&self.clouds))?,
             Some(cost) => match cost.0 {
@@ -56,13 +66,14 @@ impl ProblemSpace {
                 Kind::Sparse(input) => {
                     self.sparse.load(&input, &"cost").map(|()| Cost::Sparse(&self.sparse))?
                 }
+                Kind::Packed(rows, _) => Cost::Sparse(rows),
                 Kind::Blocks { blocks, thread_safe, .. } => Cost::Blocks { blocks, thread_safe },
                 _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
             },
         };
-        let Weights { a, b, balance } = &self.weights;
+        let Weights { ref a, ref b, mass, totals, .. } = self.weights;
         let (bands, space) = (Bands::new(shape), &mut self.bands);
-        Ok(Problem { a, b, mass: balance.mass, shape, bands, cost, survey: None, space })
+        Ok(Problem { a, b, mass, totals, shape, bands, cost, grid: None, survey: None, space })
     }
 }
 
@@ -71,9 +82,13 @@ pub struct Problem<'a> {
     pub b: &'a [f64],
     /// The total of `a`, and of `b`.
     pub mass: f64,
+    /// Of the caller's weights.
+    pub totals: [f64; 2],
     pub shape: Shape,
     pub bands: Bands,
-    cost: Cost<'a>,
+    pub cost: Cost<'a>,
+    /// If it is present, soft minima take it in place of passes over the cost.
+    pub grid: Option<(&'a mut Separable, &'a mut Stages)>,
     survey: Option<Survey>,
     space: &'a mut BandSpace,
 }
@@ -97,7 +112,18 @@ impl<'a> Problem<'a> {
     }
 
     pub fn entry(&self, i: usize, j: usize) -> Result<f64> {
-        self.cost.entry(i, j)
+        let Shape { n, m, .. } = self.shape.unpadded();
+        if i < n && j < m { self.cost.entry(i, j) } else { Ok(padding(i < n || j < m)) }
+    }
+
+    /// The points, if the cost is a sum over their coordinates and no entry needs checking.
+    pub fn safe_clouds(&mut self) -> Option<&'a Clouds> {
+        let clouds = self.clouds().filter(|clouds| clouds.ground.is_separable())?;
+        if self.survey.is_none() {
+            let bound = clouds.squared_bound().max(clouds.d as f64);
+            self.survey = (bound <= MAX_COST).then_some(Survey { has_forbidden: false, bound });
+        }
+        self.survey.map(|_| clouds)
     }
 
     /// Known after the first pass.
@@ -105,14 +131,17 @@ impl<'a> Problem<'a> {
         self.survey.expect("a pass has been made")
     }
 
-    /// Shows one row to `visit`, unchecked, with a spare array as long as it.
-    pub(super) fn with_row(
-        &mut self,
-        i: usize,
-        mut visit: impl FnMut(Row<'_>, &mut [f64]),
-    ) -> Result<()> {
+    /// Shows one row to `visit`, with a spare array as long as it.
+    pub fn with_row(&mut self, i: usize, mut visit: impl FnMut(Row<'_>, &mut [f64])) -> Result<()> {
         let (tile, spare) = self.space.own(self.shape.m);
         self.cost.read(self.shape, i..i + 1, tile, |row| {
+            // Only a pass finds the first fault, so that is left to one if it is still to come.
+            if self.survey.is_some()
+                && !self.shape.is_padded
+                && matches!(self.cost, Cost::Blocks { .. })
+            {
+                self.cost.check(&row, self.shape.m, &mut Survey::default())?;
+            }
             visit(row, spare);
             Ok(())
         })
@@ -133,6 +162,17 @@ impl<'a> Problem<'a> {
         });
     }
 
+    /// `each_band`, for work that takes long enough to poll, and needs a tile of 4 rows or more.
+    pub fn each_tiled_band<B>(
+        &mut self,
+        team: Team<'_>,
+        states: impl Iterator<Item = B> + Send,
+        combine: Combine<'_>,
+        work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) + Sync,
+    ) {
+        self.space.run(team, (self.bands, self.shape.m), states, combine, work);
+    }
+
     /// Shows every row of the cost to `visit`, with its band's item of `states`.
     pub fn each_row<B>(
         &mut self,
@@ -143,26 +183,27 @@ impl<'a> Problem<'a> {
     ) -> Result<()> {
         let (cost, shape) = (self.cost, self.shape);
         let checking = self.survey.is_none() || matches!(cost, Cost::Blocks { .. });
-        let team = match cost {
-            Cost::Blocks { thread_safe: false, .. } => team.alone(),
-            _ => team,
-        };
+        let team = cost.readers(team);
         // The failure in the lowest band is the one reported, whichever thread met it first.
         let findings = Mutex::new((self.survey.unwrap_or_default(), None::<(usize, Error)>));
         let found = || findings.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |team: Team<'_>,
                     rows: Range<usize>,
                     mut state,
-                    tile: &mut _,
+                    tile: &mut [f64],
                     mut scratch: Scratch<'_>| {
             if checking && found().1.as_ref().is_some_and(|(first, _)| *first < rows.start) {
                 return;
             }
             let mut survey = Survey::default();
-            let outcome = rows.clone().step_by(TILE_ROWS).try_for_each(|first| {
+            let height =
+                if tile.is_empty() { TILE_ROWS } else { TILE_ROWS.min(tile.len() / shape.m) };
+            let outcome = rows.clone().step_by(height).try_for_each(|first| {
                 team.poll();
-                cost.read(shape, first..rows.end.min(first + TILE_ROWS), tile, |row| {
-                    if checking {
+                cost.read(shape, first..rows.end.min(first + height), tile, |row| {
+                    if shape.is_padded && row.index + 1 == shape.n {
+                        survey.has_forbidden = true;
+                    } else if checking {
                         cost.check(&row, shape.m, &mut survey)?;
                     }
                     visit(Row { in_band: row.index - rows.start, ..row }, &mut state, &mut scratch);

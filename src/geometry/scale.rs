@@ -1,7 +1,7 @@
 //! The size of a cost's variation, which a shift of the cost leaves alone.
 
 use super::{Combine, Problem};
-use crate::runtime::{Result, Team, sum};
+use crate::runtime::{Result, Stream, Team, sum};
 use crate::simd;
 
 const SAMPLED_ROWS: usize = 5;
@@ -18,19 +18,31 @@ impl Problem<'_> {
         [excess, weight]: [&mut [f64]; 2],
     ) -> Result<f64> {
         let (a, b, mass) = (self.a, self.b, self.mass);
+        if let Some((grid, stages)) = &mut self.grid {
+            return Ok(or_one(grid.mean_excess(stages, [a, b])));
+        }
         let states = self.bands.split(excess).zip(self.bands.split(weight));
         self.each_row(team, states, Combine::Nothing, |row, (excess, weight), scratch| {
-            let simd = simd::active();
-            let mut lanes = [0.0; 16];
-            simd.fold_minima(row.costs, &mut lanes);
-            let least = lanes.into_iter().fold(f64::INFINITY, f64::min);
-            let weights = row.gather(b, scratch.spare);
-            let (total, allowed) = simd.weighted_excess(row.costs, least, weights, 1.0 / mass);
+            let (total, allowed) = row_excess(row.costs, row.gather(b, scratch.spare), mass);
             let share = a[row.index] / mass;
             (excess[row.in_band], weight[row.in_band]) = (share * total, share * allowed);
         })?;
-        let mean = sum(excess.iter().copied()) / sum(weight.iter().copied());
-        Ok(if mean > 0.0 { mean } else { 1.0 })
+        Ok(or_one(sum(excess.iter().copied()) / sum(weight.iter().copied())))
+    }
+
+    /// An estimate of `mean_excess` from this many rows, drawn by weight.
+    pub fn sampled_excess(&mut self, count: usize) -> Result<f64> {
+        let (a, b, mass, cost, mut sums) = (self.a, self.b, self.mass, self.cost, (0.0, 0.0));
+        for i in Stream::new(0, 0).strata(a.iter().copied(), count) {
+            let mut checked = Ok(());
+            self.with_row(i, |row, spare| {
+                checked = cost.check(&row, b.len(), &mut Default::default());
+                let (total, allowed) = row_excess(row.costs, row.gather(b, spare), mass);
+                sums = (sums.0 + total, sums.1 + allowed);
+            })?;
+            checked?;
+        }
+        Ok(or_one(sums.0 / sums.1))
     }
 
     /// A quick, robust relative of `mean_excess`, from a few rows; 0 if they are constant.
@@ -52,6 +64,18 @@ impl Problem<'_> {
         let varying = &medians[medians.partition_point(|&median| median == 0.0)..];
         Ok(varying.get(varying.len() / 2).copied().unwrap_or(0.0))
     }
+}
+
+pub fn or_one(scale: f64) -> f64 {
+    if scale > 0.0 { scale } else { 1.0 }
+}
+
+/// The sums of w (cost - least cost) and of w over the finite costs, where w = weight / mass.
+pub(super) fn row_excess(costs: &[f64], weights: &[f64], mass: f64) -> (f64, f64) {
+    let mut lanes = [0.0; 16];
+    simd::active().fold_minima(costs, &mut lanes);
+    let least = lanes.into_iter().fold(f64::INFINITY, f64::min);
+    simd::active().weighted_excess(costs, least, weights, 1.0 / mass)
 }
 
 fn median_excess(costs: &mut [f64]) -> f64 {

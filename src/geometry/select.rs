@@ -1,4 +1,4 @@
-//! The least few entries of a row, without sorting it.
+//! The least entries of a row, without sorting it.
 
 use crate::simd;
 
@@ -32,4 +32,28 @@ pub fn select_least<'s>(
         });
     }
     &indices[..found.min(count)]
+}
+
+/// The height above `least`, their minimum, at which the values lie `volume` deep in all, and the
+/// indices of those below it (Michelot).
+pub fn fill_least<'s>(
+    values: &[f64],
+    least: f64,
+    volume: f64,
+    indices: &'s mut [u32],
+) -> (f64, &'s [u32]) {
+    let mut count = simd::active().find_below(values, (least + volume).next_up(), indices);
+    loop {
+        let excess = |index: u32| values[index as usize] - least;
+        let height = (volume + indices[..count].iter().map(|&index| excess(index)).sum::<f64>())
+            / count as f64;
+        let before = std::mem::take(&mut count);
+        for at in 0..before {
+            indices[count] = indices[at];
+            count += usize::from(excess(indices[at]) <= height);
+        }
+        if count == before {
+            return (height, &indices[..count]);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Checked, balanced copies of the two measures' weights.
 
-use super::{Inputs, Measure, Shape};
+use super::{Inputs, Matrix, Measure, Shape};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Sum};
 
 /// Weights that were normalised in f32 miss their total by about 1e-5.
@@ -20,8 +20,8 @@ impl Balance {
             return Err(Error::Unbalanced(format!(
                 "source.weights total {source:?} and target.weights total {target:?}, but balanced \
                  transport needs totals within {BALANCE:e} of each other. Set the option normalize \
-                 to scale both to 1; for unbalanced or partial transport, give the lighter side an \
-                 extra point that holds the difference"
+                 to scale both to 1, or for unbalanced transport source_penalty and target_penalty \
+                 of sinkhorn, or for partial transport mass of emd or sinkhorn"
             )));
         }
         let mass = if normalize { 1.0 } else { source };
@@ -32,12 +32,38 @@ impl Balance {
     }
 }
 
+/// What a problem asks of the weights.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Totals {
+    #[default]
+    Balanced,
+    /// They may differ. The copies are scaled to 1.
+    Free,
+    /// This mass is moved, and a last point on each side takes what the other leaves behind.
+    Padded(f64),
+}
+
+/// The mass of a partial plan. One that passes a total by rounding alone is that total.
+pub fn check_mass(mass: f64, [source, target]: [f64; 2]) -> Result<f64> {
+    let most = source.min(target);
+    if mass <= most * (1.0 + BALANCE) {
+        return Ok(mass.min(most));
+    }
+    Err(Error::Option(format!(
+        "option mass is {mass:?}, but the weights total {source:?} and {target:?}; it must be \
+         above 0 and at most {most:?}"
+    )))
+}
+
 #[derive(Default)]
 pub struct Weights {
     pub a: Buffer<f64>,
-    /// Rescaled to the total of `a`.
+    /// With the total of `a`.
     pub b: Buffer<f64>,
+    pub mass: f64,
+    /// Of the problem that the caller posed, as are its `totals`.
     pub balance: Balance,
+    pub totals: [f64; 2],
 }
 
 impl Weights {
@@ -46,14 +72,25 @@ impl Weights {
         room.fit(&mut self.b, shape.m)
     }
 
-    pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool) -> Result<()> {
-        let source = read_weights(&inputs.source, "source", &mut self.a)?;
-        let target = read_weights(&inputs.target, "target", &mut self.b)?;
-        self.balance = Balance::new([source, target], normalize)?;
-        for (weights, factor) in [&mut self.a, &mut self.b].into_iter().zip(self.balance.factors) {
+    pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool, wanted: Totals) -> Result<()> {
+        let padding = usize::from(matches!(wanted, Totals::Padded(_)));
+        let (n, m) = (self.a.len() - padding, self.b.len() - padding);
+        let source = read_weights(&inputs.source, "source", &mut self.a[..n])?;
+        let given = [source, read_weights(&inputs.target, "target", &mut self.b[..m])?];
+        let is_kept = wanted != Totals::Balanced && !normalize;
+        self.balance = Balance::new(if is_kept { [source; 2] } else { given }, normalize)?;
+        self.totals = if is_kept { given } else { [self.balance.mass; 2] };
+        let copies = if wanted == Totals::Free { Balance::new(given, true)? } else { self.balance };
+        for (weights, factor) in [&mut self.a, &mut self.b].into_iter().zip(copies.factors) {
             if factor != 1.0 {
                 weights.iter_mut().for_each(|weight| *weight *= factor);
             }
+        }
+        self.mass = copies.mass;
+        if let Totals::Padded(mass) = wanted {
+            let mass = check_mass(mass, self.totals)?;
+            (self.a[n], self.b[m]) = (self.totals[1] - mass, self.totals[0] - mass);
+            (self.mass, self.balance.mass) = (self.totals[0] + self.a[n], mass);
         }
         Ok(())
     }
@@ -65,22 +102,31 @@ pub fn read_weights(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Resul
         out.fill(1.0 / out.len() as f64);
         return Ok(1.0);
     };
-    weights.read_vector(format_args!("{side}.weights"), out)?;
+    read_masses(weights, format_args!("{side}.weights"), out)
+}
+
+/// `read_weights`, of any vector.
+pub fn read_masses(
+    weights: Matrix<'_>,
+    name: std::fmt::Arguments<'_>,
+    out: &mut [f64],
+) -> Result<f64> {
+    weights.read_vector(name, out)?;
     let mut total = Sum::default();
     for (i, &weight) in out.iter().enumerate() {
         if !(0.0..f64::INFINITY).contains(&weight) {
             return Err(Error::Input(format!(
-                "{side}.weights[{i}] is {weight:?}; weights must be finite and not negative"
+                "{name}[{i}] is {weight:?}; weights must be finite and not negative"
             )));
         }
         total = total.plus(weight);
     }
     let (total, limits) = (total.value(), Limits::POSITIVE);
     if total == 0.0 {
-        return Err(Error::Input(format!("{side}.weights total 0; some weight must be positive")));
+        return Err(Error::Input(format!("{name} total 0; some weight must be positive")));
     }
     if !(limits.min..=limits.max).contains(&total) {
-        return Err(Error::Range(format!("{side}.weights total {total:?}; it must be {limits}")));
+        return Err(Error::Range(format!("{name} total {total:?}; it must be {limits}")));
     }
     Ok(total)
 }

@@ -5,8 +5,8 @@ use super::hull::Hull;
 use super::oracle::Oracle;
 use super::problem::Quadratic;
 use super::{Gromov, GromovAlgorithm};
-use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::Shape;
+use crate::entropic::{Admm, Sinkhorn, SinkhornSpace};
+use crate::geometry::{ProblemSpace, Shape};
 use crate::plan::{Entry, dense_sums, round_to};
 use crate::runtime::{Buffer, Result, Room, Status, Team};
 use crate::simd;
@@ -23,6 +23,8 @@ pub struct Descent {
     pub next_gradient: Buffer<f64>,
     /// The multipliers of ADMM.
     pub duals: Buffer<f64>,
+    pub admm: Admm,
+    pub admm_problem: ProblemSpace,
     /// The objective without its regulariser, and the linear term's part in it.
     pub objective: f64,
     pub linear: f64,
@@ -67,13 +69,17 @@ impl Descent {
         room.fit_each([&mut self.gradient, &mut self.next_gradient], entries)?;
         self.hull
             .fit(room, if method.algorithm == Entropic || method.is_relaxed { 0 } else { n + m })?;
-        room.fit(&mut self.duals, if method.algorithm == Badmm { entries } else { 0 })?;
+        if method.algorithm == Badmm {
+            room.fit(&mut self.duals, entries)?;
+            self.admm.fit(room, Shape::of_points(n, m, 0))?;
+            self.admm_problem.fit(room, Shape::of_points(n, m, 0), Default::default(), threads)?;
+        }
         if matches!(method.algorithm, Entropic | Proximal) {
             Sinkhorn::new().fit(
                 &mut self.sinkhorn,
                 room,
                 Shape::of_points(n, m, 0),
-                &Options::new(),
+                &Options::new().memory_limit(f64::INFINITY),
                 threads,
             )?;
         }

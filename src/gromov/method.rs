@@ -2,12 +2,14 @@
 
 use super::descent::{Descent, Task};
 use super::gradient::Iterate;
+use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
 use super::problem::Quadratic;
 use super::search::Search;
 use super::slopes::Bench;
 use super::{Gromov, Loss};
 use crate::geometry::{Balance, Form, Inputs, SIDES, Shape, Start};
+use crate::lowrank::Settings;
 use crate::plan::Stored;
 use crate::runtime::{Error, Result, Room, Team, lock};
 use crate::simd;
@@ -26,6 +28,9 @@ pub struct Workspace {
     /// Locked, because gradients are computed when they are read.
     bench: Mutex<Bench>,
     is_bench_lent: bool,
+    low_rank: LowRankSpace,
+    /// Whether the last solve was in `low_rank`.
+    was_low_rank: bool,
 }
 
 impl Workspace {
@@ -104,6 +109,10 @@ impl Algorithm for Gromov {
     const MAX_ITERATIONS: u64 = 10_000;
     const TAKES_METRIC: bool = true;
 
+    fn tolerance(&self) -> f64 {
+        if self.is_low_rank() { Settings::TOLERANCE } else { 1e-9 }
+    }
+
     fn check(&self) -> Result<()> {
         self.check_options()
     }
@@ -129,7 +138,11 @@ impl Algorithm for Gromov {
         {
             return Err(Error::Input("the kl loss needs a source.structure that is not factored, and a dense, positive target.structure".into()));
         }
-        Ok(Shape { forms: [source, target], ..Shape::of_points(n, m, d) })
+        let shape = Shape { forms: [source, target], ..Shape::of_points(n, m, d) };
+        if self.is_low_rank() {
+            self.low_rank_settings()?.rank_for([n, m])?;
+        }
+        Ok(inputs.cost.map_or(shape, |cost| shape.with_cost(cost)))
     }
 
     fn fit(
@@ -140,6 +153,9 @@ impl Algorithm for Gromov {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
+        if self.is_low_rank() {
+            return space.low_rank.fit(room, self, shape, options, threads);
+        }
         space.lend_bench(false);
         space.search.fit(room, self, shape, threads)?;
         space.problem.fit(room, self, shape, options)?;
@@ -152,6 +168,11 @@ impl Algorithm for Gromov {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let was_low_rank = std::mem::replace(&mut space.was_low_rank, self.is_low_rank());
+        if self.is_low_rank() {
+            return space.low_rank.solve(self, call);
+        }
+        let call = &Call { start: if was_low_rank { Start::Cold } else { call.start }, ..*call };
         let scale = space.load(self, call)?;
         let (tolerance, steps) = (call.options.tolerance, call.options.iteration_limit::<Self>());
         let task = Task {
@@ -173,6 +194,12 @@ impl Algorithm for Gromov {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
+        if space.was_low_rank {
+            return Parts {
+                plan: Some(Stored::Factored(&space.low_rank.descent.factors)),
+                ..Parts::default()
+            };
+        }
         let (problem, descent) = (&space.problem, &space.search.descent);
         Parts {
             plan: Some(Stored::Dense(problem.as_given(&descent.plan))),
@@ -185,7 +212,7 @@ impl Algorithm for Gromov {
 
     fn is_symmetric(&self) -> bool {
         // The default epsilon of a fused problem is not, but a pairwise call has fixed it.
-        self.may_turn() && self.initial_plan.is_none()
+        self.may_turn() && self.initial_plan.is_none() && !self.is_low_rank()
     }
 
     fn needs_scale(&self) -> bool {

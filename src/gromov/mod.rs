@@ -7,6 +7,7 @@ mod descent;
 mod gradient;
 mod hull;
 mod loss;
+mod lowrank;
 mod method;
 mod options;
 mod oracle;

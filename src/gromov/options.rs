@@ -2,6 +2,7 @@
 
 use super::Loss;
 use crate::geometry::Matrix;
+use crate::lowrank::{LowRankStart, Settings};
 use crate::runtime::{Error, Limits, Result};
 use crate::solver::Table;
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub enum GromovAlgorithm {
     Badmm,
     /// The proximal steps of the semi-relaxed problem, each a softmax.
     MirrorDescent,
+    /// Mirror descent on a plan Q diag(1 / g) R' of low rank. Balanced, with the square loss.
+    LowRank,
 }
 
 /// Where `Gromov` begins.
@@ -58,6 +61,7 @@ pub struct Gromov {
     pub(crate) relative_epsilon: f64,
     pub(crate) sparsity: f64,
     pub(crate) start: GromovStart,
+    pub(crate) low_rank: Settings,
     pub(crate) initial_plan: Option<Arc<Table>>,
 }
 
@@ -75,6 +79,7 @@ impl Default for Gromov {
             relative_epsilon: 0.05,
             sparsity: 0.0,
             start: GromovStart::default(),
+            low_rank: Settings::default(),
             initial_plan: None,
         }
     }
@@ -150,6 +155,18 @@ impl Gromov {
         Self { start, ..self }
     }
 
+    /// As `LowRank::rank`, for that algorithm.
+    #[must_use]
+    pub fn rank(self, rank: usize) -> Self {
+        Self { low_rank: Settings { rank, ..self.low_rank }, ..self }
+    }
+
+    /// As `LowRank::step`, for that algorithm.
+    #[must_use]
+    pub fn step(self, step: f64) -> Self {
+        Self { low_rank: Settings { step, ..self.low_rank }, ..self }
+    }
+
     /// Copies a dense plan to begin from, in place of `start`.
     pub fn initial_plan<'a>(self, plan: impl Into<Matrix<'a>>) -> Result<Self> {
         let table = Table::copy("initial_plan", plan.into())?;
@@ -172,6 +189,7 @@ impl Gromov {
         Limits::POSITIVE.check("structure_power", self.structure_power)?;
         Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))?;
         Limits::POSITIVE.check("relative_epsilon", self.relative_epsilon)?;
+        Settings::STEP.check("step", self.low_rank.step)?;
         let problem = if self.is_relaxed { "semi-relaxed" } else { "balanced" };
         if self.algorithm != ConditionalGradient
             && (self.algorithm == MirrorDescent) != self.is_relaxed
@@ -189,7 +207,24 @@ impl Gromov {
     }
 
     pub(super) fn takes_epsilon(&self) -> bool {
-        self.algorithm != GromovAlgorithm::ConditionalGradient
+        self.algorithm != GromovAlgorithm::ConditionalGradient && !self.is_low_rank()
+    }
+
+    pub(super) fn is_low_rank(&self) -> bool {
+        self.algorithm == GromovAlgorithm::LowRank
+    }
+
+    /// Options are set one at a time, so those that this algorithm cannot serve are refused at the solve.
+    pub(super) fn low_rank_settings(&self) -> Result<Settings> {
+        let start = match self.start {
+            GromovStart::Auto => Some(LowRankStart::KMeans),
+            GromovStart::Random => Some(LowRankStart::Random),
+            _ => None,
+        };
+        match start.filter(|_| self.loss == Loss::Square && self.initial_plan.is_none()) {
+            Some(start) => Ok(Settings { start, ..self.low_rank }),
+            None => Err(Error::Option("the algorithm lowrank takes the square loss, the start auto or random, and no initial_plan".into())),
+        }
     }
 
     /// Whether a better start than the product plan is worth its search.

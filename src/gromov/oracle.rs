@@ -9,6 +9,12 @@ use crate::simd;
 use crate::solver::{Algorithm, Call, Options};
 
 impl Quadratic {
+    pub fn linear_inputs<'a>(&'a self, cost: &'a [f64]) -> (Inputs<'a>, Shape) {
+        let [source, target] = self.marginals().map(|weights| Measure::new().weights(weights));
+        let cost = Some(view(cost, self.n, self.m).into());
+        (Inputs { source, target, cost }, Shape::of_points(self.n, self.m, 0))
+    }
+
     /// Runs a linear method on `cost` with this problem's weights.
     pub fn solve_linear<M: Algorithm>(
         &self,
@@ -17,10 +23,8 @@ impl Quadratic {
         is_warm: bool,
         team: Team<'_>,
     ) -> Result<crate::solver::Summary> {
-        let [source, target] = self.marginals().map(|weights| Measure::new().weights(weights));
-        let inputs = Inputs { source, target, cost: Some(view(cost, self.n, self.m).into()) };
-        let (shape, start) =
-            (Shape::of_points(self.n, self.m, 0), if is_warm { Start::Warm } else { Start::Cold });
+        let (inputs, shape) = self.linear_inputs(cost);
+        let start = if is_warm { Start::Warm } else { Start::Cold };
         method.solve(space, &Call { inputs, shape, options, team: team.nested(), start })
     }
 }

@@ -6,7 +6,7 @@ use super::descent::{Descent, Task, price};
 use super::gradient::Iterate;
 use super::oracle::least_at;
 use super::problem::Quadratic;
-use super::scaled::write_logs;
+use crate::entropic::write_logs;
 use crate::plan::SparsePlan;
 use crate::runtime::{Buffer, Result, Room};
 use crate::simd;

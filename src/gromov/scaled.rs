@@ -5,13 +5,11 @@
 
 use super::GromovAlgorithm::{Entropic, MirrorDescent};
 use super::descent::{Descent, Task};
-use crate::entropic::Sinkhorn;
+use crate::entropic::{Sinkhorn, soften, write_logs};
 use crate::runtime::{Result, Status, view_mut};
 use crate::simd;
 use crate::solver::Options;
 
-/// Stands for the logarithm of 0, so that no pair is ever forbidden.
-pub const LEAST_LOG: f64 = -700.0;
 /// Sinkhorn's marginal error, as a share of how far the last step moved the plan.
 const INNER_ERROR: f64 = 0.01;
 
@@ -109,20 +107,4 @@ impl Descent {
             .write_dense(task.team, view_mut(&mut self.next, problem.n, problem.m));
         Ok(())
     }
-}
-
-pub fn write_logs(masses: &[f64], total: f64, out: &mut [f64]) {
-    out.iter_mut().zip(masses).for_each(|(out, mass)| *out = mass / total);
-    simd::active().log(out);
-    out.iter_mut().for_each(|log| *log = -simd::lesser(-*log, -LEAST_LOG));
-}
-
-/// out = exp(-rate cost), scaled to `total`. Returns the soft minimum of rate times the cost.
-pub fn soften(cost: &[f64], rate: f64, total: f64, out: &mut [f64]) -> f64 {
-    let simd = simd::active();
-    let least = simd.span(cost).0;
-    simd.decay(cost, least, rate, out, &[]);
-    let sum = simd.total(out);
-    out.iter_mut().for_each(|x| *x *= total / sum);
-    rate * least - sum.ln()
 }

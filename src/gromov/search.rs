@@ -203,7 +203,7 @@ impl Descent {
             };
             stop = match method.algorithm {
                 ConditionalGradient => self.conditional_gradient(task)?,
-                Badmm => self.bregman_admm(task),
+                Badmm => self.bregman_admm(task)?,
                 _ => self.scale_repeatedly(task)?,
             };
         }

@@ -6,7 +6,7 @@
 use super::descent::{Descent, Task};
 use super::gradient::Iterate;
 use super::problem::Quadratic;
-use super::scaled::soften;
+use crate::entropic::soften;
 use crate::simd;
 
 const STEPS: usize = 6;

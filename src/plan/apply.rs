@@ -33,14 +33,22 @@ impl Plan<'_> {
         match x.0 {
             Kind::F64(x) => self.multiply_dense(transpose, x, out),
             Kind::F32(x) => self.multiply_dense(transpose, x, out),
-            _ => return Err(x.wrong_kind("x", "dense")),
+            _ => Err(x.wrong_kind("x", "dense")),
         }
-        Ok(())
     }
 
-    fn multiply_dense<X: Real>(&self, transpose: bool, x: MatRef<'_, X>, mut out: MatMut<'_, f64>) {
+    fn multiply_dense<X: Real>(
+        &self,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
         fill_zero(out.as_mut());
         match self.stored {
+            Stored::Implicit(plan) => {
+                return self.in_parallel(|team| plan.apply(team, transpose, x, out));
+            }
+            Stored::Factored(plan) => plan.apply(transpose, x, out),
             Stored::Scaled(plan) if plan.pattern().is_none() && plan.is_single => {
                 in_strips::<f32, X>(plan, transpose, x, out);
             }
@@ -53,6 +61,7 @@ impl Plan<'_> {
                 pairs.for_each(|(out, &x)| *out += mass * x.into());
             }),
         }
+        Ok(())
     }
 }
 

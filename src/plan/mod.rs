@@ -1,19 +1,23 @@
 //! Transport plans: how they are stored, read and applied.
 
 mod apply;
+mod factored;
+mod implicit;
 mod monotone;
 mod pull;
 mod round;
 mod scaled;
 mod sparse;
 
+pub use factored::Factors;
+pub use implicit::{Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
 pub use round::{dense_sums, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 
 use crate::geometry::SparseRows;
-use crate::runtime::{Error, Result, Team, ThreadPool};
+use crate::runtime::{Error, Result, Team, ThreadPool, physical_memory};
 use faer::{MatMut, MatRef};
 use std::fmt;
 
@@ -21,6 +25,8 @@ use std::fmt;
 pub enum Stored<'a> {
     Sparse(&'a SparsePlan),
     Scaled(&'a ScaledKernel),
+    Implicit(Implicit<'a>),
+    Factored(&'a Factors),
     Monotone(Monotone<'a>),
     Dense(MatRef<'a, f64>),
     /// No plan, but a sparse structure, which is read in the same ways.
@@ -36,6 +42,8 @@ impl Stored<'_> {
                     .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
             }
             Self::Scaled(plan) => plan.for_each(visit),
+            Self::Implicit(plan) => plan.for_each(visit),
+            Self::Factored(plan) => plan.for_each(visit),
             Self::Dense(plan) => {
                 for (i, row) in plan.row_iter().enumerate() {
                     row.iter()
@@ -85,8 +93,21 @@ impl Plan<'_> {
         self.stored.for_each(visit);
     }
 
+    /// Refuses a plan that was never formed, and whose entries the machine could not hold.
+    pub(crate) fn check_fits(&self) -> Result<()> {
+        let bytes = 8 * self.size.0 as u128 * self.size.1 as u128;
+        let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_));
+        if !is_unformed || bytes as f64 <= physical_memory() {
+            return Ok(());
+        }
+        let advice = " for the dense plan. Use it as an operator, by kantor_apply, or read the \
+                      factors of a low-rank one: source_factor, factor_weights and target_factor";
+        Err(Error::OutOfMemory { bytes, advice })
+    }
+
     /// Writes the whole plan into `out`, which has its shape.
     pub fn write_to(&self, mut out: MatMut<'_, f64>) -> Result<()> {
+        self.check_fits()?;
         check_size("out", out.shape(), self.size)?;
         match self.stored {
             Stored::Scaled(plan) if plan.pattern().is_none() => {

@@ -18,7 +18,8 @@ pub struct ScaledKernel {
 
 impl ScaledKernel {
     pub fn fit(&mut self, room: &mut Room, shape: Shape, only_single: bool) -> Result<()> {
-        room.fit(&mut self.words, shape.entries().div_ceil(if only_single { 2 } else { 1 }))?;
+        let words = shape.entries().div_ceil(if only_single { 2 } else { 1 });
+        room.fit_pairs(&mut self.words, words, f64::INFINITY)?;
         room.fit(&mut self.u, shape.n)?;
         room.fit(&mut self.v, shape.m)?;
         self.is_sparse = shape.nonzeros.is_some();

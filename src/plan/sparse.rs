@@ -30,6 +30,27 @@ impl SparsePlan {
         self.len += usize::from(mass > 0.0);
     }
 
+    pub fn retain(&mut self, is_kept: impl Fn(&Entry) -> bool) {
+        for at in 0..std::mem::take(&mut self.len) {
+            self.slots[self.len] = self.slots[at];
+            self.len += usize::from(is_kept(&self.slots[at]));
+        }
+    }
+
+    /// Every slot, for threads to fill. `close_up` then makes them the plan.
+    pub fn slots(&mut self) -> &mut [Entry] {
+        &mut self.slots
+    }
+
+    /// Takes these runs of slots, which rise, as the entries.
+    pub fn close_up(&mut self, runs: impl Iterator<Item = std::ops::Range<usize>>) {
+        self.len = 0;
+        for run in runs {
+            self.slots.copy_within(run.clone(), self.len);
+            self.len += run.len();
+        }
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.slots[..self.len]
     }

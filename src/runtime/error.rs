@@ -40,11 +40,13 @@ pub enum Error {
     #[error("{0}")]
     Range(String),
     /// The workspace could not be allocated.
-    #[error("out of memory: the workspace needs an array of {bytes} bytes")]
+    #[error("out of memory: the call needs an array of {bytes} bytes{advice}")]
     #[non_exhaustive]
     OutOfMemory {
         /// The size of the allocation that failed.
         bytes: u128,
+        /// What would need less, or nothing.
+        advice: &'static str,
     },
     /// The cost callback reported a failure.
     #[error("{0}")]

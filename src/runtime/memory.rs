@@ -33,16 +33,22 @@ impl<T> DerefMut for Buffer<T> {
 /// Gives buffers their lengths, or only adds up what they would take.
 pub struct Room {
     allocate: bool,
+    /// Whether smaller problems must later fit in what is allocated now.
+    pub is_reserving: bool,
     bytes: u128,
 }
 
 impl Room {
     pub fn allocating() -> Self {
-        Self { allocate: true, bytes: 0 }
+        Self { allocate: true, is_reserving: false, bytes: 0 }
+    }
+
+    pub fn reserving() -> Self {
+        Self { is_reserving: true, ..Self::allocating() }
     }
 
     pub fn measuring() -> Self {
-        Self { allocate: false, bytes: 0 }
+        Self { allocate: false, ..Self::allocating() }
     }
 
     pub fn bytes(&self) -> u128 {
@@ -55,9 +61,20 @@ impl Room {
         let bytes = len as u128 * size_of::<T>() as u128;
         self.bytes += bytes;
         if self.allocate && buffer.len() != len {
-            resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes })?;
+            resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes, advice: "" })?;
         }
         Ok(())
+    }
+
+    /// `fit`, for an array of an entry a pair, which may take no more than `limit` bytes.
+    pub fn fit_pairs(&mut self, buffer: &mut Buffer<f64>, len: usize, limit: f64) -> Result<()> {
+        let bytes = len as u128 * 8;
+        if (!self.allocate || bytes as f64 <= limit) && self.fit(buffer, len).is_ok() {
+            return Ok(());
+        }
+        let advice = " for its pairs, which is more than memory_limit or the machine allows. The \
+                      method lowrank gives a plan as factors, and sinkhorn on points as an operator";
+        Err(Error::OutOfMemory { bytes, advice })
     }
 
     /// Fits `count` items that hold buffers of their own, such as one a thread. Any more are kept.
@@ -73,7 +90,7 @@ impl Room {
             return (0..count).try_for_each(|k| fit(self, k, &mut T::default()));
         }
         let missing = count.saturating_sub(items.len());
-        items.try_reserve_exact(missing).map_err(|_| Error::OutOfMemory { bytes })?;
+        items.try_reserve_exact(missing).map_err(|_| Error::OutOfMemory { bytes, advice: "" })?;
         items.resize_with(items.len() + missing, T::default);
         items[..count].iter_mut().enumerate().try_for_each(|(k, item)| fit(self, k, item))
     }
@@ -89,6 +106,15 @@ impl Room {
     ) -> Result<()> {
         buffers.into_iter().try_for_each(|buffer| self.fit(buffer, len))
     }
+}
+
+/// The bytes of the machine's memory.
+#[allow(unsafe_code)]
+pub fn physical_memory() -> f64 {
+    static BYTES: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
+    // SAFETY: `sysconf` only reads a setting.
+    let setting = |name| unsafe { libc::sysconf(name) } as f64;
+    *BYTES.get_or_init(|| setting(libc::_SC_PHYS_PAGES) * setting(libc::_SC_PAGESIZE))
 }
 
 /// The old array is freed only on success, so that a refused solve keeps what was reserved.

@@ -15,7 +15,7 @@ pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
 pub use linalg::{Decomposer, fit_products, multiply, multiply_add, view, view_mut};
-pub use memory::{Buffer, Room};
+pub use memory::{Buffer, Room, physical_memory};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;
 pub use sum::{Sum, sum};

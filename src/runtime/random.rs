@@ -17,6 +17,30 @@ impl Stream {
         ((self.0.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
     }
 
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
+    }
+
+    /// Indices drawn by weight, one from each of `count` equal shares of the total, in order.
+    pub fn strata(
+        &mut self,
+        weights: impl Iterator<Item = f64> + Clone,
+        count: usize,
+    ) -> impl Iterator<Item = usize> {
+        let width = weights.clone().sum::<f64>() / count as f64;
+        let mut rest = weights.enumerate().filter(|&(_, weight)| weight > 0.0);
+        let (mut index, mut reached) = (0, 0.0);
+        (0..count).map(move |k| {
+            let level = (k as f64 + self.unit()) * width;
+            while reached < level
+                && let Some((next, weight)) = rest.next()
+            {
+                (index, reached) = (next, reached + weight);
+            }
+            index
+        })
+    }
+
     pub fn fill_normal(&mut self, out: &mut [f64]) {
         for pair in out.chunks_mut(2) {
             let radius = (-2.0 * self.unit().ln()).sqrt();

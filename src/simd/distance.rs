@@ -85,6 +85,31 @@ kernel! {
         }
     }
 
+    /// Fills `out` with the norms from `point` to these rows of `others`.
+    pub fn norms_at(_simd, norm: Norm, point: &[f64], others: &[f64], rows: &[u32], out: &mut [f64]) {
+        const AHEAD: usize = 12;
+        let (d, (fours, ones)) = (point.len(), point.as_chunks::<4>());
+        let fetch = |row: &u32| [0, d / 2, d - 1].map(|k| super::prefetch(others, *row as usize * d + k));
+        rows.iter().take(AHEAD).for_each(|row| _ = fetch(row));
+        for (at, (out, &row)) in out.iter_mut().zip(rows).enumerate() {
+            rows.get(at + AHEAD).map(fetch);
+            let other = &others[row as usize * d..][..d];
+            let gaps = point.iter().zip(other).map(|(x, y)| (x - y).abs());
+            *out = match norm {
+                Norm::Sum => gaps.sum(),
+                Norm::Max => gaps.fold(0.0, f64::max),
+                Norm::SumOfSquares | Norm::Product => {
+                    let ((other_fours, other_ones), mut sums) = (other.as_chunks::<4>(), [0.0; 4]);
+                    for (x, y) in fours.iter().zip(other_fours) {
+                        (0..4).for_each(|k| sums[k] += (x[k] - y[k]) * (x[k] - y[k]));
+                    }
+                    let rest: f64 = ones.iter().zip(other_ones).map(|(x, y)| (x - y) * (x - y)).sum();
+                    (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
+                }
+            };
+        }
+    }
+
     /// Replaces each value by its square root.
     pub fn sqrt(_simd, values: &mut [f64]) {
         for value in values {

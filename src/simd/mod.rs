@@ -37,6 +37,7 @@ macro_rules! kernel {
 }
 
 mod distance;
+mod gibbs;
 mod hilbert;
 mod lanes;
 mod level;
@@ -51,6 +52,7 @@ mod segment;
 mod tests;
 
 pub use distance::{Norm, PANEL};
+pub use gibbs::{GibbsRows, TOGETHER};
 pub use hilbert::Cells;
 pub use lanes::Real;
 pub use level::{Level, active};

@@ -118,16 +118,16 @@ kernel! {
     }
 
     /// Both half-steps of Sinkhorn in one pass over the rows of K:
-    /// sums = K v, and totals += K' (masses / sums).
+    /// sums = K v, and totals += K' (masses / sums). `tilt(row, sum)` multiplies a row's mass.
     pub fn scaling_pass<T: Real>(
         simd,
         kernel: &[T],
         v: &[f64],
-        masses: &[f64],
+        masses: (&[f64], Option<&dyn Fn(usize, f64) -> f64>),
         sums: &mut [f64],
         totals: &mut [f64],
     ) {
-        let m = v.len();
+        let (m, (masses, tilt)) = (v.len(), masses);
         let mut pending = ([&kernel[..m]; GROUP], [0.0; GROUP]);
         let mut live = (0..masses.len()).filter(|&i| masses[i] > 0.0);
         loop {
@@ -141,7 +141,8 @@ kernel! {
             pending = (rows, [0.0; GROUP]);
             for (r, i) in group.into_iter().flatten().enumerate() {
                 sums[i] = products[r];
-                pending.1[r] = super::Level::row_factor(masses[i], products[r]);
+                let mass = tilt.map_or(masses[i], |tilt| masses[i] * tilt(i, products[r]));
+                pending.1[r] = super::Level::row_factor(mass, products[r]);
             }
         }
     }

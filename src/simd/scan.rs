@@ -72,6 +72,12 @@ kernel! {
         })
     }
 
+    pub fn add_constant(_simd, constant: f64, values: &mut [f64]) {
+        for value in values {
+            *value += constant;
+        }
+    }
+
     /// minima = min(minima, cost - shift), entry by entry.
     pub fn lower(_simd, cost: &[f64], shift: f64, minima: &mut [f64]) {
         for (least, cost) in minima.iter_mut().zip(cost) {

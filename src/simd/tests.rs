@@ -144,7 +144,7 @@ fn the_fused_pass_equals_two_products() {
         let (v, mut masses) = (uniform(m, 0.1, 2.0), uniform(11, 0.1, 1.0));
         masses[4] = 0.0;
         let (mut sums, mut totals) = (vec![0.0; 11], vec![0.0; m]);
-        level.scaling_pass(&kernel, &v, &masses, &mut sums, &mut totals);
+        level.scaling_pass(&kernel, &v, (&masses, None), &mut sums, &mut totals);
         let entry = |i: usize, j: usize| f64::from(kernel[i * m + j]);
         let sum = |i| (0..m).map(|j| entry(i, j) * v[j]).sum::<f64>();
         let wanted: Vec<f64> = (0..11).map(sum).collect();

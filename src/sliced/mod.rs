@@ -22,6 +22,7 @@ mod together;
 
 pub use gromov::SlicedGromov;
 pub use hcp::{Hcp, Subspaces};
+pub use line::Line;
 pub use max::MaxSliced;
 pub use mean::Sliced;
 pub use one_dimension::Wasserstein1d;

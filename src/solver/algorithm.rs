@@ -1,6 +1,6 @@
 //! What a method gives the solver.
 
-use super::{Derivatives, Options, Pairs};
+use super::{Derivatives, Gathering, Linear, Options, Pairs};
 use crate::geometry::{Balance, Bands, Inputs, Layout, SIDES, Sample, Shape, Start};
 use crate::plan::Stored;
 use crate::runtime::{Error, Limits, Result, Room, Status, Team};
@@ -21,6 +21,11 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     const RESTARTS: u64 = 0;
 
     #[doc(hidden)]
+    fn tolerance(&self) -> f64 {
+        1e-9
+    }
+
+    #[doc(hidden)]
     const POWER: Limits = Limits::POSITIVE;
 
     #[doc(hidden)]
@@ -28,6 +33,9 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
 
     #[doc(hidden)]
     const TAKES_POTENTIALS: bool = false;
+
+    #[doc(hidden)]
+    const IS_MODEL: bool = false;
 
     /// Checks the method's own options.
     #[doc(hidden)]
@@ -60,6 +68,15 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     /// Solves in a workspace that has been fitted, and allocates nothing.
     #[doc(hidden)]
     fn solve(&self, workspace: &mut Self::Workspace, call: &Call<'_>) -> Result<Summary>;
+
+    /// The fit of a `Model`.
+    #[doc(hidden)]
+    fn gather(&self, _: &mut Self::Workspace, _: &Gathering<'_, '_>) -> Result<Summary> {
+        Err(Error::Input(
+            "this method does not serve that call; it is run by kantor_solve or kantor_pairwise"
+                .into(),
+        ))
+    }
 
     #[doc(hidden)]
     fn parts(workspace: &Self::Workspace) -> Parts<'_>;
@@ -102,6 +119,7 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
 }
 
 /// One problem, as a method receives it.
+#[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub inputs: Inputs<'a>,
     pub shape: Shape,
@@ -141,6 +159,7 @@ pub struct Summary {
     pub standard_error: Option<f64>,
     pub structure_cost: Option<f64>,
     pub regularized_value: Option<f64>,
+    pub mass: Option<f64>,
 }
 
 impl Summary {
@@ -171,10 +190,20 @@ pub struct Parts<'a> {
     pub plan: Option<Stored<'a>>,
     pub potentials: Option<Duals<'a>>,
     pub derivatives: Option<&'a dyn Derivatives>,
+    pub weights: Option<&'a [f64]>,
+    pub points: Option<MatRef<'a, f64>>,
+    pub covariance: Option<MatRef<'a, f64>>,
     pub directions: Option<MatRef<'a, f64>>,
     pub direction: Option<&'a [f64]>,
     pub direction_values: Option<&'a [f64]>,
     pub matching: Option<&'a [usize]>,
     pub target_weights: Option<&'a [f64]>,
     pub map: Option<(MatRef<'a, f64>, &'a [f64])>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn linear(space: &'a impl Linear, potentials: [&'a [f64]; 2]) -> Self {
+        let potentials = Some(Duals::Ready(potentials));
+        Self { plan: space.plan(), potentials, derivatives: Some(space), ..Self::default() }
+    }
 }

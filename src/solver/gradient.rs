@@ -1,8 +1,8 @@
 //! Derivatives of the value. They are computed when they are read, from what the solver has kept.
 
-use crate::geometry::{Balance, Potentials, ProblemSpace, Sample};
+use crate::geometry::{Balance, ProblemSpace, Sample};
 use crate::plan::{Stored, check_size, fill_zero};
-use crate::runtime::{Error, Result, Team, ThreadPool};
+use crate::runtime::{Error, Result, Team, ThreadPool, sum};
 use faer::MatMut;
 use std::fmt;
 
@@ -40,29 +40,44 @@ pub fn sample_size(sample: &Sample, input: Input, power: f64) -> Option<(usize, 
     }
 }
 
-/// `Derivatives::size`, for a linear problem.
-pub fn linear_size(problem: &ProblemSpace, input: Input, side: usize) -> Option<(usize, usize)> {
-    let count = [&problem.weights.a, &problem.weights.b][side].len();
-    match input {
-        Input::Points => Some((count, problem.clouds()?.given_dimension())),
-        Input::Weights => Some((count, 1)),
-        _ => None,
-    }
+/// A workspace of a linear problem, whose derivatives are its plan's pull and its potentials.
+pub trait Linear: Sync {
+    fn problem(&self) -> &ProblemSpace;
+
+    fn plan(&self) -> Option<Stored<'_>>;
+
+    /// The derivatives by one side's weights, less a constant, and that constant.
+    fn slopes(&self, side: usize) -> (&[f64], f64);
 }
 
-/// `Derivatives::add`, for a linear problem: the plan's pull, or a potential plus a constant.
-pub fn add_linear(
-    problem: &ProblemSpace,
-    (plan, Potentials { f, g, .. }, constant): (Stored<'_>, &Potentials, f64),
-    (input, side): (Input, usize),
-    team: Team<'_>,
-    out: MatMut<'_, f64>,
-) {
-    match problem.clouds().filter(|_| input == Input::Points) {
-        Some(clouds) => plan.add_pull(clouds, side, team, out),
-        None => {
-            out.col_mut(0).iter_mut().zip(&**[f, g][side]).for_each(|(out, x)| *out += x + constant)
+impl<L: Linear> Derivatives for L {
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        let count = self.slopes(side).0.len();
+        match input {
+            Input::Points => Some((count, self.problem().clouds()?.given_dimension())),
+            Input::Weights => Some((count, 1)),
+            _ => None,
         }
+    }
+
+    fn balance(&self) -> Balance {
+        self.problem().weights.balance
+    }
+
+    fn mean_slope(&self, _: f64, side: usize) -> f64 {
+        let ((slopes, constant), weights) = (self.slopes(side), &self.problem().weights);
+        sum(slopes.iter().zip(&**[&weights.a, &weights.b][side]).map(|(x, w)| x * w)) + constant
+    }
+
+    fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        match (input, self.problem().clouds(), self.plan()) {
+            (Input::Points, Some(clouds), Some(plan)) => plan.add_pull(clouds, side, team, out),
+            _ => {
+                let (slopes, constant) = self.slopes(side);
+                out.col_mut(0).iter_mut().zip(slopes).for_each(|(out, x)| *out += x + constant);
+            }
+        }
+        Ok(())
     }
 }
 

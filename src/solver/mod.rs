@@ -1,6 +1,9 @@
 //! The handle that every method runs in: options, workspace, threads and results.
 
 mod algorithm;
+mod anderson;
+mod epsilon;
+mod fitting;
 mod gradient;
 mod options;
 mod pairwise;
@@ -8,7 +11,11 @@ mod shared;
 mod solution;
 
 pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, Method, Parts, Summary};
-pub use gradient::{Derivatives, Gradient, Input, add_linear, linear_size, sample_size};
+pub use anderson::Anderson;
+pub use epsilon::Epsilon;
+pub(crate) use epsilon::{epsilon_builders, epsilon_hooks};
+pub use fitting::{Fitting, Gathering, Model};
+pub use gradient::{Derivatives, Gradient, Input, Linear, sample_size};
 pub use options::{Options, Table};
 pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
 pub use shared::Shared;
@@ -36,8 +43,7 @@ impl<M: Method> Solver<M> {
     /// Checks the options. Nothing large is allocated before the first `reserve` or `solve`.
     pub fn new(method: M, options: Options) -> Result<Self> {
         method.check()?;
-        options.check_for::<M>()?;
-        let shared = Shared::new(options)?;
+        let shared = Shared::new(options.settled_for(&method)?)?;
         Ok(Self { method, shared, workspace: Default::default(), helpers: Vec::new(), last: None })
     }
 
@@ -55,13 +61,12 @@ impl<M: Method> Solver<M> {
     pub fn set_method(&mut self, method: M) -> Result<()> {
         method.check()?;
         self.method = method;
-        Ok(())
+        self.set_options(self.options().clone())
     }
 
     /// Replaces the shared options. On an error the old ones stay.
     pub fn set_options(&mut self, options: Options) -> Result<()> {
-        options.check_for::<M>()?;
-        self.shared.set_options(options)
+        self.shared.set_options(options.settled_for(&self.method)?)
     }
 
     /// Runs on `pool` in place of the option `threads`.
@@ -117,7 +122,9 @@ impl<M: Method> Solver<M> {
             if M::TAKES_POTENTIALS { shape.n + shape.m } else { 0 },
         )?;
         let bytes = room.bytes();
-        i64::try_from(bytes).map(i64::unsigned_abs).map_err(|_| Error::OutOfMemory { bytes })
+        i64::try_from(bytes)
+            .map(i64::unsigned_abs)
+            .map_err(|_| Error::OutOfMemory { bytes, advice: "" })
     }
 
     /// Allocates for problems up to this size, so that solving them on one thread, and reading the
@@ -130,13 +137,13 @@ impl<M: Method> Solver<M> {
     ) -> Result<()> {
         let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         self.last = None;
-        self.fit(shape)?;
+        self.make_room(Room::reserving(), shape)?;
         if M::TAKES_POTENTIALS { self.shared.fit(&mut Room::allocating(), shape) } else { Ok(()) }
     }
 
-    fn fit(&mut self, shape: Shape) -> Result<()> {
+    fn make_room(&mut self, mut room: Room, shape: Shape) -> Result<()> {
         let (options, threads) = (&self.shared.options, self.shared.pool().threads());
-        self.method.fit(&mut self.workspace, &mut Room::allocating(), shape, options, threads)
+        self.method.fit(&mut self.workspace, &mut room, shape, options, threads)
     }
 
     /// Transports `source` to `target`. Without a `cost`, it comes from their points.
@@ -160,7 +167,7 @@ impl<M: Method> Solver<M> {
                 )));
             }
         }
-        self.fit(shape)?;
+        self.make_room(Room::allocating(), shape)?;
         let (method, workspace) = (&self.method, &mut self.workspace);
         let summary = self.shared.run(method.worth_threads(shape), |team, options, given| {
             let start = if is_given.contains(&true) {

@@ -1,8 +1,9 @@
 //! The options that methods share.
 
 use super::Method;
-use crate::geometry::{Ground, Matrix, Metric};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, THREADS};
+use crate::geometry::{Ground, Matrix, Metric, read_masses};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, THREADS, physical_memory, view};
+use faer::MatRef;
 use std::sync::Arc;
 
 /// The options that methods share. Ranges are checked when a solver receives them.
@@ -11,7 +12,10 @@ pub struct Options {
     pub(crate) metric: Metric,
     pub(crate) power: f64,
     pub(crate) normalize: bool,
+    /// That which was chosen, or else the method's own.
     pub(crate) tolerance: f64,
+    pub(crate) chosen_tolerance: Option<f64>,
+    pub(crate) memory_limit: Option<f64>,
     pub(crate) max_iterations: Option<u64>,
     pub(crate) time_limit: f64,
     pub(crate) warm_start: bool,
@@ -21,6 +25,10 @@ pub struct Options {
     pub(crate) orthogonal: bool,
     pub(crate) directions: Option<Arc<Table>>,
     pub(crate) restarts: Option<u64>,
+    pub(crate) measure_weights: Option<Arc<Table>>,
+    pub(crate) support: Option<Arc<Table>>,
+    pub(crate) support_weights: Option<Arc<Table>>,
+    pub(crate) support_size: usize,
 }
 
 /// The copy of a matrix that an option holds, row by row.
@@ -41,6 +49,19 @@ impl Table {
         matrix.read_finite(name, 0..rows, &mut values)?;
         Ok(Arc::new(Self { values, rows, cols }))
     }
+
+    /// A copy of a vector of weights, scaled to a total of 1.
+    pub fn shares(name: &str, weights: Matrix<'_>) -> Result<Arc<Self>> {
+        let (rows, mut values) = (weights.vector_len(name)?, Buffer::default());
+        Room::allocating().fit(&mut values, rows)?;
+        let total = read_masses(weights, format_args!("{name}"), &mut values)?;
+        values.iter_mut().for_each(|weight| *weight /= total);
+        Ok(Arc::new(Self { values, rows, cols: 1 }))
+    }
+
+    pub fn view(&self) -> MatRef<'_, f64> {
+        view(&self.values, self.rows, self.cols)
+    }
 }
 
 impl Default for Options {
@@ -50,6 +71,8 @@ impl Default for Options {
             power: 2.0,
             normalize: false,
             tolerance: 1e-9,
+            chosen_tolerance: None,
+            memory_limit: None,
             max_iterations: None,
             time_limit: f64::INFINITY,
             warm_start: false,
@@ -59,6 +82,10 @@ impl Default for Options {
             orthogonal: false,
             directions: None,
             restarts: None,
+            measure_weights: None,
+            support: None,
+            support_weights: None,
+            support_size: 0,
         }
     }
 }
@@ -67,6 +94,7 @@ impl Options {
     pub(crate) const SEED: Limits = Limits::NON_NEGATIVE;
     pub(crate) const PROJECTIONS: Limits = Limits { min: 1.0, max: 1e9 };
     pub(crate) const RESTARTS: Limits = Limits { min: 0.0, max: 1e6 };
+    pub(crate) const SUPPORT_SIZE: Limits = Limits { min: 0.0, max: 1e9 };
     pub(crate) const TOLERANCE: Limits = Limits { min: 0.0, max: 1.0 };
     pub(crate) const MAX_ITERATIONS: Limits = Limits::COUNT;
     pub(crate) const TIME_LIMIT: Limits = Limits::NON_NEGATIVE;
@@ -95,10 +123,17 @@ impl Options {
     }
 
     /// The marginal error, and for exact transport the relative gap, that counts as solved.
-    /// The default is 1e-9.
+    /// The default depends on the method, and for most is 1e-9.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance, chosen_tolerance: Some(tolerance), ..self }
+    }
+
+    /// The most bytes that an array of an entry a pair may take. Past it, a linear method goes
+    /// matrix-free or refuses. The default is three quarters of the machine's memory.
+    #[must_use]
+    pub fn memory_limit(self, bytes: f64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
     }
 
     /// Stops after this many iterations. The default depends on the method.
@@ -160,17 +195,60 @@ impl Options {
         Self { restarts: Some(count), ..self }
     }
 
+    /// Copies the weight of each measure in a barycenter. They are scaled to a total of 1, and are
+    /// equal by default.
+    pub fn measure_weights<'a>(self, weights: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self {
+            measure_weights: Some(Table::shares("measure_weights", weights.into())?),
+            ..self
+        })
+    }
+
+    /// Copies the points of a barycenter, one a row: fixed for `Barycenter`, and the start of those
+    /// that move. By default they come from the first measure.
+    pub fn support<'a>(self, points: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { support: Some(Table::copy("support", points.into())?), ..self })
+    }
+
+    /// Copies the weights of points that move. They are scaled to the mass, and are equal by default.
+    pub fn support_weights<'a>(self, weights: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self {
+            support_weights: Some(Table::shares("support_weights", weights.into())?),
+            ..self
+        })
+    }
+
+    /// The number of points that move. The default, 0, takes it from the support, its weights, or
+    /// else the first measure.
+    #[must_use]
+    pub fn support_size(self, support_size: usize) -> Self {
+        Self { support_size, ..self }
+    }
+
     pub(crate) fn restart_count<M: Method>(&self) -> usize {
         self.restarts.unwrap_or(M::RESTARTS) as usize
     }
 
-    pub(crate) fn check_for<M: Method>(&self) -> Result<()> {
+    pub(crate) fn pair_bytes(&self) -> f64 {
+        self.memory_limit.unwrap_or_else(|| 0.75 * physical_memory())
+    }
+
+    /// Checks the ranges, and fills in the method's tolerance.
+    pub(crate) fn settled_for<M: Method>(self, method: &M) -> Result<Self> {
+        let settled =
+            Self { tolerance: self.chosen_tolerance.unwrap_or(method.tolerance()), ..self };
+        settled.check_for::<M>().map(|()| settled)
+    }
+
+    fn check_for<M: Method>(&self) -> Result<()> {
+        Limits::NON_NEGATIVE.check("memory_limit", self.memory_limit.unwrap_or(0.0))?;
         if !M::TAKES_METRIC && self.metric != Metric::Euclidean {
             return Err(Error::Option(format!(
                 "option metric is {:?}, but this method has no choice of metric",
                 self.metric
             )));
         }
+        Self::SUPPORT_SIZE.check("support_size", self.support_size as f64)?;
         M::POWER.check("power", self.power)?;
         Self::PROJECTIONS.check("projections", self.projections as f64)?;
         Self::RESTARTS.check("restarts", self.restarts.unwrap_or(0) as f64)?;

@@ -87,6 +87,9 @@ impl<M: Method> Solver<M> {
         record: fn(Result<Status, &Error>) -> R,
     ) -> Result<PairwiseSummary> {
         self.last = None;
+        if M::IS_MODEL {
+            return super::fitting::only_fits();
+        }
         let (mirrors, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let threads = self.shared.pool().threads().min(values.len()).max(1);

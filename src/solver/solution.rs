@@ -1,7 +1,7 @@
 //! The results of a solve.
 
 use super::{Duals, Gradient, Input, Parts, Summary};
-use crate::plan::Plan;
+use crate::plan::{Factors, Plan, Stored};
 use crate::runtime::{Status, Team, ThreadPool};
 use faer::MatRef;
 use std::fmt;
@@ -41,7 +41,12 @@ impl<'a> Solution<'a> {
         self.summary.structure_cost
     }
 
-    /// The value of a Gromov-Wasserstein method plus its entropic or sparsity term.
+    /// The total of the plan, in the methods that may leave mass behind.
+    pub fn mass(&self) -> Option<f64> {
+        self.summary.mass
+    }
+
+    /// The value of `Badmm` or of a Gromov-Wasserstein method, plus its regulariser.
     pub fn regularized_value(&self) -> Option<f64> {
         self.summary.regularized_value
     }
@@ -84,6 +89,40 @@ impl<'a> Solution<'a> {
     /// The transport plan.
     pub fn plan(&self) -> Option<Plan<'a>> {
         self.parts.plan.map(|stored| Plan { stored, size: self.size, pool: self.pool })
+    }
+
+    /// Q in a plan Q diag(1 / g) R' of low rank, with a row a source.
+    pub fn source_factor(&self) -> Option<MatRef<'a, f64>> {
+        self.factors().map(|factors| factors.factor(0))
+    }
+
+    /// R in that plan, with a row a target.
+    pub fn target_factor(&self) -> Option<MatRef<'a, f64>> {
+        self.factors().map(|factors| factors.factor(1))
+    }
+
+    /// g in that plan: the column sums of Q, and of R.
+    pub fn factor_weights(&self) -> Option<&'a [f64]> {
+        self.factors().map(|factors| &*factors.masses)
+    }
+
+    fn factors(&self) -> Option<&'a Factors> {
+        if let Stored::Factored(factors) = self.parts.plan? { Some(factors) } else { None }
+    }
+
+    /// The weights of the measure that a fit found.
+    pub fn weights(&self) -> Option<&'a [f64]> {
+        self.parts.weights
+    }
+
+    /// Its points, one a row. A Gaussian has one, its mean.
+    pub fn points(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.points
+    }
+
+    /// Its covariance, if it is a Gaussian.
+    pub fn covariance(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.covariance
     }
 
     /// The dual potential f, one entry a source.
@@ -169,7 +208,7 @@ impl<'a> Solution<'a> {
         self.parts.direction_values
     }
 
-    /// The Monte Carlo standard error of the value, from two directions or more.
+    /// The Monte Carlo standard error of a value that is a mean over directions or drawn pairs.
     pub fn standard_error(&self) -> Option<f64> {
         self.summary.standard_error
     }

@@ -1,7 +1,10 @@
 //! The Rust API, checked against certificates, closed forms, brute force and reference values.
 
+mod approximate;
+mod barycenter;
 mod clouds;
 mod control;
+mod divergence;
 mod emd;
 mod errors;
 mod gaussian;
@@ -10,10 +13,15 @@ mod graphs;
 mod gromov;
 mod hcp;
 mod line;
+mod lowrank;
 mod pairwise;
 mod real_data;
+mod relaxed;
+mod routes;
+mod scale_control;
 mod sinkhorn;
 mod sliced;
 mod sliced_gromov;
+mod spar_sink;
 mod support;
 mod views;

@@ -75,7 +75,9 @@ static void no_method_allocates_after_reserve(void) {
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     OK(kantor_method_info(k, &method));
     // It has no solve, and allocates what it makes.
-    if (strcmp(method.name, KANTOR_METHOD_GRAPH) != 0) check_method(method.name);
+    int is_graph = strcmp(method.name, KANTOR_METHOD_GRAPH) == 0;
+    // A fit has no reserve.
+    if (!is_graph && !strstr(method.help, "kantor_fit")) check_method(method.name);
   }
 }
 

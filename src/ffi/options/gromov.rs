@@ -19,9 +19,12 @@ pub static BALANCED: &[&OptionRow] = &[&OptionRow {
             c"conditional_gradient" => GromovAlgorithm::ConditionalGradient,
             c"entropic" => GromovAlgorithm::Entropic,
             c"proximal" => GromovAlgorithm::Proximal,
-            c"badmm" => GromovAlgorithm::Badmm
+            c"badmm" => GromovAlgorithm::Badmm,
+            c"lowrank" => GromovAlgorithm::LowRank
         ], Gromov.algorithm),
 }];
+
+pub static GROMOV_RANK: &[&OptionRow] = rank_options!(Gromov.low_rank);
 
 pub static SEMI_RELAXED: &[&OptionRow] = &[
     &OptionRow {
@@ -61,7 +64,7 @@ pub static GROMOV: &[&OptionRow] = &[
     },
     &OptionRow {
         name: c"epsilon",
-        help: c"The regularisation or inverse step of every algorithm but conditional_gradient.",
+        help: c"The regularisation or inverse step of every algorithm but conditional_gradient and lowrank.",
         access: field!(optional Limits::POSITIVE, Gromov.epsilon),
     },
     &OptionRow {

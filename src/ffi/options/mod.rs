@@ -56,8 +56,42 @@ macro_rules! field {
     (set $engine:ident, $value:expr, $method:ident$(.$field:ident)+) => { $engine.edit_method::<$method>(|method| method$(.$field)+ = $value) };
 }
 
+/// The two rows of the `Epsilon` at this place.
+macro_rules! epsilon_options {
+    ($help:literal, $($place:tt)*) => {
+        &[
+            &OptionRow { name: c"epsilon", help: $help, access: field!(optional Limits::POSITIVE, $($place)*.absolute) },
+            &OptionRow {
+                name: c"relative_epsilon",
+                help: c"An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.",
+                access: field!(real Limits::POSITIVE, $($place)*.relative),
+            },
+        ]
+    };
+}
+
+/// The two rows of the low-rank `Settings` at this place.
+macro_rules! rank_options {
+    ($($place:tt)*) => {
+        &[
+            &OptionRow {
+                name: c"rank",
+                help: c"Of a low-rank plan, at most the smaller side. 0 takes 20, or that side if it is less.",
+                access: field!(int Limits::NON_NEGATIVE, $($place)*.rank),
+            },
+            &OptionRow {
+                name: c"step",
+                help: c"The first step of a low-rank descent, over the spread of the gradient.",
+                access: field!(real crate::lowrank::Settings::STEP, $($place)*.step),
+            },
+        ]
+    };
+}
+
+mod barycenter;
 mod gromov;
+mod linear;
 mod shared;
 mod sliced;
 
-pub(super) use {gromov::*, shared::*, sliced::*};
+pub(super) use {barycenter::*, gromov::*, linear::*, shared::*, sliced::*};

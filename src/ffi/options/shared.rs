@@ -1,8 +1,8 @@
-//! The options that many methods share, and those of the linear ones.
+//! The options that many methods share.
 
 use super::{Access, OptionRow};
 use crate::runtime::{Limits, THREADS};
-use crate::{Metric, Options, Precision, Sinkhorn};
+use crate::{Metric, Options};
 
 pub static METRIC: OptionRow = OptionRow {
     name: c"metric",
@@ -25,7 +25,11 @@ pub static NORMALIZE: OptionRow = OptionRow {
 pub static TOLERANCE: OptionRow = OptionRow {
     name: c"tolerance",
     help: c"The marginal error, relative gap, or gain or length of a further step that counts as solved.",
-    access: field!(real Options::TOLERANCE, Options.tolerance),
+    access: Access::Real(
+        Options::TOLERANCE,
+        |engine| engine.options().tolerance,
+        |engine, tolerance| field!(set engine, (!tolerance.is_nan()).then_some(tolerance), Options.chosen_tolerance),
+    ),
 };
 
 pub static MAX_ITERATIONS: OptionRow = OptionRow {
@@ -72,24 +76,6 @@ pub static INITIAL_TARGET_POTENTIAL: OptionRow = OptionRow {
     access: Access::Matrix(|engine, potential| engine.shared_mut().set_potential(1, potential)),
 };
 
-pub static EPSILON: OptionRow = OptionRow {
-    name: c"epsilon",
-    help: c"The regularisation, in units of the cost.",
-    access: field!(optional Sinkhorn::EPSILON, Sinkhorn.epsilon),
-};
-
-pub static RELATIVE_EPSILON: OptionRow = OptionRow {
-    name: c"relative_epsilon",
-    help: c"An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.",
-    access: field!(real Sinkhorn::EPSILON, Sinkhorn.relative_epsilon),
-};
-
-pub static PRECISION: OptionRow = OptionRow {
-    name: c"precision",
-    help: c"The type that the n x m kernel is stored in.",
-    access: field!(choice [c"double" => Precision::Double, c"single" => Precision::Single], Sinkhorn.precision),
-};
-
 pub static SEED: OptionRow = OptionRow {
     name: c"seed",
     help: c"Chooses the random directions and starts.",
@@ -104,4 +90,10 @@ pub static RESTARTS: OptionRow = OptionRow {
         |engine| engine.restart_count() as i64,
         |engine, count| field!(set engine, Some(count as u64), Options.restarts),
     ),
+};
+
+pub static MEMORY_LIMIT: OptionRow = OptionRow {
+    name: c"memory_limit",
+    help: c"The most bytes for an array of an entry a pair. Unset, three quarters of the machine's memory.",
+    access: field!(optional Limits::NON_NEGATIVE, Options.memory_limit),
 };

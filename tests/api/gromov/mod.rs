@@ -2,6 +2,7 @@
 
 mod gradients;
 mod hard;
+mod lowrank;
 mod real_data;
 mod starts;
 mod values;

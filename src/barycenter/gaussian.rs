@@ -1,0 +1,201 @@
+//! The method `gaussian_barycenter`: the fixed point of Álvarez-Esteban et al., on factors.
+//!
+//! Each covariance's factor is rotated to face the barycenter's, which is then their mean. No
+//! inverse is taken, so singular covariances need no care.
+
+use super::members::{Shares, named};
+use crate::exact::{MAX_DIMENSION, Moments, gaussian_size};
+use crate::geometry::{Measure, check_count};
+use crate::runtime::{Buffer, Decomposer, Error, Result, Room, Status, multiply, view, view_mut};
+use crate::simd;
+use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
+
+/// The barycenter for W_2^2 of Gaussians, each given as for `Gaussian`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct GaussianBarycenter {}
+
+impl GaussianBarycenter {
+    /// The method has no options of its own.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    shares: Shares,
+    moments: Moments,
+    /// Of each measure: its mean less the first's origin, and the symmetric root of its covariance.
+    means: Buffer<f64>,
+    roots: Buffer<f64>,
+    mean: Buffer<f64>,
+    /// The covariance is F'F for this F.
+    factor: Buffer<f64>,
+    next: Buffer<f64>,
+    covariance: Buffer<f64>,
+    spare: [Buffer<f64>; 2],
+    singular: Buffer<f64>,
+    decomposer: Decomposer,
+}
+
+impl Workspace {
+    fn load(
+        &mut self,
+        k: usize,
+        measure: &Measure<'_>,
+        name: &str,
+        gathering: &Gathering<'_, '_>,
+    ) -> Result<()> {
+        let (room, (len, d), count) =
+            (&mut Room::allocating(), gaussian_size(measure, name)?, gathering.measures.len);
+        if check_count(d, name, "coordinates")? > MAX_DIMENSION {
+            return Err(Error::Range(format!(
+                "{name} has {d} dimensions; the limit for Gaussians is {MAX_DIMENSION}"
+            )));
+        } else if let Some(given) = measure
+            .weights
+            .map(|weights| weights.vector_len(format_args!("{name}.weights")))
+            .transpose()?
+            .filter(|&given| given != len)
+        {
+            return Err(Error::Shape(format!(
+                "{name}.weights has {given} entries, but there are {len} points"
+            )));
+        }
+        self.moments.fit(room, check_count(len, name, "points")?, d)?;
+        self.moments.load(measure, name, gathering.team)?;
+        let Moments { sample, mean, factor, variances, scale, .. } = &self.moments;
+        self.shares.admit(k, (sample.total, d), gathering.options.normalize)?;
+        if k == 0 {
+            let [left, right] = &mut self.spare;
+            room.fit(&mut self.roots, count.saturating_mul(d * d))?;
+            room.fit(&mut self.means, count * d)?;
+            room.fit_each(
+                [&mut self.factor, &mut self.next, &mut self.covariance, left, right],
+                d * d,
+            )?;
+            room.fit_each([&mut self.mean, &mut self.singular], d)?;
+            self.decomposer.fit_singular(room, d)?;
+            self.mean.copy_from_slice(&sample.origin);
+        }
+        (0..d).for_each(|c| self.means[k * d + c] = (sample.origin[c] - self.mean[c]) + mean[c]);
+        for ((out, row), &variance) in
+            self.next.chunks_mut(d).zip(factor.chunks(d)).zip(&**variances)
+        {
+            out.iter_mut()
+                .zip(row)
+                .for_each(|(out, x)| *out = if variance > 0.0 { x / variance.sqrt() } else { 0.0 });
+        }
+        multiply(
+            view_mut(&mut self.roots[k * d * d..], d, d),
+            *scale,
+            view(&self.next, d, d).transpose(),
+            view(factor, d, d),
+        );
+        Ok(())
+    }
+
+    /// Sets `next`, and returns the mean squared distance of the covariances from the present one.
+    fn align(&mut self) -> Result<f64> {
+        let Self {
+            shares, roots, factor, next, covariance: work, spare, singular, decomposer, ..
+        } = self;
+        let (d, mut squared) = (singular.len(), 0.0);
+        next.fill(0.0);
+        for (root, &share) in roots.chunks(d * d).zip(&*shares.weights) {
+            multiply(view_mut(work, d, d), 1.0, view(factor, d, d), view(root, d, d));
+            decomposer.singular(
+                view(work, d, d),
+                singular,
+                spare.each_mut().map(|vectors| &mut **vectors),
+            )?;
+            multiply(
+                view_mut(work, d, d),
+                1.0,
+                view(&spare[0], d, d).transpose(),
+                view(&spare[1], d, d),
+            );
+            multiply(view_mut(&mut spare[0], d, d), 1.0, view(work, d, d), view(root, d, d));
+            simd::active().add_scaled(share, &spare[0], next);
+            squared += share * simd::active().gap_sum(&spare[0], factor, 0.0, true);
+        }
+        Ok(squared)
+    }
+}
+
+impl Method for GaussianBarycenter {}
+impl Model for GaussianBarycenter {}
+
+impl Fitting for GaussianBarycenter {
+    type Space = Workspace;
+
+    fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
+        space.shares.load(gathering)?;
+        for k in 0..gathering.measures.len {
+            named(k, |name| space.load(k, &(gathering.measures.get)(k)?, name, gathering))?;
+        }
+        let (simd, d, limit) =
+            (simd::active(), space.mean.len(), gathering.options.iteration_limit::<Self>());
+        let unit = simd.magnitude(&space.roots).max(f64::MIN_POSITIVE);
+        space.roots.iter_mut().for_each(|x| *x /= unit);
+        space.factor.fill(0.0);
+        space
+            .roots
+            .chunks(d * d)
+            .zip(&*space.shares.weights)
+            .for_each(|(root, &share)| simd.add_scaled(share, root, &mut space.factor));
+        let mut iterations = 0;
+        let (status, squared) = loop {
+            let squared = space.align()?;
+            let error = (simd.gap_sum(&space.next, &space.factor, 0.0, true)
+                / simd.dot(&space.factor, &space.factor).max(f64::MIN_POSITIVE))
+            .sqrt();
+            let stop = gathering
+                .team
+                .checkpoint(iterations, error)
+                .or((iterations >= limit).then_some(Status::IterationLimit));
+            if let Some(status) =
+                (error <= gathering.options.tolerance).then_some(Status::Solved).or(stop)
+            {
+                break (status, squared);
+            }
+            space.factor.copy_from_slice(&space.next);
+            iterations += 1;
+        };
+        let Workspace { shares, means, mean, factor, covariance, singular: offset, .. } = space;
+        multiply(
+            view_mut(covariance, d, d),
+            unit * unit,
+            view(factor, d, d).transpose(),
+            view(factor, d, d),
+        );
+        offset.fill(0.0);
+        means
+            .chunks(d)
+            .zip(&*shares.weights)
+            .for_each(|(own, &share)| simd.add_scaled(share, own, offset));
+        simd.add_scaled(1.0, offset, mean);
+        let apart: f64 = means
+            .chunks(d)
+            .zip(&*shares.weights)
+            .map(|(own, share)| share * simd.gap_sum(own, offset, 0.0, true))
+            .sum();
+        Ok(Summary {
+            status,
+            iterations,
+            value: shares.mass * (apart + unit * squared * unit),
+            ..Summary::default()
+        })
+    }
+
+    fn results(space: &Workspace) -> Parts<'_> {
+        let d = space.mean.len();
+        Parts {
+            weights: Some(std::slice::from_ref(&space.shares.mass)),
+            points: Some(view(&space.mean, 1, d)),
+            covariance: Some(view(&space.covariance, d, d)),
+            ..Parts::default()
+        }
+    }
+}

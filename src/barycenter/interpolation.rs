@@ -1,0 +1,105 @@
+//! The method `interpolation`: McCann's displacement along the exact plan.
+
+use super::members::Members;
+use crate::exact::{Emd, EmdSpace};
+use crate::geometry::{Inputs, Start};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, view};
+use crate::solver::{Algorithm, Call, Fitting, Gathering, Method, Model, Options, Parts, Summary};
+
+/// The measure on the way from one to another, each mass moving straight along the plan for W_2^2.
+/// It is their barycenter with the weights 1 - time and time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Interpolation {
+    pub(crate) time: f64,
+}
+
+impl Default for Interpolation {
+    fn default() -> Self {
+        Self { time: 0.5 }
+    }
+}
+
+impl Interpolation {
+    /// Half way.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// From 0, the first measure, to 1, the second.
+    #[must_use]
+    pub fn time(self, time: f64) -> Self {
+        Self { time }
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    members: Members,
+    exact: EmdSpace,
+    counts: [usize; 2],
+    points: Buffer<f64>,
+    weights: Buffer<f64>,
+}
+
+impl Method for Interpolation {}
+impl Model for Interpolation {}
+
+impl Fitting for Interpolation {
+    type Space = Workspace;
+
+    fn check_own(&self) -> Result<()> {
+        Limits::FLAG.check("time", self.time)
+    }
+
+    fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
+        if gathering.measures.len != 2 {
+            return Err(Error::Shape(format!(
+                "there are {} measures, but interpolation takes 2",
+                gathering.measures.len
+            )));
+        }
+        let Workspace { members, exact, counts, points, weights } = space;
+        members.load(gathering, None)?;
+        let (room, options) = (&mut Room::allocating(), &Options::new().normalize(true));
+        let inputs = Inputs { source: members.measure(0), target: members.measure(1), cost: None };
+        let (shape, time, mass) = (inputs.shape()?, self.time, members.shares.mass);
+        let is_warm =
+            std::mem::replace(counts, shape.counts()) == shape.counts() && gathering.is_warm;
+        Emd::new().fit(exact, room, shape, options, gathering.threads)?;
+        room.fit(points, (shape.n + shape.m).saturating_mul(shape.d))?;
+        room.fit(weights, shape.n + shape.m)?;
+        let start = if is_warm { Start::Warm } else { Start::Cold };
+        let found = Emd::new()
+            .solve(exact, &Call { inputs, shape, options, team: gathering.team, start })?;
+        for ((entry, weight), point) in
+            exact.entries().iter().zip(&mut **weights).zip(points.chunks_mut(shape.d))
+        {
+            let [from, to] = [(0, entry.source), (1, entry.target)]
+                .map(|(k, i)| &members.samples()[k].rows()[i as usize * shape.d..]);
+            point
+                .iter_mut()
+                .zip(from)
+                .zip(to)
+                .for_each(|((out, x), y)| *out = (1.0 - time) * x + time * y);
+            *weight = mass * entry.mass;
+        }
+        let Summary { status, iterations, warm_started, value, .. } = found;
+        Ok(Summary {
+            status,
+            iterations,
+            warm_started,
+            value: mass * time * (1.0 - time) * value,
+            transport_cost: Some(mass * value),
+            ..Summary::default()
+        })
+    }
+
+    fn results(space: &Workspace) -> Parts<'_> {
+        let len = space.exact.entries().len();
+        Parts {
+            weights: Some(&space.weights[..len]),
+            points: Some(view(&space.points, len, space.members.dimension())),
+            ..Parts::default()
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The costs from each measure to a fixed support. Measures on the same points share theirs.
+
+use super::members::{Members, named};
+use crate::geometry::{Clouds, Grid, GridRoom, Kind, Separable, Shape, Stages};
+use crate::runtime::{Buffer, Error, Result, Room, view};
+use crate::simd;
+use crate::solver::{Gathering, Table};
+
+#[derive(Default)]
+pub struct Kernels {
+    all: Vec<Separable>,
+    used: usize,
+    /// The kernel of each measure, and last of the support with itself.
+    chosen: Buffer<usize>,
+    clouds: Clouds,
+}
+
+fn grid_of<'m>(gathering: &Gathering<'_, 'm>, k: usize) -> Option<Grid<'m>> {
+    if let Kind::Grid(grid) = (gathering.measures.get)(k).ok()?.points?.0 {
+        Some(grid)
+    } else {
+        None
+    }
+}
+
+impl Kernels {
+    pub fn of(&self, k: usize) -> &Separable {
+        &self.all[self.chosen[k]]
+    }
+
+    pub fn set_epsilon(&mut self, epsilon: f64) {
+        self.all[..self.used].iter_mut().for_each(|kernel| kernel.set_epsilon(epsilon));
+    }
+
+    /// Loads a kernel for each item of `stages`: the measures, and then perhaps the support.
+    pub fn load<'s>(
+        &mut self,
+        (members, support): (&Members, &[f64]),
+        cost: Option<&Table>,
+        gathering: &Gathering<'_, '_>,
+        stages: impl ExactSizeIterator<Item = &'s mut Stages>,
+    ) -> Result<()> {
+        let (room, options, d) = (&mut Room::allocating(), gathering.options, members.dimension());
+        let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
+        let support_grid = grid_of(gathering, 0).filter(|_| {
+            cost.is_none() && options.support.is_none() && options.ground().is_separable()
+        });
+        room.fit(&mut self.chosen, stages.len())?;
+        room.fit_many(&mut self.all, stages.len(), |_, _, _| Ok(()))?;
+        self.used = 0;
+        let mut size = GridRoom::dense(1, 1);
+        for (k, stages) in stages.enumerate() {
+            if k == 0 || (cost.is_none() && points(k) != points(k - 1)) {
+                let kernel = &mut self.all[self.used];
+                self.used += 1;
+                let grids = support_grid.and_then(|own| {
+                    Some([
+                        if k < members.samples().len() { grid_of(gathering, k)? } else { own },
+                        own,
+                    ])
+                });
+                let by_axes = grids.and_then(|grids| Some((grids, GridRoom::of(grids)?)));
+                let (n, m) = cost.map_or_else(
+                    || (points(k).len() / d, support.len() / d),
+                    |cost| (cost.rows, cost.cols),
+                );
+                size = by_axes.map_or(GridRoom::dense(n, m), |(_, size)| size);
+                kernel.fit(room, size, options.pair_bytes())?;
+                match (cost, by_axes) {
+                    (Some(cost), _) => kernel.load_dense(n, m).copy_from_slice(&cost.values),
+                    (_, Some((grids, _))) => kernel.load_grids(grids, options.ground()),
+                    _ => {
+                        self.clouds.fit(room, Shape::of_points(n, m, d), options.ground())?;
+                        let views = [view(points(k), n, d).into(), view(support, m, d).into()];
+                        named(k, |name| {
+                            self.clouds
+                                .load_named(views, [&format_args!("{name}.points"), &"support"])
+                        })?;
+                        self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m);
+                    }
+                }
+                if simd::active().magnitude(kernel.costs()) > 1e300 {
+                    return Err(Error::Range(format!(
+                        "the cost from measures[{k}] to the support overflows; scale it down"
+                    )));
+                }
+            }
+            self.chosen[k] = self.used - 1;
+            stages.fit(room, size)?;
+        }
+        Ok(())
+    }
+}

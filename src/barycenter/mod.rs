@@ -1,0 +1,15 @@
+//! Barycenters of measures, and the path between two.
+
+mod fixed;
+mod gaussian;
+mod interpolation;
+mod kernels;
+mod line;
+mod members;
+mod moving;
+
+pub use fixed::Barycenter;
+pub use gaussian::GaussianBarycenter;
+pub use interpolation::Interpolation;
+pub use line::Barycenter1d;
+pub use moving::{FreeBarycenter, SlicedBarycenter};

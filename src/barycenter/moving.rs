@@ -1,0 +1,226 @@
+//! The methods `free_barycenter` (Cuturi and Doucet) and `sliced_barycenter` (Bonneel et al.):
+//! points of fixed weights move down the mean gradient of a distance.
+
+use super::members::Members;
+use crate::exact::Emd;
+use crate::geometry::{Inputs, Measure, Start};
+use crate::runtime::{Buffer, Error, Result, Room, Status, Stream, sum, view, view_mut};
+use crate::simd;
+use crate::sliced::Sliced;
+use crate::solver::{
+    Algorithm, Call, Fitting, Gathering, Input, Method, Model, Options, Parts, Summary,
+};
+
+/// Points that minimise the weighted mean of W_2^2 to the measures, to a local optimum.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct FreeBarycenter {}
+
+/// As `FreeBarycenter`, for the value of `Sliced` along one set of directions.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SlicedBarycenter {}
+
+/// The distance to one measure.
+struct Lane<M: Algorithm> {
+    space: M::Workspace,
+    gradient: Buffer<f64>,
+    found: Summary,
+}
+
+impl<M: Algorithm> Default for Lane<M> {
+    fn default() -> Self {
+        Self { space: Default::default(), gradient: Buffer::default(), found: Summary::default() }
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace<M: Algorithm> {
+    members: Members,
+    lanes: Vec<Lane<M>>,
+    weights: Buffer<f64>,
+    points: Buffer<f64>,
+    trial: Buffer<f64>,
+    /// Minus the gradient at `points`, over twice the weights: the way to the plans' means.
+    pull: Buffer<f64>,
+}
+
+impl<M: Algorithm> Workspace<M> {
+    fn load(&mut self, gathering: &Gathering<'_, '_>) -> Result<()> {
+        self.members.load(gathering, None)?;
+        let (room, options, d, first) = (
+            &mut Room::allocating(),
+            gathering.options,
+            self.members.dimension(),
+            &self.members.samples()[0],
+        );
+        let support = self.members.support(gathering)?;
+        let sizes = [
+            ("support", support.map(|support| support.len() / d)),
+            ("support_weights", options.support_weights.as_ref().map(|weights| weights.rows)),
+            ("support_size", Some(options.support_size).filter(|&size| size > 0)),
+        ];
+        let mut sizes = sizes.into_iter().filter_map(|(name, size)| Some((name, size?)));
+        let (name, n) = sizes.next().unwrap_or(("", first.len));
+        if let Some((other, size)) = sizes.find(|&(_, size)| size != n) {
+            return Err(Error::Shape(format!(
+                "option {name} is for {n} points, but {other} is for {size}"
+            )));
+        }
+        room.fit_each([&mut self.points, &mut self.trial, &mut self.pull], n.saturating_mul(d))?;
+        room.fit(&mut self.weights, n)?;
+        match &options.support_weights {
+            Some(given) => self.weights.copy_from_slice(&given.values),
+            None => self.weights.fill(1.0 / n as f64),
+        }
+        if let Some(support) = support {
+            self.trial.copy_from_slice(support);
+        } else {
+            let mut stream = Stream::new(options.seed, 0);
+            for (out, i) in
+                self.trial.chunks_mut(d).zip(stream.strata(first.weights.iter().copied(), n))
+            {
+                out.copy_from_slice(&first.rows()[i * d..][..d]);
+            }
+        }
+        room.fit_many(&mut self.lanes, gathering.measures.len, |room, _, lane| {
+            room.fit(&mut lane.gradient, n * d)
+        })
+    }
+
+    /// The objective at `trial`, unless a solve stopped early.
+    fn evaluate(
+        &mut self,
+        gathering: &Gathering<'_, '_>,
+        start: Start<'_>,
+    ) -> Result<(f64, Option<Status>)> {
+        let (n, d, shares) =
+            (self.weights.len(), self.members.dimension(), &*self.members.shares.weights);
+        let (source, members) = (
+            Measure::new().weights(&self.weights[..]).points(view(&self.trial, n, d)),
+            &self.members,
+        );
+        let options = &Options {
+            max_iterations: None,
+            ..gathering.options.clone().tolerance(M::default().tolerance()).normalize(true)
+        };
+        let tasks = self.lanes[..shares.len()].iter_mut().enumerate();
+        gathering.team.try_share(std::iter::repeat(()), tasks, |team, (), (k, lane)| {
+            let (method, inputs) =
+                (M::default(), Inputs { source, target: members.measure(k), cost: None });
+            let shape = method.shape(&inputs)?;
+            method.fit(&mut lane.space, &mut Room::allocating(), shape, options, 1)?;
+            lane.found =
+                method.solve(&mut lane.space, &Call { inputs, shape, options, team, start })?;
+            lane.gradient.fill(0.0);
+            let derivatives = M::parts(&lane.space).derivatives.expect("a method with gradients");
+            derivatives.add(Input::Points, 0, team, view_mut(&mut lane.gradient, n, d))
+        })?;
+        let found = || self.lanes.iter().zip(shares).map(|(lane, share)| (share, lane.found));
+        let stop = found().map(|(_, found)| found.status).find(|&status| status != Status::Solved);
+        Ok((sum(found().map(|(share, found)| share * found.value)), stop))
+    }
+
+    /// Takes the trial points, and returns what a whole step along their pull would gain.
+    fn accept(&mut self) -> f64 {
+        let (simd, d, mut gain) = (simd::active(), self.members.dimension(), 0.0);
+        self.points.copy_from_slice(&self.trial);
+        self.pull.fill(0.0);
+        self.lanes.iter().zip(&*self.members.shares.weights).for_each(|(lane, share)| {
+            simd.add_scaled(-0.5 * share, &lane.gradient, &mut self.pull)
+        });
+        for (pull, &weight) in
+            self.pull.chunks_mut(d).zip(&*self.weights).filter(|(_, weight)| **weight > 0.0)
+        {
+            pull.iter_mut().for_each(|x| *x /= weight);
+            gain += weight * simd.dot(pull, pull);
+        }
+        gain
+    }
+
+    /// `reach` is the step that the distance's curvature allows, in pulls.
+    fn descend<F: Method>(
+        &mut self,
+        gathering: &Gathering<'_, '_>,
+        reach: impl Fn(usize) -> f64,
+    ) -> Result<Summary> {
+        self.load(gathering)?;
+        let (tolerance, limit, reach) = (
+            gathering.options.tolerance,
+            gathering.options.iteration_limit::<F>(),
+            reach(self.members.dimension()),
+        );
+        let (mut value, mut stop) = self.evaluate(gathering, Start::Cold)?;
+        let (mut gain, mut length, mut iterations) = (reach * self.accept(), reach, 0);
+        let spread = simd::active().span(&self.points);
+        let (first, noise) =
+            (value, (16.0 * f64::EPSILON * spread.0.abs().max(spread.1.abs())).powi(2) * reach);
+        while stop.is_none() && gain > (tolerance * value.max(tolerance * first)).max(noise) {
+            stop = gathering
+                .team
+                .checkpoint(iterations, gain / value)
+                .or((iterations >= limit).then_some(Status::IterationLimit))
+                .or((length < 1e-6 * reach).then_some(Status::Stalled));
+            if stop.is_some() {
+                break;
+            }
+            self.trial.copy_from_slice(&self.points);
+            simd::active().add_scaled(length, &self.pull, &mut self.trial);
+            let lower;
+            ((lower, stop), iterations) = (self.evaluate(gathering, Start::Warm)?, iterations + 1);
+            if stop.is_none() && lower < value - 0.1 * gain * length / reach {
+                (value, gain) = (lower, reach * self.accept());
+            } else {
+                length *= 0.5;
+            }
+        }
+        let mass = self.members.shares.mass;
+        self.weights.iter_mut().for_each(|weight| *weight *= mass);
+        Ok(Summary {
+            status: stop.unwrap_or_default(),
+            value: mass * value,
+            iterations,
+            ..Summary::default()
+        })
+    }
+}
+
+macro_rules! moving_barycenter {
+    ($name:ident, $distance:ty, $tolerance:expr, $reach:expr) => {
+        impl $name {
+            /// The method has no options of its own.
+            pub fn new() -> Self {
+                Self::default()
+            }
+        }
+
+        impl Method for $name {}
+        impl Model for $name {}
+
+        impl Fitting for $name {
+            type Space = Workspace<$distance>;
+            const ITERATION_LIMIT: u64 = 1000;
+
+            fn usual_tolerance(&self) -> f64 {
+                $tolerance
+            }
+
+            fn run(
+                &self,
+                space: &mut Self::Space,
+                gathering: &Gathering<'_, '_>,
+            ) -> Result<Summary> {
+                space.descend::<Self>(gathering, $reach)
+            }
+
+            fn results(space: &Self::Space) -> Parts<'_> {
+                let points = view(&space.points, space.weights.len(), space.members.dimension());
+                Parts { weights: Some(&space.weights), points: Some(points), ..Parts::default() }
+            }
+        }
+    };
+}
+
+moving_barycenter!(FreeBarycenter, Emd, 1e-9, |_| 1.0);
+// A mean over directions sees 1 / d of each squared gap.
+moving_barycenter!(SlicedBarycenter, Sliced, 1e-5, |d| d as f64);

@@ -1,0 +1,211 @@
+//! The method `sinkhorn_divergence` (Genevay, Peyré and Cuturi; unbalanced, Séjourné et al.).
+
+use super::{Precision, Sinkhorn, SinkhornSpace};
+use crate::geometry::{Balance, Clouds, Inputs, Measure, Shape, Start, Weights};
+use crate::plan::{Gibbs, Implicit, Stored};
+use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::simd;
+use crate::solver::{
+    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Summary, epsilon_builders,
+    epsilon_hooks,
+};
+use faer::MatMut;
+
+/// The sides of the three terms, and their factors.
+const TERMS: [([usize; 2], f64); 3] = [([0, 1], 1.0), ([0, 0], -0.5), ([1, 1], -0.5)];
+
+/// S(a, b) - S(a, a) / 2 - S(b, b) / 2 between two clouds, where S is the value of `Sinkhorn`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SinkhornDivergence {
+    pub(crate) sinkhorn: Sinkhorn,
+}
+
+impl SinkhornDivergence {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    epsilon_builders!(sinkhorn.epsilon);
+
+    /// As `Sinkhorn::precision`.
+    #[must_use]
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { sinkhorn: self.sinkhorn.precision(precision) }
+    }
+
+    /// Both of `Sinkhorn::penalties`. If it is finite, the value gains epsilon / 2 (sum a - sum b)^2.
+    #[must_use]
+    pub fn penalty(self, penalty: f64) -> Self {
+        Self { sinkhorn: self.sinkhorn.penalties(penalty, penalty) }
+    }
+}
+
+/// What one term leaves, so that the next can take over its kernel.
+#[derive(Default)]
+struct Term {
+    clouds: Clouds,
+    plan: Gibbs,
+    potential: Buffer<f64>,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    sinkhorn: SinkhornSpace,
+    weights: Weights,
+    terms: [Term; 3],
+    slopes: [Buffer<f64>; 2],
+    threads: usize,
+}
+
+impl Method for SinkhornDivergence {}
+
+impl Algorithm for SinkhornDivergence {
+    type Workspace = Workspace;
+    const TAKES_METRIC: bool = true;
+    const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
+
+    fn check(&self) -> Result<()> {
+        Sinkhorn::PENALTY.check("penalty", self.sinkhorn.source_penalty)?;
+        self.sinkhorn.check()
+    }
+
+    fn fit(
+        &self,
+        space: &mut Workspace,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let (counts, most) = (shape.counts(), shape.n.max(shape.m));
+        self.sinkhorn.fit(
+            &mut space.sinkhorn,
+            room,
+            Shape { n: most, m: most, ..shape },
+            options,
+            threads,
+        )?;
+        for (term, (sides, _)) in space.terms.iter_mut().zip(TERMS) {
+            let shape = Shape::of_points(counts[sides[0]], counts[sides[1]], shape.d);
+            term.clouds.fit(room, shape, options.ground())?;
+            term.plan.fit(room, shape)?;
+            room.fit(&mut term.potential, shape.m)?;
+        }
+        space.threads = threads;
+        space.slopes.iter_mut().zip(counts).try_for_each(|(slopes, len)| room.fit(slopes, len))?;
+        space.weights.fit(room, shape)
+    }
+
+    fn worth_threads(&self, shape: Shape) -> bool {
+        self.sinkhorn.worth_threads(Shape::of_points(shape.n.max(shape.m), shape.n.max(shape.m), 0))
+    }
+
+    fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let Workspace { sinkhorn, weights, terms, slopes, threads } = space;
+        let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
+        weights.load(&call.inputs, call.options.normalize, method.totals())?;
+        let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
+        for (copy, total) in [&mut weights.a, &mut weights.b]
+            .into_iter()
+            .zip(totals)
+            .filter(|_| method.is_unbalanced())
+        {
+            copy.iter_mut().for_each(|weight| *weight *= total);
+        }
+        let measures = [(call.inputs.source, &weights.a), (call.inputs.target, &weights.b)]
+            .map(|(measure, weights)| Measure::weights(measure, &weights[..]));
+        let (mut all, mut size) = (Summary { warm_started: true, ..Summary::default() }, 0.0);
+        slopes.iter_mut().for_each(|slopes| slopes.fill(0.0));
+        for (term, (sides, factor)) in terms.iter_mut().zip(TERMS) {
+            let inputs =
+                Inputs { source: measures[sides[0]], target: measures[sides[1]], cost: None };
+            let is_warm = matches!(call.start, Start::Warm);
+            let start =
+                if is_warm { Start::Given([None, Some(&term.potential)]) } else { Start::Cold };
+            let shape = inputs.shape()?;
+            method.fit(sinkhorn, &mut Room::allocating(), shape, options, *threads)?;
+            let own =
+                method.solve(sinkhorn, &Call { inputs, shape, options, start, team: call.team })?;
+            method.epsilon.absolute = own.epsilon;
+            term.clouds.load(&inputs)?;
+            term.plan.copy_from(&sinkhorn.gibbs);
+            term.potential.copy_from_slice(sinkhorn.potentials()[1]);
+            (0..2).for_each(|end| {
+                simd.add_scaled(factor, sinkhorn.slopes(end).0, &mut slopes[sides[end]])
+            });
+            (all.value, size) = (all.value + factor * own.value, size + own.value.abs());
+            all.status = if all.status == Status::Solved { own.status } else { all.status };
+            all.marginal_error =
+                own.marginal_error.map(|error| error.max(all.marginal_error.unwrap_or(0.0)));
+            all.iterations += own.iterations;
+            all.warm_started &= own.warm_started;
+        }
+        let (epsilon, surplus) = (method.epsilon.absolute.unwrap_or(0.0), totals[0] - totals[1]);
+        simd.add_constant(epsilon * surplus, &mut slopes[0]);
+        simd.add_constant(-epsilon * surplus, &mut slopes[1]);
+        let value = all.value + 0.5 * epsilon * surplus * surplus;
+        // A difference of either sign that lies in the terms' last bits has no digit of its own.
+        let value = if value.abs() <= 8.0 * f64::EPSILON * size { 0.0 } else { value };
+        Ok(Summary { value, epsilon: Some(epsilon), ..all })
+    }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { derivatives: Some(space), ..Parts::default() }
+    }
+
+    fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
+        self.sinkhorn.fit(
+            &mut space.sinkhorn,
+            &mut Room::allocating(),
+            call.shape,
+            call.options,
+            space.threads,
+        )?;
+        self.sinkhorn.cost_scale(&mut space.sinkhorn, call)
+    }
+
+    epsilon_hooks!(sinkhorn.epsilon);
+}
+
+impl Derivatives for Workspace {
+    fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        match input {
+            Input::Points => {
+                Some((self.slopes[side].len(), self.terms[0].clouds.given_dimension()))
+            }
+            Input::Weights => Some((self.slopes[side].len(), 1)),
+            _ => None,
+        }
+    }
+
+    fn balance(&self) -> Balance {
+        self.weights.balance
+    }
+
+    fn mean_slope(&self, _: f64, side: usize) -> f64 {
+        simd::active().dot(&self.slopes[side], [&self.weights.a, &self.weights.b][side])
+    }
+
+    fn add(
+        &self,
+        input: Input,
+        side: usize,
+        team: Team<'_>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        if input == Input::Weights {
+            out.col_mut(0)
+                .iter_mut()
+                .zip(&*self.slopes[side])
+                .for_each(|(out, slope)| *out += slope);
+            return Ok(());
+        }
+        // A cloud's own plan is symmetric, so its two half pulls make one.
+        for Term { clouds, plan, .. } in [&self.terms[1 + side], &self.terms[0]] {
+            out.as_mut().col_iter_mut().for_each(|column| column.iter_mut().for_each(|x| *x = -*x));
+            Stored::Implicit(Implicit(plan, clouds)).add_pull(clouds, side, team, out.as_mut());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! The largest entries of the plan, which stand for the dual's Hessian.
+
+use super::ascent::Point;
+use super::cholesky::KEPT;
+use super::scaling::{Scaling, ScalingSpace};
+use super::sweep::in_stored_type;
+use crate::geometry::{Combine, List, Row, Scratch, select_least};
+use crate::runtime::Result;
+use crate::simd::{self, Real};
+
+/// Entries below this share of their row are lost in the damping.
+const NEGLIGIBLE: f64 = 1e-14;
+
+impl Scaling<'_, '_> {
+    pub(super) fn factor_hessian(&mut self) -> Result<()> {
+        self.write_offsets();
+        in_stored_type!(self.list_largest())?;
+        let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
+        let ScalingSpace { a, b, columns, least, sums, row_work, relaxed, .. } = &mut *self.space;
+        // A row whose sum gives way ties its columns less tightly, as if it had more entries.
+        for (i, out) in row_work.iter_mut().enumerate() {
+            let give = self
+                .tilts
+                .map(|[tilt, _]| tilt.give(least[i] - self.epsilon * sums[i].ln(), self.epsilon));
+            *out = a[i] / (1.0 - give.unwrap_or(0.0)).max(1e-9);
+        }
+        // Damping bounds the step of a group that is cut off from the rest, and fades with the error.
+        let damping = (1e-5 * self.error).max(1e-13);
+        let at = Point { dual: self.dual, columns, wanted: b, give: &relaxed.give };
+        cholesky.factor(self.team, row_work, at, damping);
+        Ok(())
+    }
+
+    fn list_largest<T: Real>(&mut self) -> Result<()> {
+        let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
+        let ScalingSpace { a, least, sums, offsets, .. } = &*self.space;
+        cholesky.largest.allot(self.problem, KEPT);
+        let states = cholesky.largest.split(self.problem.bands);
+        // The negated entries of the row are in `scratch.reduced`.
+        let keep = |row: Row<'_>, mut list: List<'_>, scratch: &mut Scratch<'_>| {
+            let (i, negated) =
+                (row.index, &scratch.reduced[..row.columns.map_or(offsets.len(), <[u32]>::len)]);
+            let (bound, favoured) = (-NEGLIGIBLE * sums[i], i * negated.len() / a.len());
+            for &at in
+                select_least(negated, bound, list.slots(), favoured, scratch.spare, scratch.indices)
+            {
+                let mass = -negated[at as usize] / sums[i] * a[i];
+                if mass > 0.0 {
+                    list.push(row.column(at as usize), mass);
+                }
+            }
+        };
+        let Some(kernel) = self.stored.as_deref() else {
+            let rate = 1.0 / self.epsilon;
+            return self.problem.each_row(
+                self.team,
+                states,
+                Combine::Nothing,
+                |row, lists, scratch| {
+                    if sums[row.index] > 0.0 {
+                        let reduced = row.reduce(offsets, scratch.reduced).0;
+                        simd::active().decay(reduced, least[row.index], rate, scratch.spare, &[]);
+                        reduced
+                            .iter_mut()
+                            .zip(&*scratch.spare)
+                            .for_each(|(out, entry)| *out = -entry);
+                        keep(row, lists.row(row.in_band), scratch);
+                    }
+                },
+            );
+        };
+        self.problem.each_band(
+            self.team,
+            states,
+            Combine::Nothing,
+            |rows, mut lists, mut scratch| {
+                for (k, i) in rows.enumerate().filter(|&(_, i)| sums[i] > 0.0) {
+                    let row = Row::of(kernel.pattern(), i);
+                    let entries =
+                        kernel.row::<T>(i).iter().zip(row.gather(&kernel.v, scratch.spare));
+                    scratch
+                        .reduced
+                        .iter_mut()
+                        .zip(entries)
+                        .for_each(|(out, (&k, v))| *out = -k.into() * v);
+                    keep(row, lists.row(k), &mut scratch);
+                }
+            },
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! The passes that need neither a kernel nor rows of the cost: on grids, and on squared distances.
+
+use super::scaling::{Scaling, ScalingSpace};
+use super::sweep::RowMasses;
+use crate::geometry::{Combine, Ground};
+use crate::simd::{self, GibbsRows, TOGETHER};
+
+/// A row's last minimum serves as its shift while it is within this many epsilons of the true one.
+const NEAR: f64 = 100.0;
+
+impl Scaling<'_, '_> {
+    /// Finds the row and column sums from the offsets, if there is such a pass for this cost.
+    pub(super) fn pass_without_cost(&mut self) -> bool {
+        if self.problem.grid.is_some() {
+            self.pass_by_axes();
+            return true;
+        }
+        self.is_fused && self.pass_by_points()
+    }
+
+    fn pass_by_axes(&mut self) {
+        let (epsilon, team, weights) = (self.epsilon, self.team, self.problem.a);
+        let Some((grid, stages)) = &mut self.problem.grid else { return };
+        let ScalingSpace { a, offsets, columns, least, sums, row_work, .. } = &mut *self.space;
+        let masses = RowMasses::new(self.tilts, [a, weights], epsilon);
+        least.copy_from_slice(grid.soft_min(stages, team, (0, epsilon), offsets));
+        for (i, (sum, mass)) in sums.iter_mut().zip(&mut **row_work).enumerate() {
+            (*sum, *mass) = (f64::from(weights[i] > 0.0), masses.factor(i, least[i], 1.0));
+        }
+        simd::active().log(row_work);
+        row_work.iter_mut().zip(&**least).for_each(|(log, soft)| *log = soft + epsilon * *log);
+        let soft = grid.soft_min(stages, team, (1, epsilon), row_work);
+        for ((out, offset), soft) in columns.iter_mut().zip(&**offsets).zip(soft) {
+            *out = ((offset - soft) / epsilon).min(700.0);
+        }
+        simd::active().exp(columns);
+    }
+
+    fn pass_by_points(&mut self) -> bool {
+        let Some(clouds) =
+            self.problem.safe_clouds().filter(|clouds| clouds.ground == Ground::SQUARED)
+        else {
+            return false;
+        };
+        let ScalingSpace { a, offsets, columns, least, sums, .. } = &mut *self.space;
+        let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
+        let (bands, rate, panels) =
+            (self.problem.bands, 1.0 / self.epsilon, clouds.panels(0..offsets.len()));
+        let states = bands.split(least).zip(bands.split(sums));
+        self.problem.each_tiled_band(
+            self.team,
+            states,
+            Combine::Sum(columns),
+            |team, rows, (least, sums), entries, scratch| {
+                let mut pass = |group: [usize; TOGETHER], shifts, factors, is_void: bool| {
+                    if is_void {
+                        entries.fill(0.0);
+                    }
+                    let sources = group.map(|i| clouds.sources(i..i + 1));
+                    simd::active().gibbs_pass(
+                        GibbsRows { sources, shifts, panels, offsets, rate },
+                        factors,
+                        entries,
+                        scratch.totals,
+                    )
+                };
+                let mut live = rows.clone().filter(|&i| masses.weights[i] > 0.0);
+                let (mut factors, mut is_first) = ([0.0; TOGETHER], true);
+                sums.fill(0.0);
+                loop {
+                    team.poll();
+                    // A short group is filled up with a row whose factor stays zero.
+                    let members = [(); TOGETHER].map(|()| live.next());
+                    let group = members.map(|i| i.or(members[0]).unwrap_or(rows.start));
+                    let mut shifts = group.map(|i| least[i - rows.start]);
+                    let [mut found, minima] = pass(
+                        group,
+                        shifts,
+                        std::mem::take(&mut factors),
+                        std::mem::take(&mut is_first),
+                    );
+                    if members[0].is_none() {
+                        return;
+                    } else if (0..TOGETHER).any(|r| (minima[r] - shifts[r]).abs() * rate > NEAR) {
+                        shifts = minima;
+                        [found, _] = pass(group, shifts, factors, true);
+                    }
+                    for (r, i) in members.into_iter().flatten().enumerate() {
+                        factors[r] = masses.factor(i, shifts[r], found[r]);
+                        least[i - rows.start] = minima[r];
+                        sums[i - rows.start] = found[r] * ((minima[r] - shifts[r]) * rate).exp();
+                    }
+                }
+            },
+        );
+        true
+    }
+}

@@ -1,0 +1,217 @@
+//! One entropic solve: the choice of a route, annealing, and a final kernel on which the tolerance
+//! is checked.
+
+use super::anneal::{cool, start_cold, try_start};
+use super::cholesky::Cholesky;
+use super::stochastic::Sampler;
+use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
+use crate::geometry::{Potentials, Problem, ProblemSpace, Separable, Shape, Stages, Start, Totals};
+use crate::plan::{Gibbs, Implicit, ScaledKernel, Stored};
+use crate::runtime::{Buffer, Result, Room, Status, sum};
+use crate::solver::{Call, Linear, Options, Summary};
+
+/// Larger kernels are swept in f32 until the error nears what that rounding leaves. It leaves more
+/// where each sweep rounds anew.
+const WORTH_SINGLE: usize = 1 << 15;
+const SINGLE_ERROR: f64 = 1e-7;
+const UNSTORED_SINGLE_ERROR: f64 = 1e-5;
+/// Grids with more pairs go by axes.
+const WORTH_AXES: usize = 1 << 18;
+/// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
+/// save memory keep one only up to this many points a side.
+const MAX_LEAN_FACTOR: usize = 20_000;
+
+#[derive(Default)]
+struct Route {
+    is_stored: bool,
+    by_axes: bool,
+    has_factor: bool,
+    /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
+    reserved: Option<(f64, bool, bool)>,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    pub(crate) problem: ProblemSpace,
+    potentials: Potentials,
+    scaling: ScalingSpace,
+    route: Route,
+    kernel: ScaledKernel,
+    pub(super) gibbs: Gibbs,
+    grid: (Separable, Stages),
+    cholesky: Cholesky,
+    /// The derivatives by the weights.
+    slopes: [Buffer<f64>; 2],
+}
+
+impl Workspace {
+    pub fn kernel(&self) -> &ScaledKernel {
+        &self.kernel
+    }
+
+    pub fn potentials(&self) -> [&[f64]; 2] {
+        [&self.potentials.f, &self.potentials.g]
+    }
+
+    pub(super) fn fit(
+        &mut self,
+        method: &Sinkhorn,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let (is_single, limit) = (method.precision == Precision::Single, options.pair_bytes());
+        let grid = shape.grid.filter(|_| options.ground().is_separable());
+        let is_large = shape.entries() as f64 * if is_single { 4.0 } else { 8.0 } > limit
+            || (grid.is_some() && shape.entries() > WORTH_AXES);
+        let (route, kind) = (&mut self.route, Some((limit, shape.d > 0, grid.is_some())));
+        if room.is_reserving {
+            route.reserved = kind.filter(|_| is_large);
+        }
+        route.is_stored = shape.nonzeros.is_some() || !(is_large || route.reserved == kind);
+        route.by_axes = grid.is_some() && !route.is_stored;
+        // The largest array first, so that a refusal is quick and leaves nothing behind.
+        if route.is_stored {
+            self.kernel.fit(room, shape, is_single)?;
+        } else if let Some(size) = grid {
+            self.grid.0.fit(room, size, limit)?;
+            self.grid.1.fit(room, size)?;
+        }
+        let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
+        route.has_factor = shape.n.max(shape.m) <= most;
+        self.cholesky.fit(room, Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape })?;
+        self.problem.fit(room, shape, options.ground(), threads)?;
+        self.potentials.fit(room, shape)?;
+        self.scaling.fit(room, shape)?;
+        self.scaling.relaxed.fit(room, (method.totals() == Totals::Free).then_some(shape))?;
+        self.gibbs.fit(room, shape)?;
+        room.fit(&mut self.slopes[0], shape.n)?;
+        room.fit(&mut self.slopes[1], shape.m)
+    }
+
+    pub(super) fn cost_scale(&mut self, method: &Sinkhorn, call: &Call<'_>) -> Result<f64> {
+        let grid = self.route.by_axes.then_some(&mut self.grid);
+        load(&mut self.problem, grid, method, call)?
+            .mean_excess(call.team, self.scaling.spare_rows())
+    }
+
+    pub(super) fn solve(
+        &mut self,
+        method: &Sinkhorn,
+        call: &Call<'_>,
+        sampler: Option<&mut Sampler>,
+    ) -> Result<Summary> {
+        let Self { problem, potentials, scaling, route, kernel, gibbs, grid, cholesky, slopes } =
+            self;
+        let (team, tolerance) = (call.team, call.options.tolerance);
+        let problem = &mut load(problem, route.by_axes.then_some(grid), method, call)?;
+        let marginals = method.marginals(problem.totals)?;
+        let epsilon = method.epsilon.resolve(|| problem.mean_excess(team, scaling.spare_rows()))?;
+        potentials.start(problem, team, call.start, epsilon)?;
+        if let Some(pattern) = problem.pattern() {
+            kernel.pattern.copy_from(pattern);
+        }
+        let mut scaling = Scaling::new(problem, potentials, scaling, team);
+        marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
+        scaling.has_prior = method.mass.is_some();
+        scaling.cholesky = (route.has_factor && sampler.is_none()).then_some(cholesky);
+        (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
+        let ends_in_single = method.precision == Precision::Single && route.is_stored;
+        (scaling.is_single, scaling.is_fused) =
+            (ends_in_single || call.shape.entries() > WORTH_SINGLE, true);
+        let floor = if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR };
+        let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
+
+        let iteration_limit = call.options.iteration_limit::<Sinkhorn>();
+        let goal = |error| Goal { error, iteration_limit, feasibility: tolerance };
+        let warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
+        let stage = if warm_started { 0 } else { start_cold(&mut scaling, epsilon)? };
+        cool(&mut scaling, epsilon, stage, goal(rough))?;
+
+        scaling.leave();
+        scaling.wake_dormant()?;
+        (scaling.is_final, scaling.is_single) = (true, ends_in_single);
+        scaling.rebuild()?;
+        let status = cool(&mut scaling, epsilon, 0, goal(tolerance))?.unwrap_or(Status::Solved);
+
+        let mass = scaling.tilts.map_or(scaling.problem.mass, |tilts| scaling.best_mass(tilts).0);
+        let transport_cost = Some(scaling.publish(mass, gibbs)?);
+        let values = match scaling.tilts {
+            Some(tilts) => scaling.conclude_relaxed(tilts, slopes)?,
+            None => scaling.conclude(slopes)?,
+        };
+        Ok(Summary {
+            status,
+            warm_started,
+            transport_cost,
+            mass: Some(mass),
+            iterations: scaling.iterations,
+            marginal_error: Some(scaling.error),
+            epsilon: Some(epsilon),
+            ..values
+        })
+    }
+}
+
+fn load<'a>(
+    space: &'a mut ProblemSpace,
+    grid: Option<&'a mut (Separable, Stages)>,
+    method: &Sinkhorn,
+    call: &Call<'a>,
+) -> Result<Problem<'a>> {
+    let mut problem =
+        space.load_with(&call.inputs, call.shape, call.options.normalize, method.totals())?;
+    if let (Some((grid, stages)), Some(grids)) = (grid, call.inputs.grids())
+        && let Some(clouds) = problem.safe_clouds()
+    {
+        grid.load_grids(grids, clouds.ground);
+        problem.grid = Some((grid, stages));
+    }
+    Ok(problem)
+}
+
+impl Linear for Workspace {
+    fn problem(&self) -> &ProblemSpace {
+        &self.problem
+    }
+
+    fn plan(&self) -> Option<Stored<'_>> {
+        if self.route.is_stored {
+            return Some(Stored::Scaled(&self.kernel));
+        }
+        self.problem.clouds().map(|clouds| Stored::Implicit(Implicit(&self.gibbs, clouds)))
+    }
+
+    fn slopes(&self, side: usize) -> (&[f64], f64) {
+        (&self.slopes[side], 0.0)
+    }
+}
+
+impl Scaling<'_, '_> {
+    /// `conclude_relaxed`, for a balanced problem.
+    fn conclude(&mut self, slopes: &mut [Buffer<f64>; 2]) -> Result<Summary> {
+        self.update_source();
+        self.absorb();
+        let Self { problem, potentials, space, team, epsilon, .. } = self;
+        let (mass, epsilon) = (problem.mass, *epsilon);
+        potentials.finish(problem, *team, epsilon)?;
+        let excess = space.columns.iter().zip(&*space.b).zip(&*potentials.g);
+        let duality_gap = Some(mass * sum(excess.map(|((c, b), g)| (c - b) * g)));
+        // T = a b exp((f + g - C) / epsilon) holds for the weights as given.
+        let (shift, mass_slope) = (-0.5 * epsilon * mass.ln(), epsilon * (mass - 1.0));
+        for (potential, slopes) in [&mut potentials.f, &mut potentials.g].into_iter().zip(slopes) {
+            for (potential, slope) in potential.iter_mut().zip(&mut **slopes) {
+                *potential += shift;
+                *slope = *potential + mass_slope;
+            }
+        }
+        // The dual value: its error is the square of the marginal error.
+        let [source, target] = potentials.means(problem, |potential| potential);
+        Ok(Summary {
+            value: mass * (source + target + mass_slope),
+            duality_gap,
+            ..Summary::default()
+        })
+    }
+}

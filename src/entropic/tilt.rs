@@ -1,0 +1,138 @@
+//! Marginals that may give way: by a KL penalty, or within a cap.
+//!
+//! The best total mass has a closed form (Séjourné, Vialard and Peyré). What is left is a problem
+//! on plans of mass 1, like the balanced one, but with weights that the potentials tilt.
+
+use crate::runtime::sum;
+
+/// Keeps a density finite while its level is still a guess.
+const NO_CAP: f64 = 600.0;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Marginal {
+    #[default]
+    Fixed,
+    /// By this factor of its KL from the weights.
+    Penalised(f64),
+    /// At this multiple of the weights.
+    Capped(f64),
+}
+
+impl Marginal {
+    pub fn cap(self) -> f64 {
+        match self {
+            Self::Fixed => 1.0,
+            Self::Penalised(_) => f64::MAX,
+            Self::Capped(cap) => cap,
+        }
+    }
+}
+
+/// A point of potential p has its weight times min(cap, exp((level - p) / temperature)).
+#[derive(Clone, Copy)]
+pub struct Tilt {
+    pub marginal: Marginal,
+    pub temperature: f64,
+    pub level: f64,
+    log_cap: f64,
+}
+
+impl Tilt {
+    /// `warmth` is what the plan's own entropy, or a proximal term, adds to the temperature.
+    pub fn new(marginal: Marginal, warmth: f64, level: f64) -> Self {
+        let (temperature, log_cap) = match marginal {
+            Marginal::Fixed => (f64::INFINITY, NO_CAP),
+            Marginal::Penalised(penalty) => (penalty + warmth, NO_CAP),
+            Marginal::Capped(cap) => (warmth, cap.ln()),
+        };
+        Self { marginal, temperature, level, log_cap }
+    }
+
+    #[inline]
+    pub fn log_density(&self, potential: f64) -> f64 {
+        match self.marginal {
+            Marginal::Fixed => 0.0,
+            _ => ((self.level - potential) / self.temperature).min(self.log_cap),
+        }
+    }
+
+    /// How fast the log density falls as the potential rises by epsilon.
+    pub fn give(&self, potential: f64, epsilon: f64) -> f64 {
+        if self.log_density(potential) < self.log_cap { epsilon / self.temperature } else { 0.0 }
+    }
+
+    /// The potential, less `lead`, at which a point draws what it wants. At `soft` it draws its weight.
+    pub fn settle(&self, soft: f64, lead: f64, epsilon: f64) -> f64 {
+        if self.marginal == Marginal::Fixed || !soft.is_finite() {
+            return soft;
+        }
+        soft + epsilon
+            * ((self.level - lead - soft) / (self.temperature + epsilon)).min(self.log_cap)
+    }
+
+    /// Moves the level so that the tilted weights total 1, and returns this side's part of the dual.
+    pub fn balance(&mut self, weights: &[f64], potentials: &[f64], order: &mut [u32]) -> f64 {
+        let is_live = |k: &usize| weights[*k] > 0.0 && potentials[*k].is_finite();
+        let live = || (0..weights.len()).filter(is_live).map(|k| (weights[k], potentials[k]));
+        match self.marginal {
+            Marginal::Fixed => self.level = sum(live().map(|(weight, p)| weight * p)),
+            Marginal::Penalised(_) => {
+                let least = live().fold(f64::MAX, |least, (_, p)| least.min(p));
+                let exponent = |p: f64| (least - p) / self.temperature;
+                // At a large penalty the total is nearly 1, and its digits are in the difference.
+                let lost = (0..weights.len()).map(|k| {
+                    if is_live(&k) {
+                        -weights[k] * exponent(potentials[k]).exp_m1()
+                    } else {
+                        weights[k]
+                    }
+                });
+                let log = match sum(lost) {
+                    lost if lost < 0.5 => (-lost).ln_1p(),
+                    _ => sum(live().map(|(weight, p)| weight * exponent(p).exp())).ln(),
+                };
+                self.level = if log.is_finite() { least - self.temperature * log } else { 0.0 };
+            }
+            Marginal::Capped(cap) => {
+                let count = order
+                    .iter_mut()
+                    .zip((0..weights.len()).filter(is_live))
+                    .map(|(out, k)| *out = k as u32)
+                    .count();
+                let order = &mut order[..count];
+                order.sort_unstable_by(|&p, &q| {
+                    potentials[q as usize].total_cmp(&potentials[p as usize])
+                });
+                let brink = self.fill(
+                    order.iter().map(|&k| (weights[k as usize], potentials[k as usize])),
+                    1.0 / cap,
+                );
+                self.level = brink + self.temperature * self.log_cap;
+                let paid = |p: f64| self.log_density(p).exp() * (p.min(brink) - brink);
+                return self.level + sum(live().map(|(weight, p)| weight * paid(p)));
+            }
+        }
+        self.level
+    }
+
+    /// The potential below which points are full, when `wanted` of the weight is in use.
+    /// The points come by falling potential.
+    fn fill(&self, points: impl Iterator<Item = (f64, f64)> + Clone, wanted: f64) -> f64 {
+        // The weight that stays unused, and that of the points passed, whole and as they would be tilted.
+        let unused = sum(points.clone().map(|(weight, _)| weight)) - wanted;
+        let (mut passed, mut tilted, mut last) = (0.0, 0.0, f64::NAN);
+        for (weight, potential) in points {
+            let lower = if tilted > 0.0 {
+                tilted * ((potential - last) / self.temperature).exp()
+            } else {
+                0.0
+            };
+            if passed > 0.0 && passed - lower >= unused {
+                let brink = last + self.temperature * ((passed - unused).max(0.0) / tilted).ln();
+                return brink.clamp(potential, last);
+            }
+            (passed, tilted, last) = (passed + weight, lower + weight, potential);
+        }
+        if passed > 0.0 { last + self.temperature * (wanted / tilted).min(1.0).ln() } else { 0.0 }
+    }
+}

@@ -1,0 +1,134 @@
+//! The options of the linear methods.
+
+use super::{Access, OptionRow};
+use crate::lowrank::LinearCost;
+use crate::runtime::Limits;
+use crate::{
+    Badmm, Emd, LowRank, LowRankStart, Precision, Proximal, Quadratic, Regularizer, Sinkhorn,
+    SinkhornDivergence, SparSink, Stochastic,
+};
+
+type Rows = &'static [&'static OptionRow];
+
+macro_rules! mass {
+    ($($place:tt)*) => {
+        &OptionRow {
+            name: c"mass",
+            help: c"Partial transport: moves only this mass, and no more than its weight from or to a point.",
+            access: field!(optional Limits::POSITIVE, $($place)*.mass),
+        }
+    };
+}
+
+macro_rules! precision {
+    ($($place:tt)*) => {
+        &OptionRow {
+            name: c"precision",
+            help: c"The type that the n x m kernel is stored in.",
+            access: field!(choice [c"double" => Precision::Double, c"single" => Precision::Single], $($place)*.precision),
+        }
+    };
+}
+
+macro_rules! penalties {
+    ($($place:tt)*) => {
+        &[
+            &OptionRow {
+                name: c"source_penalty",
+                help: c"Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the constraint on the rows.",
+                access: field!(real Sinkhorn::PENALTY, $($place)*.source_penalty),
+            },
+            &OptionRow {
+                name: c"target_penalty",
+                help: c"The same for the columns, with KL(T' 1, b).",
+                access: field!(real Sinkhorn::PENALTY, $($place)*.target_penalty),
+            },
+        ]
+    };
+}
+
+pub static EMD: Rows = &[mass!(Emd)];
+
+pub static SINKHORN_EPSILON: Rows =
+    epsilon_options!(c"The regularisation, in units of the cost.", Sinkhorn.epsilon);
+pub static SINKHORN_PENALTIES: Rows = penalties!(Sinkhorn);
+pub static SINKHORN: Rows = &[precision!(Sinkhorn), mass!(Sinkhorn)];
+
+pub static DIVERGENCE_EPSILON: Rows = epsilon_options!(
+    c"The regularisation of all three terms.",
+    SinkhornDivergence.sinkhorn.epsilon
+);
+pub static DIVERGENCE: Rows = &[
+    precision!(SinkhornDivergence.sinkhorn),
+    &OptionRow {
+        name: c"penalty",
+        help: c"Unbalanced transport: both source_penalty and target_penalty of sinkhorn.",
+        access: Access::Real(
+            Sinkhorn::PENALTY,
+            |engine| field!(get engine, SinkhornDivergence.sinkhorn.source_penalty),
+            |engine, penalty| {
+                engine.edit_method::<SinkhornDivergence>(|method| {
+                    *method = method.clone().penalty(penalty)
+                })
+            },
+        ),
+    },
+];
+
+pub static PROXIMAL: Rows = epsilon_options!(
+    c"The inverse length of a step, in units of the cost.",
+    Proximal.sinkhorn.epsilon
+);
+pub static QUADRATIC: Rows =
+    epsilon_options!(c"The factor of half the sum of the plan's squares.", Quadratic.epsilon);
+pub static STOCHASTIC: Rows =
+    epsilon_options!(c"The regularisation, in units of the cost.", Stochastic.sinkhorn.epsilon);
+
+pub static BADMM_EPSILON: Rows =
+    epsilon_options!(c"The penalty of ADMM, in units of the cost.", Badmm.epsilon);
+pub static BADMM: Rows = &[
+    &OptionRow {
+        name: c"regularizer",
+        help: c"Adds nothing, regularization times KL(T, a b'), or half that times the sum of the plan's squares.",
+        access: field!(choice [
+            c"none" => Regularizer::None,
+            c"entropic" => Regularizer::Entropic,
+            c"quadratic" => Regularizer::Quadratic
+        ], Badmm.regularizer),
+    },
+    &OptionRow {
+        name: c"regularization",
+        help: c"The factor of the regularizer.",
+        access: field!(real Limits::POSITIVE, Badmm.regularization),
+    },
+];
+
+pub static SPAR_SINK_EPSILON: Rows =
+    epsilon_options!(c"The regularisation, in units of the cost.", SparSink.sinkhorn.epsilon);
+pub static SPAR_SINK_PENALTIES: Rows = penalties!(SparSink.sinkhorn);
+pub static SPAR_SINK: Rows = &[
+    &OptionRow {
+        name: c"samples",
+        help: c"The expected entries of the sample, at least n + m. Unset, 16 n ln n for the larger n.",
+        access: field!(optional Limits::COUNT, SparSink.samples),
+    },
+    &OptionRow {
+        name: c"refine",
+        help: c"Solves again on a sample from the first plan, which takes three passes over the whole cost.",
+        access: field!(flag SparSink.refine),
+    },
+];
+
+pub static LOW_RANK_STEPS: Rows = rank_options!(LowRank.settings);
+pub static LOW_RANK: Rows = &[
+    &OptionRow {
+        name: c"start",
+        help: c"Clusters of the sources, or random factors.",
+        access: field!(choice [c"kmeans" => LowRankStart::KMeans, c"random" => LowRankStart::Random], LowRank.settings.start),
+    },
+    &OptionRow {
+        name: c"cost_rank",
+        help: c"The rank of the sampled factorisation of a large cost that has no exact one.",
+        access: field!(int LinearCost::COST_RANK, LowRank.cost_rank),
+    },
+];

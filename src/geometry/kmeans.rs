@@ -1,0 +1,82 @@
+//! Weighted k-means on a sample of the points: Lloyd's steps from the seeds of Arthur and Vassilvitskii.
+
+use crate::runtime::{Buffer, Result, Room, Stream, Team};
+use crate::simd;
+use faer::MatRef;
+
+/// The most points that are clustered, unless there are more centres.
+const SAMPLE: usize = 4096;
+const STEPS: usize = 12;
+
+#[derive(Default)]
+pub struct KMeans {
+    /// One a row.
+    pub centres: Buffer<f64>,
+    points: Buffer<f64>,
+    weights: Buffer<f64>,
+    /// Each point's squared distance from its centre, times its weight.
+    losses: Buffer<f64>,
+    sums: Buffer<f64>,
+    masses: Buffer<f64>,
+}
+
+impl KMeans {
+    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize, count: usize) -> Result<()> {
+        let len = len.min(SAMPLE.max(count));
+        room.fit(&mut self.points, len.saturating_mul(d))?;
+        room.fit_each([&mut self.weights, &mut self.losses], len)?;
+        room.fit_each([&mut self.centres, &mut self.sums], count.saturating_mul(d))?;
+        room.fit(&mut self.masses, count)
+    }
+
+    /// Clusters the rows of `given`, whose weights total 1. Returns the mean squared distance.
+    pub fn run(
+        &mut self,
+        given: MatRef<'_, f64>,
+        given_weights: &[f64],
+        stream: &mut Stream,
+        team: Team<'_>,
+    ) -> f64 {
+        let Self { centres, points, weights, losses, sums, masses } = self;
+        let (simd, d, len) = (simd::active(), given.ncols(), weights.len());
+        let mut copy =
+            |(k, i): (usize, usize)| (0..d).for_each(|c| points[k * d + c] = given[(i, c)]);
+        if len == given.nrows() {
+            (0..len).enumerate().for_each(&mut copy);
+            weights.copy_from_slice(given_weights);
+        } else {
+            stream.strata(given_weights.iter().copied(), len).enumerate().for_each(&mut copy);
+            weights.fill(1.0 / len as f64);
+        }
+        let points = || points.chunks(d).zip(weights.iter()).take(len);
+        let (centres, sums) = (&mut centres[..masses.len() * d], &mut sums[..masses.len() * d]);
+        losses.copy_from_slice(weights);
+        for (k, centre) in centres.chunks_mut(d).enumerate() {
+            let chosen = stream.strata(losses.iter().copied(), 1).next().unwrap_or(0);
+            centre.copy_from_slice(points().nth(chosen).expect("one of the points").0);
+            for (loss, (point, weight)) in losses.iter_mut().zip(points()) {
+                let own = weight * simd.gap_sum(point, centre, 0.0, true);
+                *loss = if k == 0 { own } else { own.min(*loss) };
+            }
+        }
+        for _ in (0..STEPS).take_while(|_| team.poll().is_none()) {
+            sums.fill(0.0);
+            masses.fill(0.0);
+            for (loss, (point, &weight)) in losses.iter_mut().zip(points()) {
+                let gaps = centres.chunks(d).map(|centre| simd.gap_sum(point, centre, 0.0, true));
+                let (k, gap) =
+                    gaps.enumerate().min_by(|p, q| p.1.total_cmp(&q.1)).expect("some centres");
+                simd.add_scaled(weight, point, &mut sums[k * d..]);
+                (*loss, masses[k]) = (weight * gap, masses[k] + weight);
+            }
+            for ((centre, sum), &mass) in centres.chunks_mut(d).zip(sums.chunks(d)).zip(&**masses) {
+                centre
+                    .iter_mut()
+                    .zip(sum)
+                    .filter(|_| mass > 0.0)
+                    .for_each(|(x, sum)| *x = sum / mass);
+            }
+        }
+        simd.total(losses)
+    }
+}

@@ -1,0 +1,204 @@
+//! The balanced problem with the square loss, on plans of low rank (Scetbon, Peyré and Cuturi).
+//! It takes no n x m array, and linear time on factored structures.
+
+use super::Gromov;
+use crate::geometry::{
+    Balance, Form, Ground, Inputs, Measure, SIDES, Shape, Structure, read_weights,
+};
+use crate::lowrank::{Descent, LinearCost, Objective, Terms, product};
+use crate::plan::Factors;
+use crate::runtime::{Buffer, Error, Result, Room, Team, fit_products, multiply, view, view_mut};
+use crate::simd;
+use crate::solver::{Call, Options, Summary};
+
+#[derive(Default)]
+pub struct LowRankSpace {
+    pub descent: Descent,
+    structures: Structures,
+    weights: [Buffer<f64>; 2],
+    cost: LinearCost,
+}
+
+#[derive(Default)]
+struct Structures {
+    sides: [Structure; 2],
+    /// For each side Q'A and Q'A', and Q'A Q.
+    products: [[Buffer<f64>; 2]; 2],
+    coarse: [Buffer<f64>; 2],
+    thin: Buffer<f64>,
+    /// The sum is `own` less twice `cross`.
+    own: f64,
+    cross: f64,
+}
+
+/// The two terms and their factors, for a mass of 1.
+struct Fused<'a> {
+    structures: (&'a mut Structures, f64),
+    cost: Option<(&'a mut Terms, f64)>,
+}
+
+/// Squared distances factor exactly.
+fn form(method: &Gromov, options: &Options, given: Form) -> Form {
+    match given {
+        Form::Points { d }
+            if (Ground { power: method.structure_power, ..options.ground() })
+                == Ground::SQUARED =>
+        {
+            Form::Factored { rank: d + 2 }
+        }
+        _ => given,
+    }
+}
+
+impl LowRankSpace {
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        method: &Gromov,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let (rank, structures) = (method.low_rank.rank_for(shape.counts())?, &mut self.structures);
+        let (ground, forms) = (
+            Ground { power: method.structure_power, ..options.ground() },
+            shape.forms.map(|given| form(method, options, given)),
+        );
+        for (side, len) in shape.counts().into_iter().enumerate() {
+            structures.sides[side].fit(room, len, forms[side], ground)?;
+            room.fit_each(structures.products[side].each_mut(), rank.saturating_mul(len))?;
+            room.fit(&mut structures.coarse[side], rank * rank)?;
+            room.fit(&mut self.weights[side], len)?;
+        }
+        let width = forms[0].rank().max(forms[1].rank());
+        room.fit(&mut structures.thin, width.saturating_mul(width.max(rank)))?;
+        fit_products(room);
+        if method.is_fused {
+            self.cost.fit(room, shape, [rank, LinearCost::USUAL_COST_RANK], options, threads)?;
+        }
+        self.descent.fit(room, shape.counts(), rank, 0)
+    }
+
+    fn load(&mut self, call: &Call<'_>) -> Result<f64> {
+        let (Structures { sides, products, thin, own, .. }, mut totals) =
+            (&mut self.structures, [0.0; 2]);
+        *own = 0.0;
+        for (side, measure) in call.inputs.sides().into_iter().enumerate() {
+            let weights = &mut self.weights[side];
+            totals[side] = read_weights(measure, SIDES[side], weights)?;
+            weights.iter_mut().for_each(|weight| *weight /= totals[side]);
+            sides[side].load(measure, SIDES[side], call.team)?;
+            let sums = &mut products[side][0][..weights.len()];
+            sides[side].both_sums(|x| x * x, weights, thin, sums);
+            *own += 0.5 * simd::active().dot(sums, weights);
+        }
+        if !own.is_finite() {
+            return Err(Error::Range("the objective overflows; scale the structures down".into()));
+        }
+        Ok(Balance::new(totals, call.options.normalize)?.mass)
+    }
+
+    pub fn solve(&mut self, method: &Gromov, call: &Call<'_>) -> Result<Summary> {
+        let (mass, alpha) = (self.load(call)?, method.alpha);
+        let [source, target] =
+            call.inputs.sides().map(|side| Measure { points: side.features, ..*side });
+        let linear = Inputs { source, target, ..call.inputs };
+        if method.is_fused {
+            for (features, side) in [source.points, target.points]
+                .into_iter()
+                .flatten()
+                .zip(SIDES)
+                .filter(|_| linear.cost.is_none())
+            {
+                features.check_finite(format_args!("{side}.features"))?;
+            }
+            self.cost.load(&linear, call)?;
+        }
+        let cost = (method.is_fused && alpha < 1.0).then_some((&mut self.cost.terms, 1.0 - alpha));
+        let objective = &mut Fused { structures: (&mut self.structures, alpha * mass), cost };
+
+        let limits = (
+            method.low_rank_settings()?,
+            call.options.tolerance,
+            call.options.iteration_limit::<Gromov>(),
+        );
+        let summary = self.descent.run(
+            objective,
+            self.weights.each_ref().map(|weights| &**weights),
+            limits,
+            call,
+        );
+        // Every term is at least 0, so anything less is rounding.
+        let structure_cost =
+            mass * mass * (self.structures.own - 2.0 * self.structures.cross).max(0.0);
+        let mut priced = (None, None);
+        if method.is_fused {
+            self.cost.terms.write_gradients(
+                &self.descent.factors,
+                call.team,
+                &mut self.descent.gradients,
+            );
+            let (price, error) = self.cost.price(&linear, call, &self.descent.factors)?;
+            priced = (Some(mass * price), error.map(|error| (1.0 - alpha) * mass * error));
+        }
+        self.descent.scale(mass);
+        let value = alpha * structure_cost + (1.0 - alpha) * priced.0.unwrap_or(0.0);
+        Ok(Summary {
+            value,
+            regularized_value: Some(value),
+            structure_cost: Some(structure_cost),
+            transport_cost: priced.0,
+            standard_error: priced.1,
+            distance: (!method.is_fused).then(|| value.sqrt()),
+            ..summary
+        })
+    }
+}
+
+impl Objective for Fused<'_> {
+    fn write_gradients(&mut self, factors: &Factors, team: Team<'_>, out: &mut [Buffer<f64>; 2]) {
+        let (Structures { sides, products, coarse, thin, cross, .. }, factor) =
+            (&mut *self.structures.0, self.structures.1);
+        let (rank, masses) = (factors.masses.len(), &factors.masses);
+        for (side, structure) in sides.iter().enumerate() {
+            for (k, out) in
+                products[side].iter_mut().enumerate().take(2 - usize::from(structure.is_symmetric))
+            {
+                structure.after(&factors.sides[side], k == 1, thin, out, team);
+            }
+            multiply(
+                view_mut(&mut coarse[side], rank, rank),
+                1.0,
+                view(&products[side][0], rank, structure.len),
+                factors.factor(side),
+            );
+        }
+        let ([source, target], mut sum) = (&mut *coarse, 0.0);
+        for (at, (source, target)) in source.iter_mut().zip(&mut **target).enumerate() {
+            let unit = 1.0 / (masses[at / rank] * masses[at % rank]);
+            sum += *source * unit * *target;
+            (*source, *target) = (-2.0 * factor * unit * *source, -2.0 * factor * unit * *target);
+        }
+        *cross = sum;
+        for (side, structure) in sides.iter().enumerate() {
+            let other = view(&coarse[1 - side], rank, rank);
+            let [plain, turned] = [0, usize::from(!structure.is_symmetric)]
+                .map(|k| view(&products[side][k], rank, structure.len));
+            product(team, (&mut out[side], false), other, turned);
+            product(team, (&mut out[side], true), other.transpose(), plain);
+        }
+        if let Some((terms, factor)) = &mut self.cost {
+            terms.put_gradients(factors, team, (*factor, true), out);
+        }
+    }
+
+    fn value(&self) -> f64 {
+        -2.0 * self.structures.1 * self.structures.0.cross
+            + self.cost.as_ref().map_or(0.0, |(terms, factor)| factor * terms.value())
+    }
+
+    fn magnitude(&self) -> f64 {
+        self.structures.1 * self.structures.0.own
+            + self.cost.as_ref().map_or(0.0, |(terms, factor)| factor * terms.magnitude())
+    }
+}

@@ -1,0 +1,352 @@
+//! Mirror descent on the factors, for any objective of the plan. The mass is 1 until the end.
+//!
+//! The gradient by g is shared out between Q and R as the multipliers of their column sums. With
+//! those, the gain that the linearised problem still offers is known, whatever the step.
+
+use super::blocks::{STRIP, product, reduce, split, strips};
+use super::projection::Projection;
+use crate::geometry::{KMeans, MAX_BANDS};
+use crate::plan::{Factors, dense_sums, round_to};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team, view};
+use crate::simd;
+use crate::solver::{Call, Summary};
+
+/// Every entry keeps this share of the product plan's, from which it can grow back.
+const SEED_MASS: f64 = 1e-9;
+/// A step that lowers the objective is followed by a longer one, up to a limit. One that raises it
+/// halves the limit, which comes back slowly.
+const GROWTH: f64 = 1.5;
+const LONGEST: f64 = 300.0;
+const RECOVERY: f64 = 1.1;
+/// The gap is measured against the gain over the product plan, or this share of the objective's terms.
+const LEAST_GAIN: f64 = 1e-3;
+/// No step shrinks an entry by more.
+const LEAST_FACTOR: f64 = 1e-30;
+
+/// Where a low-rank plan begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LowRankStart {
+    /// From clusters of the sources.
+    #[default]
+    KMeans,
+    /// From factors drawn from `seed`.
+    Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// 0 stands for 20, or the smaller side if that is less.
+    pub rank: usize,
+    pub step: f64,
+    pub start: LowRankStart,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { rank: 0, step: 10.0, start: LowRankStart::KMeans }
+    }
+}
+
+impl Settings {
+    pub const STEP: Limits = Limits { min: 1e-3, max: 1e6 };
+    pub const TOLERANCE: f64 = 1e-3;
+
+    pub fn rank_for(self, [n, m]: [usize; 2]) -> Result<usize> {
+        match self.rank {
+            0 => Ok(n.min(m).min(20)),
+            rank if rank <= n.min(m) => Ok(rank),
+            rank => Err(Error::Option(format!(
+                "option rank is {rank}; for {n} x {m} points it must be from 1 to {}",
+                n.min(m)
+            ))),
+        }
+    }
+}
+
+pub trait Objective {
+    /// Writes the gradients by Q' and R', up to a constant a point.
+    fn write_gradients(&mut self, factors: &Factors, team: Team<'_>, out: &mut [Buffer<f64>; 2]);
+
+    /// The objective at the factors of the last gradients, up to a constant.
+    fn value(&self) -> f64;
+
+    /// The size of the terms that cancel in it.
+    fn magnitude(&self) -> f64;
+
+    /// The sources' coordinates, one a row, if the objective is of squared distances.
+    fn coordinates(&self) -> Option<&[f64]> {
+        None
+    }
+}
+
+#[derive(Default)]
+pub struct Descent {
+    pub factors: Factors,
+    pub gradients: [Buffer<f64>; 2],
+    /// Of Q's column sums and then of R's, and half their difference.
+    multipliers: Buffer<f64>,
+    tilts: Buffer<f64>,
+    projection: Projection,
+    kmeans: KMeans,
+    partials: Buffer<f64>,
+    sums: [Buffer<f64>; 2],
+}
+
+/// The least of each point's gradients less their multipliers.
+#[inline]
+fn minima(
+    gradient: &[f64],
+    count: usize,
+    multipliers: &[f64],
+    strip: std::ops::Range<usize>,
+) -> [f64; STRIP] {
+    let mut least = [f64::INFINITY; STRIP];
+    for (row, &multiplier) in gradient.chunks(count).zip(multipliers) {
+        simd::active().lower(&row[strip.clone()], multiplier, &mut least);
+    }
+    least
+}
+
+impl Descent {
+    /// `d` is the dimension of the objective's coordinates, or 0.
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        counts: [usize; 2],
+        rank: usize,
+        d: usize,
+    ) -> Result<()> {
+        self.factors.fit(room, counts, rank)?;
+        self.gradients
+            .iter_mut()
+            .zip(counts)
+            .try_for_each(|(array, count)| room.fit(array, rank * count))?;
+        room.fit(&mut self.multipliers, 2 * rank)?;
+        room.fit_each([&mut self.tilts, &mut self.sums[0]], rank)?;
+        room.fit(&mut self.sums[1], counts[0].max(counts[1]))?;
+        room.fit(&mut self.partials, MAX_BANDS * rank.max(2))?;
+        self.kmeans.fit(room, counts[0], d.max(rank), rank)?;
+        self.projection.fit(room, rank)
+    }
+
+    /// The product plan, with each entry multiplied by a draw if there is a stream.
+    fn place(&mut self, side: usize, weights: &[f64], mut stream: Option<&mut Stream>) {
+        let share = 1.0 / self.tilts.len() as f64;
+        self.factors.masses.fill(share);
+        for row in self.factors.sides[side].chunks_mut(weights.len()) {
+            row.iter_mut().zip(weights).for_each(|(out, weight)| {
+                *out = weight * share * stream.as_mut().map_or(1.0, |stream| stream.unit())
+            });
+        }
+    }
+
+    fn cluster(
+        &mut self,
+        objective: &mut impl Objective,
+        weights: [&[f64]; 2],
+        stream: &mut Stream,
+        team: Team<'_>,
+    ) {
+        let (simd, n, rank) = (simd::active(), weights[0].len(), self.tilts.len());
+        if objective.coordinates().is_none() {
+            // The gradients at random factors are a sketch of the sources.
+            objective.write_gradients(&self.factors, team, &mut self.gradients);
+            let means = &mut self.sums[1][..n];
+            means.fill(0.0);
+            self.gradients[0]
+                .chunks(n)
+                .for_each(|row| simd.add_scaled(1.0 / rank as f64, row, means));
+            self.gradients[0].chunks_mut(n).for_each(|row| simd.add_scaled(-1.0, means, row));
+        }
+        let coordinates = objective.coordinates().unwrap_or(&self.gradients[0]);
+        let coordinates = view(coordinates, coordinates.len() / n, n);
+        let spread = self.kmeans.run(coordinates.transpose(), weights[0], stream, team);
+        let centres = view(&self.kmeans.centres, rank, coordinates.nrows());
+        product(team, (&mut self.factors.sides[0], false), centres, coordinates);
+        self.gradients[0]
+            .iter_mut()
+            .zip(&*self.factors.sides[0])
+            .for_each(|(out, x)| *out = -2.0 * x);
+        self.gradients[1].fill(0.0);
+        self.multipliers.fill(0.0);
+        self.multipliers
+            .iter_mut()
+            .zip(centres.row_iter())
+            .for_each(|(out, centre)| *out = -centre.squared_norm_l2());
+        self.place(0, weights[0], None);
+        self.step(weights, (4.0 / spread).min(1e300), team);
+        self.projection.run(&mut self.factors, weights, 1e-3, team);
+    }
+
+    /// Sets the multipliers. Returns the gain on offer, and how far the gradients spread.
+    fn survey(&mut self, weights: [&[f64]; 2], is_first: bool, team: Team<'_>) -> [f64; 2] {
+        let (simd, rank, Factors { sides, masses }) =
+            (simd::active(), self.tilts.len(), &self.factors);
+        let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
+        if is_first {
+            for (tilt, (source, target)) in self.tilts.iter_mut().zip(rows(0).zip(rows(1))) {
+                *tilt = 0.5 * (simd.dot(source, weights[0]) - simd.dot(target, weights[1]));
+            }
+        }
+        let (n, means) = (weights[0].len(), &mut *self.sums[0]);
+        reduce(team, (n, std::iter::repeat(())), (&mut self.partials, means), |band, (), out| {
+            for (out, (slopes, row)) in out.iter_mut().zip(rows(0).zip(sides[0].chunks(n))) {
+                *out = simd.dot(&slopes[band.clone()], &row[band.clone()]);
+            }
+        });
+        for k in 0..rank {
+            let half = 0.5 * means[k] / masses[k];
+            (self.multipliers[k], self.multipliers[rank + k]) =
+                (half + self.tilts[k], half - self.tilts[k]);
+        }
+        let mut found = [[0.0; 2]; 2];
+        for (side, (found, multipliers)) in
+            found.iter_mut().zip(self.multipliers.chunks(rank)).enumerate()
+        {
+            let count = weights[side].len();
+            reduce(
+                team,
+                (count, std::iter::repeat(())),
+                (&mut self.partials, found),
+                |band, (), out| {
+                    for strip in strips(band) {
+                        let (least, excess) = (
+                            minima(&self.gradients[side], count, multipliers, strip.clone()),
+                            &mut [0.0; STRIP][..strip.len()],
+                        );
+                        for (k, (slopes, row)) in
+                            rows(side).zip(sides[side].chunks(count)).enumerate()
+                        {
+                            simd.subtract(&slopes[strip.clone()], &least, excess);
+                            simd.add_constant(-multipliers[k], excess);
+                            out[0] += simd.dot(excess, &row[strip.clone()]);
+                            out[1] += masses[k] * simd.dot(excess, &weights[side][strip.clone()]);
+                        }
+                    }
+                },
+            );
+        }
+        [found[0][0] + found[1][0], found[0][1].max(found[1][1])]
+    }
+
+    /// Turns Q and R into their kernels.
+    fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) {
+        let (simd, Factors { sides, masses }) = (simd::active(), &mut self.factors);
+        for (side, (array, multipliers)) in
+            sides.iter_mut().zip(self.multipliers.chunks(masses.len())).enumerate()
+        {
+            let (gradient, weights) = (&*self.gradients[side], weights[side]);
+            team.each(
+                super::blocks::bands(weights.len()).zip(split(array, weights.len())),
+                |(points, mut band)| {
+                    for strip in strips(points) {
+                        let least = minima(gradient, weights.len(), multipliers, strip.clone());
+                        let (excess, factors) =
+                            (&mut [0.0; STRIP][..strip.len()], &mut [0.0; STRIP][..strip.len()]);
+                        for (k, slopes) in gradient.chunks(weights.len()).enumerate() {
+                            excess.copy_from_slice(&slopes[strip.clone()]);
+                            simd.add_constant(-multipliers[k], excess);
+                            simd.add_scaled(-1.0, &least, excess);
+                            simd.decay(excess, 0.0, rate, factors, &[]);
+                            let entries = band
+                                .run(k, strip.clone())
+                                .iter_mut()
+                                .zip(&weights[strip.clone()])
+                                .zip(&*factors);
+                            entries.for_each(|((x, weight), factor)| {
+                                *x = (*x + SEED_MASS * masses[k] * weight) * (factor + LEAST_FACTOR)
+                            });
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// Makes the factors feasible, and returns the error that rounding leaves in the marginals.
+    fn round(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
+        self.projection.run(&mut self.factors, weights, 1e-11, team);
+        let (Factors { sides, masses }, [by_component, by_point], mut error) =
+            (&mut self.factors, &mut self.sums, 0.0);
+        for (array, weights) in sides.iter_mut().zip(weights) {
+            let by_point = &mut by_point[..weights.len()];
+            round_to(array, [masses, weights], false, [by_component, by_point]);
+            dense_sums(array, [by_component, by_point]);
+            error += simd::active().gap_sum(by_point, weights, 0.0, false)
+                + simd::active().gap_sum(by_component, masses, 0.0, false);
+        }
+        error
+    }
+
+    /// Leaves feasible factors, at which the objective was last evaluated. The weights total 1.
+    pub fn run(
+        &mut self,
+        objective: &mut impl Objective,
+        weights: [&[f64]; 2],
+        (settings, tolerance, limit): (Settings, f64, u64),
+        call: &Call<'_>,
+    ) -> Summary {
+        let (team, stream, rank) =
+            (call.team, &mut Stream::new(call.options.seed, 0), self.tilts.len());
+        (0..2).for_each(|side| self.place(side, weights[side], None));
+        objective.write_gradients(&self.factors, team, &mut self.gradients);
+        let (independent, magnitude) = (objective.value(), objective.magnitude());
+        let noise = 1e-13 * magnitude;
+        (0..2).for_each(|side| self.place(side, weights[side], Some(stream)));
+        self.projection.run(&mut self.factors, weights, 1e-6, team);
+        if settings.start == LowRankStart::KMeans {
+            self.cluster(objective, weights, stream, team);
+        }
+        let (mut step, mut last, mut error, mut iterations) =
+            (settings.step, f64::INFINITY, f64::INFINITY, 0);
+        let (mut rounded, mut rate, mut safe_rate) = (None, 0.0, f64::INFINITY);
+        loop {
+            objective.write_gradients(&self.factors, team, &mut self.gradients);
+            let ([gap, spread], value) =
+                (self.survey(weights, iterations == 0, team), objective.value());
+            let share = if gap <= noise {
+                0.0
+            } else {
+                gap / (independent - value).max(LEAST_GAIN * magnitude)
+            };
+            let stop = team
+                .checkpoint(iterations, share)
+                .or((iterations >= limit).then_some(Status::IterationLimit));
+            if let Some(status) = (share <= tolerance).then_some(Status::Solved).or(stop) {
+                if rounded.is_some() {
+                    return Summary {
+                        status,
+                        iterations,
+                        marginal_error: rounded,
+                        ..Summary::default()
+                    };
+                }
+                rounded = Some(self.round(weights, team));
+                continue;
+            }
+            if value > last + error * magnitude + noise {
+                safe_rate = 0.5 * rate;
+            } else if iterations > 0 {
+                (step, safe_rate) = ((GROWTH * step).min(LONGEST.max(step)), RECOVERY * safe_rate);
+            }
+            rate = (step / spread).min(safe_rate).min(1e300);
+            self.step(weights, rate, team);
+            // An error in the sums must hide neither the gain on offer nor this step's part of it.
+            let accuracy = 0.03 * gap / magnitude * (rate * spread).min(1.0);
+            error =
+                self.projection.run(&mut self.factors, weights, accuracy.clamp(1e-13, 1e-3), team);
+            let (source, target) = self.projection.logs.split_at(rank);
+            (0..rank).for_each(|k| self.tilts[k] += 0.5 * (source[k] - target[k]) / rate);
+            (last, iterations, rounded) = (value, iterations + 1, None);
+        }
+    }
+
+    /// Gives the plan its mass.
+    pub fn scale(&mut self, mass: f64) {
+        let Factors { sides: [source, target], masses } = &mut self.factors;
+        if mass != 1.0 {
+            source.iter_mut().chain(&mut **target).chain(&mut **masses).for_each(|x| *x *= mass);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The method `lowrank`.
+
+use super::{Descent, LinearCost, LowRankStart, Settings};
+use crate::geometry::{Balance, Inputs, Shape, read_weights};
+use crate::plan::Stored;
+use crate::runtime::{Result, Room};
+use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
+
+/// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LowRank {
+    pub(crate) settings: Settings,
+    pub(crate) cost_rank: usize,
+}
+
+impl Default for LowRank {
+    fn default() -> Self {
+        Self { settings: Settings::default(), cost_rank: LinearCost::USUAL_COST_RANK }
+    }
+}
+
+impl LowRank {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// At most the smaller side. The default, 0, takes 20 or that side if it is less.
+    #[must_use]
+    pub fn rank(self, rank: usize) -> Self {
+        Self { settings: Settings { rank, ..self.settings }, ..self }
+    }
+
+    /// The first step, over the spread of the gradient. The default is 10.
+    #[must_use]
+    pub fn step(self, step: f64) -> Self {
+        Self { settings: Settings { step, ..self.settings }, ..self }
+    }
+
+    /// The default is k-means.
+    #[must_use]
+    pub fn start(self, start: LowRankStart) -> Self {
+        Self { settings: Settings { start, ..self.settings }, ..self }
+    }
+
+    /// The rank of the sampled factorisation of a large cost that has no exact one. The default is 64.
+    #[must_use]
+    pub fn cost_rank(self, cost_rank: usize) -> Self {
+        Self { cost_rank, ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    cost: LinearCost,
+    descent: Descent,
+}
+
+impl Method for LowRank {}
+
+impl Algorithm for LowRank {
+    type Workspace = Workspace;
+    const TAKES_METRIC: bool = true;
+    const MAX_ITERATIONS: u64 = 2000;
+
+    fn tolerance(&self) -> f64 {
+        Settings::TOLERANCE
+    }
+
+    fn check(&self) -> Result<()> {
+        Settings::STEP.check("step", self.settings.step)?;
+        LinearCost::COST_RANK.check("cost_rank", self.cost_rank as f64)
+    }
+
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        LinearCost::check_kind(inputs)?;
+        let shape = inputs.shape()?;
+        self.settings.rank_for(shape.counts()).map(|_| shape)
+    }
+
+    fn fit(
+        &self,
+        space: &mut Workspace,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let rank = self.settings.rank_for(shape.counts())?;
+        space.descent.fit(room, shape.counts(), rank, shape.d)?;
+        space.cost.fit(room, shape, [rank, self.cost_rank], options, threads)
+    }
+
+    fn worth_threads(&self, shape: Shape) -> bool {
+        shape.n.max(shape.m) > 512
+    }
+
+    fn solve(
+        &self,
+        Workspace { cost, descent }: &mut Workspace,
+        call: &Call<'_>,
+    ) -> Result<Summary> {
+        let weights = &mut cost.problem.weights;
+        let totals = [
+            read_weights(&call.inputs.source, "source", &mut weights.a)?,
+            read_weights(&call.inputs.target, "target", &mut weights.b)?,
+        ];
+        let mass = Balance::new(totals, call.options.normalize)?.mass;
+        cost.load(&call.inputs, call)?;
+        let limits =
+            (self.settings, call.options.tolerance, call.options.iteration_limit::<Self>());
+        let summary = descent.run(
+            &mut cost.terms,
+            [&cost.problem.weights.a, &cost.problem.weights.b],
+            limits,
+            call,
+        );
+        let (price, error) = cost.price(&call.inputs, call, &descent.factors)?;
+        descent.scale(mass);
+        let value = mass * price;
+        Ok(Summary {
+            value,
+            transport_cost: Some(value),
+            standard_error: error.map(|error| mass * error),
+            ..summary
+        })
+    }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { plan: Some(Stored::Factored(&space.descent.factors)), ..Parts::default() }
+    }
+
+    fn is_symmetric(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,13 @@
+//! Plans of low rank, T = Q diag(1 / g) R' (Scetbon, Cuturi and Peyré).
+
+mod blocks;
+mod cost;
+mod descent;
+mod landmarks;
+mod method;
+mod projection;
+
+pub use blocks::product;
+pub use cost::{LinearCost, Terms};
+pub use descent::{Descent, LowRankStart, Objective, Settings};
+pub use method::LowRank;

@@ -1,0 +1,148 @@
+//! Dykstra's projection of the kernels of Q, R and g on the feasible factors.
+//!
+//! With the rows scaled exactly, only a scaling of each component on each side is unknown.
+
+use super::blocks::{STRIP, reduce, split, strips};
+use crate::geometry::MAX_BANDS;
+use crate::plan::Factors;
+use crate::runtime::{Buffer, Result, Room, Team};
+use crate::simd::{self, Level};
+use crate::solver::Anderson;
+
+/// No component loses all its mass.
+const LEAST_MASS: f64 = 1e-10;
+const MAX_SWEEPS: usize = 200;
+
+#[derive(Default)]
+pub struct Projection {
+    /// The logarithms of the scalings, of Q and then of R.
+    pub logs: Buffer<f64>,
+    image: Buffer<f64>,
+    scalings: Buffer<f64>,
+    sums: Buffer<f64>,
+    masses: Buffer<f64>,
+    roots: Buffer<f64>,
+    partials: Buffer<f64>,
+    anderson: Anderson,
+}
+
+/// What scales each point of a strip to its weight.
+#[inline]
+fn row_factors(
+    kernel: &[f64],
+    scalings: &[f64],
+    weights: &[f64],
+    strip: std::ops::Range<usize>,
+) -> [f64; STRIP] {
+    let mut factors = [0.0; STRIP];
+    for (row, &scaling) in kernel.chunks(weights.len()).zip(scalings) {
+        simd::active().add_scaled(scaling, &row[strip.clone()], &mut factors);
+    }
+    factors
+        .iter_mut()
+        .zip(&weights[strip])
+        .for_each(|(sum, &weight)| *sum = Level::row_factor(weight, *sum));
+    factors
+}
+
+impl Projection {
+    pub fn fit(&mut self, room: &mut Room, rank: usize) -> Result<()> {
+        room.fit_each(
+            [&mut self.logs, &mut self.image, &mut self.scalings, &mut self.sums],
+            2 * rank,
+        )?;
+        room.fit_each([&mut self.masses, &mut self.roots], rank)?;
+        room.fit(&mut self.partials, MAX_BANDS * rank)?;
+        self.anderson.fit(room, 2 * rank)
+    }
+
+    /// Projects `factors` until their column sums are within `accuracy`, and returns the error.
+    pub fn run(
+        &mut self,
+        factors: &mut Factors,
+        weights: [&[f64]; 2],
+        accuracy: f64,
+        team: Team<'_>,
+    ) -> f64 {
+        self.logs.fill(0.0);
+        self.anderson.forget();
+        let mut error = self.sweep(factors, weights, team);
+        for _ in 1..MAX_SWEEPS {
+            if error <= accuracy || team.poll().is_some() {
+                break;
+            }
+            self.anderson.advance(&mut self.logs, (&self.image, error), &self.roots);
+            error = self.sweep(factors, weights, team);
+        }
+        factors.masses.copy_from_slice(&self.masses);
+        for ((kernel, weights), scalings) in
+            factors.sides.iter_mut().zip(weights).zip(self.scalings.chunks(self.masses.len()))
+        {
+            team.each(
+                super::blocks::bands(weights.len()).zip(split(kernel, weights.len())),
+                |(points, mut band)| {
+                    for strip in strips(points) {
+                        let mut sums = [0.0; STRIP];
+                        for (k, &scaling) in scalings.iter().enumerate() {
+                            simd::active().add_scaled(
+                                scaling,
+                                band.run(k, strip.clone()),
+                                &mut sums,
+                            );
+                        }
+                        sums.iter_mut()
+                            .zip(&weights[strip.clone()])
+                            .for_each(|(sum, &weight)| *sum = Level::row_factor(weight, *sum));
+                        for (k, scaling) in scalings.iter().enumerate() {
+                            band.run(k, strip.clone())
+                                .iter_mut()
+                                .zip(&sums)
+                                .for_each(|(x, factor)| *x *= factor * scaling);
+                        }
+                    }
+                },
+            );
+        }
+        error
+    }
+
+    /// Finds g and the next scalings, and returns the error of the present ones.
+    fn sweep(&mut self, factors: &Factors, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
+        let Self { logs, image, scalings, sums, masses, roots, partials, .. } = self;
+        let (simd, rank) = (simd::active(), masses.len());
+        scalings
+            .iter_mut()
+            .zip(&**logs)
+            .for_each(|(out, log)| *out = log.clamp(-200.0, 200.0).exp());
+        for (side, (sums, scalings)) in sums.chunks_mut(rank).zip(scalings.chunks(rank)).enumerate()
+        {
+            let (kernel, weights) = (&*factors.sides[side], weights[side]);
+            reduce(
+                team,
+                (weights.len(), std::iter::repeat(())),
+                (partials, sums),
+                |band, (), sums| {
+                    for strip in strips(band) {
+                        let factors = row_factors(kernel, scalings, weights, strip.clone());
+                        for (sum, row) in sums.iter_mut().zip(kernel.chunks(weights.len())) {
+                            *sum += simd.dot(&row[strip.clone()], &factors);
+                        }
+                    }
+                },
+            );
+        }
+        (0..rank).for_each(|k| {
+            masses[k] = factors.masses[k].cbrt() * sums[k].cbrt() * sums[rank + k].cbrt()
+        });
+        let total = simd.total(masses);
+        masses.iter_mut().for_each(|mass| *mass = (*mass / total).max(LEAST_MASS));
+        let (total, mut error) = (simd.total(masses), 0.0);
+        masses.iter_mut().for_each(|mass| *mass /= total);
+        roots.iter_mut().zip(&**masses).for_each(|(root, mass)| *root = mass.sqrt());
+        for (k, &mass) in masses.iter().cycle().take(2 * rank).enumerate() {
+            image[k] = (mass / sums[k].max(1e-300)).ln();
+            error += (sums[k] * scalings[k] - mass).abs();
+        }
+        error
+    }
+}

@@ -1,0 +1,112 @@
+//! A Gibbs plan between points, whose entries are computed whenever they are read.
+
+use super::row_blocks;
+use crate::geometry::{Clouds, Shape};
+use crate::runtime::{Buffer, Result, Room, Team};
+use crate::simd::{self, PANEL, Real};
+use faer::{MatMut, MatRef};
+use std::ops::Range;
+
+/// Entries are made in tiles of `PANEL` rows by this many columns, which fit on the stack.
+pub const STRIP: usize = 16 * PANEL;
+pub type Tile = [[f64; STRIP]; PANEL];
+
+/// T_ij = factors_i exp((least_i + offsets_j - C_ij) / epsilon).
+#[derive(Default)]
+pub struct Gibbs {
+    pub factors: Buffer<f64>,
+    pub least: Buffer<f64>,
+    pub offsets: Buffer<f64>,
+    pub epsilon: f64,
+}
+
+impl Gibbs {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        room.fit_each([&mut self.factors, &mut self.least], shape.n)?;
+        room.fit(&mut self.offsets, shape.m)
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        self.factors.copy_from_slice(&other.factors);
+        self.least.copy_from_slice(&other.least);
+        self.offsets.copy_from_slice(&other.offsets);
+        self.epsilon = other.epsilon;
+    }
+}
+
+/// The tiles that cover a block whose first column is a multiple of `PANEL`.
+pub fn tiles([rows, cols]: [Range<usize>; 2]) -> impl Iterator<Item = [Range<usize>; 2]> {
+    cols.clone().step_by(STRIP).flat_map(move |left| {
+        let (bottom, right) = (rows.end, cols.end.min(left + STRIP));
+        rows.clone().step_by(PANEL).map(move |top| [top..bottom.min(top + PANEL), left..right])
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct Implicit<'a>(pub &'a Gibbs, pub &'a Clouds);
+
+impl Implicit<'_> {
+    fn whole(self) -> [Range<usize>; 2] {
+        [0..self.0.factors.len(), 0..self.0.offsets.len()]
+    }
+
+    pub fn fill(self, [rows, cols]: [Range<usize>; 2], tile: &mut Tile) {
+        let (Self(plan, clouds), simd, len) = (self, simd::active(), cols.len());
+        let (mut costs, mut reduced) = ([0.0; STRIP * PANEL], [0.0; STRIP]);
+        clouds.fill(rows.clone(), cols.clone(), &mut costs[..rows.len() * len]);
+        for ((i, out), costs) in rows.zip(tile).zip(costs.chunks(len)) {
+            let (out, factor) = (&mut out[..len], plan.factors[i]);
+            if factor == 0.0 {
+                out.fill(0.0);
+                continue;
+            }
+            simd.subtract(costs, &plan.offsets[cols.clone()], &mut reduced);
+            simd.decay(&reduced, plan.least[i], 1.0 / plan.epsilon, out, &[]);
+            out.iter_mut().for_each(|entry| *entry *= factor);
+        }
+    }
+
+    pub fn for_each(self, mut visit: impl FnMut(usize, usize, f64)) {
+        let mut tile = [[0.0; STRIP]; PANEL];
+        for [rows, cols] in tiles(self.whole()) {
+            self.fill([rows.clone(), cols.clone()], &mut tile);
+            for (i, row) in rows.zip(&tile) {
+                cols.clone().zip(row).filter(|(_, x)| **x > 0.0).for_each(|(j, &x)| visit(i, j, x));
+            }
+        }
+    }
+
+    /// out += T x, or T' x.
+    pub fn apply<X: Real>(
+        self,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        out: MatMut<'_, f64>,
+    ) {
+        let simd = simd::active();
+        team.each(row_blocks(out, STRIP), |(first, mut out)| {
+            let (mut block, mut tile, mut line) =
+                (self.whole(), [[0.0; STRIP]; PANEL], [0.0; STRIP]);
+            block[usize::from(transpose)] = first..first + out.nrows();
+            for [rows, cols] in tiles(block) {
+                self.fill([rows.clone(), cols.clone()], &mut tile);
+                let line = &mut line[..cols.len()];
+                for (x, mut out) in x.col_iter().zip(out.as_mut().col_iter_mut()) {
+                    if transpose {
+                        line.fill(0.0);
+                        rows.clone()
+                            .zip(&tile)
+                            .for_each(|(i, row)| simd.add_scaled(x[i].into(), row, line));
+                        out.iter_mut().zip(&*line).for_each(|(out, sum)| *out += sum);
+                    } else {
+                        line.iter_mut().zip(cols.clone()).for_each(|(out, j)| *out = x[j].into());
+                        rows.clone()
+                            .zip(&tile)
+                            .for_each(|(i, row)| out[i - first] += simd.dot(line, row));
+                    }
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,91 @@
+//! Anderson's acceleration of a fixed-point iteration on logarithms.
+
+use crate::runtime::{Buffer, Result, Room};
+use crate::simd;
+
+const DEPTH: usize = 10;
+/// The most by which mixing changes an entry of the plain step.
+const TRUST: f64 = 10.0;
+/// A mixed point whose error is this many times the best is dropped.
+const SETBACK: f64 = 3.0;
+const RIDGE: f64 = 1e-10;
+
+#[derive(Default)]
+pub struct Anderson {
+    /// The last changes of the image, and of the weighted residual, in a ring.
+    steps: Buffer<f64>,
+    changes: Buffer<f64>,
+    products: [[f64; DEPTH]; DEPTH],
+    image: Buffer<f64>,
+    residual: Buffer<f64>,
+    /// The points seen since the history was dropped, and the least error among them.
+    seen: usize,
+    best: f64,
+}
+
+impl Anderson {
+    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
+        room.fit_each([&mut self.steps, &mut self.changes], DEPTH.saturating_mul(len))?;
+        room.fit_each([&mut self.image, &mut self.residual], len)
+    }
+
+    pub fn forget(&mut self) {
+        self.seen = 0;
+    }
+
+    /// Moves x on, given its image and its error. The residuals count by `weights`, which repeat.
+    pub fn advance(&mut self, x: &mut [f64], (image, error): (&[f64], f64), weights: &[f64]) {
+        let (simd, len) = (simd::active(), x.len());
+        if self.seen > 1 && (error > SETBACK * self.best || error.is_nan()) {
+            x.copy_from_slice(&self.image);
+            return self.forget();
+        }
+        self.best = if self.seen == 0 { error } else { error.min(self.best) };
+        let (newest, stored) = ((self.seen + DEPTH - 1) % DEPTH, self.seen.min(DEPTH));
+        self.seen += 1;
+        simd.subtract(image, &self.image, &mut self.steps[newest * len..]);
+        self.image.copy_from_slice(image);
+        let width = weights.len();
+        let runs =
+            x.chunks_mut(width).zip(image.chunks(width)).zip(self.residual.chunks_mut(width));
+        for (((x, image), residuals), changes) in
+            runs.zip(self.changes[newest * len..].chunks_mut(width))
+        {
+            for k in 0..width {
+                let residual = image[k] - x[k];
+                changes[k] =
+                    weights[k] * (residual - std::mem::replace(&mut residuals[k], residual));
+                x[k] = weights[k] * residual;
+            }
+        }
+        let (change, mut shares) = (|k: usize| &self.changes[k * len..][..len], [0.0; DEPTH]);
+        for (k, share) in shares.iter_mut().enumerate().take(stored) {
+            *share = simd.dot(change(k), x);
+            let product = simd.dot(change(k), change(newest));
+            (self.products[k][newest], self.products[newest][k]) = (product, product);
+        }
+        solve(self.products, &mut shares[..stored]);
+        x.fill(0.0);
+        for (share, step) in shares[..stored].iter().zip(self.steps.chunks(len)) {
+            simd.add_scaled(-share, step, x);
+        }
+        for (x, image) in x.iter_mut().zip(image) {
+            *x = image + if x.is_nan() { 0.0 } else { x.clamp(-TRUST, TRUST) };
+        }
+    }
+}
+
+/// Solves the normal equations in place.
+fn solve(mut products: [[f64; DEPTH]; DEPTH], right: &mut [f64]) {
+    (0..right.len())
+        .for_each(|k| products[k][k] = products[k][k] * (1.0 + RIDGE) + f64::MIN_POSITIVE);
+    for k in 0..right.len() {
+        let pivot = products[k];
+        for other in (0..right.len()).filter(|&other| other != k) {
+            let factor = products[other][k] / pivot[k];
+            products[other].iter_mut().zip(pivot).for_each(|(x, y)| *x -= factor * y);
+            right[other] -= factor * right[k];
+        }
+    }
+    (0..right.len()).for_each(|k| right[k] /= products[k][k]);
+}

@@ -1,0 +1,115 @@
+//! Methods that make one result from a collection of measures.
+
+use super::{Algorithm, Call, Collection, Method, Options, Parts, Solution, Solver, Summary};
+use crate::geometry::{Inputs, Measure, Shape};
+use crate::runtime::{Error, Limits, Result, Room, Team};
+use std::fmt::Debug;
+
+/// A method that `Solver::fit` runs, such as a barycenter. Only this crate implements it.
+pub trait Model: Method {}
+
+/// The measures of a fit, as a method receives them.
+#[derive(Clone, Copy)]
+pub struct Gathering<'a, 'm> {
+    pub measures: Collection<'a, 'm>,
+    pub options: &'a Options,
+    pub team: Team<'a>,
+    pub threads: usize,
+    /// Whether the workspace holds the last fit, and may begin from it.
+    pub is_warm: bool,
+}
+
+/// What a `Model` gives the solver. Its workspace grows inside `run`.
+pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
+    type Space: Default + Send;
+    const ITERATION_LIMIT: u64 = 10_000;
+    /// Whether it takes any metric and power, or only squared distances.
+    const TAKES_GROUND: bool = false;
+
+    fn usual_tolerance(&self) -> f64 {
+        1e-9
+    }
+
+    fn check_own(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(&self, space: &mut Self::Space, gathering: &Gathering<'_, '_>) -> Result<Summary>;
+
+    fn results(space: &Self::Space) -> Parts<'_>;
+}
+
+pub(super) fn only_fits<T>() -> Result<T> {
+    Err(Error::Input("this method does not serve that call; it is run by kantor_fit".into()))
+}
+
+impl<F: Fitting> Algorithm for F {
+    type Workspace = F::Space;
+    const IS_MODEL: bool = true;
+    const MAX_ITERATIONS: u64 = F::ITERATION_LIMIT;
+    const TAKES_METRIC: bool = F::TAKES_GROUND;
+    const POWER: Limits =
+        if F::TAKES_GROUND { Limits::POSITIVE } else { Limits { min: 2.0, max: 2.0 } };
+
+    fn tolerance(&self) -> f64 {
+        self.usual_tolerance()
+    }
+
+    fn check(&self) -> Result<()> {
+        self.check_own()
+    }
+
+    fn shape(&self, _: &Inputs<'_>) -> Result<Shape> {
+        only_fits()
+    }
+
+    fn fit(&self, _: &mut F::Space, _: &mut Room, _: Shape, _: &Options, _: usize) -> Result<()> {
+        only_fits()
+    }
+
+    fn worth_threads(&self, _: Shape) -> bool {
+        false
+    }
+
+    fn solve(&self, _: &mut F::Space, _: &Call<'_>) -> Result<Summary> {
+        only_fits()
+    }
+
+    fn gather(&self, space: &mut F::Space, gathering: &Gathering<'_, '_>) -> Result<Summary> {
+        if gathering.measures.len == 0 {
+            return Err(Error::Input("measures is empty: a fit needs at least one".into()));
+        }
+        self.run(space, gathering)
+    }
+
+    fn parts(space: &F::Space) -> Parts<'_> {
+        F::results(space)
+    }
+}
+
+impl<M: Model> Solver<M> {
+    /// Fits the model to these measures. A later fit to measures that are no larger, on one
+    /// thread, allocates nothing.
+    ///
+    /// Check `Solution::status`: a fit that stopped early also returns `Ok`.
+    pub fn fit(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
+        self.fit_to(Collection { len: measures.len(), get: &|k| Ok(measures[k]) })
+    }
+}
+
+impl<M: Method> Solver<M> {
+    pub(crate) fn fit_to(&mut self, measures: Collection<'_, '_>) -> Result<Solution<'_>> {
+        let (had_result, threads) = (self.last.take().is_some(), self.shared.pool().threads());
+        let summary = self.shared.run(true, |team, options, _| {
+            let is_warm = had_result && options.warm_start;
+            self.method
+                .gather(
+                    &mut self.workspace,
+                    &Gathering { measures, options, team, threads, is_warm },
+                )?
+                .checked()
+        })?;
+        self.last = Some((Shape::default(), summary));
+        Ok(self.solution().expect("just stored"))
+    }
+}
