@@ -1,5 +1,6 @@
 """`lowrank` and `spar_sink` on up to a million points."""
 
+import itertools
 import multiprocessing
 import time
 from functools import partial
@@ -31,17 +32,13 @@ def low_rank() -> None:
     header("`lowrank`, rank 20, 100,000 points", "seconds", "cost")
     seconds, cost = best_time(partial(value, "lowrank", x, y, rank=20))
     row("Kantor", seconds, f"{cost:.5f}")
-    for start in ("random", "kmeans"):
-        for stop in (1e-7, 1e-3):
-            began = time.perf_counter()
-            # Its rescaled cost would be another problem.
-            q, r, g = ot.lowrank_sinkhorn(
-                x, y, rank=20, init=start, stopThr=stop, rescale_cost=False
-            )
-            taken = time.perf_counter() - began
-            squares = q.sum(1) @ (x * x).sum(1) + r.sum(1) @ (y * y).sum(1)
-            cost = squares - 2 * (((q.T @ x) * (r.T @ y)).sum(1) / g).sum()
-            row(f"POT, {start} start, `stopThr` {stop:.0e}", taken, f"{cost:.5f}")
+    for start, rescale in itertools.product(("random", "kmeans"), (True, False)):
+        began = time.perf_counter()
+        q, r, g = ot.lowrank_sinkhorn(x, y, rank=20, init=start, rescale_cost=rescale, stopThr=1e-3)
+        taken = time.perf_counter() - began
+        squares = q.sum(1) @ (x * x).sum(1) + r.sum(1) @ (y * y).sum(1)
+        cost = squares - 2 * (((q.T @ x) * (r.T @ y)).sum(1) / g).sum()
+        row(f"POT, {start} start, `rescale_cost` {rescale}", taken, f"{cost:.5f}")
 
 
 def alone(method: str, n: int) -> tuple[float, float]:

@@ -204,7 +204,12 @@ impl Derivatives for Workspace {
         // A cloud's own plan is symmetric, so its two half pulls make one.
         for Term { clouds, plan, .. } in [&self.terms[1 + side], &self.terms[0]] {
             out.as_mut().col_iter_mut().for_each(|column| column.iter_mut().for_each(|x| *x = -*x));
-            Stored::Implicit(Implicit(plan, clouds)).add_pull(clouds, side, team, out.as_mut());
+            Stored::Implicit(Implicit { plan, clouds, axes: None }).add_pull(
+                clouds,
+                side,
+                team,
+                out.as_mut(),
+            );
         }
         Ok(())
     }

@@ -19,8 +19,8 @@ pub(super) const ABSORB: f64 = 20.0;
 /// If this many steps cut the error by less than `GOOD_PROGRESS`, the Hessian is factored.
 const WINDOW: u64 = 8;
 const GOOD_PROGRESS: f64 = 0.2;
-/// On a grid, a factor costs as much as this many steps.
-const GRID_WINDOW: u64 = 256;
+/// On a grid, a factor costs a step for each so many points.
+const GRID_POINTS: u64 = 64;
 /// A prior is moved each time the error has fallen by this factor.
 const PRIOR_PROGRESS: f64 = 0.1;
 /// Past this many steps, a new factor is worth less than the history that it discards.
@@ -212,7 +212,9 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 self.begin(self.epsilon)?;
             }
             let window = match steps {
-                _ if self.problem.grid.is_some() => GRID_WINDOW,
+                _ if self.problem.grid.is_some() => {
+                    WINDOW.max(self.space.a.len() as u64 / GRID_POINTS)
+                }
                 0..=LONG_RUN => WINDOW,
                 _ => 4 * WINDOW,
             };

@@ -5,10 +5,11 @@ use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{Potentials, Problem, ProblemSpace, Separable, Shape, Stages, Start, Totals};
-use crate::plan::{Gibbs, Implicit, ScaledKernel, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, sum};
+use crate::geometry::{Potentials, Problem, ProblemSpace, Shape, Start, Totals};
+use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
+use crate::runtime::{Buffer, Result, Room, Status, lock, sum};
 use crate::solver::{Call, Linear, Options, Summary};
+use std::sync::Mutex;
 
 /// Larger kernels are swept in f32 until the error nears what that rounding leaves. It leaves more
 /// where each sweep rounds anew.
@@ -38,7 +39,7 @@ pub struct Workspace {
     route: Route,
     kernel: ScaledKernel,
     pub(super) gibbs: Gibbs,
-    grid: (Separable, Stages),
+    axes: Mutex<Axes>,
     cholesky: Cholesky,
     /// The derivatives by the weights.
     slopes: [Buffer<f64>; 2],
@@ -75,8 +76,10 @@ impl Workspace {
         if route.is_stored {
             self.kernel.fit(room, shape, is_single)?;
         } else if let Some(size) = grid {
-            self.grid.0.fit(room, size, limit)?;
-            self.grid.1.fit(room, size)?;
+            let axes = &mut *lock(&self.axes);
+            axes.cost.fit(room, size, limit)?;
+            axes.stages.fit(room, size)?;
+            room.fit(&mut axes.offsets, shape.n.max(shape.m))?;
         }
         let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
         route.has_factor = shape.n.max(shape.m) <= most;
@@ -91,8 +94,8 @@ impl Workspace {
     }
 
     pub(super) fn cost_scale(&mut self, method: &Sinkhorn, call: &Call<'_>) -> Result<f64> {
-        let grid = self.route.by_axes.then_some(&mut self.grid);
-        load(&mut self.problem, grid, method, call)?
+        let axes = &mut *lock(&self.axes);
+        load(&mut self.problem, self.route.by_axes.then_some(axes), method, call)?
             .mean_excess(call.team, self.scaling.spare_rows())
     }
 
@@ -102,10 +105,12 @@ impl Workspace {
         call: &Call<'_>,
         sampler: Option<&mut Sampler>,
     ) -> Result<Summary> {
-        let Self { problem, potentials, scaling, route, kernel, gibbs, grid, cholesky, slopes } =
+        let Self { problem, potentials, scaling, route, kernel, gibbs, axes, cholesky, slopes } =
             self;
         let (team, tolerance) = (call.team, call.options.tolerance);
-        let problem = &mut load(problem, route.by_axes.then_some(grid), method, call)?;
+        let axes = &mut *lock(axes);
+        let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
+        route.by_axes = problem.grid.is_some();
         let marginals = method.marginals(problem.totals)?;
         let epsilon = method.epsilon.resolve(|| problem.mean_excess(team, scaling.spare_rows()))?;
         potentials.start(problem, team, call.start, epsilon)?;
@@ -156,17 +161,17 @@ impl Workspace {
 
 fn load<'a>(
     space: &'a mut ProblemSpace,
-    grid: Option<&'a mut (Separable, Stages)>,
+    axes: Option<&'a mut Axes>,
     method: &Sinkhorn,
     call: &Call<'a>,
 ) -> Result<Problem<'a>> {
     let mut problem =
         space.load_with(&call.inputs, call.shape, call.options.normalize, method.totals())?;
-    if let (Some((grid, stages)), Some(grids)) = (grid, call.inputs.grids())
+    if let (Some(Axes { cost, stages, .. }), Some(grids)) = (axes, call.inputs.grids())
         && let Some(clouds) = problem.safe_clouds()
     {
-        grid.load_grids(grids, clouds.ground);
-        problem.grid = Some((grid, stages));
+        cost.load_grids(grids, clouds.ground);
+        problem.grid = Some((cost, stages));
     }
     Ok(problem)
 }
@@ -180,7 +185,8 @@ impl Linear for Workspace {
         if self.route.is_stored {
             return Some(Stored::Scaled(&self.kernel));
         }
-        self.problem.clouds().map(|clouds| Stored::Implicit(Implicit(&self.gibbs, clouds)))
+        let axes = self.route.by_axes.then_some(&self.axes);
+        Some(Stored::Implicit(Implicit { plan: &self.gibbs, clouds: self.problem.clouds()?, axes }))
     }
 
     fn slopes(&self, side: usize) -> (&[f64], f64) {

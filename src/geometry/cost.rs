@@ -178,6 +178,19 @@ impl<'a> Cost<'a> {
             .try_for_each(|(out, &j)| self.entry(i, j as usize).map(|x| *out = x))
     }
 
+    /// The checked costs of a run of row `i`, which starts at a multiple of `PANEL`.
+    pub fn run(self, i: usize, cols: Range<usize>, out: &mut [f64]) -> Result<()> {
+        match self {
+            Self::Points(clouds) => clouds.fill(i..i + 1, cols.clone(), out),
+            Self::Blocks { blocks, .. } => call(blocks, i..i + 1, cols.clone(), out)?,
+            _ => unreachable!("a stored cost is read whole"),
+        }
+        let is_plain = simd::active().magnitude(out) <= MAX_COST;
+        cols.zip(out)
+            .take_while(|_| !is_plain)
+            .try_for_each(|(j, cost)| self.check_entry(i, j, *cost))
+    }
+
     /// The threads that may read it.
     pub fn readers(self, team: Team<'_>) -> Team<'_> {
         if matches!(self, Self::Blocks { thread_safe: false, .. }) { team.alone() } else { team }

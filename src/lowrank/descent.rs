@@ -3,13 +3,14 @@
 //! The gradient by g is shared out between Q and R as the multipliers of their column sums. With
 //! those, the gain that the linearised problem still offers is known, whatever the step.
 
-use super::blocks::{STRIP, product, reduce, split, strips};
+use super::blocks::{STRIP, bands, product, reduce, split, strips};
 use super::projection::Projection;
 use crate::geometry::{KMeans, MAX_BANDS};
 use crate::plan::{Factors, dense_sums, round_to};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team, view};
 use crate::simd;
 use crate::solver::{Call, Summary};
+use std::ops::Range;
 
 /// Every entry keeps this share of the product plan's, from which it can grow back.
 const SEED_MASS: f64 = 1e-9;
@@ -99,7 +100,7 @@ fn minima(
     gradient: &[f64],
     count: usize,
     multipliers: &[f64],
-    strip: std::ops::Range<usize>,
+    strip: Range<usize>,
 ) -> [f64; STRIP] {
     let mut least = [f64::INFINITY; STRIP];
     for (row, &multiplier) in gradient.chunks(count).zip(multipliers) {
@@ -238,7 +239,7 @@ impl Descent {
         {
             let (gradient, weights) = (&*self.gradients[side], weights[side]);
             team.each(
-                super::blocks::bands(weights.len()).zip(split(array, weights.len())),
+                bands(weights.len()).zip(split(array, weights.len())),
                 |(points, mut band)| {
                     for strip in strips(points) {
                         let least = minima(gradient, weights.len(), multipliers, strip.clone());

@@ -1,12 +1,14 @@
 //! A factorisation of any cost from a sample of its rows and columns: C ~ C[:, J] C[I, J]^+ C[I, :].
 //! Also the price of a plan on a cost that is too large to read whole.
 
+use super::blocks::{STRIP, bands, split, strips};
 use crate::geometry::{Problem, Shape};
 use crate::plan::Factors;
 use crate::runtime::{
     Buffer, Decomposer, Error, Result, Room, Stream, Team, multiply, view, view_mut,
 };
 use crate::simd;
+use std::iter::repeat;
 
 /// Sampled rows for each sampled column, so that the fit is one of least squares.
 const OVERSAMPLING: usize = 4;
@@ -52,7 +54,7 @@ impl Landmarks {
     /// Writes U' and V', where the cost is about U V'.
     pub fn factorise(
         &mut self,
-        problem: &mut Problem<'_>,
+        problem: &Problem<'_>,
         team: Team<'_>,
         seed: u64,
         [left, right]: &mut [Buffer<f64>; 2],
@@ -64,26 +66,22 @@ impl Landmarks {
             let drawn = stream.strata(weights.iter().copied(), out.len());
             out.iter_mut().zip(drawn).for_each(|(out, index)| *out = index as u32);
         }
-        let tasks = super::blocks::bands(n).zip(super::blocks::split(left, n));
-        cost.readers(team).try_share(
-            std::iter::repeat(()),
-            tasks,
-            |team, (), (points, mut band)| {
-                for (i, (run, chunk)) in
-                    points.flat_map(|i| columns.chunks(64).enumerate().map(move |chunk| (i, chunk)))
-                {
-                    let costs = &mut [0.0; 64][..chunk.len()];
-                    cost.entries(i, chunk, costs)
-                        .and_then(|()| no_forbidden(i, costs, |k| chunk[k] as usize))?;
-                    costs
-                        .iter()
-                        .enumerate()
-                        .for_each(|(k, &cost)| band.run(64 * run + k, i..i + 1)[0] = cost);
-                    team.poll();
-                }
-                Ok(())
-            },
-        )?;
+        let tasks = bands(n).zip(split(left, n));
+        cost.readers(team).try_share(repeat(()), tasks, |team, (), (points, mut band)| {
+            for (i, (run, chunk)) in
+                points.flat_map(|i| columns.chunks(64).enumerate().map(move |chunk| (i, chunk)))
+            {
+                let costs = &mut [0.0; 64][..chunk.len()];
+                cost.entries(i, chunk, costs)
+                    .and_then(|()| no_forbidden(i, costs, |k| chunk[k] as usize))?;
+                costs
+                    .iter()
+                    .enumerate()
+                    .for_each(|(k, &cost)| band.run(64 * run + k, i..i + 1)[0] = cost);
+                team.poll();
+            }
+            Ok(())
+        })?;
         for (out, &i) in core.chunks_mut(rank).zip(&**rows) {
             out.iter_mut()
                 .zip(left[i as usize..].iter().step_by(n))
@@ -106,19 +104,24 @@ impl Landmarks {
         multiply(view_mut(inverse, count, rank), 1.0, view(core, count, rank), vectors.transpose());
         multiply(view_mut(core, count, rank), 1.0 / unit, view(inverse, count, rank), vectors);
         right.fill(0.0);
-        for (&i, shares) in rows.iter().zip(core.chunks(rank)) {
-            let mut checked = Ok(());
-            problem.with_row(i as usize, |row, _| {
-                checked = cost
-                    .check(&row, m, &mut Default::default())
-                    .and_then(|()| no_forbidden(row.index, row.costs, |j| j));
-                team.each(right.chunks_mut(m).zip(shares), |(out, &share)| {
-                    simd::active().add_scaled(share, row.costs, out)
-                });
-            })?;
-            checked?;
-        }
-        Ok(())
+        cost.readers(team).try_share(
+            repeat(()),
+            bands(m).zip(split(right, m)),
+            |team, (), (points, mut band)| {
+                for (strip, (&i, shares)) in strips(points)
+                    .flat_map(|strip| repeat(strip).zip(rows.iter().zip(core.chunks(rank))))
+                {
+                    let costs = &mut [0.0; STRIP][..strip.len()];
+                    cost.run(i as usize, strip.clone(), costs)?;
+                    no_forbidden(i as usize, costs, |k| strip.start + k)?;
+                    (0..rank).for_each(|k| {
+                        simd::active().add_scaled(shares[k], costs, band.run(k, strip.clone()))
+                    });
+                    team.poll();
+                }
+                Ok(())
+            },
+        )
     }
 
     /// The mean cost of pairs drawn from a plan of mass 1, and its standard error.

@@ -2,12 +2,13 @@
 //!
 //! With the rows scaled exactly, only a scaling of each component on each side is unknown.
 
-use super::blocks::{STRIP, reduce, split, strips};
+use super::blocks::{STRIP, bands, reduce, split, strips};
 use crate::geometry::MAX_BANDS;
 use crate::plan::Factors;
 use crate::runtime::{Buffer, Result, Room, Team};
 use crate::simd::{self, Level};
 use crate::solver::Anderson;
+use std::ops::Range;
 
 /// No component loses all its mass.
 const LEAST_MASS: f64 = 1e-10;
@@ -32,7 +33,7 @@ fn row_factors(
     kernel: &[f64],
     scalings: &[f64],
     weights: &[f64],
-    strip: std::ops::Range<usize>,
+    strip: Range<usize>,
 ) -> [f64; STRIP] {
     let mut factors = [0.0; STRIP];
     for (row, &scaling) in kernel.chunks(weights.len()).zip(scalings) {
@@ -79,7 +80,7 @@ impl Projection {
             factors.sides.iter_mut().zip(weights).zip(self.scalings.chunks(self.masses.len()))
         {
             team.each(
-                super::blocks::bands(weights.len()).zip(split(kernel, weights.len())),
+                bands(weights.len()).zip(split(kernel, weights.len())),
                 |(points, mut band)| {
                     for strip in strips(points) {
                         let mut sums = [0.0; STRIP];

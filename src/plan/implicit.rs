@@ -1,11 +1,12 @@
 //! A Gibbs plan between points, whose entries are computed whenever they are read.
 
 use super::row_blocks;
-use crate::geometry::{Clouds, Shape};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::geometry::{Clouds, Separable, Shape, Stages};
+use crate::runtime::{Buffer, Result, Room, Team, lock};
 use crate::simd::{self, PANEL, Real};
 use faer::{MatMut, MatRef};
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// Entries are made in tiles of `PANEL` rows by this many columns, which fit on the stack.
 pub const STRIP: usize = 16 * PANEL;
@@ -42,16 +43,29 @@ pub fn tiles([rows, cols]: [Range<usize>; 2]) -> impl Iterator<Item = [Range<usi
     })
 }
 
+/// The cost between two grids, and room for a product with their plan.
+#[derive(Default)]
+pub struct Axes {
+    pub cost: Separable,
+    pub stages: Stages,
+    pub offsets: Buffer<f64>,
+}
+
+/// The axes are locked, because a getter works in them.
 #[derive(Clone, Copy)]
-pub struct Implicit<'a>(pub &'a Gibbs, pub &'a Clouds);
+pub struct Implicit<'a> {
+    pub plan: &'a Gibbs,
+    pub clouds: &'a Clouds,
+    pub axes: Option<&'a Mutex<Axes>>,
+}
 
 impl Implicit<'_> {
     fn whole(self) -> [Range<usize>; 2] {
-        [0..self.0.factors.len(), 0..self.0.offsets.len()]
+        self.clouds.counts().map(|len| 0..len)
     }
 
     pub fn fill(self, [rows, cols]: [Range<usize>; 2], tile: &mut Tile) {
-        let (Self(plan, clouds), simd, len) = (self, simd::active(), cols.len());
+        let (Self { plan, clouds, .. }, simd, len) = (self, simd::active(), cols.len());
         let (mut costs, mut reduced) = ([0.0; STRIP * PANEL], [0.0; STRIP]);
         clouds.fill(rows.clone(), cols.clone(), &mut costs[..rows.len() * len]);
         for ((i, out), costs) in rows.zip(tile).zip(costs.chunks(len)) {
@@ -76,6 +90,35 @@ impl Implicit<'_> {
         }
     }
 
+    /// Soft minima take no signs, so the positive and the negative part of each column go apart.
+    fn apply_by_axes<X: Real>(
+        self,
+        axes: &mut Axes,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        out: MatMut<'_, f64>,
+    ) {
+        let (Gibbs { factors, least, offsets, epsilon }, to) = (self.plan, usize::from(transpose));
+        let own = |side: usize, k: usize| {
+            if side == 0 { least[k] + epsilon * factors[k].ln() } else { offsets[k] }
+        };
+        for (x, mut out) in x.col_iter().zip(out.col_iter_mut()) {
+            for sign in
+                [1.0, -1.0].into_iter().filter(|sign| x.iter().any(|&x| sign * x.into() > 0.0))
+            {
+                let given = &mut axes.offsets[..x.nrows()];
+                for (k, (out, &x)) in given.iter_mut().zip(x.iter()).enumerate() {
+                    *out = own(1 - to, k) + epsilon * (sign * x.into()).max(0.0).ln();
+                }
+                let soft = axes.cost.soft_min(&mut axes.stages, team, (to, *epsilon), given);
+                for (k, (out, soft)) in out.as_mut().iter_mut().zip(soft).enumerate() {
+                    *out += sign * ((own(to, k) - soft) / epsilon).exp();
+                }
+            }
+        }
+    }
+
     /// out += T x, or T' x.
     pub fn apply<X: Real>(
         self,
@@ -84,6 +127,10 @@ impl Implicit<'_> {
         x: MatRef<'_, X>,
         out: MatMut<'_, f64>,
     ) {
+        let is_finite = || x.col_iter().all(|column| column.iter().all(|&x| x.into().is_finite()));
+        if let Some(axes) = self.axes.filter(|_| is_finite()) {
+            return self.apply_by_axes(&mut lock(axes), team, transpose, x, out);
+        }
         let simd = simd::active();
         team.each(row_blocks(out, STRIP), |(first, mut out)| {
             let (mut block, mut tile, mut line) =

@@ -10,7 +10,7 @@ mod scaled;
 mod sparse;
 
 pub use factored::Factors;
-pub use implicit::{Gibbs, Implicit};
+pub use implicit::{Axes, Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
 pub use round::{dense_sums, round_to};
 pub use scaled::ScaledKernel;

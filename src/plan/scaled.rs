@@ -17,9 +17,13 @@ pub struct ScaledKernel {
 }
 
 impl ScaledKernel {
+    /// The library's own samples are in f64 up to this size, so larger ones leave room for that.
+    pub const SMALL_SAMPLE: usize = 1 << 22;
+
     pub fn fit(&mut self, room: &mut Room, shape: Shape, only_single: bool) -> Result<()> {
         let words = shape.entries().div_ceil(if only_single { 2 } else { 1 });
-        room.fit_pairs(&mut self.words, words, f64::INFINITY)?;
+        let least = if shape.is_packed { shape.entries().min(Self::SMALL_SAMPLE) } else { 0 };
+        room.fit_pairs(&mut self.words, words.max(least), f64::INFINITY)?;
         room.fit(&mut self.u, shape.n)?;
         room.fit(&mut self.v, shape.m)?;
         self.is_sparse = shape.nonzeros.is_some();

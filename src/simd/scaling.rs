@@ -6,6 +6,9 @@ use pulp::Simd;
 /// Rows handled together by the fused pass, which then loads each scaling once for all of them.
 const GROUP: usize = 4;
 
+/// What multiplies a row's mass, given its index and its sum.
+type RowTilt<'a> = &'a dyn Fn(usize, f64) -> f64;
+
 /// A row sum below this holds nothing that was not flushed.
 const EMPTY_ROW: f64 = 1e-280;
 
@@ -118,12 +121,12 @@ kernel! {
     }
 
     /// Both half-steps of Sinkhorn in one pass over the rows of K:
-    /// sums = K v, and totals += K' (masses / sums). `tilt(row, sum)` multiplies a row's mass.
+    /// sums = K v, and totals += K' (masses / sums).
     pub fn scaling_pass<T: Real>(
         simd,
         kernel: &[T],
         v: &[f64],
-        masses: (&[f64], Option<&dyn Fn(usize, f64) -> f64>),
+        masses: (&[f64], Option<RowTilt<'_>>),
         sums: &mut [f64],
         totals: &mut [f64],
     ) {

@@ -1,14 +1,15 @@
 //! The method `spar_sink` (Li, Yu, Li and Meng): Sinkhorn on an importance sample of the kernel.
 
 use super::sketch::Sketch;
-use crate::entropic::{Sinkhorn, SinkhornSpace};
+use crate::entropic::{Precision, Sinkhorn, SinkhornSpace};
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
     Bands, Inputs, Kind, MAX_BANDS, Matrix, Measure, Potentials, Problem, ProblemSpace, Shape,
     Start, offsets,
 };
-use crate::plan::Stored;
+use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team, sum};
+use crate::simd::Real;
 use crate::solver::{
     Algorithm, Call, Linear, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
 };
@@ -56,6 +57,16 @@ impl SparSink {
         let larger = shape.n.max(shape.m) as f64;
         (self.samples.unwrap_or(SAMPLES * larger * larger.ln().max(1.0)).ceil() as usize)
             .min(shape.entries())
+    }
+
+    /// A large sample's kernel is kept in f32, whose rounding is far below the sample's error.
+    fn inner(&self, entries: usize) -> Sinkhorn {
+        let is_large = entries > ScaledKernel::SMALL_SAMPLE;
+        self.sinkhorn.clone().precision(if is_large {
+            Precision::Single
+        } else {
+            Precision::Double
+        })
     }
 
     fn scale(
@@ -122,30 +133,32 @@ impl Sampled {
             sketch_shape(call.shape, entries),
             guide.map_or(Start::Cold, |[g, _]| Start::Given([None, Some(g)])),
         );
-        method.sinkhorn.fit(
+        method.inner(entries).fit(
             &mut self.sinkhorn,
             &mut Room::allocating(),
             shape,
             call.options,
             self.threads,
         )?;
-        method.sinkhorn.solve(&mut self.sinkhorn, &Call { inputs, shape, start, ..*call })
+        method.inner(entries).solve(&mut self.sinkhorn, &Call { inputs, shape, start, ..*call })
     }
 
     /// The sum of the plan times ln q.
-    fn mean_log_rate(&self, bands: Bands, team: Team<'_>) -> f64 {
+    fn mean_log_rate<T: Real>(&self, bands: Bands, team: Team<'_>) -> f64 {
         let (kernel, Sketch { rows, log_rates, .. }, mut totals) =
             (self.sinkhorn.kernel(), &self.sketch, [0.0; MAX_BANDS]);
         team.each(bands.ranges().zip(&mut totals), |(band, total)| {
             *total = sum(band.map(|i| {
                 let entries = kernel
-                    .row::<f64>(i)
+                    .row::<T>(i)
                     .iter()
                     .zip(rows.pattern.columns(i))
                     .zip(&log_rates[rows.pattern.range(i)]);
                 kernel.u[i]
                     * entries
-                        .map(|((entry, &j), &log)| entry * kernel.v[j as usize] * f64::from(log))
+                        .map(|((&entry, &j), &log)| {
+                            entry.into() * kernel.v[j as usize] * f64::from(log)
+                        })
                         .sum::<f64>()
             }));
         });
@@ -198,7 +211,7 @@ impl Algorithm for SparSink {
         let (entries, sampled) =
             (Sketch::capacity(shape, self.sample_count(shape)), &mut space.sampled);
         sampled.sketch.fit(room, shape, entries)?;
-        self.sinkhorn.fit(
+        self.inner(entries).fit(
             &mut sampled.sinkhorn,
             room,
             sketch_shape(shape, entries),
@@ -235,10 +248,11 @@ impl Algorithm for SparSink {
             Err(Error::Infeasible(_)) if call.shape.d == 0 => {
                 let options = &Options::new()
                     .normalize(self.sinkhorn.is_unbalanced() || call.options.normalize);
-                Emd::new().solve(
-                    exact,
-                    &Call { options, start: Start::Cold, team: call.team.nested(), ..*call },
-                )?;
+                match Emd::new().solve(exact, &Call { options, start: Start::Cold, team: call.team.nested(), ..*call }) {
+    Err(Error::Infeasible(_)) if self.sinkhorn.is_unbalanced() => Err(Error::Infeasible(
+        "the sample has no feasible plan, and no balanced plan could repair it; raise samples, or let sinkhorn tell whether the whole problem has one".into())),
+    found => found,
+}?;
                 sampled.sketch.lay(exact.entries());
                 sampled.solve(method, problem, call, None)
             }
@@ -256,9 +270,14 @@ impl Algorithm for SparSink {
         } else if self.refine && found.status == Status::Solved {
             found.status = call.team.poll().unwrap_or_default();
         }
+        let mean_log_rate = if sampled.sinkhorn.kernel().is_single {
+            Sampled::mean_log_rate::<f32>
+        } else {
+            Sampled::mean_log_rate::<f64>
+        };
         let transport_cost = found
             .transport_cost
-            .map(|cost| cost - epsilon * sampled.mean_log_rate(problem.bands, call.team));
+            .map(|cost| cost - epsilon * mean_log_rate(sampled, problem.bands, call.team));
         Ok(Summary { transport_cost, warm_started: false, ..found })
     }
 

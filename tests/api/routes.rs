@@ -121,11 +121,23 @@ fn grids_by_axes_agree_with_their_points() {
             variants([3.0, 0.3, 0.03][seed as usize % 3]).into_iter().chain([Sinkhorn::new()])
         {
             let [dense, by_axes] = [Options::new(), matrix_free()].map(|options| {
-                Answer::from(
-                    solver(method.clone(), options.metric(metric).power(power))
-                        .solve(&source, &target, None)
-                        .unwrap(),
-                )
+                let mut solver = solver(method.clone(), options.metric(metric).power(power));
+                let solution = solver.solve(&source, &target, None).unwrap();
+                let (answer, plan, (n, m)) = (
+                    Answer::from(solution),
+                    solution.plan().unwrap(),
+                    solution.plan().unwrap().shape(),
+                );
+                let (x, mut image, mut back) =
+                    (Random::new(0).normals(2 * n.max(m), 0.0), Mat::zeros(n, 2), Mat::zeros(m, 2));
+                plan.apply(rows(&x[..2 * m], 2), image.as_mut()).unwrap();
+                plan.apply_transpose(rows(&x[..2 * n], 2), back.as_mut()).unwrap();
+                assert!((image - rows(&answer.plan, m) * rows(&x[..2 * m], 2)).norm_max() < 1e-12);
+                assert!(
+                    (back - rows(&answer.plan, m).transpose() * rows(&x[..2 * n], 2)).norm_max()
+                        < 1e-12
+                );
+                answer
             });
             assert_eq!((dense.status, by_axes.status), (Status::Solved, Status::Solved));
             assert_close(by_axes.epsilon.unwrap(), dense.epsilon.unwrap(), 1e-13);
@@ -154,6 +166,9 @@ fn a_large_image_moves_by_its_shift_and_refuses_a_dense_plan() {
     let own = solver.solve(&image(None), &image(None), None).unwrap().value();
     let solution = solver.solve(&image(None), &image(Some(&origin[..])), None).unwrap();
     assert_close(solution.value() - own, 25.0, 1e-8);
+    let mut columns = Mat::zeros(300_000, 1);
+    solution.plan().unwrap().apply_transpose(&vec![1.0; 300_000][..], columns.as_mut()).unwrap();
+    assert!((columns - rows(&normalised(blob.clone()), 1)).norm_l1() < 1.01e-7);
     let refusal = solution.plan().unwrap().write_to(Mat::zeros(1, 1).as_mut()).unwrap_err();
     assert!(matches!(refusal, Error::OutOfMemory { .. }));
     assert_says(&refusal.to_string(), "operator");
