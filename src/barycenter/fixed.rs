@@ -162,11 +162,36 @@ impl Workspace {
                     * simd.gap_sum(sums, weights, 0.0, false);
                 image.iter_mut().zip(&**logs).for_each(|(pull, log)| *pull = log - *pull);
                 if k == shares.len() {
+                    lane.dual = 0.5 * epsilon * (simd.total(sums) - 1.0);
                     simd.blend(image, x, if debiases { 0.5 } else { 1.0 });
                 }
             },
         );
         lanes[..x.len() / m].iter().map(|lane| lane.error).sum()
+    }
+
+    /// The part of the error that rounding hides.
+    fn noise(&self, epsilon: f64) -> f64 {
+        let duals = self
+            .lanes
+            .iter()
+            .zip(&*self.members.shares.weights)
+            .map(|(lane, share)| share * lane.dual.abs());
+        f64::EPSILON * (1.0 + duals.sum::<f64>() / epsilon)
+    }
+
+    /// Scales the weights to the mass. Returns the objective there, from duals whose error is the
+    /// square of the plans'.
+    fn conclude(&mut self, epsilon: f64, is_debiased: bool) -> f64 {
+        let (shares, m) = (&self.members.shares, self.logs.len());
+        self.logs.iter_mut().for_each(|log| *log = -*log);
+        soften(&self.logs, 1.0, shares.mass, &mut self.weights);
+        let terms = self.lanes.iter().zip(self.x.chunks(m)).enumerate().map(|(k, (lane, x))| {
+            let (own, other) =
+                (shares.mass * lane.dual, epsilon * simd::active().dot(x, &self.weights));
+            shares.weights.get(k).map_or(own - other, |share| share * (own + other))
+        });
+        sum(terms) + if is_debiased { 0.0 } else { shares.mass * epsilon * (m as f64).ln() }
     }
 }
 
@@ -201,15 +226,18 @@ impl Fitting for Barycenter {
             let present = epsilon * COOLING.powi(stage);
             space.kernels.set_epsilon(present);
             let error = space.project(present, debiases, team);
-            let stop = team
-                .checkpoint(iterations, error)
-                .or((iterations >= limit).then_some(Status::IterationLimit));
+            let noise = space.noise(present);
+            let is_lost = stage == 0 && debiases == self.debiased && error <= noise;
+            let (error, stop) = (error.max(noise), team.checkpoint(iterations, error));
+            let stop = stop
+                .or((iterations >= limit).then_some(Status::IterationLimit))
+                .or(is_lost.then_some(Status::Stalled));
             let is_final = stage == 0 && debiases == self.debiased;
             if let Some(status) =
                 (error <= options.tolerance).then_some(Status::Solved).or(stop).filter(|_| is_final)
             {
                 break (status, error);
-            } else if !is_final && (error <= STAGE_ERROR || stop.is_some()) {
+            } else if !is_final && (error <= STAGE_ERROR.max(noise) || stop.is_some()) {
                 let fall = if stop.is_some() { stage } else { stage.min(1) };
                 space
                     .x
@@ -228,13 +256,7 @@ impl Fitting for Barycenter {
             space.anderson.advance(&mut space.x, (&space.image, error), &space.roots);
             iterations += 1;
         };
-        let (shares, m) = (&space.members.shares, space.logs.len());
-        space.logs.iter_mut().for_each(|log| *log = -*log);
-        soften(&space.logs, 1.0, shares.mass, &mut space.weights);
-        let dual =
-            sum(space.lanes.iter().zip(&*shares.weights).map(|(lane, share)| share * lane.dual));
-        let value =
-            shares.mass * (dual + if self.debiased { 0.0 } else { epsilon * (m as f64).ln() });
+        let value = space.conclude(epsilon, self.debiased);
         Ok(Summary {
             status,
             value,

@@ -79,7 +79,8 @@ impl Kernels {
                         self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m);
                     }
                 }
-                if simd::active().magnitude(kernel.costs()) > 1e300 {
+                let (low, high) = simd::active().span(kernel.costs());
+                if high.max(-low) > 1e300 {
                     return Err(Error::Range(format!(
                         "the cost from measures[{k}] to the support overflows; scale it down"
                     )));

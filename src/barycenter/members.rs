@@ -5,6 +5,9 @@ use crate::runtime::{Buffer, Error, Result, Room, view};
 use crate::solver::Gathering;
 use std::io::Write;
 
+/// Squared distances stay far from overflow.
+const MAX_COORDINATE: f64 = 1e140;
+
 /// Calls `work` with "measures[k]", which takes no allocation.
 pub fn named<R>(k: usize, work: impl FnOnce(&str) -> R) -> R {
     let mut text = std::io::Cursor::new([0; 32]);
@@ -89,6 +92,9 @@ impl Members {
                         Layout::Rows,
                         false,
                     )?;
+                    if sample.largest > MAX_COORDINATE {
+                        return Err(Error::Range(format!("{name}.points reach {:e}, past the limit of {MAX_COORDINATE:e}; scale them down", sample.largest)));
+                    }
                 }
                 let total = read_weights(&measure, name, &mut sample.weights)?;
                 sample.weights.iter_mut().for_each(|weight| *weight /= total);

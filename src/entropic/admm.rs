@@ -85,6 +85,10 @@ impl Admm {
                 );
                 let [plan, logs, duals] =
                     [plan, logs, duals].map(|array| &mut array[first..first + len]);
+                if len == 0 {
+                    apart[row.in_band] = 0.0;
+                    return;
+                }
                 let line = &mut reduced[..len];
                 simd.add_scaled(1.0, row.gather(shifts, spare), logs);
                 simd.decay(logs, 0.0, -1.0, line, &[]);

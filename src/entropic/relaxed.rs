@@ -120,8 +120,11 @@ impl Scaling<'_, '_> {
         exact.balance(problem.b, &potentials.g, order);
         for (j, g) in potentials.g.iter_mut().enumerate() {
             let (soft, log) = (*g, exact.log_density(*g));
-            let next =
-                if soft.is_finite() { exact.level.min(soft + epsilon * log) } else { exact.level };
+            let next = if soft.is_finite() {
+                exact.cold().settle(soft, 0.0, epsilon)
+            } else {
+                exact.level
+            };
             (*g, x[j]) = if held[j].is_finite() {
                 (held[j], (next - held[j]) / epsilon)
             } else {
@@ -162,7 +165,7 @@ impl Scaling<'_, '_> {
             .filter(|(_, b)| **b <= DORMANT)
             .for_each(|(g, _)| *g = f64::NAN);
         potentials.fill_target(problem, team, epsilon)?;
-        let columns = Tilt::new(columns.marginal, 0.0, columns.level);
+        let columns = columns.cold();
         for (j, (g, density)) in potentials.g.iter_mut().zip(&mut *densities[1]).enumerate() {
             if space.b[j] > DORMANT {
                 *density = space.columns[j] / problem.b[j];
@@ -184,8 +187,7 @@ impl Scaling<'_, '_> {
         }
         potentials.fill_source(problem, team, epsilon)?;
         for (f, density) in potentials.f.iter_mut().zip(&mut *densities[0]) {
-            let log = rows.log_density(*f);
-            (*f, *density) = (if f.is_finite() { *f + epsilon * log } else { *f }, log.exp());
+            (*f, *density) = (rows.cold().settle(*f, 0.0, epsilon), rows.log_density(*f).exp());
         }
         Ok(())
     }

@@ -308,9 +308,8 @@ impl<'a, 'p> Scaling<'a, 'p> {
         crate::simd::active().log(f);
         f.iter_mut().zip(&*self.space.least).for_each(|(f, least)| *f = least - self.epsilon * *f);
         if let Some([tilt, _]) = self.tilts {
-            f.iter_mut()
-                .filter(|f| f.is_finite())
-                .for_each(|f| *f += self.epsilon * tilt.log_density(*f));
+            let tilt = tilt.cold();
+            f.iter_mut().for_each(|f| *f = tilt.settle(*f, 0.0, self.epsilon));
         }
     }
 

@@ -5,7 +5,7 @@ use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{Potentials, Problem, ProblemSpace, Shape, Start, Totals};
+use crate::geometry::{Clouds, Potentials, Problem, ProblemSpace, Shape, Start, Totals};
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
 use crate::runtime::{Buffer, Result, Room, Status, lock, sum};
 use crate::solver::{Call, Linear, Options, Summary};
@@ -18,6 +18,11 @@ const SINGLE_ERROR: f64 = 1e-7;
 const UNSTORED_SINGLE_ERROR: f64 = 1e-5;
 /// Grids with more pairs go by axes.
 const WORTH_AXES: usize = 1 << 18;
+/// The passes by axes and by points round a cost otherwise than its reader does. They serve while
+/// the last bit of the largest cost, over epsilon, is within this many tolerances.
+const ROUNDING: f64 = 100.0;
+/// A matrix-free sweep of more pairs would take hours. They are refused, for want of a kernel.
+const MAX_PAIRS: f64 = 1e13;
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
 /// save memory keep one only up to this many points a side.
 const MAX_LEAN_FACTOR: usize = 20_000;
@@ -64,8 +69,11 @@ impl Workspace {
     ) -> Result<()> {
         let (is_single, limit) = (method.precision == Precision::Single, options.pair_bytes());
         let grid = shape.grid.filter(|_| options.ground().is_separable());
-        let is_large = shape.entries() as f64 * if is_single { 4.0 } else { 8.0 } > limit
-            || (grid.is_some() && shape.entries() > WORTH_AXES);
+        let is_past_limit = shape.entries() as f64 * if is_single { 4.0 } else { 8.0 } > limit;
+        let is_large = match grid {
+            Some(_) => is_past_limit || shape.entries() > WORTH_AXES,
+            None => is_past_limit && shape.entries() as f64 <= MAX_PAIRS,
+        };
         let (route, kind) = (&mut self.route, Some((limit, shape.d > 0, grid.is_some())));
         if room.is_reserving {
             route.reserved = kind.filter(|_| is_large);
@@ -110,9 +118,15 @@ impl Workspace {
         let (team, tolerance) = (call.team, call.options.tolerance);
         let axes = &mut *lock(axes);
         let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
-        route.by_axes = problem.grid.is_some();
         let marginals = method.marginals(problem.totals)?;
         let epsilon = method.epsilon.resolve(|| problem.mean_excess(team, scaling.spare_rows()))?;
+        let rounding = |clouds: &Clouds| f64::EPSILON * clouds.separable_bound() / epsilon;
+        let is_quick = !route.is_stored
+            && problem
+                .safe_clouds()
+                .is_some_and(|clouds| rounding(clouds) <= ROUNDING * tolerance.max(1e-9));
+        problem.grid.take_if(|_| !is_quick);
+        route.by_axes = problem.grid.is_some();
         potentials.start(problem, team, call.start, epsilon)?;
         if let Some(pattern) = problem.pattern() {
             kernel.pattern.copy_from(pattern);
@@ -124,7 +138,7 @@ impl Workspace {
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
         (scaling.is_single, scaling.is_fused) =
-            (ends_in_single || call.shape.entries() > WORTH_SINGLE, true);
+            (ends_in_single || call.shape.entries() > WORTH_SINGLE, is_quick);
         let floor = if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR };
         let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
 

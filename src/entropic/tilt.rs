@@ -66,8 +66,20 @@ impl Tilt {
         if self.marginal == Marginal::Fixed || !soft.is_finite() {
             return soft;
         }
-        soft + epsilon
-            * ((self.level - lead - soft) / (self.temperature + epsilon)).min(self.log_cap)
+        // As a mean of the two, so that a huge `soft` does not cancel.
+        let [own, other] =
+            [self.temperature, epsilon].map(|part| part / (self.temperature + epsilon));
+        let free = own * soft + other * (self.level - lead);
+        if let Marginal::Capped(_) = self.marginal {
+            free.min(soft + epsilon * self.log_cap)
+        } else {
+            free
+        }
+    }
+
+    /// The same marginal and level without the warmth, as `settle` takes it for an exact step.
+    pub fn cold(self) -> Self {
+        Self::new(self.marginal, 0.0, self.level)
     }
 
     /// Moves the level so that the tilted weights total 1, and returns this side's part of the dual.

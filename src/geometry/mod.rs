@@ -40,4 +40,6 @@ pub use shortlist::{List, Shortlist};
 pub use slopes::euclidean_factor;
 pub use sort::{Word, index_of, sort_values};
 pub use structure::{Form, Structure};
-pub use weights::{Balance, Totals, Weights, check_mass, read_masses, read_weights, totals_agree};
+pub use weights::{
+    Balance, Totals, Weights, check_mass, heaviest, read_masses, read_weights, totals_agree,
+};

@@ -145,11 +145,17 @@ impl Clouds {
         self.finish(out, |at| (i, columns[at] as usize));
     }
 
-    /// At least the magnitude of every squared distance.
-    pub fn squared_bound(&self) -> f64 {
-        let [(low, high), (other_low, other_high)] =
-            [&self.source, &self.panels].map(|values| simd::active().span(values));
-        (high.max(other_high) - low.min(other_low)).powi(2) * self.d as f64
+    /// At least every entry of a separable cost.
+    pub fn separable_bound(&self) -> f64 {
+        let widths = (0..self.d).map(|k| {
+            let targets = (0..self.counts()[1])
+                .map(|j| self.panels[(j / PANEL * self.d + k) * PANEL + j % PANEL]);
+            let all = self.source[k..].iter().step_by(self.d).copied().chain(targets);
+            let (low, high) =
+                all.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+            (high - low).powf(self.ground.power)
+        });
+        widths.sum()
     }
 
     fn norm(&self) -> Norm {

@@ -120,7 +120,7 @@ impl<'a> Problem<'a> {
     pub fn safe_clouds(&mut self) -> Option<&'a Clouds> {
         let clouds = self.clouds().filter(|clouds| clouds.ground.is_separable())?;
         if self.survey.is_none() {
-            let bound = clouds.squared_bound().max(clouds.d as f64);
+            let bound = clouds.separable_bound();
             self.survey = (bound <= MAX_COST).then_some(Survey { has_forbidden: false, bound });
         }
         self.survey.map(|_| clouds)

@@ -230,7 +230,9 @@ impl Separable {
         }
         let (kernel, costs) = (view(&self.kernel[axis.start..], n, m), &self.costs[axis.entries()]);
         let kernel = if side == 0 { kernel.transpose() } else { kernel };
-        multiply(view_mut(out, count, given), 1.0 / LIFT, view(terms, count, taken), kernel);
+        multiply(view_mut(out, count, given), 1.0, view(terms, count, taken), kernel);
+        // Not as the factor of the product, which may go to the terms first and underflow there.
+        out.iter_mut().for_each(|sum| *sum *= 1.0 / LIFT);
         simd.log(out);
         let (spare, trusted) = (&mut terms[..taken], TRUSTED.ln());
         for ((line, out), least) in lines.chunks(taken).zip(out.chunks_mut(given)).zip(minima) {

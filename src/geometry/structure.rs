@@ -1,7 +1,7 @@
 //! The n x n matrix that a Gromov-Wasserstein method compares, in the form in which it was given.
 
 use super::matrix::read_dense;
-use super::{Clouds, Ground, Kind, Matrix, Measure, Shape, SparseRows};
+use super::{Clouds, Ground, Kind, Matrix, Measure, Shape, SparseRows, heaviest};
 use crate::runtime::{Buffer, Error, Result, Room, Team, multiply, multiply_add, view, view_mut};
 use crate::simd;
 use faer::MatRef;
@@ -117,7 +117,6 @@ impl Structure {
     pub fn load(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {
         let (name, len) = (format_args!("{side}.structure"), self.len);
         match measure.structure.map(|structure| structure.0) {
-            None if self.form.rank() > 0 => self.factor_squares(measure, side)?,
             None => {
                 let (points, name) =
                     (measure.points.expect("the shape was checked"), format_args!("{side}.points"));
@@ -148,18 +147,21 @@ impl Structure {
         self.inspect(&name)
     }
 
-    /// |x - y|^2 is (-2 x, |x|^2, 1) times (y, 1, |y|^2). The points are centred first.
-    fn factor_squares(&mut self, measure: &Measure<'_>, side: &str) -> Result<()> {
+    /// |x - y|^2 is (-2 x, |x|^2, 1) times (y, 1, |y|^2). The points are centred first, by
+    /// weights that total 1.
+    pub fn factor_squares(
+        &mut self,
+        points: Matrix<'_>,
+        weights: &[f64],
+        side: &str,
+    ) -> Result<()> {
         let (len, rank) = (self.len, self.form.rank());
         let ((left, right), d) = (self.values.split_at_mut(len * rank), rank - 2);
-        measure.points.expect("the shape was checked").read_points(
-            side,
-            0..len,
-            &mut left[..len * d],
-        )?;
+        points.read_points(side, 0..len, &mut left[..len * d])?;
+        let origin = heaviest(weights) * d;
         for k in 0..d {
-            let mean =
-                left[k] + (0..len).map(|i| left[i * d + k] - left[k]).sum::<f64>() / len as f64;
+            let mean = left[origin + k]
+                + (0..len).map(|i| weights[i] * (left[i * d + k] - left[origin + k])).sum::<f64>();
             (0..len).for_each(|i| right[i * rank + k] = left[i * d + k] - mean);
         }
         for (left, right) in left.chunks_mut(rank).zip(right.chunks_mut(rank)) {
@@ -167,7 +169,7 @@ impl Structure {
             (0..d).for_each(|k| left[k] = -2.0 * right[k]);
             (left[d], left[d + 1], right[d], right[d + 1]) = (square, 1.0, 1.0, square);
         }
-        Ok(())
+        self.inspect(&format_args!("the distances among {side}.points"))
     }
 
     /// Checks the entries, and finds whether they are symmetric.

@@ -1,7 +1,7 @@
 //! Checked, balanced copies of the two measures' weights.
 
 use super::{Inputs, Matrix, Measure, Shape};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Sum};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Sum, sum};
 
 /// Weights that were normalised in f32 miss their total by about 1e-5.
 const BALANCE: f64 = 1e-4;
@@ -89,8 +89,13 @@ impl Weights {
         self.mass = copies.mass;
         if let Totals::Padded(mass) = wanted {
             let mass = check_mass(mass, self.totals)?;
-            (self.a[n], self.b[m]) = (self.totals[1] - mass, self.totals[0] - mass);
-            (self.mass, self.balance.mass) = (self.totals[0] + self.a[n], mass);
+            // Weight that could never move would only swamp the mass in rounding.
+            let [source, target] = [&mut self.a[..n], &mut self.b[..m]].map(|weights| {
+                weights.iter_mut().for_each(|weight| *weight = weight.min(2.0 * mass));
+                sum(weights.iter().copied())
+            });
+            (self.a[n], self.b[m]) = ((target - mass).max(0.0), (source - mass).max(0.0));
+            (self.mass, self.balance.mass) = (source + self.a[n], mass);
         }
         Ok(())
     }
@@ -142,5 +147,10 @@ pub fn totals_agree(first: &Measure<'_>, second: &Measure<'_>) -> bool {
 }
 
 fn dense_total<T: Copy + Into<f64>>(weights: faer::MatRef<'_, T>) -> f64 {
-    crate::runtime::sum(weights.col_iter().flat_map(|column| column.iter()).map(|&x| x.into()))
+    sum(weights.col_iter().flat_map(|column| column.iter()).map(|&x| x.into()))
+}
+
+/// The position of a greatest weight.
+pub fn heaviest(weights: &[f64]) -> usize {
+    (0..weights.len()).max_by(|&p, &q| weights[p].total_cmp(&weights[q])).unwrap_or(0)
 }

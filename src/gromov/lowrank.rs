@@ -87,7 +87,13 @@ impl LowRankSpace {
             let weights = &mut self.weights[side];
             totals[side] = read_weights(measure, SIDES[side], weights)?;
             weights.iter_mut().for_each(|weight| *weight /= totals[side]);
-            sides[side].load(measure, SIDES[side], call.team)?;
+            match measure
+                .points
+                .filter(|_| measure.structure.is_none() && sides[side].form.rank() > 0)
+            {
+                Some(points) => sides[side].factor_squares(points, weights, SIDES[side])?,
+                None => sides[side].load(measure, SIDES[side], call.team)?,
+            }
             let sums = &mut products[side][0][..weights.len()];
             sides[side].both_sums(|x| x * x, weights, thin, sums);
             *own += 0.5 * simd::active().dot(sums, weights);

@@ -5,6 +5,7 @@ use super::blocks::{moments, product};
 use super::landmarks::{Landmarks, no_forbidden};
 use crate::geometry::{
     Combine, Ground, Inputs, Kind, MAX_BANDS, Matrix, Metric, Problem, ProblemSpace, Shape,
+    heaviest,
 };
 use crate::plan::Factors;
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, fit_products, sum, view};
@@ -85,7 +86,11 @@ impl LinearCost {
         };
         match terms.route {
             Route::Whole if !is_computed => {
-                room.fit_pairs(&mut terms.whole, shape.entries(), options.pair_bytes())?
+                let advice = " for a copy of the cost, which is more than memory_limit or the machine \
+                              allows. Points, factors or a callback need no copy";
+                room.fit_pairs(&mut terms.whole, shape.entries(), options.pair_bytes()).map_err(
+                    |_| Error::OutOfMemory { bytes: 8 * shape.entries() as u128, advice },
+                )?;
             }
             // A reservation for a sampled cost also serves the smaller ones.
             Route::Whole => room.fit(&mut terms.whole, shape.entries())?,
@@ -146,13 +151,14 @@ impl LinearCost {
         factors: &Factors,
     ) -> Result<(f64, Option<f64>)> {
         let Terms { route, independent, centred, by_point: [priced, _], .. } = &mut self.terms;
-        if *route != Route::Sampled {
+        // Centring a whole cost may have taken its digits, so that is read again too.
+        if matches!(route, Route::Squared(_) | Route::Factored) {
             // A squared distance is at least 0, so anything less is rounding.
             let least = if matches!(route, Route::Squared(_)) { 0.0 } else { f64::NEG_INFINITY };
             return Ok(((*independent + *centred).max(least), None));
         }
         let problem = &mut self.problem.load(inputs, call.shape, true)?;
-        if call.shape.entries() > PRICED {
+        if *route == Route::Sampled && call.shape.entries() > PRICED {
             let (mean, error) =
                 self.landmarks.price(problem, call.team, call.options.seed, factors)?;
             return Ok((mean, Some(error)));
@@ -181,13 +187,15 @@ impl Terms {
     fn copy_points(&mut self, problem: &Problem<'_>) {
         let (clouds, Shape { n, m, d, .. }) =
             (problem.clouds().expect("a cost from points"), problem.shape);
-        let ([sources, targets], origin) = (&mut self.factors, clouds.sources(0..1));
+        let central = heaviest(problem.a);
+        let ([sources, targets], origin) =
+            (&mut self.factors, clouds.sources(central..central + 1));
         for (i, point) in clouds.sources(0..n).chunks(d).enumerate() {
             (0..d).for_each(|k| sources[k * n + i] = point[k] - origin[k]);
         }
         for j in 0..m {
             clouds
-                .coordinates(0, j)
+                .coordinates(central, j)
                 .enumerate()
                 .for_each(|(k, (origin, y))| targets[k * m + j] = y - origin);
         }

@@ -3,11 +3,12 @@
 //! The gradient by g is shared out between Q and R as the multipliers of their column sums. With
 //! those, the gain that the linearised problem still offers is known, whatever the step.
 
-use super::blocks::{STRIP, bands, product, reduce, split, strips};
+use super::LowRankStart;
+use super::blocks::{STRIP, bands, reduce, split, strips};
 use super::projection::Projection;
 use crate::geometry::{KMeans, MAX_BANDS};
 use crate::plan::{Factors, dense_sums, round_to};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team, view};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
 use crate::simd;
 use crate::solver::{Call, Summary};
 use std::ops::Range;
@@ -23,17 +24,6 @@ const RECOVERY: f64 = 1.1;
 const LEAST_GAIN: f64 = 1e-3;
 /// No step shrinks an entry by more.
 const LEAST_FACTOR: f64 = 1e-30;
-
-/// Where a low-rank plan begins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LowRankStart {
-    /// From clusters of the sources.
-    #[default]
-    KMeans,
-    /// From factors drawn from `seed`.
-    Random,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
@@ -86,12 +76,12 @@ pub struct Descent {
     pub factors: Factors,
     pub gradients: [Buffer<f64>; 2],
     /// Of Q's column sums and then of R's, and half their difference.
-    multipliers: Buffer<f64>,
+    pub(super) multipliers: Buffer<f64>,
     tilts: Buffer<f64>,
-    projection: Projection,
-    kmeans: KMeans,
+    pub(super) projection: Projection,
+    pub(super) kmeans: KMeans,
     partials: Buffer<f64>,
-    sums: [Buffer<f64>; 2],
+    pub(super) sums: [Buffer<f64>; 2],
 }
 
 /// The least of each point's gradients less their multipliers.
@@ -129,55 +119,6 @@ impl Descent {
         room.fit(&mut self.partials, MAX_BANDS * rank.max(2))?;
         self.kmeans.fit(room, counts[0], d.max(rank), rank)?;
         self.projection.fit(room, rank)
-    }
-
-    /// The product plan, with each entry multiplied by a draw if there is a stream.
-    fn place(&mut self, side: usize, weights: &[f64], mut stream: Option<&mut Stream>) {
-        let share = 1.0 / self.tilts.len() as f64;
-        self.factors.masses.fill(share);
-        for row in self.factors.sides[side].chunks_mut(weights.len()) {
-            row.iter_mut().zip(weights).for_each(|(out, weight)| {
-                *out = weight * share * stream.as_mut().map_or(1.0, |stream| stream.unit())
-            });
-        }
-    }
-
-    fn cluster(
-        &mut self,
-        objective: &mut impl Objective,
-        weights: [&[f64]; 2],
-        stream: &mut Stream,
-        team: Team<'_>,
-    ) {
-        let (simd, n, rank) = (simd::active(), weights[0].len(), self.tilts.len());
-        if objective.coordinates().is_none() {
-            // The gradients at random factors are a sketch of the sources.
-            objective.write_gradients(&self.factors, team, &mut self.gradients);
-            let means = &mut self.sums[1][..n];
-            means.fill(0.0);
-            self.gradients[0]
-                .chunks(n)
-                .for_each(|row| simd.add_scaled(1.0 / rank as f64, row, means));
-            self.gradients[0].chunks_mut(n).for_each(|row| simd.add_scaled(-1.0, means, row));
-        }
-        let coordinates = objective.coordinates().unwrap_or(&self.gradients[0]);
-        let coordinates = view(coordinates, coordinates.len() / n, n);
-        let spread = self.kmeans.run(coordinates.transpose(), weights[0], stream, team);
-        let centres = view(&self.kmeans.centres, rank, coordinates.nrows());
-        product(team, (&mut self.factors.sides[0], false), centres, coordinates);
-        self.gradients[0]
-            .iter_mut()
-            .zip(&*self.factors.sides[0])
-            .for_each(|(out, x)| *out = -2.0 * x);
-        self.gradients[1].fill(0.0);
-        self.multipliers.fill(0.0);
-        self.multipliers
-            .iter_mut()
-            .zip(centres.row_iter())
-            .for_each(|(out, centre)| *out = -centre.squared_norm_l2());
-        self.place(0, weights[0], None);
-        self.step(weights, (4.0 / spread).min(1e300), team);
-        self.projection.run(&mut self.factors, weights, 1e-3, team);
     }
 
     /// Sets the multipliers. Returns the gain on offer, and how far the gradients spread.
@@ -232,7 +173,7 @@ impl Descent {
     }
 
     /// Turns Q and R into their kernels.
-    fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) {
+    pub(super) fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) {
         let (simd, Factors { sides, masses }) = (simd::active(), &mut self.factors);
         for (side, (array, multipliers)) in
             sides.iter_mut().zip(self.multipliers.chunks(masses.len())).enumerate()

@@ -6,8 +6,10 @@ mod descent;
 mod landmarks;
 mod method;
 mod projection;
+mod start;
 
 pub use blocks::product;
 pub use cost::{LinearCost, Terms};
-pub use descent::{Descent, LowRankStart, Objective, Settings};
+pub use descent::{Descent, Objective, Settings};
 pub use method::LowRank;
+pub use start::LowRankStart;

@@ -73,7 +73,7 @@ impl Room {
             return Ok(());
         }
         let advice = " for its pairs, which is more than memory_limit or the machine allows. The \
-                      method lowrank gives a plan as factors, and sinkhorn on points as an operator";
+                      method lowrank gives a plan as factors, and sinkhorn on points, up to 1e13 pairs, as an operator";
         Err(Error::OutOfMemory { bytes, advice })
     }
 

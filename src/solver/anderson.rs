@@ -8,7 +8,10 @@ const DEPTH: usize = 10;
 const TRUST: f64 = 10.0;
 /// A mixed point whose error is this many times the best is dropped.
 const SETBACK: f64 = 3.0;
-const RIDGE: f64 = 1e-10;
+/// The iterations are far from linear, and an exact fit to their history would mislead.
+const RIDGE: f64 = 3e-3;
+/// An error that changes by a smaller share is on a plateau.
+const PLATEAU: f64 = 1e-2;
 
 #[derive(Default)]
 pub struct Anderson {
@@ -21,6 +24,8 @@ pub struct Anderson {
     /// The points seen since the history was dropped, and the least error among them.
     seen: usize,
     best: f64,
+    last_error: f64,
+    boost: f64,
 }
 
 impl Anderson {
@@ -65,7 +70,22 @@ impl Anderson {
             (self.products[k][newest], self.products[newest][k]) = (product, product);
         }
         solve(self.products, &mut shares[..stored]);
-        x.fill(0.0);
+        // What the history cannot explain on a plateau is a steady drift, which may go faster.
+        let is_flat = (error - std::mem::replace(&mut self.last_error, error)).abs()
+            < PLATEAU * error
+            && stored > 1;
+        self.boost = if is_flat { 2.0 * self.boost + 1.0 } else { 0.0 }.min(1e9);
+        if is_flat {
+            shares[..stored]
+                .iter()
+                .enumerate()
+                .for_each(|(k, share)| simd.add_scaled(-share, change(k), x));
+            x.iter_mut()
+                .zip(weights.iter().cycle())
+                .for_each(|(x, weight)| *x *= self.boost / weight.max(1e-150));
+        } else {
+            x.fill(0.0);
+        }
         for (share, step) in shares[..stored].iter().zip(self.steps.chunks(len)) {
             simd.add_scaled(-share, step, x);
         }

@@ -91,14 +91,13 @@ pub struct Workspace {
     potentials: Potentials,
     spare: [Buffer<f64>; 2],
     offsets: Buffer<f64>,
-    /// Finds a feasible plan among forbidden pairs.
-    exact: EmdSpace,
 }
 
 #[derive(Default)]
 struct Sampled {
     sketch: Sketch,
     sinkhorn: SinkhornSpace,
+    exact: EmdSpace,
     threads: usize,
 }
 
@@ -141,6 +140,35 @@ impl Sampled {
             self.threads,
         )?;
         method.inner(entries).solve(&mut self.sinkhorn, &Call { inputs, shape, start, ..*call })
+    }
+
+    /// `solve`. If forbidden pairs leave the sample no plan, it takes an exact plan as its backbone.
+    fn solve_repaired(
+        &mut self,
+        method: &SparSink,
+        problem: &mut Problem<'_>,
+        call: &Call<'_>,
+        guide: Option<[&[f64]; 2]>,
+    ) -> Result<Summary> {
+        match self.solve(method, problem, call, guide) {
+            Err(Error::Infeasible(_)) if call.shape.d == 0 => {}
+            found => return found,
+        }
+        let is_unbalanced = method.sinkhorn.is_unbalanced();
+        let options = &Options::new().normalize(is_unbalanced || call.options.normalize);
+        match Emd::new().solve(
+            &mut self.exact,
+            &Call { options, team: call.team.nested(), start: Start::Cold, ..*call },
+        ) {
+            Err(Error::Infeasible(_)) if is_unbalanced => Err(Error::Infeasible(
+                "the sample has no feasible plan, and no balanced plan could repair it; raise \
+                 samples, or let sinkhorn tell whether the whole problem has one"
+                    .into(),
+            )),
+            found => found,
+        }?;
+        self.sketch.lay(self.exact.entries());
+        self.solve(method, problem, call, guide)
     }
 
     /// The sum of the plan times ln q.
@@ -227,14 +255,14 @@ impl Algorithm for SparSink {
             room.fit(&mut space.offsets, shape.m)?;
         }
         if shape.d == 0 {
-            Emd::new().fit(&mut space.exact, room, shape, options, threads)
+            Emd::new().fit(&mut space.sampled.exact, room, shape, options, threads)
         } else {
             Ok(())
         }
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, sampled, potentials, spare, offsets: guide, exact } = space;
+        let Workspace { problem, sampled, potentials, spare, offsets: guide } = space;
         let problem = &mut problem.load_with(
             &call.inputs,
             call.shape,
@@ -244,20 +272,7 @@ impl Algorithm for SparSink {
         let epsilon = self.sinkhorn.epsilon.resolve(|| self.scale(problem, call.team, spare))?;
         let method = &self.clone().epsilon(epsilon);
         sampled.sketch.lay_corner(problem);
-        let mut found = match sampled.solve(method, problem, call, None) {
-            Err(Error::Infeasible(_)) if call.shape.d == 0 => {
-                let options = &Options::new()
-                    .normalize(self.sinkhorn.is_unbalanced() || call.options.normalize);
-                match Emd::new().solve(exact, &Call { options, start: Start::Cold, team: call.team.nested(), ..*call }) {
-    Err(Error::Infeasible(_)) if self.sinkhorn.is_unbalanced() => Err(Error::Infeasible(
-        "the sample has no feasible plan, and no balanced plan could repair it; raise samples, or let sinkhorn tell whether the whole problem has one".into())),
-    found => found,
-}?;
-                sampled.sketch.lay(exact.entries());
-                sampled.solve(method, problem, call, None)
-            }
-            found => found,
-        }?;
+        let mut found = sampled.solve_repaired(method, problem, call, None)?;
         if self.refine && call.team.poll().is_none() {
             potentials.f.copy_from_slice(sampled.sinkhorn.potentials()[0]);
             potentials.g.fill(f64::NAN);
@@ -265,7 +280,8 @@ impl Algorithm for SparSink {
             let share = 1.0 / (1.0 + epsilon / self.sinkhorn.target_penalty);
             potentials.g.iter_mut().for_each(|g| *g = if g.is_finite() { *g * share } else { 0.0 });
             offsets(&potentials.g, problem.b, problem.mass, epsilon, guide);
-            let refined = sampled.solve(method, problem, call, Some([&potentials.g, guide]))?;
+            let refined =
+                sampled.solve_repaired(method, problem, call, Some([&potentials.g, guide]))?;
             found = Summary { iterations: found.iterations + refined.iterations, ..refined };
         } else if self.refine && found.status == Status::Solved {
             found.status = call.team.poll().unwrap_or_default();

@@ -23,7 +23,7 @@ fn certify_bracket(problem: &Dense, answer: &Answer, tolerance: f64) {
 
 #[test]
 fn proximal_and_badmm_bracket_the_exact_value() {
-    for_seeds(40, |seed| {
+    for_seeds(80, |seed| {
         let mut problem = Clouds::awkward(seed, 40, 1 + seed as usize % 3).dense(squared);
         if seed % 2 == 0 {
             let plan = problem.with_cost(|i, j, _| ((i * 7 + j * 3) % 5) as f64).exact().plan;

@@ -355,3 +355,50 @@ fn bad_measures_are_named() {
     check(GaussianBarycenter::new(), true);
     check(Interpolation::new(), false);
 }
+
+#[test]
+fn one_measure_goes_by_the_softmax_of_its_rows() {
+    for_seeds(300, |seed| {
+        let (x, y) = if seed == 0 {
+            (vec![0.1, 0.55, 3.0], vec![0.0, 1.0])
+        } else {
+            (Random::new(seed).units(6), Random::new(!seed).normals(5, 0.0))
+        };
+        let (epsilon, mut wanted) = ([1e-2, 1e-3][seed as usize % 2], vec![0.0; y.len()]);
+        for costs in between(&x, &y, 1, squared).chunks(y.len()) {
+            let least = costs.iter().copied().fold(INF, f64::min);
+            let row =
+                normalised(costs.iter().map(|cost| ((least - cost) / epsilon).exp()).collect());
+            wanted.iter_mut().zip(row).for_each(|(sum, mass)| *sum += mass / x.len() as f64);
+        }
+        let found = fit(
+            Barycenter::new().epsilon(epsilon),
+            Options::new().support(&y[..]).unwrap(),
+            &[cloud(&x, 1)],
+        );
+        assert_all_close(&found.weights, &wanted, 1e-11);
+    });
+    let mut tiny =
+        solver(Barycenter::new().epsilon(1e-16), Options::new().support(&[0.0, 1.0][..]).unwrap());
+    assert_eq!(tiny.fit(&[cloud(&[0.1, 0.55, 3.0], 1)]).unwrap().status(), Status::Stalled);
+}
+
+#[test]
+fn a_debiased_value_is_that_of_the_returned_weights() {
+    let (line, weights) =
+        (Random::new(0).units(6), [1, 2].map(|seed| Random::new(seed).weights(6)));
+    let measures = weights.each_ref().map(|weights| cloud(&line, 1).weights(&weights[..]));
+    for epsilon in [0.1, 1e4] {
+        let (found, method) = (
+            fit(Barycenter::new().epsilon(epsilon).debiased(true), weighted(), &measures),
+            Sinkhorn::new().epsilon(epsilon),
+        );
+        let own =
+            found.distance(method.clone(), &[cloud(&line, 1).weights(&found.weights[..])], &[1.0]);
+        assert_close(
+            found.value,
+            found.distance(method, &measures, &SHARES) - 0.5 * own,
+            2e-7 * epsilon + 1e-6,
+        );
+    }
+}

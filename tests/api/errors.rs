@@ -189,8 +189,8 @@ fn a_kernel_too_large_for_memory_is_refused_at_once() {
     let grid = Measure::new().points(Matrix::grid(&[10_000, 10_000], None, None));
     let refusal =
         solver(kantor::Badmm::new(), Options::new()).solve(&grid, &grid, None).unwrap_err();
-    assert_says(&refusal.to_string(), "as factors, and sinkhorn on points as an operator");
-    let mut solver = solver(Sinkhorn::new(), Options::new().memory_limit(INF).power(1.0));
+    assert_says(&refusal.to_string(), "a plan as factors");
+    let mut solver = solver(Sinkhorn::new(), Options::new().power(1.0));
     assert!(solver.workspace_bytes(&grid, &grid, None).unwrap() > 8e16 as u64);
     assert!(matches!(solver.solve(&grid, &grid, None), Err(Error::OutOfMemory { .. })));
 }

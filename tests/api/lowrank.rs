@@ -1,7 +1,10 @@
 use crate::real_data::{data_folder, numbers};
 use crate::support::*;
 use kantor::faer::Mat;
-use kantor::{LowRank, LowRankStart, Matrix, Measure, Metric, Options, Solution, Status};
+use kantor::{
+    Gromov, GromovAlgorithm, LowRank, LowRankStart, Matrix, Measure, Metric, Options, Solution,
+    Status,
+};
 
 /// Checks that the factors are feasible and make up the plan, which it returns.
 #[track_caller]
@@ -201,4 +204,23 @@ fn usps_to_mnist_is_below_the_reference_value() {
     let solution = clouds.solve(&mut solver);
     feasible_plan(solution, [&clouds.weights[0], &clouds.weights[1]], 20);
     assert!((25.82..31.694).contains(&solution.value()));
+}
+
+#[test]
+fn far_points_without_weight_and_huge_entries_leave_the_value_true() {
+    let mut clouds = Clouds::random(20, 25, 2, 0);
+    clouds.weights[0] = normalised((0..20).map(|i| f64::from(i > 0)).collect());
+    let values = [0.0, 1e8, 1e70].map(|far| {
+        clouds.points[0][0] = far;
+        let gromov = Gromov::new().algorithm(GromovAlgorithm::LowRank).rank(4).structure_power(2.0);
+        [clouds.value(LowRank::new().rank(4), Options::new()), clouds.value(gromov, Options::new())]
+    });
+    values.iter().for_each(|own| assert_all_close(own, &values[0], 1e-9));
+    let (problem, none) = (
+        Dense::random(7, 9, 0).with_cost(|i, j, c| if (i, j) == (1, 2) { 1e20 } else { c }),
+        Measure::new(),
+    );
+    let mut solver = solver(LowRank::new().rank(3), Options::new());
+    let solution = solver.solve(&none, &none, Some(problem.view())).unwrap();
+    assert_close(solution.value(), problem.price(&dense_plan(solution), |c| c), 1e-12);
 }

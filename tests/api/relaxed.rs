@@ -229,3 +229,22 @@ fn gradients_agree_with_differences() {
         }
     });
 }
+
+#[test]
+fn a_huge_unused_cost_or_weight_changes_nothing() {
+    let column = |unused: f64| Dense::new(&uniform(3), &[1.0], &[unused, 1.0, 2.0]);
+    for method in
+        [Sinkhorn::new().epsilon(1.0).mass(0.5), Sinkhorn::new().epsilon(1.0).penalties(2.0, 2.0)]
+    {
+        let wanted = column(INF).solve(method.clone()).unwrap().value;
+        for problem in [column(1e17), column(1e300), column(1e17).transposed()] {
+            assert_close(problem.solve(method.clone()).unwrap().value, wanted, 1e-9);
+        }
+    }
+    let problem = Dense::random(20, 25, 0);
+    for mass in [1e-7, 1e-17, 1e-200] {
+        let answer = problem.solve(Emd::new().mass(mass)).unwrap();
+        assert_eq!(answer.status, Status::Solved);
+        assert_close(answer.value, mass * problem.cost.iter().copied().fold(INF, f64::min), 1e-12);
+    }
+}

@@ -183,3 +183,23 @@ fn a_hundred_thousand_points_take_under_100_megabytes() {
             < 100_000_000
     );
 }
+
+#[test]
+fn a_vanishing_epsilon_keeps_the_plan_and_its_cost() {
+    let (a, mut b) = (Random::new(0).weights(576), vec![0.0; 576]);
+    b[375] = 1.0;
+    let wanted: f64 = (0..576)
+        .map(|at| a[at] * squared(&[(at / 24) as f64, (at % 24) as f64], &[15.1, 15.3]))
+        .sum();
+    let [source, target] = [(&a, None), (&b, Some(&[0.1, 0.3][..]))].map(|(weights, origin)| {
+        Measure::new().points(Matrix::grid(&[24, 24], origin, None)).weights(&weights[..])
+    });
+    for epsilon in [1e-3, 1e-10, 1e-16, 1e-100] {
+        let (mut solver, mut sums) =
+            (solver(Sinkhorn::new().epsilon(epsilon), Options::new()), Mat::zeros(576, 1));
+        let solution = solver.solve(&source, &target, None).unwrap();
+        solution.plan().unwrap().apply(&[1.0; 576][..], sums.as_mut()).unwrap();
+        assert_close(solution.transport_cost().unwrap(), wanted, 1e-9);
+        assert!((sums - rows(&a, 1)).norm_l1() < 1e-9);
+    }
+}

@@ -55,7 +55,7 @@ fn the_sampled_kernel_has_the_whole_one_as_its_mean() {
 
 #[test]
 fn the_least_sample_is_repaired_and_loses_no_mass() {
-    for_seeds(200, |seed| {
+    for_seeds(400, |seed| {
         let problem = Dense::awkward(seed, 40);
         let problem = problem
             .with_cost(|i, j, c| if c.abs() < 1e299 { ((i * 5 + j * 3) % 7) as f64 } else { INF });
