@@ -236,7 +236,11 @@ impl Fitting for Barycenter {
             if let Some(status) =
                 (error <= options.tolerance).then_some(Status::Solved).or(stop).filter(|_| is_final)
             {
-                break (status, error);
+                let is_worse = space.anderson.retreat(&mut space.x, error);
+                break (
+                    status,
+                    if is_worse { space.project(present, debiases, team) } else { error },
+                );
             } else if !is_final && (error <= STAGE_ERROR.max(noise) || stop.is_some()) {
                 let fall = if stop.is_some() { stage } else { stage.min(1) };
                 space

@@ -75,6 +75,9 @@ impl Projection {
             self.anderson.advance(&mut self.logs, (&self.image, error), &self.roots);
             error = self.sweep(factors, weights, team);
         }
+        if self.anderson.retreat(&mut self.logs, error) {
+            error = self.sweep(factors, weights, team);
+        }
         factors.masses.copy_from_slice(&self.masses);
         for ((kernel, weights), scalings) in
             factors.sides.iter_mut().zip(weights).zip(self.scalings.chunks(self.masses.len()))

@@ -8,6 +8,8 @@ const DEPTH: usize = 10;
 const TRUST: f64 = 10.0;
 /// A mixed point whose error is this many times the best is dropped.
 const SETBACK: f64 = 3.0;
+/// After this many steps with no new record, as many plain ones follow.
+const PATIENCE: usize = 100;
 /// The iterations are far from linear, and an exact fit to their history would mislead.
 const RIDGE: f64 = 3e-3;
 /// An error that changes by a smaller share is on a plateau.
@@ -24,6 +26,9 @@ pub struct Anderson {
     /// The points seen since the history was dropped, and the least error among them.
     seen: usize,
     best: f64,
+    /// About the least error of all, the steps since, and its point.
+    record: (f64, usize),
+    record_point: Buffer<f64>,
     last_error: f64,
     boost: f64,
 }
@@ -31,11 +36,20 @@ pub struct Anderson {
 impl Anderson {
     pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
         room.fit_each([&mut self.steps, &mut self.changes], DEPTH.saturating_mul(len))?;
-        room.fit_each([&mut self.image, &mut self.residual], len)
+        room.fit_each([&mut self.image, &mut self.residual, &mut self.record_point], len)
     }
 
     pub fn forget(&mut self) {
-        self.seen = 0;
+        (self.seen, self.record) = (0, (f64::INFINITY, 0));
+    }
+
+    /// For an early stop: goes back to the point of the record, if that is better than x.
+    pub fn retreat(&self, x: &mut [f64], error: f64) -> bool {
+        let is_better = self.record.0 < error;
+        if is_better {
+            x.copy_from_slice(&self.record_point);
+        }
+        is_better
     }
 
     /// Moves x on, given its image and its error. The residuals count by `weights`, which repeat.
@@ -43,7 +57,18 @@ impl Anderson {
         let (simd, len) = (simd::active(), x.len());
         if self.seen > 1 && (error > SETBACK * self.best || error.is_nan()) {
             x.copy_from_slice(&self.image);
-            return self.forget();
+            self.seen = 0;
+            return;
+        }
+        self.record.1 += 1;
+        if error < 0.9 * self.record.0 {
+            self.record = (error, 0);
+            self.record_point.copy_from_slice(x);
+        }
+        // Mixing can go round in circles, and plain steps cannot.
+        if self.record.1 / PATIENCE % 2 == 1 {
+            self.seen = 0;
+            return x.copy_from_slice(image);
         }
         self.best = if self.seen == 0 { error } else { error.min(self.best) };
         let (newest, stored) = ((self.seen + DEPTH - 1) % DEPTH, self.seen.min(DEPTH));

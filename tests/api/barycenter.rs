@@ -402,3 +402,21 @@ fn a_debiased_value_is_that_of_the_returned_weights() {
         );
     }
 }
+
+#[test]
+fn a_longer_fit_never_stops_much_worse() {
+    for_seeds(8, |seed| {
+        let clouds = Clouds::random(15, 12, 2, seed);
+        let errors = (40..140).map(|limit| {
+            let mut solver = solver(
+                Barycenter::new().relative_epsilon(0.03).debiased(true),
+                weighted().max_iterations(limit).tolerance(0.0),
+            );
+            solver.fit(&[clouds.side(0), clouds.side(1)]).unwrap().marginal_error().unwrap()
+        });
+        errors.fold(INF, |least, error| {
+            assert!(error <= least / 0.9 + 1e-13, "{error:e} after {least:e}");
+            error.min(least)
+        });
+    });
+}
