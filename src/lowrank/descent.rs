@@ -5,6 +5,7 @@
 
 use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
+use super::pace::Pace;
 use super::projection::Projection;
 use crate::geometry::{KMeans, MAX_BANDS};
 use crate::plan::{Factors, dense_sums, round_to};
@@ -15,11 +16,6 @@ use std::ops::Range;
 
 /// Every entry keeps this share of the product plan's, from which it can grow back.
 const SEED_MASS: f64 = 1e-9;
-/// A step that lowers the objective is followed by a longer one, up to a limit. One that raises it
-/// halves the limit, which comes back slowly.
-const GROWTH: f64 = 1.5;
-const LONGEST: f64 = 300.0;
-const RECOVERY: f64 = 1.1;
 /// The gap is measured against the gain over the product plan, or this share of the objective's terms.
 const LEAST_GAIN: f64 = 1e-3;
 /// No step shrinks an entry by more.
@@ -121,7 +117,7 @@ impl Descent {
         self.projection.fit(room, rank)
     }
 
-    /// Sets the multipliers. Returns the gain on offer, and how far the gradients spread.
+    /// Sets the multipliers, and returns the `offer`.
     fn survey(&mut self, weights: [&[f64]; 2], is_first: bool, team: Team<'_>) -> [f64; 2] {
         let (simd, rank, Factors { sides, masses }) =
             (simd::active(), self.tilts.len(), &self.factors);
@@ -142,6 +138,14 @@ impl Descent {
             (self.multipliers[k], self.multipliers[rank + k]) =
                 (half + self.tilts[k], half - self.tilts[k]);
         }
+        self.offer(weights, team)
+    }
+
+    /// What the linearised problem offers on the present factors, and how far the gradients spread.
+    fn offer(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> [f64; 2] {
+        let (simd, rank, Factors { sides, masses }) =
+            (simd::active(), self.tilts.len(), &self.factors);
+        let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
         let mut found = [[0.0; 2]; 2];
         for (side, (found, multipliers)) in
             found.iter_mut().zip(self.multipliers.chunks(rank)).enumerate()
@@ -240,9 +244,8 @@ impl Descent {
         if settings.start == LowRankStart::KMeans {
             self.cluster(objective, weights, stream, team);
         }
-        let (mut step, mut last, mut error, mut iterations) =
-            (settings.step, f64::INFINITY, f64::INFINITY, 0);
-        let (mut rounded, mut rate, mut safe_rate) = (None, 0.0, f64::INFINITY);
+        let (mut pace, mut error, mut iterations, mut rounded) =
+            (Pace::new(settings.step), 0.0, 0, None);
         loop {
             objective.write_gradients(&self.factors, team, &mut self.gradients);
             let ([gap, spread], value) =
@@ -267,20 +270,21 @@ impl Descent {
                 rounded = Some(self.round(weights, team));
                 continue;
             }
-            if value > last + error * magnitude + noise {
-                safe_rate = 0.5 * rate;
-            } else if iterations > 0 {
-                (step, safe_rate) = ((GROWTH * step).min(LONGEST.max(step)), RECOVERY * safe_rate);
-            }
-            rate = (step / spread).min(safe_rate).min(1e300);
+            let rate = pace.next_rate(value, [gap, spread], error * magnitude + noise);
             self.step(weights, rate, team);
             // An error in the sums must hide neither the gain on offer nor this step's part of it.
-            let accuracy = 0.03 * gap / magnitude * (rate * spread).min(1.0);
-            error =
-                self.projection.run(&mut self.factors, weights, accuracy.clamp(1e-13, 1e-3), team);
+            // On a plateau only an exact projection finds the multipliers.
+            let care = if pace.is_level { 1e-5 } else { 0.03 };
+            let accuracy = (care * gap / magnitude * (rate * spread).min(1.0)).clamp(1e-13, 1e-3);
+            error = self.projection.run(&mut self.factors, weights, accuracy, team);
+            if error > accuracy.max(1e-4) {
+                pace.slow_down();
+            } else if pace.is_level {
+                pace.promised = gap - self.offer(weights, team)[0];
+            }
             let (source, target) = self.projection.logs.split_at(rank);
             (0..rank).for_each(|k| self.tilts[k] += 0.5 * (source[k] - target[k]) / rate);
-            (last, iterations, rounded) = (value, iterations + 1, None);
+            (iterations, rounded) = (iterations + 1, None);
         }
     }
 

@@ -5,6 +5,7 @@ mod cost;
 mod descent;
 mod landmarks;
 mod method;
+mod pace;
 mod projection;
 mod start;
 

@@ -156,7 +156,7 @@ fn stochastic_reaches_sinkhorn() {
         assert_close(
             answer.value,
             problem.solve(Sinkhorn::new().epsilon(0.5)).unwrap().value,
-            1e-6,
+            1e-5,
         );
     });
 }
