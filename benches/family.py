@@ -38,7 +38,7 @@ def accuracy() -> None:
 
 
 def soonest(peers: list[Callable[[int], Array]], is_good: Callable[[Array], bool]) -> float | None:
-    """The least time in which a peer gives a good result, over counts of steps that rise by half."""
+    """The least time in which a peer gives a good result, as its steps rise by half."""
     best = PATIENCE
     for peer in peers:
         with suppress(TimeoutError):

@@ -8,10 +8,11 @@ use crate::geometry::{
     Combine, Inputs, Kind, Matrix, Measure, Potentials, Problem, ProblemSpace, Row, Shape,
     SparseRows, Start,
 };
+use crate::plan::Stored;
 use crate::runtime::{Buffer, Limits, Result, Room, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Duals, Epsilon, Linear, Method, Options, Parts, Summary, epsilon_builders,
+    Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,
 };
 
@@ -274,9 +275,14 @@ impl Algorithm for Badmm {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        let State { projection, bound: Bound { potentials, .. }, .. } = &space.state;
+        let State { plan, projection, bound: Bound { potentials, .. }, .. } = &space.state;
+        let kernel = projection.kernel();
         Parts {
-            plan: projection.plan(),
+            plan: Some(
+                kernel
+                    .pattern()
+                    .map_or(Stored::Scaled(kernel), |_| Stored::ScaledOn(kernel, &plan.pattern)),
+            ),
             potentials: Some(Duals::Ready([&potentials.f, &potentials.g])),
             ..Parts::default()
         }

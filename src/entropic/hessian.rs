@@ -69,13 +69,14 @@ impl Scaling<'_, '_> {
                 },
             );
         };
+        let pattern = self.problem.pattern();
         self.problem.each_band(
             self.team,
             states,
             Combine::Nothing,
             |rows, mut lists, mut scratch| {
                 for (k, i) in rows.enumerate().filter(|&(_, i)| sums[i] > 0.0) {
-                    let row = Row::of(kernel.pattern(), i);
+                    let row = Row::of(pattern, i);
                     let entries =
                         kernel.row::<T>(i).iter().zip(row.gather(&kernel.v, scratch.spare));
                     scratch

@@ -128,8 +128,12 @@ impl Workspace {
         problem.grid.take_if(|_| !is_quick);
         route.by_axes = problem.grid.is_some();
         potentials.start(problem, team, call.start, epsilon)?;
-        if let Some(pattern) = problem.pattern() {
-            kernel.pattern.copy_from(pattern);
+        match problem.pattern() {
+            Some(pattern) if call.shape.is_packed => {
+                kernel.pattern.starts.copy_from_slice(&pattern.starts)
+            }
+            Some(pattern) => kernel.pattern.copy_from(pattern),
+            None => {}
         }
         let mut scaling = Scaling::new(problem, potentials, scaling, team);
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));

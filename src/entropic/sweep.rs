@@ -139,9 +139,9 @@ impl Scaling<'_, '_> {
         simd::active().exp(&mut kernel.v);
         let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
         let (kernel, least, m) = (&**kernel, &**least, x.len());
-        let states = self.problem.bands.split(sums);
+        let (states, pattern) = (self.problem.bands.split(sums), self.problem.pattern());
         self.problem.each_band(self.team, states, Combine::Sum(columns), |rows, sums, scratch| {
-            let Some(pattern) = kernel.pattern() else {
+            let Some(pattern) = pattern else {
                 let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
                 let density = |k: usize, sum: f64| masses.density(least[rows.start + k], sum);
                 let tilted = (&masses.weights[rows.clone()], masses.tilt.map(|_| &density as _));

@@ -16,7 +16,7 @@ pub use round::{dense_sums, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 
-use crate::geometry::SparseRows;
+use crate::geometry::{Pattern, SparseRows};
 use crate::runtime::{Error, Result, Team, ThreadPool, physical_memory};
 use faer::{MatMut, MatRef};
 use std::fmt;
@@ -25,6 +25,8 @@ use std::fmt;
 pub enum Stored<'a> {
     Sparse(&'a SparsePlan),
     Scaled(&'a ScaledKernel),
+    /// A sparse kernel on a pattern that it does not hold.
+    ScaledOn(&'a ScaledKernel, &'a Pattern),
     Implicit(Implicit<'a>),
     Factored(&'a Factors),
     Monotone(Monotone<'a>),
@@ -41,7 +43,8 @@ impl Stored<'_> {
                     .iter()
                     .for_each(|e| visit(e.source as usize, e.target as usize, e.mass));
             }
-            Self::Scaled(plan) => plan.for_each(visit),
+            Self::Scaled(plan) => plan.for_each(plan.pattern(), visit),
+            Self::ScaledOn(plan, pattern) => plan.for_each(Some(pattern), visit),
             Self::Implicit(plan) => plan.for_each(visit),
             Self::Factored(plan) => plan.for_each(visit),
             Self::Dense(plan) => {

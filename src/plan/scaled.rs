@@ -12,6 +12,7 @@ pub struct ScaledKernel {
     /// K, in f64 or, packed at the front, in f32.
     pub words: Buffer<f64>,
     pub is_single: bool,
+    /// Without its columns if the cost is the library's own, which outlives the solve.
     pub pattern: Pattern,
     is_sparse: bool,
 }
@@ -27,7 +28,9 @@ impl ScaledKernel {
         room.fit(&mut self.u, shape.n)?;
         room.fit(&mut self.v, shape.m)?;
         self.is_sparse = shape.nonzeros.is_some();
-        shape.nonzeros.map_or(Ok(()), |nonzeros| self.pattern.fit(room, shape.n, nonzeros))
+        shape.nonzeros.map_or(Ok(()), |nonzeros| {
+            self.pattern.fit(room, shape.n, if shape.is_packed { 0 } else { nonzeros })
+        })
     }
 
     pub fn pattern(&self) -> Option<&Pattern> {
@@ -40,13 +43,17 @@ impl ScaledKernel {
         &bytemuck::cast_slice(&self.words)[range]
     }
 
-    pub(super) fn for_each(&self, visit: impl FnMut(usize, usize, f64)) {
-        if self.is_single { self.visit::<f32>(visit) } else { self.visit::<f64>(visit) }
+    pub(super) fn for_each(&self, pattern: Option<&Pattern>, visit: impl FnMut(usize, usize, f64)) {
+        if self.is_single {
+            self.visit::<f32>(pattern, visit)
+        } else {
+            self.visit::<f64>(pattern, visit)
+        }
     }
 
-    fn visit<T: Real>(&self, mut visit: impl FnMut(usize, usize, f64)) {
+    fn visit<T: Real>(&self, pattern: Option<&Pattern>, mut visit: impl FnMut(usize, usize, f64)) {
         for (i, u) in self.u.iter().enumerate() {
-            let columns = self.pattern().map(|pattern| pattern.columns(i));
+            let columns = pattern.map(|pattern| pattern.columns(i));
             for (k, &entry) in self.row::<T>(i).iter().enumerate() {
                 let j = columns.map_or(k, |columns| columns[k] as usize);
                 let mass = entry.into() * self.v[j] * u;

@@ -89,7 +89,8 @@ kernel! {
     pub fn norms_at(_simd, norm: Norm, point: &[f64], others: &[f64], rows: &[u32], out: &mut [f64]) {
         const AHEAD: usize = 12;
         let (d, (fours, ones)) = (point.len(), point.as_chunks::<4>());
-        let fetch = |row: &u32| [0, d / 2, d - 1].map(|k| super::prefetch(others, *row as usize * d + k));
+        // The next point of a sample reads the rows that follow these.
+        let fetch = |row: &u32| [d - 1, 3 * d / 2, 2 * d - 1].map(|k| super::prefetch(others, *row as usize * d + k));
         rows.iter().take(AHEAD).for_each(|row| _ = fetch(row));
         for (at, (out, &row)) in out.iter_mut().zip(rows).enumerate() {
             rows.get(at + AHEAD).map(fetch);

@@ -324,7 +324,7 @@ impl Linear for Workspace {
     }
 
     fn plan(&self) -> Option<Stored<'_>> {
-        self.sampled.sinkhorn.plan()
+        Some(Stored::ScaledOn(self.sampled.sinkhorn.kernel(), &self.sampled.sketch.rows.pattern))
     }
 
     fn slopes(&self, side: usize) -> (&[f64], f64) {
