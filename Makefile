@@ -3,12 +3,15 @@ PYTHON ?= python3
 CFLAGS ?= -O2
 STRICT = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 COMPILE = $(CC) -std=c99 $(CFLAGS) -Iinclude
+PREFIX ?= /usr/local
+TARGET_DIR ?= target
 STATIC = target/release/libkantor.a
 LIBS = $(STATIC) -lm -lpthread -ldl
+COUNTING = build/counting.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
 C_TESTS = $(patsubst tests/c/%.c,build/test_%,$(wildcard tests/c/*.c))
 EXAMPLES = $(patsubst examples/%.c,build/%,$(wildcard examples/*.c))
 
-.PHONY: library demo examples test test-rust test-c lint bench generate clean
+.PHONY: library install demo examples test test-rust test-c lint bench generate clean
 .DELETE_ON_ERROR:
 
 library: $(STATIC)
@@ -17,6 +20,10 @@ library: $(STATIC)
 $(STATIC): FORCE
 	$(CARGO) build --release --locked --target-dir target
 FORCE:
+
+install:
+	$(CARGO) build --release --locked --target-dir "$(TARGET_DIR)"
+	sh packaging/install.sh "$(TARGET_DIR)/release/libkantor.a" "$(DESTDIR)$(PREFIX)"
 
 build:
 	mkdir -p build
@@ -34,7 +41,11 @@ test: test-rust test-c
 test-rust:
 	$(CARGO) test --locked
 
-build/test_allocation: LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
+build/counting.o: tests/counting.c | build
+	$(COMPILE) -c $< -o $@
+
+build/test_allocation: build/counting.o
+build/test_allocation: LIBS += $(COUNTING)
 build/test_%: tests/c/%.c tests/c/check.h include/kantor.h $(STATIC) | build
 	$(COMPILE) $< $(LIBS) -o $@
 
@@ -57,7 +68,7 @@ build/venv: benches/requirements.txt | build
 lint: build/venv build/readme.c
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c tests/c/*.c build/readme.c
+	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c tests/*.c tests/c/*.c build/readme.c
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/kantor.h
 	build/venv/bin/ruff check
 	build/venv/bin/ruff format --check benches
@@ -67,6 +78,8 @@ lint: build/venv build/readme.c
 bench: build/venv $(STATIC)
 	$(if $(SUITES),,$(CARGO) bench --locked)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/venv/bin/python benches/compare.py $(SUITES)
+
+include bindings/bindings.mk
 
 generate:
 	KANTOR_GENERATE=1 $(CARGO) test --lib generate

@@ -140,6 +140,15 @@
 #define KANTOR_RESULT_WARM_STARTED "warm_started"
 #define KANTOR_RESULT_WEIGHTS "weights"
 
+// The solver holds every entry.
+#define KANTOR_STORAGE_DENSE 1
+
+// The solver holds the entries that are not zero, which `kantor_get_triplets` reads.
+#define KANTOR_STORAGE_SPARSE 2
+
+// The entries are computed when they are read: gradients, and plans that were never formed.
+#define KANTOR_STORAGE_COMPUTED 3
+
 // Changes only if programs built against an earlier header would break.
 #define KANTOR_ABI_VERSION 1
 
@@ -211,6 +220,27 @@
 
 // A fault in the library.
 #define KANTOR_ERROR_INTERNAL -13
+
+// A method that `kantor_solve` and `kantor_pairwise` run.
+#define KANTOR_TRAIT_SOLVE 1
+
+// A method that `kantor_fit` runs.
+#define KANTOR_TRAIT_FIT 2
+
+// A method that `kantor_transform` runs.
+#define KANTOR_TRAIT_TRANSFORM 4
+
+// A method whose main input is the n x n structure of each measure.
+#define KANTOR_TRAIT_STRUCTURE 8
+
+// A result that is a list, among which the `index` of a getter picks.
+#define KANTOR_TRAIT_LIST 16
+
+// A matrix result that always has one column.
+#define KANTOR_TRAIT_VECTOR 32
+
+// A matrix result of whole numbers.
+#define KANTOR_TRAIT_WHOLE 64
 
 // For `kantor_sparse`: compressed columns, not rows.
 #define KANTOR_SPARSE_CSC 1
@@ -290,6 +320,8 @@ typedef struct kantor_info {
   const char *default_text;
   // The number of choices of a text option; `kantor_option_choice` gives each.
   int64_t choices;
+  // The `KANTOR_TRAIT_` bits of a method or a result.
+  uint64_t traits;
 } kantor_info;
 
 // Writes the costs of `rows` rows from `first_row` against `cols` columns from `first_col` into
@@ -350,6 +382,12 @@ int32_t kantor_get_shape(struct kantor_solver *s,
                          int64_t *rows,
                          int64_t *cols);
 
+// How a matrix result is held: one of the `KANTOR_STORAGE_` constants.
+int32_t kantor_get_storage(struct kantor_solver *s,
+                           const char *result,
+                           int64_t index,
+                           int32_t *out);
+
 // Copies a matrix result. `rows` and `cols` must be its size; the strides are as in `kantor_dense`.
 int32_t kantor_get_matrix(struct kantor_solver *s,
                           const char *result,
@@ -360,7 +398,7 @@ int32_t kantor_get_matrix(struct kantor_solver *s,
                           int64_t row_stride,
                           int64_t col_stride);
 
-// Copies the entries of a plan or structure that are not zero, in no particular order, with indices from 0.
+// Copies the entries of a plan or structure that are not zero, in no particular order.
 // `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
 // that is all the call does. An exact plan has fewer than n + m.
 int32_t kantor_get_triplets(struct kantor_solver *s,
@@ -396,6 +434,10 @@ void kantor_solver_destroy(struct kantor_solver *s);
 // With NULL: this thread's last failure that had no solver, such as a failed create.
 // The text is valid until the next call on `s`. Never NULL.
 const char *kantor_error_message(const struct kantor_solver *s);
+
+// Makes indices count from 0, the default, or from 1: in messages, in triplets, in results that
+// hold indices, and in the `index` of a getter. Views and callbacks are not affected.
+int32_t kantor_set_index_base(struct kantor_solver *s, int32_t base);
 
 // The bytes that `kantor_reserve` would take on a new solver with these options. Only shapes are read.
 int32_t kantor_workspace_bytes(struct kantor_solver *s,

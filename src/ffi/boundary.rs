@@ -1,36 +1,10 @@
 //! The one place where errors and panics become statuses and messages.
 
+use super::message::Message;
 use super::status::{Failure, KANTOR_ERROR_INTERNAL};
 use std::cell::Cell;
-use std::ffi::c_char;
-use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-
-const MESSAGE_BYTES: usize = 512;
-
-/// Text for C in a fixed buffer, so that running out of memory can be reported too.
-pub(super) struct Message(Cell<[u8; MESSAGE_BYTES]>);
-
-impl Message {
-    pub const fn new() -> Self {
-        Self(Cell::new([0; MESSAGE_BYTES]))
-    }
-
-    pub fn set(&self, text: impl std::fmt::Display) {
-        let mut bytes = [0; MESSAGE_BYTES];
-        // Text that does not fit is cut, at a whole character.
-        if write!(&mut bytes[..MESSAGE_BYTES - 1], "{text}").is_err() {
-            let whole = bytes.utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
-            bytes[whole..].fill(0);
-        }
-        self.0.set(bytes);
-    }
-
-    pub fn as_ptr(&self) -> *const c_char {
-        self.0.as_ptr().cast()
-    }
-}
 
 thread_local! {
     /// For failures that have no handle.
@@ -80,21 +54,10 @@ fn silence_our_panics() {
 mod tests {
     use super::*;
 
-    fn text(message: &Message) -> String {
-        std::ffi::CStr::from_bytes_until_nul(&message.0.get()).unwrap().to_str().unwrap().into()
-    }
-
     #[test]
     fn a_panic_becomes_a_status_and_a_message() {
         let message = Message::new();
         assert_eq!(guard(&message, || panic!("row {}", 7)), KANTOR_ERROR_INTERNAL);
-        assert!(text(&message).ends_with("row 7"));
-    }
-
-    #[test]
-    fn a_long_message_is_cut_at_a_whole_character() {
-        let message = Message::new();
-        message.set("é".repeat(400));
-        assert_eq!(text(&message), "é".repeat(255));
+        assert!(message.text().ends_with("row 7"));
     }
 }

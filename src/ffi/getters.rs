@@ -5,15 +5,23 @@ use super::pointers::{self, count};
 use super::results::{Array, Last, Read, ResultRow};
 use super::status::{Failure, KANTOR_ERROR_NAME, KANTOR_ERROR_NO_RESULT, KANTOR_OK};
 use super::views::{Reading, kantor_matrix};
-use crate::plan::{Plan, check_size};
+use crate::plan::{Plan, Stored, check_size};
 use crate::runtime::Error;
 use faer::{MatMut, MatRef};
 use std::ffi::c_char;
+
+/// The solver holds every entry.
+pub const KANTOR_STORAGE_DENSE: i32 = 1;
+/// The solver holds the entries that are not zero, which `kantor_get_triplets` reads.
+pub const KANTOR_STORAGE_SPARSE: i32 = 2;
+/// The entries are computed when they are read: gradients, and plans that were never formed.
+pub const KANTOR_STORAGE_COMPUTED: i32 = 3;
 
 /// One result of the last call.
 struct Wanted<'a> {
     row: &'a ResultRow,
     last: Last<'a>,
+    base: i64,
 }
 
 unsafe fn with_result(
@@ -25,7 +33,8 @@ unsafe fn with_result(
     unsafe {
         with_state(s, |state| {
             let row = state.method.result(&pointers::text(result, "result")?)?;
-            body(Wanted { row, last: state.last() }).map(|()| KANTOR_OK)
+            body(Wanted { row, last: state.last(), base: state.index_base.into() })
+                .map(|()| KANTOR_OK)
         })
     }
 }
@@ -62,16 +71,18 @@ impl<'a> Wanted<'a> {
             let (graphs, name) = (self.last.graphs, self.row.name);
             let message =
                 || format!("index is {index}, but the result {name:?} has {} items", graphs.len());
-            let graph = usize::try_from(index).ok().and_then(|index| graphs.get(index));
+            let graph = usize::try_from(index.saturating_sub(self.base))
+                .ok()
+                .and_then(|index| graphs.get(index));
             return graph
                 .map(read)
                 .ok_or_else(|| Failure::Interface(KANTOR_ERROR_NO_RESULT, message()));
         }
         let Read::Matrix(read) = self.row.read else { return Err(self.wrong_type()) };
-        if index != 0 {
+        if index != self.base {
             let message = format!(
-                "index is {index}, but the result {:?} is not a list, so it must be 0",
-                self.row.name
+                "index is {index}, but the result {:?} is not a list, so it must be {}",
+                self.row.name, self.base
             );
             return Err(Error::Input(message).into());
         }
@@ -159,6 +170,32 @@ pub unsafe extern "C" fn kantor_get_shape(
     }
 }
 
+/// How a matrix result is held: one of the `KANTOR_STORAGE_` constants.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_get_storage(
+    s: *mut kantor_solver,
+    result: *const c_char,
+    index: i64,
+    out: *mut i32,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_result(s, result, |wanted| {
+            let storage = match wanted.array(index)? {
+                Array::Plan(plan) => match plan.stored {
+                    Stored::Implicit(_) | Stored::Factored(_) => KANTOR_STORAGE_COMPUTED,
+                    Stored::Dense(_) => KANTOR_STORAGE_DENSE,
+                    Stored::Scaled(kernel) if kernel.pattern().is_none() => KANTOR_STORAGE_DENSE,
+                    _ => KANTOR_STORAGE_SPARSE,
+                },
+                Array::Gradient(_) => KANTOR_STORAGE_COMPUTED,
+                _ => KANTOR_STORAGE_DENSE,
+            };
+            Ok(pointers::write(out, "out", storage)?)
+        })
+    }
+}
+
 /// Copies a matrix result. `rows` and `cols` must be its size; the strides are as in `kantor_dense`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_get_matrix(
@@ -184,7 +221,7 @@ pub unsafe extern "C" fn kantor_get_matrix(
                 Array::Statuses(values) => copy(values, out, f64::from),
                 Array::Indices(indices) => {
                     copy(MatRef::from_row_major_slice(indices, indices.len(), 1), out, |index| {
-                        index as f64
+                        index as f64 + wanted.base as f64
                     })
                 }
                 Array::Plan(plan) => plan.write_to(out),
@@ -206,7 +243,7 @@ fn copy<T: Copy>(
     Ok(())
 }
 
-/// Copies the entries of a plan or structure that are not zero, in no particular order, with indices from 0.
+/// Copies the entries of a plan or structure that are not zero, in no particular order.
 /// `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
 /// that is all the call does. An exact plan has fewer than n + m.
 #[unsafe(no_mangle)]
@@ -239,7 +276,7 @@ pub unsafe extern "C" fn kantor_get_triplets(
                 (pointers::slice_mut(row, len, "row")?, pointers::slice_mut(col, len, "col")?);
             let (value, mut k) = (pointers::slice_mut(value, len, "value")?, 0);
             plan.for_each(|i, j, mass| {
-                (row[k], col[k], value[k]) = (i as i64, j as i64, mass);
+                (row[k], col[k], value[k]) = (i as i64 + wanted.base, j as i64 + wanted.base, mass);
                 k += 1;
             });
             Ok(())

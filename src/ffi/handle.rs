@@ -1,14 +1,15 @@
 //! The solver handle: its life, and the calls that solve.
 
-use super::boundary::{Message, THREAD_MESSAGE, guard, guard_thread};
+use super::boundary::{THREAD_MESSAGE, guard, guard_thread};
 use super::engine::Engine;
+use super::message::Message;
 use super::methods::{self, MethodRow};
 use super::pointers::{self, count};
 use super::results::Last;
 use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Result, Room, Status};
+use crate::runtime::{Buffer, Error, Result, Room, Status};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -24,6 +25,7 @@ pub struct kantor_solver {
 pub(super) struct State {
     pub method: &'static MethodRow,
     pub engine: Box<dyn Engine>,
+    pub index_base: u8,
     statuses: Buffer<i8>,
     /// The size and the epsilon of the last call, if it was pairwise.
     pairwise: Option<((usize, usize), Option<f64>)>,
@@ -105,6 +107,7 @@ pub unsafe extern "C" fn kantor_solver_create(
         let state = State {
             method,
             engine: (method.create)()?,
+            index_base: 0,
             statuses: Buffer::default(),
             pairwise: None,
         };
@@ -140,6 +143,23 @@ pub unsafe extern "C" fn kantor_error_message(s: *const kantor_solver) -> *const
                 .as_ptr()
         }
         Err(_) => THREAD_MESSAGE.with(Message::as_ptr),
+    }
+}
+
+/// Makes indices count from 0, the default, or from 1: in messages, in triplets, in results that
+/// hold indices, and in the `index` of a getter. Views and callbacks are not affected.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_set_index_base(s: *mut kantor_solver, base: i32) -> i32 {
+    // SAFETY: the caller's contract; `with_state` has checked `s` before the closure runs.
+    unsafe {
+        with_state(s, |state| {
+            if !matches!(base, 0 | 1) {
+                return Err(Error::Input(format!("base is {base}; it must be 0 or 1")).into());
+            }
+            state.index_base = base as u8;
+            (*s).message.index_base.set(base as u8);
+            Ok(KANTOR_OK)
+        })
     }
 }
 

@@ -39,6 +39,8 @@ pub struct kantor_info {
     default_text: *const c_char,
     /// The number of choices of a text option; `kantor_option_choice` gives each.
     choices: i64,
+    /// The `KANTOR_TRAIT_` bits of a method or a result.
+    traits: u64,
 }
 
 impl kantor_info {
@@ -53,6 +55,7 @@ impl kantor_info {
             highest: f64::NAN,
             default_text: std::ptr::null(),
             choices: 0,
+            traits: 0,
         }
     }
 
@@ -84,14 +87,15 @@ impl kantor_info {
     unsafe fn deliver(self, out: *mut Self) -> Result<i32, Failure> {
         // SAFETY: the caller's contract; `size` is the first field in every release.
         let size = *unsafe { pointers::reference(out.cast::<u64>(), "out") }?;
-        if size < self.size {
+        if size < std::mem::offset_of!(Self, traits) as u64 {
             return Err(Error::Input(format!(
                 "out->size is {size}; set it to sizeof(kantor_info)"
             ))
             .into());
         }
-        // SAFETY: the caller's struct is at least as large as ours.
-        unsafe { pointers::write(out, "out", self) }?;
+        let known = Self { size: size.min(self.size), ..self };
+        // SAFETY: the caller's struct has that many bytes, which are fewer under an earlier header.
+        unsafe { out.cast::<u8>().copy_from((&raw const known).cast(), known.size as usize) };
         Ok(KANTOR_OK)
     }
 }
@@ -140,7 +144,10 @@ pub unsafe extern "C" fn kantor_method_info(index: i64, out: *mut kantor_info) -
     guard_thread(|| {
         let row = nth(METHODS.iter(), index)?;
         // SAFETY: the caller's contract.
-        unsafe { kantor_info::new(row.name, row.help, 0).deliver(out) }
+        unsafe {
+            kantor_info { traits: row.traits, ..kantor_info::new(row.name, row.help, 0) }
+                .deliver(out)
+        }
     })
 }
 
@@ -210,7 +217,8 @@ pub unsafe extern "C" fn kantor_result_info(
                 Read::Int(_) => KANTOR_TYPE_INT,
                 Read::Matrix(_) | Read::Each(_) => KANTOR_TYPE_MATRIX,
             };
-            kantor_info::new(row.name, row.help, value_type).deliver(out)
+            kantor_info { traits: row.traits, ..kantor_info::new(row.name, row.help, value_type) }
+                .deliver(out)
         })
     }
 }

@@ -4,6 +4,10 @@ use super::engine::{Engine, create, create_with};
 use super::options::{self as option, OptionRow};
 use super::results::{self as result, ResultRow};
 use super::status::Failure;
+use super::traits::{
+    KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_SOLVE as SOLVE, KANTOR_TRAIT_STRUCTURE as STRUCTURE,
+    KANTOR_TRAIT_TRANSFORM as TRANSFORM,
+};
 use crate::runtime::Result;
 use crate::sliced::Slicer;
 use crate::{
@@ -16,6 +20,7 @@ use std::ffi::CStr;
 pub(super) struct MethodRow {
     pub name: &'static CStr,
     pub help: &'static CStr,
+    pub traits: u64,
     pub create: fn() -> Result<Box<dyn Engine>>,
     options: &'static [&'static [&'static OptionRow]],
     results: &'static [&'static [&'static ResultRow]],
@@ -93,6 +98,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"emd",
         help: c"Exact transport, balanced or partial, by the network simplex. The value is <T, C>.",
+        traits: SOLVE,
         create: create::<Emd>,
         options: &[option::EMD, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
@@ -100,6 +106,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"sinkhorn",
         help: c"Entropic transport: balanced, unbalanced or partial. The value is <T, C> + epsilon KL(T, a b'), plus any penalties.",
+        traits: SOLVE,
         create: create::<Sinkhorn>,
         options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
@@ -107,6 +114,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"sinkhorn_divergence",
         help: c"S(a, b) - S(a, a) / 2 - S(b, b) / 2 between clouds, with S as sinkhorn. Unbalanced, plus epsilon / 2 (sum a - sum b)^2.",
+        traits: SOLVE,
         create: create::<SinkhornDivergence>,
         options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS, &result::WARM_STARTED], GRADIENTS],
@@ -114,6 +122,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"proximal",
         help: c"Approaches exact transport by entropic proximal steps. The value is <T, C>.",
+        traits: SOLVE,
         create: create::<Proximal>,
         options: &[option::PROXIMAL, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS, GRADIENTS],
@@ -121,6 +130,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"badmm",
         help: c"Bregman ADMM, with or without a regulariser. The value is <T, C>.",
+        traits: SOLVE,
         create: create::<Badmm>,
         options: &[option::BADMM_EPSILON, option::BADMM, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::REGULARIZED_VALUE, &result::EPSILON], LINEAR_RESULTS],
@@ -128,6 +138,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"quadratic",
         help: c"Regularised transport with a sparse plan. The value is <T, C> + epsilon / 2 sum T^2.",
+        traits: SOLVE,
         create: create::<Quadratic>,
         options: &[option::QUADRATIC, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON], LINEAR_RESULTS, GRADIENTS],
@@ -135,6 +146,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"stochastic",
         help: c"The balanced problem of sinkhorn, by averaged stochastic ascent.",
+        traits: SOLVE,
         create: create::<Stochastic>,
         options: &[option::STOCHASTIC, &[&option::SEED], LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
@@ -142,6 +154,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"lowrank",
         help: c"A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.",
+        traits: SOLVE,
         create: create::<LowRank>,
         options: &[option::LOW_RANK_STEPS, option::LOW_RANK, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, FACTORS, PLAN_RESULTS, &[&result::ITERATIONS]],
@@ -149,6 +162,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"spar_sink",
         help: c"Estimates the value of sinkhorn from a sample of the cost. The estimate is too high on average.",
+        traits: SOLVE,
         create: create::<SparSink>,
         options: &[option::SPAR_SINK, option::SPAR_SINK_EPSILON, option::SPAR_SINK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS], LINEAR_RESULTS, GRADIENTS],
@@ -156,6 +170,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"wasserstein_1d",
         help: c"Exact transport on the line, by sorting. The value is W_p^p.",
+        traits: SOLVE,
         create: create::<Wasserstein1d>,
         options: &[&[&option::POWER_OF_GAPS], COMMON_OPTIONS],
         results: &[
@@ -169,6 +184,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"sliced",
         help: c"The mean of W_p^p over projections to a line.",
+        traits: SOLVE,
         create: create::<Sliced>,
         options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
         results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
@@ -176,6 +192,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"max_sliced",
         help: c"The greatest W_p^p over projections to a line that a local search finds.",
+        traits: SOLVE,
         create: create::<MaxSliced>,
         options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], SEARCH_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, MAX_RESULTS, GRADIENTS],
@@ -183,6 +200,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"generalized_sliced",
         help: c"The mean of W_p^p over circular or polynomial projections.",
+        traits: SOLVE,
         create: || create_with(Sliced::circular(Slicer::default().radius)),
         options: &[option::MEAN_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
         results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
@@ -190,6 +208,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"max_generalized_sliced",
         help: c"The greatest W_p^p over circular or polynomial projections that a local search finds.",
+        traits: SOLVE,
         create: || create_with(MaxSliced::circular(Slicer::default().radius)),
         options: &[
             option::MAX_SLICER,
@@ -203,6 +222,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"hcp",
         help: c"Couples the orders along two Hilbert curves. The value is sum T_ij sum_k abs(x_ik - y_jk)^p.",
+        traits: SOLVE,
         create: create::<Hcp>,
         options: &[option::HCP, SLICE_OPTIONS, &[&option::MAX_ITERATIONS], COMMON_OPTIONS],
         results: &[COMMON_RESULTS, PLAN_RESULTS, MEAN_RESULTS, GRADIENTS],
@@ -210,6 +230,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"gaussian",
         help: c"W_2^2 between Gaussians: of two samples, or with a mean as points and a covariance as structure.",
+        traits: SOLVE,
         create: create::<Gaussian>,
         options: &[COMMON_OPTIONS],
         results: &[
@@ -222,6 +243,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"gw",
         help: c"Gromov-Wasserstein. The value is sum L(A_ik, B_jl) T_ij T_kl at a local optimum.",
+        traits: SOLVE | STRUCTURE,
         create: create::<Gromov>,
         options: &[
             option::BALANCED,
@@ -243,6 +265,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"fgw",
         help: c"Fused Gromov-Wasserstein. The value is (1 - alpha) <T, C> + alpha times that of gw.",
+        traits: SOLVE | STRUCTURE,
         create: || create_with(Gromov::new().fused(0.5)),
         options: &[
             FUSED_OPTIONS,
@@ -258,6 +281,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"srgw",
         help: c"Semi-relaxed Gromov-Wasserstein: gw with the target's weights free.",
+        traits: SOLVE | STRUCTURE,
         create: || create_with(Gromov::new().semi_relaxed()),
         options: &[
             option::SEMI_RELAXED,
@@ -277,6 +301,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"srfgw",
         help: c"Semi-relaxed fused Gromov-Wasserstein: fgw with the target's weights free.",
+        traits: SOLVE | STRUCTURE,
         create: || create_with(Gromov::new().fused(0.5).semi_relaxed()),
         options: &[
             FUSED_OPTIONS,
@@ -297,6 +322,7 @@ pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"sliced_gw",
         help: c"The mean over directions of the Gromov-Wasserstein sum at the sorted or the reversed coupling.",
+        traits: SOLVE,
         create: create::<SlicedGromov>,
         options: &[
             &[&option::SLICED_STRUCTURE_POWER, &option::ORTHOGONAL],
@@ -307,49 +333,56 @@ pub(super) static METHODS: &[MethodRow] = &[
     },
     MethodRow {
         name: c"barycenter",
-        help: c"The entropic barycenter on a fixed support, through kantor_fit. The value is the mean of <T_k, C> + epsilon KL(T_k, a_k u'), with u uniform.",
+        help: c"The entropic barycenter on a fixed support. The value is the mean of <T_k, C> + epsilon KL(T_k, a_k u'), with u uniform.",
+        traits: FIT,
         create: create::<Barycenter>,
         options: &[&[&option::MEASURE_WEIGHTS], option::FIXED_EPSILON, option::FIXED_SUPPORT, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS]],
     },
     MethodRow {
         name: c"free_barycenter",
-        help: c"Points that minimise the mean of W_2^2 to the measures, through kantor_fit, at a local optimum.",
+        help: c"Points that minimise the mean of W_2^2 to the measures, at a local optimum.",
+        traits: FIT,
         create: create::<FreeBarycenter>,
         options: &[&[&option::MEASURE_WEIGHTS, &option::SEED], option::MOVING_SUPPORT, STOPPING_OPTIONS, COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::ITERATIONS]],
     },
     MethodRow {
         name: c"sliced_barycenter",
-        help: c"As free_barycenter, through kantor_fit, for the value of sliced along one set of directions.",
+        help: c"As free_barycenter, for the value of sliced along one set of directions.",
+        traits: FIT,
         create: create::<SlicedBarycenter>,
         options: &[&[&option::MEASURE_WEIGHTS, &option::ORTHOGONAL], option::MOVING_SUPPORT, DIRECTION_OPTIONS, STOPPING_OPTIONS, COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::ITERATIONS]],
     },
     MethodRow {
         name: c"barycenter_1d",
-        help: c"The exact barycenter on the line, through kantor_fit. The value is the mean of W_2^2.",
+        help: c"The exact barycenter on the line. The value is the mean of W_2^2.",
+        traits: FIT,
         create: create::<Barycenter1d>,
         options: &[&[&option::MEASURE_WEIGHTS], COMMON_OPTIONS],
         results: &[FIT_RESULTS],
     },
     MethodRow {
         name: c"gaussian_barycenter",
-        help: c"The barycenter of Gaussians, given as for gaussian, through kantor_fit. The value is the mean of W_2^2.",
+        help: c"The barycenter of Gaussians, given as for gaussian. The value is the mean of W_2^2.",
+        traits: FIT,
         create: create::<GaussianBarycenter>,
         options: &[&[&option::MEASURE_WEIGHTS], STOPPING_OPTIONS, COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::COVARIANCE, &result::ITERATIONS]],
     },
     MethodRow {
         name: c"interpolation",
-        help: c"The measure on the way between two, through kantor_fit. The value is time (1 - time) W_2^2.",
+        help: c"The measure on the way between two. The value is time (1 - time) W_2^2.",
+        traits: FIT,
         create: create::<Interpolation>,
         options: &[&[&option::TIME, &option::WARM_START], COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::TRANSPORT_COST, &result::ITERATIONS, &result::WARM_STARTED]],
     },
     MethodRow {
         name: c"graph",
-        help: c"Structures and weights from graphs or points, through kantor_transform.",
+        help: c"Structures and weights from graphs or points.",
+        traits: TRANSFORM | STRUCTURE,
         create: super::graphs::create,
         options: &[option::GRAPH, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
         results: &[&[&result::STRUCTURE, &result::DEGREE_WEIGHTS]],

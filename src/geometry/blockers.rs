@@ -70,8 +70,8 @@ impl Blockers {
             } else if asked - offered > slack {
                 let first = self.by_potential[0];
                 let targets = match rank {
-                    0 => format!("target {first} needs"),
-                    _ => format!("target {first} and {rank} more need"),
+                    0 => format!("target[{first}] needs"),
+                    _ => format!("target[{first}] and {rank} more need"),
                 };
                 return Err(Error::Infeasible(format!(
                     "the problem is infeasible: {targets} a mass of {asked:?}, but the cost's \

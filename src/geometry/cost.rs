@@ -252,7 +252,11 @@ fn call(
     out.fill(f64::NAN);
     blocks.fill(rows.clone(), cols.clone(), out).map_err(|cause| {
         Error::Callback(format!(
-            "the cost callback failed on rows {rows:?}, columns {cols:?}: {cause}"
+            "the cost callback failed from cost[{}, {}] to cost[{}, {}]: {cause}",
+            rows.start,
+            cols.start,
+            rows.end - 1,
+            cols.end - 1
         ))
     })
 }

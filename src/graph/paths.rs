@@ -33,7 +33,7 @@ pub fn shortest(
         }
         row.iter_mut().enumerate().filter(|(_, length)| length.is_infinite()).try_for_each(|(end, length)| {
             unreachable.map(|stand_in| *length = stand_in).ok_or_else(|| Error::Input(format!(
-                "the graph of {name} is disconnected: no path leads from node {start} to node {end}. Set the option unreachable to a length for such pairs"
+                "the graph of {name} is disconnected: no path leads from node[{start}] to node[{end}]. Set the option unreachable to a length for such pairs"
             )))
         })
     })?;

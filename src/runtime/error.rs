@@ -1,4 +1,6 @@
 //! How a call ends: a status with a result, or an error without one.
+//!
+//! A message puts indices, and no other numbers, in square brackets, so that hosts can renumber them.
 
 /// How a solve that produced a result ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -149,7 +149,7 @@ fn patterns_without_a_feasible_plan_are_infeasible() {
     }
     refused(
         &Dense::new(&[0.5 + 1e-7, 0.5 - 1e-7], &uniform(2), &[0.0, INF, INF, 0.0]),
-        &["infeasible", "target 1"],
+        &["infeasible", "target[1]"],
     );
     refused(&Dense::new(&uniform(2), &uniform(2), &[INF; 4]), &["infeasible"]);
 }

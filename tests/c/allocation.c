@@ -1,18 +1,8 @@
 // After kantor_reserve, no method allocates in a solve or in any of its getters.
-// The linker sends the library's calls to the allocator through the wrappers here.
 
 #include "check.h"
 
-static long allocations;
-
-#define COUNTED(type, name, parameters, arguments) \
-  type __real_##name parameters;                   \
-  type __wrap_##name parameters { return allocations++, __real_##name arguments; }
-
-COUNTED(void *, malloc, (size_t size), (size))
-COUNTED(void *, calloc, (size_t count, size_t size), (count, size))
-COUNTED(void *, realloc, (void *old, size_t size), (old, size))
-COUNTED(int, posix_memalign, (void **out, size_t alignment, size_t size), (out, alignment, size))
+extern long allocations;
 
 enum { N = 200, D = 3 };
 static double points[2 * N * D], out[N * N];

@@ -1,0 +1,69 @@
+# The tests of the bindings. Each needs its toolchain on the PATH, and fails without it.
+
+FC = gfortran
+R ?= R
+JULIA ?= julia
+EIGEN ?= $(shell pkg-config --cflags-only-I eigen3)
+COMPILE_CPP = $(CXX) $(CFLAGS) $(STRICT) -Iinclude $(EIGEN:-I%=-isystem %)
+COMPILE_FORTRAN = $(FC) -std=f2008 $(CFLAGS) -Wall -Wextra -pedantic -Werror \
+  -ffree-line-length-100 -Jbuild
+CPP_HEADERS = $(wildcard include/kantor* include/kantor/* bindings/cpp/*.hpp)
+R_PACKAGE = build/kantor_$(shell sed -n 's/^Version: //p' bindings/r/DESCRIPTION).tar.gz
+
+export KANTOR_WALK = $(abspath build/walk.txt)
+test-r bench-bindings: export KANTOR_ARCHIVE = $(abspath $(STATIC))
+test-r bench-bindings lint-r: export R_LIBS = $(abspath build/kantor.Rcheck)
+
+.PHONY: test-bindings test-cpp test-fortran test-julia test-r test-install lint-r julia-library
+
+test-bindings: test-cpp test-fortran test-julia test-r
+
+build/walk.txt: tests/walk.c tests/c/check.h $(STATIC) | build
+	$(COMPILE) $< $(LIBS) -o build/walk
+	build/walk > $@
+
+# The code blocks of a page of the manual, in the language that its name tells.
+build/manual.%: docs/%.md | build
+	sed -n '/^```$*$$/,/^```$$/{/^```/!p;}' $< > $@
+
+build/cpp_solver: bindings/cpp/test_solver.cpp build/counting.o $(CPP_HEADERS) $(STATIC) | build
+	$(COMPILE_CPP) -std=c++17 $< $(LIBS) $(COUNTING) -static-libstdc++ -o $@
+
+build/cpp_views: bindings/cpp/test_views.cpp $(CPP_HEADERS) $(STATIC) | build
+	$(COMPILE_CPP) -std=c++20 -O0 -fsanitize=address,undefined -fno-sanitize-recover $< $(LIBS) -o $@
+
+build/cpp_manual: build/manual.cpp $(CPP_HEADERS) $(STATIC)
+	$(COMPILE_CPP) -std=c++17 $< $(LIBS) -o $@
+
+test-cpp: build/cpp_solver build/cpp_views build/cpp_manual build/walk.txt
+	build/cpp_solver && build/cpp_views && build/cpp_manual
+
+build/kantor_module.o: bindings/fortran/kantor.f90 | build
+	$(COMPILE_FORTRAN) -c $< -o $@
+
+test-fortran: build/kantor_module.o build/counting.o build/manual.fortran build/walk.txt
+	$(COMPILE_FORTRAN) bindings/fortran/test.f90 $< $(LIBS) $(COUNTING) -o build/fortran_test
+	$(COMPILE_FORTRAN) -ffree-form -x f95 build/manual.fortran -x none $< $(LIBS) -o build/fortran_manual
+	build/fortran_test && build/fortran_manual
+
+julia-library: $(STATIC)
+	cp -u target/release/libkantor.so bindings/julia/deps
+
+test-julia: julia-library build/manual.julia build/walk.txt
+	$(JULIA) --project=bindings/julia --threads=2 --depwarn=error bindings/julia/test/runtests.jl
+	$(JULIA) --project=bindings/julia --depwarn=error build/manual.julia
+
+test-r: build/manual.r build/walk.txt
+	cd build && $(R) CMD build ../bindings/r
+	$(R) CMD check --no-manual --output=build $(R_PACKAGE)
+	tail -n 20 build/kantor.Rcheck/tests/testthat.Rout* && grep -x 'Status: OK' build/kantor.Rcheck/00check.log
+	$(R) --no-echo -f bindings/r/tools/torture.R
+	cd build && $(R) --no-echo -f manual.r
+
+# It reads the package that test-r has installed.
+lint-r:
+	$(CC) -std=c99 $(STRICT) -fsyntax-only -Iinclude $$($(R) CMD config --cppflags | sed 's/-I/-isystem /g') bindings/r/src/*.c
+	LINTR_ERROR_ON_LINT=true $(R) --no-echo -e 'options(lintr.linter_file = normalizePath("bindings/r/.lintr")); lintr::lint_dir(".", pattern = "[.](R|Rmd)$$", exclusions = c("build", "target"))'
+
+test-install: build/readme.c build/manual.cpp build/manual.fortran build/manual.r build/manual.julia
+	sh tests/install.sh

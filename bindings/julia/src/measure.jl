@@ -1,0 +1,59 @@
+# Measures, and what a bare array stands for.
+
+"""
+    Measure(points = nothing; weights, structure, features)
+
+A weighted set of points, which borrows its arrays. `points` and `features` have a **row** a point;
+pass `X'` for a column a point. `weights` are used as given, and are uniform with a total of 1 by
+default. `structure` is n x n, dense or sparse, for Gromov-Wasserstein.
+
+In place of a measure, a bare array is the structure in a method on structures, such as `gw`.
+Otherwise it is the weights if a cost is given, and the points if none is.
+
+Strided arrays, their views and adjoints, and `SparseMatrixCSC` are not copied if they hold
+`Float64` or `Float32`. Any other array is converted at each call.
+"""
+struct Measure{W,P,S,F}
+    weights::W
+    points::P
+    structure::S
+    features::F
+end
+
+function Measure(points = nothing; weights = nothing, structure = nothing, features = nothing)
+    is_image = points isa Grid && weights isa AbstractArray && !(weights isa AbstractVector)
+    if is_image && collect(reverse(size(weights))) != points.counts
+        throw(KantorError(:error_shape, "weights of size $(size(weights)) do not lie on this grid"))
+    end
+    return Measure(is_image ? vec(weights) : weights, points, structure, features)
+end
+
+struct RawMeasure
+    fields::NTuple{6,RawMatrix}
+end
+
+# The input as a measure of lendable arrays. A bare one fills the field that is known only at run
+# time, so `raw` chooses it, which keeps both functions free of allocation.
+function lendable_measure(x::Measure, name::F, ::Symbol) where {F<:Function}
+    return Measure(
+        lendable(x.weights, () -> "$(name()).weights"),
+        lendable(x.points, () -> "$(name()).points"),
+        lendable_pairs(x.structure, () -> "$(name()).structure"),
+        lendable(x.features, () -> "$(name()).features"),
+    )
+end
+
+function lendable_measure(x, name::F, field::Symbol) where {F<:Function}
+    full_name = () -> "$(name()).$field"
+    return field === :structure ? lendable_pairs(x, full_name) : lendable(x, full_name)
+end
+
+function raw(x::Measure, ::Symbol)::RawMeasure
+    return RawMeasure((raw(x.weights), raw(x.points), raw(x.structure), raw(x.features), ABSENT, ABSENT))
+end
+
+function raw(x, field::Symbol)::RawMeasure
+    view = raw(x)
+    only_if(name::Symbol) = name === field ? view : ABSENT
+    return RawMeasure((only_if(:weights), only_if(:points), only_if(:structure), ABSENT, ABSENT, ABSENT))
+end

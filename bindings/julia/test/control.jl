@@ -1,0 +1,38 @@
+stopped = @test_logs (:warn, r"stopped early") sinkhorn(X, Y; max_iterations = 1)
+@test stopped.status === :iteration_limit
+
+@testset "progress" begin
+    s = Solver(:sinkhorn; progress = report -> report.seconds < 0)
+    @test solve!(s, X, Y).status === :cancelled
+    @test_throws DomainError solve!(configure!(s; progress = _ -> throw(DomainError(1))), X, Y)
+    @test_throws refused(:error_busy, "own progress") solve!(configure!(s; progress = _ -> close(s)), X, Y)
+    @test solve!(configure!(s; progress = _ -> (yield(); GC.gc(false))), X, Y).status === :ok
+end
+
+@testset "a long call draws, and can be interrupted" begin
+    clouds = (rand(Xoshiro(1), 2000, 2), rand(Xoshiro(2), 2000, 2))
+    s = Solver(:sliced; projections = 10^7, time_limit = 1.3, progress = true)
+    mktemp() do path, file
+        redirect_stderr(() -> solve!(s, clouds...), file)
+        close(file)
+        @test contains(read(path, String), r"sliced: \d+ iterations, 1 s")
+    end
+    Base.exit_on_sigint(false)
+    configure!(s; time_limit = 60, progress = nothing)
+    run(`sh -c "sleep 0.5; kill -INT $(getpid())"`; wait = false)
+    @test_throws InterruptException solve!(s, clouds...)
+    @test result(s, :iterations) < 10^7
+    @test solve!(configure!(s; projections = 2), clouds...).status === :ok
+end
+
+@testset "tasks" begin
+    shared = Solver(:emd; progress = _ -> yield())
+    tasks = map(1:200) do shift
+        Threads.@spawn begin
+            shift % 50 == 0 && GC.gc()
+            own = solve!(Solver(:emd), X, X .+ shift).value
+            lock(() -> (solve!(shared, X, X .+ shift); yield(); (own, result(shared, :value))), shared)
+        end
+    end
+    @test all(all(values .≈ 2shift^2) for (shift, values) in enumerate(fetch.(tasks)))
+end

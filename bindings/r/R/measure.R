@@ -1,0 +1,69 @@
+# Measures, and what a bare object stands for.
+
+measure <- function(points = NULL, weights = NULL, structure = NULL, features = NULL) {
+  fields <- list(weights = weights, points = points, structure = structure, features = features)
+  class(fields) <- "kantor_measure"
+  fields
+}
+
+# The library's grids run fastest along their last axis, and R's arrays along their first.
+grid_measure <- function(weights, origin = 0, spacing = 1) {
+  weights <- as_numbers(weights, "weights")
+  counts <- rev(as.double(dim(weights) %||% length(weights)))
+  along_axes <- function(x, name) {
+    if (!length(x) %in% c(1L, length(counts))) {
+      fail("shape", name, " has ", length(x), " entries, for ", length(counts), " axes")
+    }
+    rep_len(as_numbers(x, name), length(counts))
+  }
+  grid <- new_view("grid", counts, along_axes(origin, "origin"), along_axes(spacing, "spacing"))
+  measure(grid, as.vector(weights))
+}
+
+# A table counts the points that its names spell.
+table_measure <- function(counts, name) {
+  axes <- lapply(dimnames(counts), function(labels) suppressWarnings(as.double(labels)))
+  if (length(axes) == 0L || any(lengths(axes) != dim(counts)) || anyNA(unlist(axes))) {
+    fail("input", name, " is a table whose names are not all numbers, so it needs a cost")
+  }
+  points <- unname(as.matrix(expand.grid(axes)))
+  measure(points, if (length(axes) == 1L) counts else as.vector(counts))
+}
+
+as_measure <- function(x, name, info, has_cost) {
+  if (inherits(x, "kantor_measure")) {
+    x
+  } else if (inherits(x, c("dist", "igraph", "kantor_view"))) {
+    measure(structure = x)
+  } else if (has_trait(info$traits, "structure")) {
+    if (is.data.frame(x)) measure(x) else measure(structure = x)
+  } else if (has_cost) {
+    measure(weights = if (is.table(x) && length(dim(x)) > 1L) as.vector(x) else x)
+  } else if (is.table(x)) {
+    table_measure(x, name)
+  } else {
+    measure(x)
+  }
+}
+
+# The fields of a measure as views.
+measure_views <- function(x, name, info, has_cost) {
+  x <- as_measure(x, name, info, has_cost)
+  list(
+    weights = as_view(x$weights, paste0(name, ".weights")),
+    points = as_view(x$points, paste0(name, ".points")),
+    structure = as_view(x$structure, paste0(name, ".structure"), keeps_sparse = TRUE),
+    features = as_view(x$features, paste0(name, ".features"))
+  )
+}
+
+list_views <- function(measures, name, info, has_cost) {
+  if (!is.list(measures) || inherits(measures, c("kantor_measure", "data.frame", "igraph"))) {
+    fail("input", name, " must be a list of measures")
+  }
+  views <- lapply(seq_along(measures), function(k) {
+    measure_views(measures[[k]], paste0(name, "[", k, "]"), info, has_cost)
+  })
+  names(views) <- names(measures)
+  views
+}

@@ -1,0 +1,263 @@
+# `make generate` writes this file from the library's tables.
+
+emd <- function(
+  source, target, cost = NULL, ..., mass = NULL, metric = "euclidean",
+  power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
+  initial_source_potential = NULL, initial_target_potential = NULL,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("emd", "solve", environment(), match.call())
+}
+
+sinkhorn <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  source_penalty = Inf, target_penalty = Inf, precision = "double", mass = NULL,
+  metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
+  warm_start = FALSE, initial_source_potential = NULL,
+  initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("sinkhorn", "solve", environment(), match.call())
+}
+
+sinkhorn_divergence <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  precision = "double", penalty = Inf, metric = "euclidean", power = 2,
+  tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("sinkhorn_divergence", "solve", environment(), match.call())
+}
+
+proximal <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 100000,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("proximal", "solve", environment(), match.call())
+}
+
+badmm <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 1,
+  regularizer = "none", regularization = 1, metric = "euclidean", power = 2,
+  tolerance = 0.01, max_iterations = 10000, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("badmm", "solve", environment(), match.call())
+}
+
+quadratic <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 10000,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("quadratic", "solve", environment(), match.call())
+}
+
+stochastic <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
+  max_iterations = 1000, warm_start = FALSE, initial_source_potential = NULL,
+  initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("stochastic", "solve", environment(), match.call())
+}
+
+lowrank <- function(
+  source, target, cost = NULL, ..., rank = 0, step = 10, start = "kmeans",
+  cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
+  tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("lowrank", "solve", environment(), match.call())
+}
+
+spar_sink <- function(
+  source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
+  epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
+  target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
+  tolerance = 1e-6, max_iterations = 100000, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("spar_sink", "solve", environment(), match.call())
+}
+
+wasserstein_1d <- function(
+  source, target, cost = NULL, ..., power = 2, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("wasserstein_1d", "solve", environment(), match.call())
+}
+
+sliced <- function(
+  source, target, cost = NULL, ..., power = 2, projections = 100,
+  directions = NULL, seed = NULL, orthogonal = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("sliced", "solve", environment(), match.call())
+}
+
+max_sliced <- function(
+  source, target, cost = NULL, ..., power = 2, projections = 100,
+  directions = NULL, seed = NULL, orthogonal = FALSE, restarts = 4,
+  tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("max_sliced", "solve", environment(), match.call())
+}
+
+generalized_sliced <- function(
+  source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
+  power = 2, projections = 100, directions = NULL, seed = NULL,
+  orthogonal = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("generalized_sliced", "solve", environment(), match.call())
+}
+
+max_generalized_sliced <- function(
+  source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
+  power = 2, projections = 100, directions = NULL, seed = NULL,
+  orthogonal = FALSE, restarts = 4, tolerance = 1e-9, max_iterations = 10000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("max_generalized_sliced", "solve", environment(), match.call())
+}
+
+hcp <- function(
+  source, target, cost = NULL, ..., curve = "adaptive", order = 16,
+  subspaces = "none", subspace_dimension = 2, power = 2, projections = 100,
+  directions = NULL, seed = NULL, max_iterations = 1000, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("hcp", "solve", environment(), match.call())
+}
+
+gaussian_distance <- function(
+  source, target, cost = NULL, ..., normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("gaussian", "solve", environment(), match.call())
+}
+
+gw <- function(
+  source, target, cost = NULL, ..., algorithm = "conditional_gradient",
+  rank = 0, step = 10, loss = "square", loss_power = 1, structure_power = 1,
+  epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
+  metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
+  tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("gw", "solve", environment(), match.call())
+}
+
+fgw <- function(
+  source, target, cost = NULL, ..., alpha = 0.5, power = 2,
+  algorithm = "conditional_gradient", rank = 0, step = 10, loss = "square",
+  loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
+  start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
+  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("fgw", "solve", environment(), match.call())
+}
+
+srgw <- function(
+  source, target, cost = NULL, ..., algorithm = "conditional_gradient",
+  sparsity = 0, loss = "square", loss_power = 1, structure_power = 1,
+  epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
+  metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
+  tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("srgw", "solve", environment(), match.call())
+}
+
+srfgw <- function(
+  source, target, cost = NULL, ..., alpha = 0.5, power = 2,
+  algorithm = "conditional_gradient", sparsity = 0, loss = "square",
+  loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
+  start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
+  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("srfgw", "solve", environment(), match.call())
+}
+
+sliced_gw <- function(
+  source, target, cost = NULL, ..., structure_power = 1, orthogonal = FALSE,
+  projections = 100, directions = NULL, seed = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("sliced_gw", "solve", environment(), match.call())
+}
+
+barycenter <- function(
+  measures, ..., measure_weights = NULL, epsilon = NULL,
+  relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
+  metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("barycenter", "fit", environment(), match.call())
+}
+
+free_barycenter <- function(
+  measures, ..., measure_weights = NULL, seed = NULL, support = NULL,
+  support_weights = NULL, support_size = 0, tolerance = 1e-9,
+  max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("free_barycenter", "fit", environment(), match.call())
+}
+
+sliced_barycenter <- function(
+  measures, ..., measure_weights = NULL, orthogonal = FALSE, support = NULL,
+  support_weights = NULL, support_size = 0, projections = 100,
+  directions = NULL, seed = NULL, tolerance = 1e-5, max_iterations = 1000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("sliced_barycenter", "fit", environment(), match.call())
+}
+
+barycenter_1d <- function(
+  measures, ..., measure_weights = NULL, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("barycenter_1d", "fit", environment(), match.call())
+}
+
+gaussian_barycenter <- function(
+  measures, ..., measure_weights = NULL, tolerance = 1e-9,
+  max_iterations = 10000, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("gaussian_barycenter", "fit", environment(), match.call())
+}
+
+interpolation <- function(
+  measures, ..., time = 0.5, warm_start = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("interpolation", "fit", environment(), match.call())
+}
+
+graph_structure <- function(
+  measures, ..., representation = "adjacency", edge_weight = "given",
+  neighbors = 10, metric = "euclidean", heat_time = 1,
+  normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("graph", "transform", environment(), match.call())
+}

@@ -1,0 +1,86 @@
+# Names. Where two inputs have the same ones in different orders, they are matched by name.
+
+is_shuffle <- function(given, wanted) {
+  length(given) == length(wanted) && !identical(given, wanted) && !anyDuplicated(wanted) &&
+    all(wanted %in% given)
+}
+
+in_order <- function(view, rows = NULL, cols = NULL) {
+  by_rows <- is_shuffle(view$rows, rows)
+  by_cols <- is_shuffle(view$cols, cols)
+  if (!(by_rows || by_cols) || view$kind != "dense") {
+    return(view)
+  }
+  values <- as.matrix(view$values)
+  i <- if (by_rows) match(rows, view$rows) else TRUE
+  j <- if (by_cols) match(cols, view$cols) else TRUE
+  dense_view(values[i, j, drop = FALSE], "")
+}
+
+# Puts the rows of a measure in one order, and its columns in that of the measure `first`.
+aligned <- function(views, first, rows = NULL) {
+  rows <- views$structure$rows %||% rows %||% views$points$rows %||% views$features$rows %||%
+    views$weights$rows
+  list(
+    weights = in_order(views$weights, rows),
+    points = in_order(views$points, rows, first$points$cols),
+    structure = in_order(views$structure, cols = rows),
+    features = in_order(views$features, rows, first$features$cols),
+    rows = rows
+  )
+}
+
+# What run() in C takes: two lists of measures, and a cost.
+pair_inputs <- function(source, target, cost, info) {
+  cost <- as_view(cost, "cost", keeps_sparse = TRUE)
+  source <- measure_views(source, "source", info, !is.null(cost))
+  target <- measure_views(target, "target", info, !is.null(cost))
+  source <- aligned(source, source, cost$rows)
+  target <- aligned(target, source, cost$cols)
+  list(left = list(source), right = list(target), cost = in_order(cost, source$rows, target$rows))
+}
+
+list_inputs <- function(left, right, labels, info, has_cost) {
+  left <- list_views(left, labels[[1L]], info, has_cost)
+  right <- if (!is.null(right)) list_views(right, labels[[2L]], info, has_cost)
+  first <- if (length(left) > 0L) left[[1L]]
+  list(
+    left = lapply(left, aligned, first),
+    right = if (!is.null(right)) lapply(right, aligned, first),
+    cost = NULL
+  )
+}
+
+# The dimnames of a result, which its own name tells.
+result_dimnames <- function(name, inputs, index) {
+  source <- inputs$left[[index]]
+  target <- inputs$right[[1L]]
+  side <- if (startsWith(name, "target_")) target else source
+  switch(sub("^(source|target)_", "_", name),
+    plan = list(source$rows, target$rows),
+    statuses = list(names(inputs$left), names(inputs$right %||% inputs$left)),
+    structure = ,
+    `_structure_gradient` = list(side$rows, side$rows),
+    `_gradient` = list(side$rows, side$points$cols),
+    `_feature_gradient` = list(side$rows, side$features$cols),
+    points = list(NULL, source$points$cols),
+    covariance = ,
+    map = list(source$points$cols, source$points$cols),
+    map_offset = list(source$points$cols, NULL),
+    matching = ,
+    degree_weights = ,
+    `_potential` = ,
+    `_factor` = ,
+    `_weights` = ,
+    `_weight_gradient` = list(side$rows, NULL)
+  )
+}
+
+# Gives `x` those of the names that fit it.
+with_names <- function(x, names) {
+  names[lengths(names) != dim(x)] <- list(NULL)
+  if (any(lengths(names) > 0L)) {
+    dimnames(x) <- names
+  }
+  x
+}

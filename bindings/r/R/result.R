@@ -1,0 +1,60 @@
+# Printing results.
+
+# A list would give NULL for a result that was not asked for, or another that begins the same.
+`$.kantor_result` <- function(x, name) {
+  .subset2(x, name) %||% fail(
+    "no_result", "there is no result ", name, ". One that is computed on demand, such as a ",
+    "gradient, must be named in the argument results. These are here: ", toString(names(x))
+  )
+}
+
+describe_array <- function(x) {
+  if (is.list(x)) {
+    paste("a list of", length(x))
+  } else if (isS4(x)) {
+    sprintf("%d x %d, sparse, %d entries", nrow(x), ncol(x), length(x@x))
+  } else if (is.matrix(x)) {
+    sprintf("%d x %d", nrow(x), ncol(x))
+  } else {
+    paste("a vector of", length(x))
+  }
+}
+
+summary.kantor_result <- function(object, ...) {
+  table <- method_info(attr(object, "method"))$results
+  fields <- unclass(object)[-1L]
+  is_array <- names(fields) %in% table$name[table$type == "matrix"]
+  structure(
+    list(
+      method = attr(object, "method"), status = object$status,
+      numbers = unlist(fields[!is_array]), arrays = vapply(fields[is_array], describe_array, "")
+    ),
+    class = "summary.kantor_result"
+  )
+}
+
+print_heading <- function(about) {
+  ending <- if (about$status == "ok") "solved" else paste0("stopped early (", about$status, ")")
+  cat("Kantor ", about$method, ": ", ending, "\n", sep = "")
+}
+
+print_fields <- function(fields) {
+  cat(sprintf("  %s  %s\n", format(names(fields)), fields), sep = "")
+}
+
+print.summary.kantor_result <- function(x, digits = getOption("digits"), ...) {
+  print_heading(x)
+  print_fields(c(vapply(x$numbers, format, "", digits = digits), x$arrays))
+  invisible(x)
+}
+
+print.kantor_result <- function(x, digits = getOption("digits"), ...) {
+  about <- summary(x)
+  print_heading(about)
+  headline <- about$numbers[names(about$numbers) %in% c("value", "distance")]
+  print_fields(c(
+    vapply(headline, format, "", digits = digits),
+    arrays = if (length(about$arrays) > 0L) toString(names(about$arrays))
+  ))
+  invisible(x)
+}

@@ -1,0 +1,137 @@
+# The reusable solver, and the one-call forms that are built on it.
+
+new_state <- function(method, options) {
+  state <- new.env(parent = emptyenv())
+  state$info <- method_info(method)
+  state$handle <- .Call(c_create, method)
+  state$options <- list()
+  set_options(state, options)
+  state
+}
+
+# A solver that was saved and read again has its options, but no handle.
+revived <- function(state) {
+  if (!.Call(c_is_live, state$handle)) {
+    state$handle <- .Call(c_create, state$info$name)
+    set_options(state, state$options)
+  }
+  state
+}
+
+option_value <- function(value, name, type) {
+  if (is.null(value) || is.na(type)) {
+    return(NULL)
+  }
+  if (type == "matrix") {
+    return(as_view(value, name))
+  }
+  if (length(value) != 1L || !is.atomic(value)) {
+    fail("option", "option ", name, " must be one value")
+  }
+  if (is.numeric(value) || is.logical(value)) as.double(value) else as.character(value)
+}
+
+set_options <- function(state, options) {
+  if (sum(nzchar(names(options))) != length(options)) {
+    fail("name", "every option needs its name")
+  }
+  types <- state$info$options$type[match(names(options), state$info$options$name)]
+  for (k in seq_along(options)) {
+    name <- names(options)[[k]]
+    .Call(c_set_option, state$handle, name, option_value(options[[k]], name, types[[k]]))
+    state$options[[name]] <- options[[k]]
+  }
+}
+
+# Returns the status, and the values of a pairwise call.
+run <- function(state, verb, inputs, progress) {
+  if ("seed" %in% state$info$options$name && is.null(state$options[["seed"]])) {
+    .Call(c_set_option, state$handle, "seed", as.double(sample.int(.Machine$integer.max, 1L)))
+  }
+  pairs <- if (verb == "pairwise") length(inputs$left) * length(inputs$right %||% inputs$left)
+  reporter <- new_reporter(progress, pairs)
+  on.exit(reporter$close())
+  outcome <- .Call(c_run, state$handle, verb, inputs, reporter$report)
+  state$inputs <- inputs[c("left", "right")]
+  warn_unless_ok(outcome[[1L]], outcome[[2L]])
+  list(status = outcome[[1L]], values = outcome[[3L]])
+}
+
+run_pair <- function(state, source, target, cost, results, progress) {
+  status <- run(state, "solve", pair_inputs(source, target, cost, state$info), progress)$status
+  gather_results(state, status, results)
+}
+
+run_list <- function(state, verb, measures, results, progress) {
+  inputs <- list_inputs(measures, NULL, "measures", state$info, !is.null(state$options[["cost"]]))
+  gather_results(state, run(state, verb, inputs, progress)$status, results)
+}
+
+run_pairwise <- function(state, left, right, progress) {
+  inputs <- list_inputs(left, right, c("left", "right"), state$info, FALSE)
+  values <- t(run(state, "pairwise", inputs, progress)$values)
+  with_names(values, list(names(left), names(right %||% left)))
+}
+
+solver <- function(method, ...) {
+  state <- new_state(method, list(...))
+  self <- list(
+    set = function(...) {
+      set_options(revived(state), list(...))
+      invisible(self)
+    },
+    solve = function(source, target, cost = NULL, results = NULL, progress = interactive()) {
+      run_pair(revived(state), source, target, cost, results, progress)
+    },
+    fit = function(measures, results = NULL, progress = interactive()) {
+      run_list(revived(state), "fit", measures, results, progress)
+    },
+    transform = function(measures, results = NULL, progress = interactive()) {
+      run_list(revived(state), "transform", measures, results, progress)
+    },
+    pairwise = function(left, right = NULL, progress = interactive()) {
+      run_pairwise(revived(state), left, right, progress)
+    },
+    get = function(name) read_result(revived(state), name, TRUE),
+    apply = function(x, transpose = FALSE) apply_plan(revived(state), x, transpose)
+  )
+  class(self) <- "kantor_solver"
+  self
+}
+
+apply_plan <- function(state, x, transpose) {
+  sides <- list(state$inputs$left[[1L]]$rows, state$inputs$right[[1L]]$rows)
+  sides <- if (transpose) rev(sides) else sides
+  view <- in_order(dense_view(x, "x"), sides[[2L]])
+  product <- with_names(.Call(c_apply_plan, state$handle, view, transpose), list(sides[[1L]], view$cols))
+  if (length(dim(x)) < 2L) product[, 1L] else product
+}
+
+print.kantor_solver <- function(x, ...) {
+  state <- environment(x$set)$state
+  cat("A Kantor solver for ", state$info$name, "\n", sep = "")
+  if (length(state$options) > 0L) {
+    utils::str(state$options, no.list = TRUE, give.attr = FALSE)
+  }
+  invisible(x)
+}
+
+pairwise <- function(method, left, right = NULL, ..., progress = interactive()) {
+  state <- new_state(method, list(...))
+  on.exit(.Call(c_destroy, state$handle))
+  run_pairwise(state, left, right, progress)
+}
+
+# The body of each method's function. Only the options that its caller gave are set, since the
+# defaults of some follow others.
+call_once <- function(method, verb, frame, call) {
+  given <- intersect(names(call), method_info(method)$options$name)
+  state <- new_state(method, c(mget(given, frame), eval(quote(list(...)), frame)))
+  # R's collector cannot see the size of a workspace, so it would free one too late.
+  on.exit(.Call(c_destroy, state$handle))
+  if (verb == "solve") {
+    run_pair(state, get("source", frame), get("target", frame), frame$cost, frame$results, frame$progress)
+  } else {
+    run_list(state, verb, get("measures", frame), frame$results, frame$progress)
+  }
+}

@@ -1,0 +1,63 @@
+% `make generate` writes this file from the library's tables.
+\name{barycenter}
+\alias{barycenter}
+\title{The entropic barycenter on a fixed support}
+\description{The entropic barycenter on a fixed support. The value is the mean of <T_k, C> + epsilon KL(T_k, a_k u'), with u uniform.}
+\usage{
+barycenter(
+  measures, ..., measure_weights = NULL, epsilon = NULL,
+  relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
+  metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{measures}{A list of inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{measure_weights}{The weight of each measure, scaled to a total of 1.
+  Unset, they are equal.}
+  \item{epsilon}{The regularisation, in units of the cost. Its range: from
+  1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
+  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{debiased}{Minimises the mean of S(a_k, b) - S(b, b) / 2, which does not
+  blur. S is the value of sinkhorn.}
+  \item{support}{The barycenter's points, one a row. Unset, those of the first
+  measure.}
+  \item{cost}{A dense, finite cost from the points of every measure to the
+  support, in place of both.}
+  \item{metric}{The distance between points, or features, where no cost or
+  structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
+  "great_circle".}
+  \item{power}{The cost from points or features is the metric to this power. Its
+  range: from 1e-300 to 1e300.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
+  three quarters of the machine's memory. Its range: at least 0.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{weights}{The weights of the measure that was found, as a column.}
+  \item{points}{Its points, one a row, unless a cost stood in for them. A
+  Gaussian has one, its mean.}
+  \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{marginal_error}{The L1 error of the plan's row and column sums, relative
+  to the mass.}
+  \item{iterations}{The iterations that the solve took.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+barycenter(list(x, y))
+}

@@ -1,0 +1,47 @@
+\name{kantor_result}
+\alias{kantor_result}
+\alias{print.kantor_result}
+\alias{summary.kantor_result}
+\alias{plot.kantor_result}
+\title{Results, conditions and progress}
+\description{
+  Each method returns a list of class \code{kantor_result}, which holds plain R objects and so can
+  be saved. Its \code{status} is \code{"ok"} only if the result was checked. Indices count from 1,
+  and a plan that is held sparse is a \code{dgCMatrix}. \code{$} refuses a name that is not there.
+}
+\usage{
+\method{print}{kantor_result}(x, digits = getOption("digits"), ...)
+\method{summary}{kantor_result}(object, ...)
+\method{plot}{kantor_result}(x, what = NULL, ...)
+}
+\arguments{
+  \item{x, object}{A result.}
+  \item{digits}{Significant digits.}
+  \item{what}{The name of an array to draw. By default: the first two coordinates of the points,
+    joined by the 20,000 largest entries of the plan, or else the first array.}
+  \item{\dots}{For \code{plot}, arguments of \code{\link{plot.default}}.}
+}
+\value{\code{summary} returns the numbers, and the sizes of the arrays. The others return \code{x}.}
+\section{The argument results}{
+  Numbers are always returned. By default, so are the arrays that the solver holds. Gradients, and
+  plans that were never formed (of low rank, on grids, or matrix-free), are computed on demand.
+  \code{results} names the arrays to return in place of the default; \code{character()} is none.
+}
+\section{The argument progress}{
+  \code{TRUE} draws a bar once a call has taken a second. A function of \code{iterations},
+  \code{error} and \code{seconds} is called about ten times a second, and cancels the call by
+  returning \code{FALSE}. A call can be interrupted in any case.
+}
+\section{Conditions}{
+  An error has the class \code{kantor_error}, and one for its cause, such as
+  \code{kantor_error_input}, \code{kantor_error_unbalanced} or \code{kantor_error_infeasible}. A
+  call that stops early returns the best result so far, with a warning of the class
+  \code{kantor_warning} and one of \code{kantor_iteration_limit}, \code{kantor_time_limit},
+  \code{kantor_cancelled}, \code{kantor_stalled} and \code{kantor_pairs_failed}.
+}
+\examples{
+result <- emd(iris[1:50, 1:2], iris[51:100, 1:2], results = c("plan", "source_gradient"))
+summary(result)
+plot(result)
+tryCatch(emd(c(1, NA), 1:2), kantor_error_input = conditionMessage)
+}

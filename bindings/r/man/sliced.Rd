@@ -1,0 +1,57 @@
+% `make generate` writes this file from the library's tables.
+\name{sliced}
+\alias{sliced}
+\title{The mean of W_p^p over projections to a line}
+\description{The mean of W_p^p over projections to a line.}
+\usage{
+sliced(
+  source, target, cost = NULL, ..., power = 2, projections = 100,
+  directions = NULL, seed = NULL, orthogonal = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{source, target, cost}{The inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{power}{The p of W_p. At infinity the value is the widest gap that
+  carries mass. Its range: at least 1.}
+  \item{projections}{The number of random directions, or of subspaces. Its
+  range: from 1 to 1000000000.}
+  \item{directions}{Directions to use in place of random ones, one a row. Their
+  lengths do not matter.}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{orthogonal}{Draws the random directions in orthonormal blocks.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{distance}{The value to the power 1 / power, or 1 / that of the loss. A
+  given cost has none, nor has the kl loss.}
+  \item{standard_error}{The Monte Carlo error of a value that is a mean: over
+  two directions or blocks at a finite power, or over drawn pairs.}
+  \item{directions}{The unit directions or the bases of subspaces that the value
+  is taken along, one a row.}
+  \item{direction_values}{The value along each direction, or in each subspace of
+  a mean.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{source_gradient}{The derivative of the value by source.points, unless a
+  cost or structure stood in for them.}
+  \item{target_gradient}{The derivative of the value by target.points, unless a
+  cost or structure stood in for them.}
+  \item{source_weight_gradient}{The derivative of the value by source.weights.
+  An infinite power has none.}
+  \item{target_weight_gradient}{The derivative of the value by target.weights.
+  An infinite power has none.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+sliced(x, y)
+}

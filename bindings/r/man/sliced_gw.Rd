@@ -1,0 +1,57 @@
+% `make generate` writes this file from the library's tables.
+\name{sliced_gw}
+\alias{sliced_gw}
+\title{The mean over directions of the Gromov-Wasserstein sum at the sorted or the reversed coupling}
+\description{The mean over directions of the Gromov-Wasserstein sum at the sorted or the reversed coupling.}
+\usage{
+sliced_gw(
+  source, target, cost = NULL, ..., structure_power = 1, orthogonal = FALSE,
+  projections = 100, directions = NULL, seed = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{source, target, cost}{The inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{structure_power}{1 compares distances along each line, and 2 their
+  squares. Its range: from 1 to 2.}
+  \item{orthogonal}{Draws the random directions in orthonormal blocks.}
+  \item{projections}{The number of random directions, or of subspaces. Its
+  range: from 1 to 1000000000.}
+  \item{directions}{Directions to use in place of random ones, one a row. Their
+  lengths do not matter.}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{distance}{The value to the power 1 / power, or 1 / that of the loss. A
+  given cost has none, nor has the kl loss.}
+  \item{standard_error}{The Monte Carlo error of a value that is a mean: over
+  two directions or blocks at a finite power, or over drawn pairs.}
+  \item{directions}{The unit directions or the bases of subspaces that the value
+  is taken along, one a row.}
+  \item{direction_values}{The value along each direction, or in each subspace of
+  a mean.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{source_gradient}{The derivative of the value by source.points, unless a
+  cost or structure stood in for them.}
+  \item{target_gradient}{The derivative of the value by target.points, unless a
+  cost or structure stood in for them.}
+  \item{source_weight_gradient}{The derivative of the value by source.weights.
+  An infinite power has none.}
+  \item{target_weight_gradient}{The derivative of the value by target.weights.
+  An infinite power has none.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+sliced_gw(x, y)
+}

@@ -1,0 +1,100 @@
+% `make generate` writes this file from the library's tables.
+\name{srfgw}
+\alias{srfgw}
+\title{Semi-relaxed fused Gromov-Wasserstein: fgw with the target's weights free}
+\description{Semi-relaxed fused Gromov-Wasserstein: fgw with the target's weights free.}
+\usage{
+srfgw(
+  source, target, cost = NULL, ..., alpha = 0.5, power = 2,
+  algorithm = "conditional_gradient", sparsity = 0, loss = "square",
+  loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
+  start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
+  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+)
+}
+\arguments{
+  \item{source, target, cost}{The inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{alpha}{The weight of the structures. The cost has the weight 1 - alpha.
+  Its range: from 0 to 1.}
+  \item{power}{The cost from points or features is the metric to this power. Its
+  range: from 1e-300 to 1e300.}
+  \item{algorithm}{How the plan descends. One of "conditional_gradient",
+  "mirror_descent".}
+  \item{sparsity}{Adds this times the sum of the roots of the target's weights.
+  Its range: from 0 to 1e100.}
+  \item{loss}{Between entries a and b: (a - b)^2, a ln(a / b) - a + b, or abs(a
+  - b)^loss_power. One of "square", "kl", "absolute".}
+  \item{loss_power}{The power of the absolute loss. Its range: from 1e-300 to
+  1e300.}
+  \item{structure_power}{A structure from points is the metric to this power.
+  Its range: from 1e-300 to 1e300.}
+  \item{epsilon}{The regularisation or inverse step of every algorithm but
+  conditional_gradient and lowrank. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the
+  problem, and for badmm 100 times that. Its range: from 1e-300 to 1e300.}
+  \item{start}{The first start. The option restarts adds random ones. One of
+  "auto", "product", "spectral", "degree", "eccentricity", "random".}
+  \item{initial_plan}{A dense n x m plan to begin from, in place of start, until
+  it is unset.}
+  \item{metric}{The distance between points, or features, where no cost or
+  structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
+  "great_circle".}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{warm_start}{Starts from the last solve if it had the same sizes.}
+  \item{restarts}{The starts of the local search beyond its first. The best
+  result is kept. Its range: from 0 to 1000000.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{transport_cost}{The sum of plan times cost.}
+  \item{source_feature_gradient}{The derivative of the value by source.features.
+  A given cost has none.}
+  \item{target_feature_gradient}{The derivative of the value by target.features.
+  A given cost has none.}
+  \item{structure_cost}{The sum of L(A_ik, B_jl) T_ij T_kl, without its factor
+  alpha.}
+  \item{regularized_value}{The value plus the regulariser, if there is one.}
+  \item{plan}{The transport plan, n x m. It can also be read as triplets, or
+  applied. A given cost past memory_limit leaves none.}
+  \item{matching}{For each source, the target that gets most of its mass.}
+  \item{target_weights}{The column sums of the plan, m x 1.}
+  \item{marginal_error}{The L1 error of the plan's row and column sums, relative
+  to the mass.}
+  \item{duality_gap}{The objective of the plan minus the dual objective. For
+  Gromov-Wasserstein, that of the linear problem on the gradient, unless it is
+  entropic.}
+  \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{warm_started}{1 if the solve began from the last one or from a given
+  start, and 0 if it began cold.}
+  \item{source_gradient}{The derivative of the value by source.points, unless a
+  cost or structure stood in for them.}
+  \item{target_gradient}{The derivative of the value by target.points, unless a
+  cost or structure stood in for them.}
+  \item{source_weight_gradient}{The derivative of the value by source.weights.
+  An infinite power has none.}
+  \item{source_structure_gradient}{The derivative of the value by
+  source.structure, if that was given.}
+  \item{target_structure_gradient}{The derivative of the value by
+  target.structure, if that was given.}
+}
+\examples{
+x <- measure(structure = dist(iris[1:20, 1:2]), features = iris[1:20, 3:4])
+y <- measure(structure = dist(iris[51:75, 1:2]), features = iris[51:75, 3:4])
+srfgw(x, y)
+}

@@ -1,0 +1,68 @@
+// The calls that take time. R must not jump through the library, so an interrupt or an error in a
+// progress report is held, the call is cancelled, and the jump goes on once it has returned.
+
+#include <setjmp.h>
+#include <string.h>
+
+#include "binding.h"
+
+typedef struct {
+  SEXP report, jump;
+  const kantor_progress *progress;
+  int goes_on, has_jumped;
+} Watch;
+
+static SEXP tell(void *user) {
+  Watch *watch = user;
+  R_CheckUserInterrupt();
+  if (Rf_isNull(watch->report)) return R_NilValue;
+  SEXP iterations = PROTECT(Rf_ScalarReal((double)watch->progress->iterations));
+  SEXP error = PROTECT(Rf_ScalarReal(watch->progress->error));
+  SEXP seconds = PROTECT(Rf_ScalarReal(watch->progress->seconds));
+  SEXP call = PROTECT(Rf_lang4(watch->report, iterations, error, seconds));
+  watch->goes_on = Rf_asLogical(Rf_eval(call, R_BaseEnv));
+  UNPROTECT(4);
+  return R_NilValue;
+}
+
+static void hold(void *landing, Rboolean is_jump) {
+  if (is_jump) longjmp(*(jmp_buf *)landing, 1);
+}
+
+static int32_t on_progress(void *user, const kantor_progress *progress) {
+  Watch *volatile watch = user;
+  jmp_buf landing;
+  watch->progress = progress;
+  if (setjmp(landing)) return watch->has_jumped = 1;
+  R_UnwindProtect(tell, watch, hold, &landing, watch->jump);
+  return !watch->goes_on;
+}
+
+// Returns the name of the status, the library's message, and the values of a pairwise call, with a
+// column for each measure on the left.
+SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report) {
+  kantor_solver *solver = solver_of(handle);
+  const char *call = text_of(verb);
+  SEXP first = VECTOR_ELT(inputs, 0), second = VECTOR_ELT(inputs, 1);
+  const kantor_measure *left = measures_of(first), *right = measures_of(second);
+  kantor_matrix cost = view_of(VECTOR_ELT(inputs, 2));
+  int n_left = Rf_length(first), n_right = right ? Rf_length(second) : n_left;
+  int is_pairwise = strcmp(call, "pairwise") == 0;
+  SEXP outcome = PROTECT(Rf_allocVector(VECSXP, 3));
+  SET_VECTOR_ELT(outcome, 2, Rf_allocMatrix(REALSXP, is_pairwise ? n_right : 0, n_left));
+  double *values = REAL(VECTOR_ELT(outcome, 2));
+  Watch watch = {.report = report, .jump = PROTECT(R_MakeUnwindCont()), .goes_on = 1};
+
+  checked(kantor_set_progress(solver, on_progress, &watch), solver);
+  int32_t status = is_pairwise ? kantor_pairwise(solver, left, n_left, right, n_right, values)
+                   : strcmp(call, "solve") == 0 ? kantor_solve(solver, left, right, &cost)
+                   : strcmp(call, "fit") == 0   ? kantor_fit(solver, left, n_left)
+                                                : kantor_transform(solver, left, n_left);
+  kantor_set_progress(solver, NULL, NULL);
+  if (watch.has_jumped) R_ContinueUnwind(watch.jump);
+
+  SET_VECTOR_ELT(outcome, 0, Rf_mkString(kantor_status_name(checked(status, solver))));
+  SET_VECTOR_ELT(outcome, 1, Rf_ScalarString(Rf_mkCharCE(kantor_error_message(solver), CE_UTF8)));
+  UNPROTECT(2);
+  return outcome;
+}

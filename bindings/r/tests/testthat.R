@@ -1,0 +1,4 @@
+library(testthat)
+library(kantor)
+
+test_check("kantor")

@@ -1,0 +1,44 @@
+test_that("every method gives the value of C", {
+  walk <- read.table(path_in("KANTOR_WALK"), col.names = c("method", "verb", "d", "count", "value"))
+  expect_equal(walk[1:2], kantor_methods()[1:2])
+  renamed <- c(gaussian = "gaussian_distance", graph = "graph_structure")
+  for (row in split(walk, seq_len(nrow(walk)))) {
+    method <- getExportedValue("kantor", if (row$method %in% names(renamed)) renamed[[row$method]] else row$method)
+    pair <- lapply(list(x, y), function(cloud) measure(cloud[, 1:row$d], features = cloud[, 1:row$d]))
+    inputs <- if (row$verb == "solve") pair else list(pair[1:row$count])
+    found <- do.call(method, c(inputs, if ("seed" %in% names(formals(method))) list(seed = 0)))
+    value <- if (row$verb == "transform") sum(found$structure[[2]]) else found$value
+    expect_equal(value, row$value, tolerance = 1e-12, label = row$method)
+    expect_output(print(summary(found)), paste0("Kantor ", row$method, ": solved"))
+  }
+})
+
+test_that("DOTmark images have their reference value", {
+  image <- function(number) {
+    name <- sprintf("dotmark/CauchyDensity/data32_%d.csv", number)
+    grid_measure(read.csv(file.path(path_in("KANTOR_DATA"), name), header = FALSE))
+  }
+  expect_equal(emd(image(1001), image(1002), normalize = TRUE)$value, 17.5019209668, tolerance = 1e-10)
+})
+
+test_that("options reach the library", {
+  expect_equal(emd(cbind(0, 0), cbind(3, 4), metric = "manhattan", power = 1L)$value, 7)
+  expect_equal(emd(0, 3, max_iterations = Inf, mass = NULL)$value, 9)
+  expect_equal(barycenter_1d(list(0, 4), measure_weights = c(3, 1))$points, matrix(1))
+  forward <- function(...) emd(0, 3, ...)$value
+  expect_equal(forward(power = 1), 3)
+  expect_refused(sinkhorn(x, y, eps = 1), "name", "epsilon")
+  expect_refused(sinkhorn(x, y, NULL, 1), "name", "needs its name")
+  expect_refused(sinkhorn(x, y, epsilon = NA), "option", "NA")
+  expect_refused(sinkhorn(x, y, epsilon = 1:2), "option", "one value")
+  expect_refused(solver("sinkorn"), "name", "sinkhorn")
+})
+
+test_that("set.seed is respected", {
+  draw <- function(seed) {
+    set.seed(seed)
+    c(sliced(x, y)$value, solver("sliced")$solve(x, y)$value)
+  }
+  expect_identical(draw(1), draw(1))
+  expect_length(unique(c(draw(1), draw(2))), 4)
+})

@@ -1,0 +1,359 @@
+// The methods, options and results. `make generate` writes this file from src/ffi.
+
+#pragma once
+
+#include "solver.hpp"
+
+namespace kantor {
+
+// Exact transport, balanced or partial, by the network simplex. The value is
+// <T, C>.
+inline constexpr Method<Verb::solve> emd{"emd"};
+// Entropic transport: balanced, unbalanced or partial. The value is <T, C> +
+// epsilon KL(T, a b'), plus any penalties.
+inline constexpr Method<Verb::solve> sinkhorn{"sinkhorn"};
+// S(a, b) - S(a, a) / 2 - S(b, b) / 2 between clouds, with S as sinkhorn.
+// Unbalanced, plus epsilon / 2 (sum a - sum b)^2.
+inline constexpr Method<Verb::solve> sinkhorn_divergence{"sinkhorn_divergence"};
+// Approaches exact transport by entropic proximal steps. The value is <T, C>.
+inline constexpr Method<Verb::solve> proximal{"proximal"};
+// Bregman ADMM, with or without a regulariser. The value is <T, C>.
+inline constexpr Method<Verb::solve> badmm{"badmm"};
+// Regularised transport with a sparse plan. The value is <T, C> + epsilon / 2
+// sum T^2.
+inline constexpr Method<Verb::solve> quadratic{"quadratic"};
+// The balanced problem of sinkhorn, by averaged stochastic ascent.
+inline constexpr Method<Verb::solve> stochastic{"stochastic"};
+// A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.
+inline constexpr Method<Verb::solve> lowrank{"lowrank"};
+// Estimates the value of sinkhorn from a sample of the cost. The estimate is
+// too high on average.
+inline constexpr Method<Verb::solve> spar_sink{"spar_sink"};
+// Exact transport on the line, by sorting. The value is W_p^p.
+inline constexpr Method<Verb::solve> wasserstein_1d{"wasserstein_1d"};
+// The mean of W_p^p over projections to a line.
+inline constexpr Method<Verb::solve> sliced{"sliced"};
+// The greatest W_p^p over projections to a line that a local search finds.
+inline constexpr Method<Verb::solve> max_sliced{"max_sliced"};
+// The mean of W_p^p over circular or polynomial projections.
+inline constexpr Method<Verb::solve> generalized_sliced{"generalized_sliced"};
+// The greatest W_p^p over circular or polynomial projections that a local
+// search finds.
+inline constexpr Method<Verb::solve> max_generalized_sliced{"max_generalized_sliced"};
+// Couples the orders along two Hilbert curves. The value is sum T_ij sum_k
+// abs(x_ik - y_jk)^p.
+inline constexpr Method<Verb::solve> hcp{"hcp"};
+// W_2^2 between Gaussians: of two samples, or with a mean as points and a
+// covariance as structure.
+inline constexpr Method<Verb::solve> gaussian{"gaussian"};
+// Gromov-Wasserstein. The value is sum L(A_ik, B_jl) T_ij T_kl at a local
+// optimum.
+inline constexpr Method<Verb::solve> gw{"gw"};
+// Fused Gromov-Wasserstein. The value is (1 - alpha) <T, C> + alpha times that
+// of gw.
+inline constexpr Method<Verb::solve> fgw{"fgw"};
+// Semi-relaxed Gromov-Wasserstein: gw with the target's weights free.
+inline constexpr Method<Verb::solve> srgw{"srgw"};
+// Semi-relaxed fused Gromov-Wasserstein: fgw with the target's weights free.
+inline constexpr Method<Verb::solve> srfgw{"srfgw"};
+// The mean over directions of the Gromov-Wasserstein sum at the sorted or the
+// reversed coupling.
+inline constexpr Method<Verb::solve> sliced_gw{"sliced_gw"};
+// The entropic barycenter on a fixed support. The value is the mean of <T_k, C>
+// + epsilon KL(T_k, a_k u'), with u uniform.
+inline constexpr Method<Verb::fit> barycenter{"barycenter"};
+// Points that minimise the mean of W_2^2 to the measures, at a local optimum.
+inline constexpr Method<Verb::fit> free_barycenter{"free_barycenter"};
+// As free_barycenter, for the value of sliced along one set of directions.
+inline constexpr Method<Verb::fit> sliced_barycenter{"sliced_barycenter"};
+// The exact barycenter on the line. The value is the mean of W_2^2.
+inline constexpr Method<Verb::fit> barycenter_1d{"barycenter_1d"};
+// The barycenter of Gaussians, given as for gaussian. The value is the mean of
+// W_2^2.
+inline constexpr Method<Verb::fit> gaussian_barycenter{"gaussian_barycenter"};
+// The measure on the way between two. The value is time (1 - time) W_2^2.
+inline constexpr Method<Verb::fit> interpolation{"interpolation"};
+// Structures and weights from graphs or points.
+inline constexpr Method<Verb::transform> graph{"graph"};
+
+namespace option {
+
+// The weight of the structures. The cost has the weight 1 - alpha.
+inline constexpr Option<double> alpha{"alpha"};
+// A dense, finite cost from the points of every measure to the support, in
+// place of both.
+inline constexpr Option<View> cost{"cost"};
+// The rank of the sampled factorisation of a large cost that has no exact one.
+inline constexpr Option<std::int64_t> cost_rank{"cost_rank"};
+// Minimises the mean of S(a_k, b) - S(b, b) / 2, which does not blur. S is the
+// value of sinkhorn.
+inline constexpr Option<bool> debiased{"debiased"};
+// Of the homogeneous polynomial. It must be odd.
+inline constexpr Option<std::int64_t> degree{"degree"};
+// Directions to use in place of random ones, one a row. Their lengths do not
+// matter.
+inline constexpr Option<View> directions{"directions"};
+// The regularisation, in units of the cost.
+inline constexpr Option<double> epsilon{"epsilon"};
+// The t of the heat kernel exp(-t L).
+inline constexpr Option<double> heat_time{"heat_time"};
+// A dense n x m plan to begin from, in place of start, until it is unset.
+inline constexpr Option<View> initial_plan{"initial_plan"};
+// A start for the next solve only, n x 1. NaN entries are filled by
+// c-transform.
+inline constexpr Option<View> initial_source_potential{"initial_source_potential"};
+// A start for the next solve only, m x 1. NaN entries are filled by
+// c-transform.
+inline constexpr Option<View> initial_target_potential{"initial_target_potential"};
+// The power of the absolute loss.
+inline constexpr Option<double> loss_power{"loss_power"};
+// Partial transport: moves only this mass, and no more than its weight from or
+// to a point.
+inline constexpr Option<double> mass{"mass"};
+// Stops after this many iterations.
+inline constexpr Option<std::int64_t> max_iterations{"max_iterations"};
+// The weight of each measure, scaled to a total of 1. Unset, they are equal.
+inline constexpr Option<View> measure_weights{"measure_weights"};
+// The most bytes for an array of an entry a pair. Unset, three quarters of the
+// machine's memory.
+inline constexpr Option<double> memory_limit{"memory_limit"};
+// Without a structure, each point is joined with this many others, in both
+// directions.
+inline constexpr Option<std::int64_t> neighbors{"neighbors"};
+// Scales the weights of each measure to a total of 1.
+inline constexpr Option<bool> normalize{"normalize"};
+// Divides the Laplacian's rows and columns by the roots of the degrees.
+inline constexpr Option<bool> normalized_laplacian{"normalized_laplacian"};
+// The box curve has 2^order cells along each axis.
+inline constexpr Option<std::int64_t> order{"order"};
+// Draws the random directions in orthonormal blocks.
+inline constexpr Option<bool> orthogonal{"orthogonal"};
+// Unbalanced transport: both source_penalty and target_penalty of sinkhorn.
+inline constexpr Option<double> penalty{"penalty"};
+// The cost from points or features is the metric to this power.
+inline constexpr Option<double> power{"power"};
+// The number of random directions, or of subspaces.
+inline constexpr Option<std::int64_t> projections{"projections"};
+// Of the circular family. Choose it near the size of the clouds.
+inline constexpr Option<double> radius{"radius"};
+// Of a low-rank plan, at most the smaller side. 0 takes 20, or that side if it
+// is less.
+inline constexpr Option<std::int64_t> rank{"rank"};
+// Solves again on a sample from the first plan, which takes three passes over
+// the whole cost.
+inline constexpr Option<bool> refine{"refine"};
+// The factor of the regularizer.
+inline constexpr Option<double> regularization{"regularization"};
+// An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.
+inline constexpr Option<double> relative_epsilon{"relative_epsilon"};
+// Divides the structure by its largest magnitude.
+inline constexpr Option<bool> rescale{"rescale"};
+// The starts of the local search beyond its first. The best result is kept.
+inline constexpr Option<std::int64_t> restarts{"restarts"};
+// The expected entries of the sample, at least n + m. Unset, 16 n ln n for the
+// larger n.
+inline constexpr Option<double> samples{"samples"};
+// Chooses the random directions and starts.
+inline constexpr Option<std::int64_t> seed{"seed"};
+// Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the
+// constraint on the rows.
+inline constexpr Option<double> source_penalty{"source_penalty"};
+// Adds this times the sum of the roots of the target's weights.
+inline constexpr Option<double> sparsity{"sparsity"};
+// The first step of a low-rank descent, over the spread of the gradient.
+inline constexpr Option<double> step{"step"};
+// A structure from points is the metric to this power.
+inline constexpr Option<double> structure_power{"structure_power"};
+// The dimension of each subspace, which takes as many rows of directions.
+inline constexpr Option<std::int64_t> subspace_dimension{"subspace_dimension"};
+// The barycenter's points, one a row. Unset, those of the first measure.
+inline constexpr Option<View> support{"support"};
+// The number of points. 0 takes it from support, support_weights, or else the
+// first measure.
+inline constexpr Option<std::int64_t> support_size{"support_size"};
+// The weights of the points, scaled to the mass. Unset, they are equal.
+inline constexpr Option<View> support_weights{"support_weights"};
+// The same for the columns, with KL(T' 1, b).
+inline constexpr Option<double> target_penalty{"target_penalty"};
+// 0 takes what the process may use. KANTOR_NUM_THREADS changes the default.
+inline constexpr Option<std::int64_t> threads{"threads"};
+// From 0, the first measure, to 1, the second.
+inline constexpr Option<double> time{"time"};
+// Stops after this many seconds.
+inline constexpr Option<double> time_limit{"time_limit"};
+// The marginal error, relative gap, or gain or length of a further step that
+// counts as solved.
+inline constexpr Option<double> tolerance{"tolerance"};
+// The length that stands in where there is no path. Unset, such a graph is
+// refused.
+inline constexpr Option<double> unreachable{"unreachable"};
+// Starts from the last solve if it had the same sizes.
+inline constexpr Option<bool> warm_start{"warm_start"};
+
+namespace algorithm {
+inline constexpr Choice badmm{"algorithm", "badmm"};
+inline constexpr Choice conditional_gradient{"algorithm", "conditional_gradient"};
+inline constexpr Choice entropic{"algorithm", "entropic"};
+inline constexpr Choice lowrank{"algorithm", "lowrank"};
+inline constexpr Choice mirror_descent{"algorithm", "mirror_descent"};
+inline constexpr Choice proximal{"algorithm", "proximal"};
+}
+
+namespace curve {
+inline constexpr Choice adaptive{"curve", "adaptive"};
+inline constexpr Choice box{"curve", "box"};
+}
+
+namespace edge_weight {
+inline constexpr Choice distance{"edge_weight", "distance"};
+inline constexpr Choice given{"edge_weight", "given"};
+inline constexpr Choice unit{"edge_weight", "unit"};
+}
+
+namespace family {
+inline constexpr Choice circular{"family", "circular"};
+inline constexpr Choice polynomial{"family", "polynomial"};
+}
+
+namespace loss {
+inline constexpr Choice absolute{"loss", "absolute"};
+inline constexpr Choice kl{"loss", "kl"};
+inline constexpr Choice square{"loss", "square"};
+}
+
+namespace metric {
+inline constexpr Choice chebyshev{"metric", "chebyshev"};
+inline constexpr Choice cosine{"metric", "cosine"};
+inline constexpr Choice euclidean{"metric", "euclidean"};
+inline constexpr Choice great_circle{"metric", "great_circle"};
+inline constexpr Choice manhattan{"metric", "manhattan"};
+}
+
+namespace precision {
+inline constexpr Choice double_{"precision", "double"};
+inline constexpr Choice single{"precision", "single"};
+}
+
+namespace regularizer {
+inline constexpr Choice entropic{"regularizer", "entropic"};
+inline constexpr Choice none{"regularizer", "none"};
+inline constexpr Choice quadratic{"regularizer", "quadratic"};
+}
+
+namespace representation {
+inline constexpr Choice adjacency{"representation", "adjacency"};
+inline constexpr Choice heat_kernel{"representation", "heat_kernel"};
+inline constexpr Choice laplacian{"representation", "laplacian"};
+inline constexpr Choice shortest_paths{"representation", "shortest_paths"};
+}
+
+namespace start {
+inline constexpr Choice auto_{"start", "auto"};
+inline constexpr Choice degree{"start", "degree"};
+inline constexpr Choice eccentricity{"start", "eccentricity"};
+inline constexpr Choice kmeans{"start", "kmeans"};
+inline constexpr Choice product{"start", "product"};
+inline constexpr Choice random{"start", "random"};
+inline constexpr Choice spectral{"start", "spectral"};
+}
+
+namespace subspaces {
+inline constexpr Choice mean{"subspaces", "mean"};
+inline constexpr Choice none{"subspaces", "none"};
+inline constexpr Choice worst{"subspaces", "worst"};
+}
+
+}  // namespace option
+
+namespace result {
+
+// The covariance of the Gaussian that was found, d x d.
+inline constexpr Result<Array<double>> covariance{"covariance"};
+// A list: each node's share of the weight of the edges, n x 1.
+inline constexpr Result<std::vector<double>> degree_weights{"degree_weights"};
+// The best unit direction, as a column.
+inline constexpr Result<std::vector<double>> direction{"direction"};
+// The value along each direction, or in each subspace of a mean.
+inline constexpr Result<std::vector<double>> direction_values{"direction_values"};
+// The unit directions or the bases of subspaces that the value is taken along,
+// one a row.
+inline constexpr Result<Array<double>> directions{"directions"};
+// The value to the power 1 / power, or 1 / that of the loss. A given cost has
+// none, nor has the kl loss.
+inline constexpr Result<double> distance{"distance"};
+// The objective of the plan minus the dual objective. For Gromov-Wasserstein,
+// that of the linear problem on the gradient, unless it is entropic.
+inline constexpr Result<double> duality_gap{"duality_gap"};
+// The regularisation that was used, also after a pairwise call.
+inline constexpr Result<double> epsilon{"epsilon"};
+// g in a plan of low rank: the column sums of Q, and of R.
+inline constexpr Result<std::vector<double>> factor_weights{"factor_weights"};
+// The iterations that the solve took.
+inline constexpr Result<std::int64_t> iterations{"iterations"};
+// A in the optimal map x -> A x + map_offset, d x d, unless it overflows.
+inline constexpr Result<Array<double>> map{"map"};
+// The offset of the optimal map, d x 1, unless it overflows.
+inline constexpr Result<std::vector<double>> map_offset{"map_offset"};
+// The L1 error of the plan's row and column sums, relative to the mass.
+inline constexpr Result<double> marginal_error{"marginal_error"};
+// The total of the plan.
+inline constexpr Result<double> mass{"mass"};
+// For each source, the target that gets most of its mass.
+inline constexpr Result<std::vector<std::int64_t>> matching{"matching"};
+// The transport plan, n x m. It can also be read as triplets, or applied. A
+// given cost past memory_limit leaves none.
+inline constexpr Result<Array<double>> plan{"plan"};
+// Its points, one a row, unless a cost stood in for them. A Gaussian has one,
+// its mean.
+inline constexpr Result<Array<double>> points{"points"};
+// The value plus the regulariser, if there is one.
+inline constexpr Result<double> regularized_value{"regularized_value"};
+// Q in a plan Q diag(1 / g) R' of low rank, n x rank.
+inline constexpr Result<Array<double>> source_factor{"source_factor"};
+// The derivative of the value by source.features. A given cost has none.
+inline constexpr Result<Array<double>> source_feature_gradient{"source_feature_gradient"};
+// The derivative of the value by source.points, unless a cost or structure
+// stood in for them.
+inline constexpr Result<Array<double>> source_gradient{"source_gradient"};
+// The dual potential f, n x 1.
+inline constexpr Result<std::vector<double>> source_potential{"source_potential"};
+// The derivative of the value by source.structure, if that was given.
+inline constexpr Result<Array<double>> source_structure_gradient{"source_structure_gradient"};
+// The derivative of the value by source.weights. An infinite power has none.
+inline constexpr Result<std::vector<double>> source_weight_gradient{"source_weight_gradient"};
+// The Monte Carlo error of a value that is a mean: over two directions or
+// blocks at a finite power, or over drawn pairs.
+inline constexpr Result<double> standard_error{"standard_error"};
+// After a pairwise call, the status of each pair, n_left x n_right.
+inline constexpr Result<Array<std::int64_t>> statuses{"statuses"};
+// A list: the n x n structure of each measure. Its triplets come row by row.
+inline constexpr Result<Array<double>> structure{"structure"};
+// The sum of L(A_ik, B_jl) T_ij T_kl, without its factor alpha.
+inline constexpr Result<double> structure_cost{"structure_cost"};
+// R in a plan of low rank, m x rank.
+inline constexpr Result<Array<double>> target_factor{"target_factor"};
+// The derivative of the value by target.features. A given cost has none.
+inline constexpr Result<Array<double>> target_feature_gradient{"target_feature_gradient"};
+// The derivative of the value by target.points, unless a cost or structure
+// stood in for them.
+inline constexpr Result<Array<double>> target_gradient{"target_gradient"};
+// The dual potential g, m x 1.
+inline constexpr Result<std::vector<double>> target_potential{"target_potential"};
+// The derivative of the value by target.structure, if that was given.
+inline constexpr Result<Array<double>> target_structure_gradient{"target_structure_gradient"};
+// The derivative of the value by target.weights. An infinite power has none.
+inline constexpr Result<std::vector<double>> target_weight_gradient{"target_weight_gradient"};
+// The column sums of the plan, m x 1.
+inline constexpr Result<std::vector<double>> target_weights{"target_weights"};
+// The sum of plan times cost.
+inline constexpr Result<double> transport_cost{"transport_cost"};
+// The objective that the method minimises, with no root and no half.
+inline constexpr Result<double> value{"value"};
+// 1 if the solve began from the last one or from a given start, and 0 if it
+// began cold.
+inline constexpr Result<std::int64_t> warm_started{"warm_started"};
+// The weights of the measure that was found, as a column.
+inline constexpr Result<std::vector<double>> weights{"weights"};
+
+}  // namespace result
+}  // namespace kantor
