@@ -8,13 +8,15 @@ COMPILE_CPP = $(CXX) $(CFLAGS) $(STRICT) -Iinclude $(EIGEN:-I%=-isystem %)
 COMPILE_FORTRAN = $(FC) -std=f2008 $(CFLAGS) -Wall -Wextra -pedantic -Werror \
   -ffree-line-length-100 -Jbuild
 CPP_HEADERS = $(wildcard include/kantor* include/kantor/* bindings/cpp/*.hpp)
+R_CC = $$($(R) CMD config CC) -Iinclude $$($(R) CMD config --cppflags | sed 's/-I/-isystem /g')
 R_PACKAGE = build/kantor_$(shell sed -n 's/^Version: //p' bindings/r/DESCRIPTION).tar.gz
 
 export KANTOR_WALK = $(abspath build/walk.txt)
 test-r bench-bindings: export KANTOR_ARCHIVE = $(abspath $(STATIC))
 test-r bench-bindings lint-r: export R_LIBS = $(abspath build/kantor.Rcheck)
 
-.PHONY: test-bindings test-cpp test-fortran test-julia test-r test-install lint-r julia-library
+.PHONY: test-bindings test-cpp test-fortran test-julia test-r test-install lint-r julia-library \
+  bench-bindings
 
 test-bindings: test-cpp test-fortran test-julia test-r
 
@@ -62,8 +64,20 @@ test-r: build/manual.r build/walk.txt
 
 # It reads the package that test-r has installed.
 lint-r:
-	$(CC) -std=c99 $(STRICT) -fsyntax-only -Iinclude $$($(R) CMD config --cppflags | sed 's/-I/-isystem /g') bindings/r/src/*.c
+	$(R_CC) $(STRICT) -fsyntax-only bindings/r/src/*.c benches/bindings/*.c
 	LINTR_ERROR_ON_LINT=true $(R) --no-echo -e 'options(lintr.linter_file = normalizePath("bindings/r/.lintr")); lintr::lint_dir(".", pattern = "[.](R|Rmd)$$", exclusions = c("build", "target"))'
 
 test-install: build/readme.c build/manual.cpp build/manual.fortran build/manual.r build/manual.julia
 	sh tests/install.sh
+
+# It needs the package that test-r has installed, and the R package transport.
+bench-bindings: build/kantor_module.o julia-library
+	$(COMPILE) -shared -fPIC benches/bindings/direct.c $(LIBS) -o build/libdirect.so
+	$(COMPILE) -c benches/bindings/direct.c -o build/direct.o
+	$(COMPILE_CPP) -std=c++17 benches/bindings/call.cpp build/direct.o $(LIBS) -o build/cpp_call
+	$(COMPILE_FORTRAN) benches/bindings/call.f90 $< build/direct.o $(LIBS) -o build/fortran_call
+	$(R_CC) -O2 -shared -fPIC benches/bindings/direct_r.c $(LIBS) -o build/direct_r.so
+	(build/cpp_call && build/fortran_call && $(R) --no-echo -f benches/bindings/call.R && \
+	  $(JULIA) --project=bindings/julia benches/bindings/call.jl) > build/calls.txt
+	$(R) --no-echo -f benches/bindings/table.R < build/calls.txt
+	$(R) --no-echo -f benches/bindings/transport.R

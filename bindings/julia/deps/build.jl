@@ -1,4 +1,4 @@
-# Puts the library beside this file: a copy of the one that KANTOR_LIBRARY names, or else a new build.
+# Puts the library beside this file: the one that KANTOR_LIBRARY names, or else a new build.
 
 using LibGit2, Pkg
 
@@ -12,7 +12,8 @@ function core_source()::String
     LibGit2.with(GitRepo(clone)) do repository
         branch = LibGit2.lookup_branch(repository, "origin/$(package.git_revision)", true)
         wanted = isnothing(branch) ? package.git_revision : LibGit2.name(branch)
-        LibGit2.checkout!(repository, string(GitHash(LibGit2.peel(LibGit2.GitCommit, GitObject(repository, wanted)))))
+        commit = LibGit2.peel(LibGit2.GitCommit, GitObject(repository, wanted))
+        LibGit2.checkout!(repository, string(GitHash(commit)))
     end
     return clone
 end
@@ -25,4 +26,7 @@ function build()::String
     return joinpath(target, "release", "libkantor.so")
 end
 
-cp(get(build, ENV, "KANTOR_LIBRARY"), joinpath(@__DIR__, "libkantor.so"); force = true, follow_symlinks = true)
+cp(
+    get(build, ENV, "KANTOR_LIBRARY"), joinpath(@__DIR__, "libkantor.so"); force = true,
+    follow_symlinks = true,
+)

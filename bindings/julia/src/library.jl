@@ -19,7 +19,8 @@ function status_name(status::Int32)::Symbol
     return @ccall jl_symbol(name::Cstring)::Ref{Symbol}
 end
 
-error_message(solver)::String = unsafe_string(@ccall lib.kantor_error_message(solver::Ptr{Cvoid})::Cstring)
+error_message(solver)::String =
+    unsafe_string(@ccall lib.kantor_error_message(solver::Ptr{Cvoid})::Cstring)
 
 function check(status::Int32, solver = C_NULL)::Int32
     return status >= 0 ? status : throw(KantorError(status_name(status), error_message(solver)))
@@ -56,9 +57,14 @@ function read_row(describe::Function)::Row
     out = Ref(RawInfo(sizeof(RawInfo), C_NULL, C_NULL, 0, 0, 0, 0, C_NULL, 0, 0))
     check(describe(out))
     (; name, help, value_type, default_number, default_text, choices, traits) = out[]
-    default = choices > 0 ? Symbol(unsafe_string(default_text)) : isnan(default_number) ? nothing : default_number
+    default = choices > 0 ? Symbol(
+        unsafe_string(default_text)
+    ) : isnan(default_number) ? nothing : default_number
     held = [trait for (k, trait) in enumerate(TRAITS) if isodd(traits >> (k - 1))]
-    return Row(Symbol(unsafe_string(name)), unsafe_string(help), get(TYPES, value_type, :method), default, choices, held)
+    return Row(
+        Symbol(unsafe_string(name)), unsafe_string(help), get(TYPES, value_type, :method), default,
+        choices, held,
+    )
 end
 
 struct MethodInfo
@@ -71,10 +77,14 @@ function MethodInfo(index::Int)
     row = read_row(out -> @ccall lib.kantor_method_info(index::Int64, out::Ref{RawInfo})::Int32)
     name = row.name
     options = map(0:check(@ccall lib.kantor_option_count(name::Cstring)::Int32)-1) do k
-        read_row(out -> @ccall lib.kantor_option_info(name::Cstring, k::Int64, out::Ref{RawInfo})::Int32)
+        read_row(
+            out -> @ccall lib.kantor_option_info(name::Cstring, k::Int64, out::Ref{RawInfo})::Int32
+        )
     end
     results = map(0:check(@ccall lib.kantor_result_count(name::Cstring)::Int32)-1) do k
-        read_row(out -> @ccall lib.kantor_result_info(name::Cstring, k::Int64, out::Ref{RawInfo})::Int32)
+        read_row(
+            out -> @ccall lib.kantor_result_info(name::Cstring, k::Int64, out::Ref{RawInfo})::Int32
+        )
     end
     return MethodInfo(row, options, results)
 end

@@ -49,11 +49,15 @@ function lendable_measure(x, name::F, field::Symbol) where {F<:Function}
 end
 
 function raw(x::Measure, ::Symbol)::RawMeasure
-    return RawMeasure((raw(x.weights), raw(x.points), raw(x.structure), raw(x.features), ABSENT, ABSENT))
+    return RawMeasure(
+        (raw(x.weights), raw(x.points), raw(x.structure), raw(x.features), ABSENT, ABSENT)
+    )
 end
 
 function raw(x, field::Symbol)::RawMeasure
     view = raw(x)
     only_if(name::Symbol) = name === field ? view : ABSENT
-    return RawMeasure((only_if(:weights), only_if(:points), only_if(:structure), ABSENT, ABSENT, ABSENT))
+    return RawMeasure(
+        (only_if(:weights), only_if(:points), only_if(:structure), ABSENT, ABSENT, ABSENT)
+    )
 end

@@ -5,25 +5,37 @@ const STORAGES = (:dense, :sparse, :computed)
 # Each of these gives a status, and what it read.
 function read_storage(s::Solver, name::Symbol, index::Integer)::Tuple{Int32,Symbol}
     out = Ref{Int32}(1)
-    status = @ccall lib.kantor_get_storage(s::Ptr{Cvoid}, name::Cstring, index::Int64, out::Ref{Int32})::Int32
+    status = @ccall lib.kantor_get_storage(
+        s::Ptr{Cvoid}, name::Cstring, index::Int64, out::Ref{Int32},
+    )::Int32
     return status, get(STORAGES, out[], :computed)
 end
 
 function read_number(s::Solver, name::Symbol)::Tuple{Int32,Float64}
     out = Ref(NaN)
-    return @ccall(lib.kantor_get_real(s::Ptr{Cvoid}, name::Cstring, out::Ref{Float64})::Int32), out[]
+    return @ccall(
+        lib.kantor_get_real(s::Ptr{Cvoid}, name::Cstring, out::Ref{Float64})::Int32
+    ), out[]
 end
 
 checked(s::Solver, (status, value)::Tuple{Int32,Any}) = (check(status, s); value)
 
 function result_size(s::Solver, name::Symbol, index::Integer)::Tuple{Int,Int}
     rows, cols = Ref{Int64}(), Ref{Int64}()
-    check(@ccall(lib.kantor_get_shape(s::Ptr{Cvoid}, name::Cstring, index::Int64, rows::Ref{Int64}, cols::Ref{Int64})::Int32), s)
+    check(
+        @ccall(
+            lib.kantor_get_shape(
+                s::Ptr{Cvoid}, name::Cstring, index::Int64, rows::Ref{Int64}, cols::Ref{Int64},
+            )::Int32
+        ), s,
+    )
     return rows[], cols[]
 end
 
 function output_layout(out::AbstractVecOrMat{Float64})::NTuple{4,Int64}
-    return is_strided(out) ? layout(out) : throw(KantorError(:error_input, "out must be a strided array"))
+    return is_strided(out) ? layout(out) : throw(
+        KantorError(:error_input, "out must be a strided array")
+    )
 end
 
 """
@@ -34,7 +46,8 @@ Copies an array result into a strided `Float64` array of its size, and allocates
 function result!(out::AbstractVecOrMat{Float64}, s::Solver, name::Symbol, index::Integer = 1)
     rows, cols, down, across = output_layout(out)
     @lock s.turn check(@ccall(gc_safe = true, lib.kantor_get_matrix(
-        s::Ptr{Cvoid}, name::Cstring, index::Int64, out::Ptr{Float64}, rows::Int64, cols::Int64, down::Int64, across::Int64,
+        s::Ptr{Cvoid}, name::Cstring, index::Int64, out::Ptr{Float64}, rows::Int64, cols::Int64,
+        down::Int64, across::Int64,
     )::Int32), s)
     return out
 end
@@ -44,7 +57,9 @@ end
 
 `out = plan * x`, or `plan' * x`, without forming the plan.
 """
-function apply!(out::AbstractVecOrMat{Float64}, s::Solver, x::AbstractVecOrMat; transpose::Bool = false)
+function apply!(
+    out::AbstractVecOrMat{Float64}, s::Solver, x::AbstractVecOrMat; transpose::Bool = false,
+)
     held, (rows, cols, down, across) = Base.unalias(out, lendable(x, () -> "x")), output_layout(out)
     GC.@preserve held @lock s.turn check(@ccall(gc_safe = true, lib.kantor_apply(
         s::Ptr{Cvoid}, :plan::Cstring, 1::Int64, transpose::Int32, raw(held)::Ref{RawMatrix},
@@ -56,7 +71,8 @@ end
 function read_sparse(s::Solver, name::Symbol, index::Integer)::SparseMatrixCSC{Float64,Int64}
     count = Ref{Int64}(0)
     triplets(rows, cols, values) = check(@ccall(lib.kantor_get_triplets(
-        s::Ptr{Cvoid}, name::Cstring, index::Int64, rows::Ptr{Int64}, cols::Ptr{Int64}, values::Ptr{Float64},
+        s::Ptr{Cvoid}, name::Cstring, index::Int64, rows::Ptr{Int64}, cols::Ptr{Int64},
+        values::Ptr{Float64},
         count[]::Int64, count::Ref{Int64},
     )::Int32), s)
     triplets(C_NULL, C_NULL, C_NULL)
@@ -66,7 +82,8 @@ function read_sparse(s::Solver, name::Symbol, index::Integer)::SparseMatrixCSC{F
 end
 
 function read_array(s::Solver, row::Row, index::Integer)::AbstractVecOrMat
-    checked(s, read_storage(s, row.name, index)) === :sparse && return read_sparse(s, row.name, index)
+    checked(s, read_storage(s, row.name, index)) === :sparse &&
+        return read_sparse(s, row.name, index)
     rows, cols = result_size(s, row.name, index)
     out = :vector in row.traits ? Vector{Float64}(undef, rows) : Matrix{Float64}(undef, rows, cols)
     result!(out, s, row.name, index)
@@ -85,7 +102,9 @@ function result(s::Solver, name::Symbol)
         number = checked(s, read_number(s, name))
         row.type === :int ? Int(number) : number
     elseif :list in row.traits
-        indices = Iterators.takewhile(k -> first(read_storage(s, name, k)) != NO_RESULT, Iterators.countfrom())
+        indices = Iterators.takewhile(
+            k -> first(read_storage(s, name, k)) != NO_RESULT, Iterators.countfrom(),
+        )
         [read_array(s, row, k) for k in indices]
     else
         read_array(s, row, 1)
@@ -114,7 +133,10 @@ function Result(s::Solver, status::Symbol, wanted)
     warn_unless_ok(s, status)
     names = Symbol[row.name for row in s.info.results if is_usual(s, row, isnothing(wanted))]
     union!(names, wanted isa Symbol ? (wanted,) : map(Symbol, something(wanted, ())))
-    return Result(s.info.row.name, Pair{Symbol,Any}[:status => status, (name => result(s, name) for name in names)...])
+    return Result(
+        s.info.row.name,
+        Pair{Symbol,Any}[:status => status, (name => result(s, name) for name in names)...],
+    )
 end
 
 Base.propertynames(r::Result) = Tuple(first.(getfield(r, :fields)))
@@ -124,8 +146,8 @@ function Base.getproperty(r::Result, name::Symbol)
         held === name && return value
     end
     throw(KantorError(:error_no_result,
-        "there is no result $name. One that is computed on demand, such as a gradient, must be named " *
-        "in the keyword `results`. These are here: $(join(propertynames(r), ", "))"))
+        "there is no result $name. One that is computed on demand, such as a gradient, must be " *
+        "named in the keyword `results`. These are here: $(join(propertynames(r), ", "))"))
 end
 
 function Base.show(io::IO, r::Result)::Nothing
@@ -134,7 +156,10 @@ function Base.show(io::IO, r::Result)::Nothing
 end
 
 function Base.show(io::IO, ::MIME"text/plain", r::Result)::Nothing
-    print(io, "Kantor ", getfield(r, :method), ": ", r.status === :ok ? "solved" : "stopped early ($(r.status))")
+    print(
+        io, "Kantor ", getfield(r, :method), ": ",
+        r.status === :ok ? "solved" : "stopped early ($(r.status))",
+    )
     width = maximum(length ∘ string, propertynames(r))
     for (name, value) in getfield(r, :fields)[2:end]
         print(io, "\n  ", rpad(name, width), "  ", value isa Number ? value : summary(value))

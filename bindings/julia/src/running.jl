@@ -14,7 +14,10 @@ function goes_on(s::Solver, (; iterations, error, seconds)::RawProgress)::Bool
     s.progress === true || return s.progress((; iterations, error, seconds)) !== false
     if seconds >= QUIET_SECONDS
         detail = isnan(error) ? "" : ", error $(round(error; sigdigits = 2))"
-        print(stderr, "\r\e[K", s.info.row.name, ": ", iterations, " iterations", detail, ", ", round(Int, seconds), " s")
+        print(
+            stderr, "\r\e[K", s.info.row.name, ": ", iterations, " iterations", detail, ", ",
+            round(Int, seconds), " s",
+        )
         s.has_drawn = true
     end
     return true
@@ -32,7 +35,10 @@ end
 
 function watch(s::Solver)::Int32
     report = @cfunction(on_progress, Int32, (Ref{Solver}, Ptr{RawProgress}))
-    return check(@ccall(lib.kantor_set_progress(s::Ptr{Cvoid}, report::Ptr{Cvoid}, s::Ref{Solver})::Int32), s)
+    return check(
+        @ccall(lib.kantor_set_progress(s::Ptr{Cvoid}, report::Ptr{Cvoid}, s::Ref{Solver})::Int32),
+        s,
+    )
 end
 
 function run_call(call::F, s::Solver)::Symbol where {F<:Function}
@@ -59,7 +65,8 @@ end
 
 function with_pair(call::F, s::Solver, source, target, cost)::Symbol where {F<:Function}
     field = bare_field(s, !isnothing(cost))
-    from, to = lendable_measure(source, () -> "source", field), lendable_measure(target, () -> "target", field)
+    from = lendable_measure(source, () -> "source", field)
+    to = lendable_measure(target, () -> "target", field)
     held_cost = lendable_pairs(cost, () -> "cost")
     GC.@preserve from to held_cost begin
         views = (raw(from, field), raw(to, field), raw(held_cost))
@@ -74,7 +81,9 @@ Transports one [`Measure`](@ref) to another. `status` is `:ok` only if the resul
 any other, such as `:time_limit`, leaves the best result so far. Bad input throws a
 [`KantorError`](@ref). After [`reserve!`](@ref), it allocates nothing on one thread.
 """
-function solve!(s::Solver, source, target, cost = nothing)::@NamedTuple{status::Symbol, value::Float64}
+function solve!(
+    s::Solver, source, target, cost = nothing,
+)::@NamedTuple{status::Symbol, value::Float64}
     @lock s.turn begin
         status = with_pair(s, source, target, cost) do from, to, view
             @ccall gc_safe = true lib.kantor_solve(
@@ -92,7 +101,9 @@ Allocates for problems up to the size of these inputs, whose entries are not rea
 """
 function reserve!(s::Solver, source, target, cost = nothing)::Solver
     with_pair(s, source, target, cost) do from, to, view
-        @ccall lib.kantor_reserve(s::Ptr{Cvoid}, from::Ref{RawMeasure}, to::Ref{RawMeasure}, view::Ref{RawMatrix})::Int32
+        @ccall lib.kantor_reserve(
+            s::Ptr{Cvoid}, from::Ref{RawMeasure}, to::Ref{RawMeasure}, view::Ref{RawMatrix},
+        )::Int32
     end
     return s
 end
@@ -110,7 +121,9 @@ for verb in (:fit, :transform)
     @eval function $(Symbol(verb, :!))(s::Solver, measures)::Symbol
         with_list(s, measures, "measures") do list
             run_call(s) do
-                @ccall gc_safe = true lib.$(Symbol(:kantor_, verb))(s::Ptr{Cvoid}, list::Ptr{RawMeasure}, length(list)::Int64)::Int32
+                @ccall gc_safe = true lib.$(Symbol(:kantor_, verb))(
+                    s::Ptr{Cvoid}, list::Ptr{RawMeasure}, length(list)::Int64,
+                )::Int32
             end
         end
     end
@@ -149,7 +162,9 @@ the pairs. One that fails is `NaN`, with a warning; a solver's result `:statuses
 function pairwise(s::Solver, left, right = nothing)::Matrix{Float64}
     @lock s.turn with_list(s, left, "left") do sources
         with_list(s, something(right, ()), "right") do targets
-            values = Matrix{Float64}(undef, length(isnothing(right) ? sources : targets), length(sources))
+            values = Matrix{Float64}(
+                undef, length(isnothing(right) ? sources : targets), length(sources),
+            )
             others = isnothing(right) ? C_NULL : targets
             status = run_call(s) do
                 @ccall gc_safe = true lib.kantor_pairwise(
@@ -163,7 +178,9 @@ function pairwise(s::Solver, left, right = nothing)::Matrix{Float64}
     end
 end
 
-function pairwise(method::Union{Symbol,AbstractString,Function}, left, right = nothing; options...)::Matrix{Float64}
+function pairwise(
+    method::Union{Symbol,AbstractString,Function}, left, right = nothing; options...,
+)::Matrix{Float64}
     return with_solver(s -> pairwise(s, left, right), method; options...)
 end
 

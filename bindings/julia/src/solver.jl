@@ -29,7 +29,9 @@ function Solver(method::Union{Symbol,AbstractString,Function}; options...)
     name, out = Symbol(method isa Function ? nameof(method) : method), Ref{Ptr{Cvoid}}()
     check(@ccall lib.kantor_solver_create(name::Cstring, out::Ref{Ptr{Cvoid}})::Int32)
     info = TABLE[findfirst(==(name), METHODS)]
-    s = finalizer(destroy, Solver(out[], info, ReentrantLock(), Dict(), nothing, nothing, false, false))
+    s = finalizer(
+        destroy, Solver(out[], info, ReentrantLock(), Dict(), nothing, nothing, false, false),
+    )
     check(@ccall(lib.kantor_set_index_base(s::Ptr{Cvoid}, 1::Int32)::Int32), s)
     watch(s)
     return configure!(s; options...)
@@ -45,7 +47,8 @@ function Base.unsafe_convert(::Type{Ptr{Cvoid}}, s::Solver)::Ptr{Cvoid}
 end
 
 function refuse_if_running(s::Solver)::Nothing
-    s.is_running && throw(KantorError(:error_busy, "a solver cannot be called from its own progress function"))
+    s.is_running &&
+        throw(KantorError(:error_busy, "a solver cannot be called from its own progress function"))
     return nothing
 end
 
@@ -55,10 +58,14 @@ Base.close(s::Solver)::Nothing = @lock s.turn (refuse_if_running(s); destroy(s))
 function Base.show(io::IO, s::Solver)::Nothing
     shown(value) = value isa AbstractArray ? "<$(Base.dims2string(size(value)))>" : repr(value)
     options = ["$name = $(shown(value))" for (name, value) in sort!(collect(s.options); by = first)]
-    print(io, "Solver(", repr(s.info.row.name), isempty(options) ? "" : "; ", join(options, ", "), ")")
+    print(
+        io, "Solver(", repr(s.info.row.name), isempty(options) ? "" : "; ", join(options, ", "),
+        ")",
+    )
 end
 
-set_option(s::Solver, name::Symbol, ::Nothing)::Int32 = @ccall lib.kantor_reset_option(s::Ptr{Cvoid}, name::Cstring)::Int32
+set_option(s::Solver, name::Symbol, ::Nothing)::Int32 =
+    @ccall lib.kantor_reset_option(s::Ptr{Cvoid}, name::Cstring)::Int32
 
 function set_option(s::Solver, name::Symbol, value::Real)::Int32
     value isa Integer && typemin(Int64) <= value <= typemax(Int64) &&
@@ -72,11 +79,18 @@ end
 
 function set_option(s::Solver, name::Symbol, value::Union{AbstractArray,Grid})::Int32
     held = lendable(value, () -> name)
-    GC.@preserve held @ccall lib.kantor_set_matrix(s::Ptr{Cvoid}, name::Cstring, raw(held)::Ref{RawMatrix})::Int32
+    GC.@preserve held @ccall lib.kantor_set_matrix(
+        s::Ptr{Cvoid}, name::Cstring, raw(held)::Ref{RawMatrix},
+    )::Int32
 end
 
 function set_option(::Solver, name::Symbol, value)::Int32
-    throw(KantorError(:error_option, "option $name is $(repr(value)); it must be a number, a symbol or an array"))
+    throw(
+        KantorError(
+            :error_option,
+            "option $name is $(repr(value)); it must be a number, a symbol or an array",
+        )
+    )
 end
 
 """
@@ -90,7 +104,9 @@ function configure!(s::Solver; options...)::Solver
             s.progress = value === false ? nothing : value
         else
             check(set_option(s, name, value), s)
-            isnothing(value) ? delete!(s.options, name) : setindex!(s.options, deepcopy(value), name)
+            isnothing(value) ? delete!(s.options, name) : setindex!(
+                s.options, deepcopy(value), name,
+            )
         end
     end
     return s

@@ -1,7 +1,8 @@
 # A handle has one owner and one process, so a copied or stored solver is made anew, from its
 # options. It has no results.
 
-snapshot(s::Solver)::Dict{Symbol,Any} = @lock s.turn Dict(:method => s.info.row.name, :options => copy(s.options))
+snapshot(s::Solver)::Dict{Symbol,Any} =
+    @lock s.turn Dict(:method => s.info.row.name, :options => copy(s.options))
 
 restored(stored::Dict{Symbol,Any})::Solver = Solver(stored[:method]; stored[:options]...)
 
@@ -14,4 +15,5 @@ function Serialization.serialize(out::AbstractSerializer, s::Solver)
     return Serialization.serialize(out, snapshot(s))
 end
 
-Serialization.deserialize(from::AbstractSerializer, ::Type{Solver})::Solver = restored(Serialization.deserialize(from))
+Serialization.deserialize(from::AbstractSerializer, ::Type{Solver})::Solver =
+    restored(Serialization.deserialize(from))

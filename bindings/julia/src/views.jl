@@ -46,7 +46,8 @@ Factored(left::AbstractVecOrMat) = Factored(left, left)
 is_strided(x::AbstractArray)::Bool = x isa StridedArray
 is_strided(x::Union{Flipped{AbstractArray},PermutedDimsArray})::Bool = is_strided(parent(x))
 function is_strided(x::SubArray)::Bool
-    return is_strided(parent(x)) && all(i -> i isa Union{Integer,AbstractRange{<:Integer}}, x.indices)
+    return is_strided(parent(x)) &&
+        all(i -> i isa Union{Integer,AbstractRange{<:Integer}}, x.indices)
 end
 
 function layout(x::AbstractVecOrMat)::NTuple{4,Int64}
@@ -71,7 +72,8 @@ function lendable(x::AbstractVecOrMat, name::F) where {F<:Function}
 end
 
 function lendable(x::Factored, name::F) where {F<:Function}
-    in_doubles(factor) = eltype(factor) === Float64 ? lendable(factor, name) : converted(factor, name)
+    in_doubles(factor) =
+        eltype(factor) === Float64 ? lendable(factor, name) : converted(factor, name)
     return Factored(in_doubles(x.left), in_doubles(x.right))
 end
 
@@ -80,7 +82,8 @@ function lendable(x, name::Function)
 end
 
 # For a cost or a structure, which stay sparse.
-lendable_pairs(x, name::F) where {F<:Function} = x isa AbstractMatrix && issparse(x) ? compressed(x, name) : lendable(x, name)
+lendable_pairs(x, name::F) where {F<:Function} = x isa AbstractMatrix &&
+    issparse(x) ? compressed(x, name) : lendable(x, name)
 
 compressed(x::Union{Compressed,Flipped{Compressed}}, ::Function) = x
 
@@ -99,27 +102,37 @@ raw(::Nothing)::RawMatrix = ABSENT
 
 function raw(x::AbstractVecOrMat{T})::RawMatrix where {T<:Float}
     x isa Union{Compressed,Flipped{Compressed}} && return raw_sparse(x)
-    data, (rows, cols, down, across) = Base.unsafe_convert(Ptr{T}, Base.cconvert(Ptr{T}, x)), layout(x)
+    data, (rows, cols, down, across) =
+        Base.unsafe_convert(Ptr{T}, Base.cconvert(Ptr{T}, x)), layout(x)
     if T === Float32
-        return @ccall lib.kantor_dense_f32(data::Ptr{T}, rows::Int64, cols::Int64, down::Int64, across::Int64)::RawMatrix
+        return @ccall lib.kantor_dense_f32(
+            data::Ptr{T}, rows::Int64, cols::Int64, down::Int64, across::Int64,
+        )::RawMatrix
     end
-    return @ccall lib.kantor_dense(data::Ptr{T}, rows::Int64, cols::Int64, down::Int64, across::Int64)::RawMatrix
+    return @ccall lib.kantor_dense(
+        data::Ptr{T}, rows::Int64, cols::Int64, down::Int64, across::Int64,
+    )::RawMatrix
 end
 
 function raw_sparse(x::AbstractMatrix)::RawMatrix
     held = x isa Compressed ? x : parent(x)
-    starts, indices, values = SparseArrays.getcolptr(held), SparseArrays.rowvals(held), SparseArrays.nonzeros(held)
+    starts, indices, values =
+        SparseArrays.getcolptr(held), SparseArrays.rowvals(held), SparseArrays.nonzeros(held)
     by_columns, one_based, index32, f32 = 1, 2, 4, 8
-    flags = by_columns * (held === x) | one_based | index32 * (eltype(starts) === Int32) | f32 * (eltype(values) === Float32)
+    widths = index32 * (eltype(starts) === Int32) | f32 * (eltype(values) === Float32)
+    flags = by_columns * (held === x) | one_based | widths
     return @ccall lib.kantor_sparse(
-        starts::Ptr{Cvoid}, indices::Ptr{Cvoid}, values::Ptr{Cvoid}, size(x, 1)::Int64, size(x, 2)::Int64, flags::UInt32,
+        starts::Ptr{Cvoid}, indices::Ptr{Cvoid}, values::Ptr{Cvoid}, size(x, 1)::Int64,
+        size(x, 2)::Int64, flags::UInt32,
     )::RawMatrix
 end
 
 function raw(x::Grid)::RawMatrix
     return @ccall lib.kantor_grid(
-        length(x.counts)::Int64, x.counts::Ptr{Int64}, x.origin::Ptr{Float64}, x.spacing::Ptr{Float64},
+        length(x.counts)::Int64, x.counts::Ptr{Int64}, x.origin::Ptr{Float64},
+        x.spacing::Ptr{Float64},
     )::RawMatrix
 end
 
-raw(x::Factored)::RawMatrix = @ccall lib.kantor_factored(raw(x.left)::RawMatrix, raw(x.right)::RawMatrix)::RawMatrix
+raw(x::Factored)::RawMatrix =
+    @ccall lib.kantor_factored(raw(x.left)::RawMatrix, raw(x.right)::RawMatrix)::RawMatrix

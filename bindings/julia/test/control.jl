@@ -5,7 +5,9 @@ stopped = @test_logs (:warn, r"stopped early") sinkhorn(X, Y; max_iterations = 1
     s = Solver(:sinkhorn; progress = report -> report.seconds < 0)
     @test solve!(s, X, Y).status === :cancelled
     @test_throws DomainError solve!(configure!(s; progress = _ -> throw(DomainError(1))), X, Y)
-    @test_throws refused(:error_busy, "own progress") solve!(configure!(s; progress = _ -> close(s)), X, Y)
+    @test_throws refused(:error_busy, "own progress") solve!(
+        configure!(s; progress = _ -> close(s)), X, Y,
+    )
     @test solve!(configure!(s; progress = _ -> (yield(); GC.gc(false))), X, Y).status === :ok
 end
 
@@ -31,7 +33,10 @@ end
         Threads.@spawn begin
             shift % 50 == 0 && GC.gc()
             own = solve!(Solver(:emd), X, X .+ shift).value
-            lock(() -> (solve!(shared, X, X .+ shift); yield(); (own, result(shared, :value))), shared)
+            lock(
+                () -> (solve!(shared, X, X .+ shift); yield(); (own, result(shared, :value))),
+                shared,
+            )
         end
     end
     @test all(all(values .≈ 2shift^2) for (shift, values) in enumerate(fetch.(tasks)))

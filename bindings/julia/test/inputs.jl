@@ -26,8 +26,12 @@ end
 @testset "errors name the place, counting from 1" begin
     @test_throws refused(:error_input, "cost[2, 1] is missing") value_of([1 2; missing 4])
     @test_throws refused(:error_input, "cost[2, 1] is NaN") value_of([1 2; NaN 4])
-    @test_throws refused(:error_input, "cost[1, 2] is missing") value_of(sparse([1, 1], [1, 2], [1.0, missing]))
-    @test_throws refused(:error_input, "target.weights[3] is missing") emd(X, Measure(Y[1:3, :]; weights = [1, 1, missing]))
+    @test_throws refused(:error_input, "cost[1, 2] is missing") value_of(
+        sparse([1, 1], [1, 2], [1.0, missing])
+    )
+    @test_throws refused(:error_input, "target.weights[3] is missing") emd(
+        X, Measure(Y[1:3, :]; weights = [1, 1, missing]),
+    )
     @test_throws refused(:error_input, "measures[2].points[1]") barycenter_1d([[1], ["a"]])
     @test_throws refused(:error_input, "source.points must be") emd(zeros(2, 2, 2), Y)
     @test_throws refused(:error_input, "collection") free_barycenter(X)
@@ -41,7 +45,11 @@ end
 @testset "a reserved loop allocates nothing" begin
     function bytes(s, out, source, target, cost)
         reserve!(s, source, target, cost)
-        step() = (solve!(s, source, target, cost); result!(out, s, :plan); Kantor.apply!(view(out, :, 1), s, view(Y, :, 1)))
+        step() = (
+            solve!(s, source, target, cost); result!(out, s, :plan); Kantor.apply!(
+                view(out, :, 1), s, view(Y, :, 1),
+            )
+        )
         step()
         return @allocated step()
     end

@@ -1,5 +1,7 @@
 @testset "every method has help" for name in Kantor.METHODS
-    @test contains(Docs.meta(Kantor)[Docs.Binding(Kantor, name)].docs[Union{}].text[1], "`threads = 1`")
+    @test contains(
+        Docs.meta(Kantor)[Docs.Binding(Kantor, name)].docs[Union{}].text[1], "`threads = 1`",
+    )
 end
 
 if haskey(ENV, "KANTOR_WALK")
@@ -19,7 +21,9 @@ end
 if haskey(ENV, "KANTOR_DATA")
     function image(number)
         lines = readlines(joinpath(ENV["KANTOR_DATA"], "dotmark/CauchyDensity/data32_$number.csv"))
-        return Measure(Kantor.Grid((32, 32)); weights = stack(line -> parse.(Int, split(line, ",")), lines))
+        return Measure(
+            Kantor.Grid((32, 32)); weights = stack(line -> parse.(Int, split(line, ",")), lines)
+        )
     end
     @test emd(image(1001), image(1002); normalize = true).value ≈ 17.5019209668 rtol = 1e-10
 else

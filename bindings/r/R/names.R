@@ -1,7 +1,9 @@
 # Names. Where two inputs have the same ones in different orders, they are matched by name.
 
 is_shuffle <- function(given, wanted) {
-  length(given) == length(wanted) && !identical(given, wanted) && !anyDuplicated(wanted) &&
+  length(given) == length(wanted) &&
+    !identical(given, wanted) &&
+    !anyDuplicated(wanted) &&
     all(wanted %in% given)
 }
 
@@ -19,7 +21,10 @@ in_order <- function(view, rows = NULL, cols = NULL) {
 
 # Puts the rows of a measure in one order, and its columns in that of the measure `first`.
 aligned <- function(views, first, rows = NULL) {
-  rows <- views$structure$rows %||% rows %||% views$points$rows %||% views$features$rows %||%
+  rows <- views$structure$rows %||%
+    rows %||%
+    views$points$rows %||%
+    views$features$rows %||%
     views$weights$rows
   list(
     weights = in_order(views$weights, rows),
@@ -56,7 +61,8 @@ result_dimnames <- function(name, inputs, index) {
   source <- inputs$left[[index]]
   target <- inputs$right[[1L]]
   side <- if (startsWith(name, "target_")) target else source
-  switch(sub("^(source|target)_", "_", name),
+  switch(
+    sub("^(source|target)_", "_", name),
     plan = list(source$rows, target$rows),
     statuses = list(names(inputs$left), names(inputs$right %||% inputs$left)),
     structure = ,

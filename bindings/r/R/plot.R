@@ -12,7 +12,10 @@ heaviest_entries <- function(x) {
 }
 
 open_plot <- function(x, y, usual, ...) {
-  do.call(graphics::plot.default, c(list(range(x), range(y), type = "n"), utils::modifyList(usual, list(...))))
+  do.call(
+    graphics::plot.default,
+    c(list(range(x), range(y), type = "n"), utils::modifyList(usual, list(...)))
+  )
 }
 
 # The first two coordinates. Points on a line are set at a height of their own.
@@ -23,7 +26,11 @@ in_plane <- function(points, height) {
 
 plot_clouds <- function(clouds, x, ...) {
   found <- x[["points"]]
-  planes <- Map(in_plane, c(clouds, if (!is.null(found)) list(found)), seq_len(length(clouds) + !is.null(found)))
+  planes <- Map(
+    in_plane,
+    c(clouds, if (!is.null(found)) list(found)),
+    seq_len(length(clouds) + !is.null(found))
+  )
   all <- do.call(rbind, planes)
   labels <- if (NCOL(c(clouds, list(found))[[1L]]) > 1L) colnames(planes[[1L]])
   usual <- list(xlab = labels[1L] %||% "", ylab = labels[2L] %||% "", main = attr(x, "method"))
@@ -49,7 +56,14 @@ plot_matrix <- function(matrix, title, ...) {
   usual <- list(xlab = "column", ylab = "row", main = title, ylim = rows)
   open_plot(c(0, ncol(matrix)) + 0.5, rows, usual, ...)
   shade <- grDevices::gray(1 - entries$share)
-  graphics::rect(entries$j - 0.5, entries$i - 0.5, entries$j + 0.5, entries$i + 0.5, col = shade, border = NA)
+  graphics::rect(
+    entries$j - 0.5,
+    entries$i - 0.5,
+    entries$j + 0.5,
+    entries$i + 0.5,
+    col = shade,
+    border = NA
+  )
 }
 
 plot.kantor_result <- function(x, what = NULL, ...) {

@@ -13,8 +13,12 @@ bar_line <- function(iterations, error, seconds, total) {
   }
   work <- if (is.null(total)) "iterations" else sprintf("of %.0f pairs", total)
   sprintf(
-    "[%s] %.0f %s%s, %.0f s", paste(ifelse(is_filled, "=", " "), collapse = ""),
-    iterations, work, if (is.na(error)) "" else sprintf(", error %.1e", error), seconds
+    "[%s] %.0f %s%s, %.0f s",
+    paste(ifelse(is_filled, "=", " "), collapse = ""),
+    iterations,
+    work,
+    if (is.na(error)) "" else sprintf(", error %.1e", error),
+    seconds
   )
 }
 

@@ -4,7 +4,13 @@ read_matrix <- function(state, name, traits, index, is_sparse) {
   names <- result_dimnames(name, state$inputs, index) %||% list(NULL, NULL)
   if (is_sparse) {
     entries <- .Call(c_get_triplets, state$handle, name, index)
-    sparse <- Matrix::sparseMatrix(entries[[1L]], entries[[2L]], x = entries[[3L]], dims = entries[[4L]], check = FALSE)
+    sparse <- Matrix::sparseMatrix(
+      entries[[1L]],
+      entries[[2L]],
+      x = entries[[3L]],
+      dims = entries[[4L]],
+      check = FALSE
+    )
     return(with_names(sparse, names))
   }
   x <- with_names(.Call(c_get_dense, state$handle, name, index), names)
@@ -47,6 +53,8 @@ gather_results <- function(state, status, results) {
   clouds <- lapply(c(state$inputs$left, state$inputs$right), function(views) views$points$values)
   structure(
     found[!vapply(found, is.null, NA)],
-    class = "kantor_result", method = state$info$name, clouds = clouds
+    class = "kantor_result",
+    method = state$info$name,
+    clouds = clouds
   )
 }

@@ -2,10 +2,15 @@
 
 # A list would give NULL for a result that was not asked for, or another that begins the same.
 `$.kantor_result` <- function(x, name) {
-  .subset2(x, name) %||% fail(
-    "no_result", "there is no result ", name, ". One that is computed on demand, such as a ",
-    "gradient, must be named in the argument results. These are here: ", toString(names(x))
-  )
+  .subset2(x, name) %||%
+    fail(
+      "no_result",
+      "there is no result ",
+      name,
+      ". One that is computed on demand, such as a ",
+      "gradient, must be named in the argument results. These are here: ",
+      toString(names(x))
+    )
 }
 
 describe_array <- function(x) {
@@ -26,8 +31,10 @@ summary.kantor_result <- function(object, ...) {
   is_array <- names(fields) %in% table$name[table$type == "matrix"]
   structure(
     list(
-      method = attr(object, "method"), status = object$status,
-      numbers = unlist(fields[!is_array]), arrays = vapply(fields[is_array], describe_array, "")
+      method = attr(object, "method"),
+      status = object$status,
+      numbers = unlist(fields[!is_array]),
+      arrays = vapply(fields[is_array], describe_array, "")
     ),
     class = "summary.kantor_result"
   )

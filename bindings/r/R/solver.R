@@ -103,7 +103,10 @@ apply_plan <- function(state, x, transpose) {
   sides <- list(state$inputs$left[[1L]]$rows, state$inputs$right[[1L]]$rows)
   sides <- if (transpose) rev(sides) else sides
   view <- in_order(dense_view(x, "x"), sides[[2L]])
-  product <- with_names(.Call(c_apply_plan, state$handle, view, transpose), list(sides[[1L]], view$cols))
+  product <- with_names(
+    .Call(c_apply_plan, state$handle, view, transpose),
+    list(sides[[1L]], view$cols)
+  )
   if (length(dim(x)) < 2L) product[, 1L] else product
 }
 
@@ -130,7 +133,14 @@ call_once <- function(method, verb, frame, call) {
   # R's collector cannot see the size of a workspace, so it would free one too late.
   on.exit(.Call(c_destroy, state$handle))
   if (verb == "solve") {
-    run_pair(state, get("source", frame), get("target", frame), frame$cost, frame$results, frame$progress)
+    run_pair(
+      state,
+      get("source", frame),
+      get("target", frame),
+      frame$cost,
+      frame$results,
+      frame$progress
+    )
   } else {
     run_list(state, verb, get("measures", frame), frame$results, frame$progress)
   }

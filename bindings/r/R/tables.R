@@ -1,7 +1,13 @@
 # The library's tables of methods, options and results.
 
 trait_bits <- c(
-  solve = 1L, fit = 2L, transform = 4L, structure = 8L, list = 16L, vector = 32L, whole = 64L
+  solve = 1L,
+  fit = 2L,
+  transform = 4L,
+  structure = 8L,
+  list = 16L,
+  vector = 32L,
+  whole = 64L
 )
 
 has_trait <- function(traits, name) {
@@ -29,8 +35,12 @@ method_info <- function(method) {
 kantor_methods <- function() {
   methods <- .Call(c_describe, "methods", "")
   verbs <- c("solve", "fit", "transform")
-  verb <- vapply(methods$traits, function(traits) {
-    Find(function(verb) has_trait(traits, verb), verbs)
-  }, "")
+  verb <- vapply(
+    methods$traits,
+    function(traits) {
+      Find(function(verb) has_trait(traits, verb), verbs)
+    },
+    ""
+  )
   data.frame(method = methods$name, verb = verb, help = methods$help)
 }

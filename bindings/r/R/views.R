@@ -39,7 +39,10 @@ as_numbers <- function(x, name) {
     return(x)
   }
   # A class may keep its numbers in a form of its own, which only as.double() reads.
-  `attributes<-`(as.double(x), attributes(x)[intersect(c("dim", "dimnames", "names"), names(attributes(x)))])
+  `attributes<-`(
+    as.double(x),
+    attributes(x)[intersect(c("dim", "dimnames", "names"), names(attributes(x)))]
+  )
 }
 
 dense_view <- function(x, name) {

@@ -38,4 +38,9 @@ for (name in as.character(lsf.str(namespace))) {
     utils::assignInNamespace(name, rewritten, namespace)
   }
 }
-testthat::test_dir("bindings/r/tests/testthat", reporter = "check", package = "kantor", load_package = "installed")
+testthat::test_dir(
+  "bindings/r/tests/testthat",
+  reporter = "check",
+  package = "kantor",
+  load_package = "installed"
+)

@@ -34,7 +34,9 @@ test_that("an interrupt leaves the solver usable", {
 test_that("interrupted calls leak nothing", {
   skip_if_not(file.exists("/proc/self/statm"))
   megabytes <- function() scan("/proc/self/statm", quiet = TRUE)[[2]] / 256
-  stop_late <- function(iterations, ...) if (iterations > 0) tools::pskill(Sys.getpid(), tools::SIGINT)
+  stop_late <- function(iterations, ...) {
+    if (iterations > 0) tools::pskill(Sys.getpid(), tools::SIGINT)
+  }
   before <- megabytes()
   for (round in 1:8) {
     # Its kernel takes 32 MB.

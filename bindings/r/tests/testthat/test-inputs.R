@@ -1,8 +1,14 @@
 test_that("every form of a cost gives one answer", {
   sparse <- Matrix::Matrix(small, sparse = TRUE)
   forms <- list(
-    small, `storage.mode<-`(small, "integer"), as.data.frame(small), as.table(small), sparse,
-    methods::as(sparse, "TsparseMatrix"), methods::as(sparse, "RsparseMatrix"), Matrix::Matrix(small)
+    small,
+    `storage.mode<-`(small, "integer"),
+    as.data.frame(small),
+    as.table(small),
+    sparse,
+    methods::as(sparse, "TsparseMatrix"),
+    methods::as(sparse, "RsparseMatrix"),
+    Matrix::Matrix(small)
   )
   for (cost in forms) {
     expect_equal(emd(c(2L, 4L), table(rep(1:3, 2)), cost)$value, 18)
@@ -19,7 +25,10 @@ test_that("bare objects stand for measures", {
   expect_equal(emd(grid_measure(rbind(0, c(0, 0, 1)), spacing = c(1, 10)), cbind(2, 10))$value, 0)
   expect_equal(gw(dist(x), as.data.frame(x[12:1, ]))$matching, 12:1)
   expect_equal(gw(factored(1:2), matrix(0))$value, 6.25)
-  expect_equal(gw(Matrix::sparseMatrix(1, 2, symmetric = TRUE, dims = c(2, 2)), matrix(0))$value, 0.5)
+  expect_equal(
+    gw(Matrix::sparseMatrix(1, 2, symmetric = TRUE, dims = c(2, 2)), matrix(0))$value,
+    0.5
+  )
 })
 
 test_that("graphs keep their weights, directions and names", {

@@ -3,8 +3,13 @@ test_that("every method gives the value of C", {
   expect_equal(walk[1:2], kantor_methods()[1:2])
   renamed <- c(gaussian = "gaussian_distance", graph = "graph_structure")
   for (row in split(walk, seq_len(nrow(walk)))) {
-    method <- getExportedValue("kantor", if (row$method %in% names(renamed)) renamed[[row$method]] else row$method)
-    pair <- lapply(list(x, y), function(cloud) measure(cloud[, 1:row$d], features = cloud[, 1:row$d]))
+    method <- getExportedValue(
+      "kantor",
+      if (row$method %in% names(renamed)) renamed[[row$method]] else row$method
+    )
+    pair <- lapply(list(x, y), function(cloud) {
+      measure(cloud[, 1:row$d], features = cloud[, 1:row$d])
+    })
     inputs <- if (row$verb == "solve") pair else list(pair[1:row$count])
     found <- do.call(method, c(inputs, if ("seed" %in% names(formals(method))) list(seed = 0)))
     value <- if (row$verb == "transform") sum(found$structure[[2]]) else found$value
@@ -18,7 +23,11 @@ test_that("DOTmark images have their reference value", {
     name <- sprintf("dotmark/CauchyDensity/data32_%d.csv", number)
     grid_measure(read.csv(file.path(path_in("KANTOR_DATA"), name), header = FALSE))
   }
-  expect_equal(emd(image(1001), image(1002), normalize = TRUE)$value, 17.5019209668, tolerance = 1e-10)
+  expect_equal(
+    emd(image(1001), image(1002), normalize = TRUE)$value,
+    17.5019209668,
+    tolerance = 1e-10
+  )
 })
 
 test_that("options reach the library", {

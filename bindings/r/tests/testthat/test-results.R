@@ -2,7 +2,10 @@ test_that("results are R objects with the inputs' names", {
   cost <- `dimnames<-`(small, list(c("a", "b"), c("u", "v", "w")))
   exact <- emd(NULL, NULL, cost)
   expect_s4_class(exact$plan, "dgCMatrix")
-  expect_equal(as.matrix(exact$plan), `dimnames<-`(rbind(c(1, 0, 2), c(1, 2, 0)) / 6, dimnames(cost)))
+  expect_equal(
+    as.matrix(exact$plan),
+    `dimnames<-`(rbind(c(1, 0, 2), c(1, 2, 0)) / 6, dimnames(cost))
+  )
   expect_named(exact$target_potential, colnames(cost))
   expect_identical(dimnames(sinkhorn(NULL, NULL, cost)$plan), dimnames(cost))
   expect_identical(through_file(exact), exact)
