@@ -138,7 +138,7 @@ impl Search {
         crate::plan::check_size("initial_plan", (given.rows, given.cols), plan.shape())?;
         plan.copy_from(view(&given.values, given.rows, given.cols));
         descent.find_sums();
-        for (side, name) in ["rows", "columns"]
+        for (side, name) in ["row", "column"]
             .into_iter()
             .enumerate()
             .take(2 - usize::from(problem.method.is_relaxed))
@@ -152,7 +152,7 @@ impl Search {
                 let (k, (sum, weight)) =
                     gaps().max_by(|x, y| size(x).total_cmp(&size(y))).expect("some nodes");
                 return Err(Error::Input(format!(
-                    "initial_plan is infeasible: of its {name}, number {k} sums to {sum:?}, but has the weight {weight:?}"
+                    "initial_plan is infeasible: its {name}[{k}] sums to {sum:?}, but has the weight {weight:?}"
                 )));
             }
         }

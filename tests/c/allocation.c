@@ -64,10 +64,7 @@ static void no_method_allocates_after_reserve(void) {
   kantor_info method = {.size = sizeof method};
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     OK(kantor_method_info(k, &method));
-    // It has no solve, and allocates what it makes.
-    int is_graph = strcmp(method.name, KANTOR_METHOD_GRAPH) == 0;
-    // A fit has no reserve.
-    if (!is_graph && !strstr(method.help, "kantor_fit")) check_method(method.name);
+    if (method.traits & KANTOR_TRAIT_SOLVE) check_method(method.name);
   }
 }
 

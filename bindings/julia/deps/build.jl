@@ -12,7 +12,7 @@ function core_source()::String
     LibGit2.with(GitRepo(clone)) do repository
         branch = LibGit2.lookup_branch(repository, "origin/$(package.git_revision)", true)
         wanted = isnothing(branch) ? package.git_revision : LibGit2.name(branch)
-        commit = LibGit2.peel(LibGit2.GitCommit, GitObject(repository, wanted))
+        commit = LibGit2.peel(LibGit2.GitCommit, LibGit2.GitObject(repository, wanted))
         LibGit2.checkout!(repository, string(GitHash(commit)))
     end
     return clone
