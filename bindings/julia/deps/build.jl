@@ -13,7 +13,7 @@ function core_source()::String
         branch = LibGit2.lookup_branch(repository, "origin/$(package.git_revision)", true)
         wanted = isnothing(branch) ? package.git_revision : LibGit2.name(branch)
         commit = LibGit2.peel(LibGit2.GitCommit, LibGit2.GitObject(repository, wanted))
-        LibGit2.checkout!(repository, string(GitHash(commit)))
+        LibGit2.checkout!(repository, string(LibGit2.GitHash(commit)))
     end
     return clone
 end
