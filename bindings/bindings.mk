@@ -3,6 +3,8 @@
 FC = gfortran
 R ?= R
 JULIA ?= julia
+# A job in the background begins with SIGINT ignored, and R leaves it so.
+INTERRUPTIBLE = env --default-signal=INT
 EIGEN ?= $(shell pkg-config --cflags-only-I eigen3)
 COMPILE_CPP = $(CXX) $(CFLAGS) $(STRICT) -Iinclude $(EIGEN:-I%=-isystem %)
 COMPILE_FORTRAN = $(FC) -std=f2008 $(CFLAGS) -Wall -Wextra -pedantic -Werror \
@@ -57,9 +59,9 @@ test-julia: julia-library build/manual.julia build/walk.txt
 
 test-r: build/manual.r build/walk.txt
 	cd build && $(R) CMD build ../bindings/r
-	$(R) CMD check --no-manual --output=build $(R_PACKAGE)
+	$(INTERRUPTIBLE) $(R) CMD check --no-manual --output=build $(R_PACKAGE)
 	tail -n 20 build/kantor.Rcheck/tests/testthat.Rout* && grep -x 'Status: OK' build/kantor.Rcheck/00check.log
-	$(R) --no-echo -f bindings/r/tools/torture.R
+	$(INTERRUPTIBLE) $(R) --no-echo -f bindings/r/tools/torture.R
 	cd build && $(R) --no-echo -f manual.r
 
 # It reads the package that test-r has installed.
