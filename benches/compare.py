@@ -20,6 +20,8 @@ SUITES = [
     "relabelling",
     "scale",
     "family",
+    "learning",
+    "models",
     "memory",
 ]
 

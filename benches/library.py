@@ -24,7 +24,7 @@ class Measure(c.Structure):
 
 
 C = c.CDLL(str(Path(__file__).parent.parent / "target/release/libkantor.so"))
-C.kantor_dense.restype = C.kantor_grid.restype = Matrix
+C.kantor_dense.restype = C.kantor_grid.restype = C.kantor_csr.restype = Matrix
 C.kantor_value.restype = c.c_double
 C.kantor_error_message.restype = c.c_char_p
 
@@ -45,6 +45,11 @@ def measure(weights: Array | None = None, points: Array | None = None) -> Measur
 
 def graph(structure: Array, features: Array | None = None) -> Measure:
     return Measure(structure=view(structure), features=view(features))
+
+
+def sparse_graph(starts: NDArray[np.int64], columns: NDArray[np.int64], values: Array) -> Measure:
+    arrays, size = (c.c_void_p(x.ctypes.data) for x in (starts, columns, values)), len(starts) - 1
+    return Measure(structure=C.kantor_csr(*arrays, c.c_int64(size), c.c_int64(size)))
 
 
 def image(pixels: Array, counts: NDArray[np.int64]) -> Measure:
@@ -75,9 +80,9 @@ class Solver:
         self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
         return float(C.kantor_value(self.handle))
 
-    def fit(self, measures: list[Measure]) -> float:
+    def fit(self, measures: list[Measure], verb: str = "fit") -> float:
         listed = (Measure * len(measures))(*measures)
-        self.check(C.kantor_fit(self.handle, listed, c.c_int64(len(measures))))
+        self.check(C[f"kantor_{verb}"](self.handle, listed, c.c_int64(len(measures))))
         return float(C.kantor_value(self.handle))
 
     def pairwise(self, left: list[Measure], right: list[Measure] | None = None) -> Array:
@@ -95,6 +100,13 @@ class Solver:
     def matrix(self, result: str, shape: tuple[int, int]) -> Array:
         out = np.empty(shape)
         self.check(C.kantor_get_matrix(self.handle, result.encode(), c.c_int64(0), *layout(out)))
+        return out
+
+    def array(self, result: str, index: int = 0) -> Array:
+        rows, cols, named = c.c_int64(), c.c_int64(), (result.encode(), c.c_int64(index))
+        self.check(C.kantor_get_shape(self.handle, *named, c.byref(rows), c.byref(cols)))
+        out = np.empty((rows.value, cols.value))
+        self.check(C.kantor_get_matrix(self.handle, *named, *layout(out)))
         return out
 
     def sparse_plan(self, shape: tuple[int, int]) -> Array:

@@ -63,8 +63,8 @@ def digits() -> Iterator[Problem]:
         yield Problem("USPS to MNIST", ot.unif(len(x)), ot.unif(len(y)), ot.dist(x, y))
 
 
-def graphs(data: Path, name: str, count: int) -> list[tuple[Array, Array | None]]:
-    """The first graphs of a TU set: adjacency, and the attributes or else one-hot labels."""
+def graphs(data: Path, name: str, count: int = 0) -> list[tuple[Array, Array | None]]:
+    """The first or all graphs of a TU set: adjacency, and attributes or else one-hot labels."""
 
     def read(part: str) -> Array | None:
         return next(map(table, (data / "tu" / name).glob(f"{name}_{part}.txt*")), None)
@@ -76,7 +76,7 @@ def graphs(data: Path, name: str, count: int) -> list[tuple[Array, Array | None]
     if features is None and labels is not None:
         features = (labels[:, None] == np.unique(labels)).astype(np.float64)
     ends, found = arcs.astype(int) - 1, []
-    for owner in range(1, count + 1):
+    for owner in range(1, (count or int(owners.max())) + 1):
         nodes = np.flatnonzero(owners == owner)
         adjacency, own = np.zeros((len(nodes),) * 2), ends[owners[ends[:, 0]] == owner] - nodes[0]
         adjacency[own[:, 0], own[:, 1]] = 1

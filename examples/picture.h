@@ -1,4 +1,4 @@
-// Draws points and lines in the plane as SVG.
+// Draws points, lines and matrices in the plane as SVG.
 
 #include <math.h>
 #include <stdint.h>
@@ -94,6 +94,31 @@ static inline void draw_line(picture *p, const double from[2], const double to[2
   write_place(p, "x1", "y1", from);
   write_place(p, "x2", "y2", to);
   fprintf(p->file, " stroke='#333' stroke-width='0.7' opacity='%.2f'/>\n", opacity);
+}
+
+// A square matrix in the unit square below and right of `corner`. 0 is white, and 1 is black.
+static inline void draw_matrix(picture *p, const double corner[2], const double *entries,
+                               int64_t size) {
+  double side = 1 / (double)size;
+  for (int64_t at = 0; at < size * size; at++) {
+    if (entries[at] < 0.005) continue;
+    double place[2] = {corner[0] + side * (double)(at % size),
+                       corner[1] - side * (double)(at / size)};
+    fputs("<rect", p->file);
+    write_place(p, "x", "y", place);
+    fprintf(p->file, " width='%.1f' height='%.1f' opacity='%.2f'/>\n", side * p->scale,
+            side * p->scale, fmin(entries[at], 1));
+  }
+  fputs("<rect", p->file);
+  write_place(p, "x", "y", corner);
+  fprintf(p->file, " width='%.1f' height='%.1f' fill='none' stroke='#999'/>\n", p->scale, p->scale);
+}
+
+// Above `corner`. The title is not escaped, so it must be the program's own.
+static inline void draw_title(picture *p, const double corner[2], const char *title) {
+  fputs("<text dy='-5'", p->file);
+  write_place(p, "x", "y", corner);
+  fprintf(p->file, ">%s</text>\n", title);
 }
 
 static inline void close_picture(picture *p) {

@@ -16,19 +16,28 @@
 #define KANTOR_METHOD_BADMM "badmm"
 #define KANTOR_METHOD_BARYCENTER "barycenter"
 #define KANTOR_METHOD_BARYCENTER_1D "barycenter_1d"
+#define KANTOR_METHOD_COMPRESSION "compression"
 #define KANTOR_METHOD_EMD "emd"
 #define KANTOR_METHOD_FGW "fgw"
+#define KANTOR_METHOD_FGW_BARYCENTER "fgw_barycenter"
 #define KANTOR_METHOD_FREE_BARYCENTER "free_barycenter"
 #define KANTOR_METHOD_GAUSSIAN "gaussian"
 #define KANTOR_METHOD_GAUSSIAN_BARYCENTER "gaussian_barycenter"
+#define KANTOR_METHOD_GDL "gdl"
 #define KANTOR_METHOD_GENERALIZED_SLICED "generalized_sliced"
 #define KANTOR_METHOD_GRAPH "graph"
+#define KANTOR_METHOD_GRAPH_KMEANS "graph_kmeans"
+#define KANTOR_METHOD_GRAPHON "graphon"
+#define KANTOR_METHOD_GRAPHON_SAMPLE "graphon_sample"
 #define KANTOR_METHOD_GW "gw"
+#define KANTOR_METHOD_GW_BARYCENTER "gw_barycenter"
+#define KANTOR_METHOD_GW_FACTORIZATION "gw_factorization"
 #define KANTOR_METHOD_HCP "hcp"
 #define KANTOR_METHOD_INTERPOLATION "interpolation"
 #define KANTOR_METHOD_LOWRANK "lowrank"
 #define KANTOR_METHOD_MAX_GENERALIZED_SLICED "max_generalized_sliced"
 #define KANTOR_METHOD_MAX_SLICED "max_sliced"
+#define KANTOR_METHOD_PARTITION "partition"
 #define KANTOR_METHOD_PROXIMAL "proximal"
 #define KANTOR_METHOD_QUADRATIC "quadratic"
 #define KANTOR_METHOD_SINKHORN "sinkhorn"
@@ -39,10 +48,16 @@
 #define KANTOR_METHOD_SPAR_SINK "spar_sink"
 #define KANTOR_METHOD_SRFGW "srfgw"
 #define KANTOR_METHOD_SRGW "srgw"
+#define KANTOR_METHOD_SRGW_DICTIONARY "srgw_dictionary"
 #define KANTOR_METHOD_STOCHASTIC "stochastic"
 #define KANTOR_METHOD_WASSERSTEIN_1D "wasserstein_1d"
 #define KANTOR_OPTION_ALGORITHM "algorithm"
 #define KANTOR_OPTION_ALPHA "alpha"
+#define KANTOR_OPTION_ATOMS "atoms"
+#define KANTOR_OPTION_BALANCED "balanced"
+#define KANTOR_OPTION_BATCH_SIZE "batch_size"
+#define KANTOR_OPTION_CLUSTERS "clusters"
+#define KANTOR_OPTION_COMPLETE "complete"
 #define KANTOR_OPTION_COST "cost"
 #define KANTOR_OPTION_COST_RANK "cost_rank"
 #define KANTOR_OPTION_CURVE "curve"
@@ -50,12 +65,18 @@
 #define KANTOR_OPTION_DEGREE "degree"
 #define KANTOR_OPTION_DIRECTIONS "directions"
 #define KANTOR_OPTION_EDGE_WEIGHT "edge_weight"
+#define KANTOR_OPTION_EPOCHS "epochs"
 #define KANTOR_OPTION_EPSILON "epsilon"
 #define KANTOR_OPTION_FAMILY "family"
 #define KANTOR_OPTION_HEAT_TIME "heat_time"
+#define KANTOR_OPTION_HOLD "hold"
+#define KANTOR_OPTION_INITIAL_FEATURES "initial_features"
 #define KANTOR_OPTION_INITIAL_PLAN "initial_plan"
 #define KANTOR_OPTION_INITIAL_SOURCE_POTENTIAL "initial_source_potential"
+#define KANTOR_OPTION_INITIAL_STRUCTURE "initial_structure"
 #define KANTOR_OPTION_INITIAL_TARGET_POTENTIAL "initial_target_potential"
+#define KANTOR_OPTION_LEARN_WEIGHTS "learn_weights"
+#define KANTOR_OPTION_LEARNING_RATE "learning_rate"
 #define KANTOR_OPTION_LOSS "loss"
 #define KANTOR_OPTION_LOSS_POWER "loss_power"
 #define KANTOR_OPTION_MASS "mass"
@@ -64,6 +85,7 @@
 #define KANTOR_OPTION_MEMORY_LIMIT "memory_limit"
 #define KANTOR_OPTION_METRIC "metric"
 #define KANTOR_OPTION_NEIGHBORS "neighbors"
+#define KANTOR_OPTION_NODES "nodes"
 #define KANTOR_OPTION_NORMALIZE "normalize"
 #define KANTOR_OPTION_NORMALIZED_LAPLACIAN "normalized_laplacian"
 #define KANTOR_OPTION_ORDER "order"
@@ -79,10 +101,12 @@
 #define KANTOR_OPTION_REGULARIZER "regularizer"
 #define KANTOR_OPTION_RELATIVE_EPSILON "relative_epsilon"
 #define KANTOR_OPTION_REPRESENTATION "representation"
+#define KANTOR_OPTION_RESAMPLE_WEIGHTS "resample_weights"
 #define KANTOR_OPTION_RESCALE "rescale"
 #define KANTOR_OPTION_RESTARTS "restarts"
 #define KANTOR_OPTION_SAMPLES "samples"
 #define KANTOR_OPTION_SEED "seed"
+#define KANTOR_OPTION_SMOOTHING "smoothing"
 #define KANTOR_OPTION_SOURCE_PENALTY "source_penalty"
 #define KANTOR_OPTION_SPARSITY "sparsity"
 #define KANTOR_OPTION_START "start"
@@ -95,11 +119,17 @@
 #define KANTOR_OPTION_SUPPORT_WEIGHTS "support_weights"
 #define KANTOR_OPTION_TARGET_PENALTY "target_penalty"
 #define KANTOR_OPTION_THREADS "threads"
+#define KANTOR_OPTION_THRESHOLD "threshold"
 #define KANTOR_OPTION_TIME "time"
 #define KANTOR_OPTION_TIME_LIMIT "time_limit"
 #define KANTOR_OPTION_TOLERANCE "tolerance"
 #define KANTOR_OPTION_UNREACHABLE "unreachable"
 #define KANTOR_OPTION_WARM_START "warm_start"
+#define KANTOR_RESULT_ATOM_FEATURES "atom_features"
+#define KANTOR_RESULT_ATOM_WEIGHTS "atom_weights"
+#define KANTOR_RESULT_ATOMS "atoms"
+#define KANTOR_RESULT_COMPLETED "completed"
+#define KANTOR_RESULT_COMPLETED_FEATURES "completed_features"
 #define KANTOR_RESULT_COVARIANCE "covariance"
 #define KANTOR_RESULT_DEGREE_WEIGHTS "degree_weights"
 #define KANTOR_RESULT_DIRECTION "direction"
@@ -107,15 +137,22 @@
 #define KANTOR_RESULT_DIRECTIONS "directions"
 #define KANTOR_RESULT_DISTANCE "distance"
 #define KANTOR_RESULT_DUALITY_GAP "duality_gap"
+#define KANTOR_RESULT_EMBEDDINGS "embeddings"
 #define KANTOR_RESULT_EPSILON "epsilon"
 #define KANTOR_RESULT_FACTOR_WEIGHTS "factor_weights"
+#define KANTOR_RESULT_FEATURES "features"
 #define KANTOR_RESULT_ITERATIONS "iterations"
+#define KANTOR_RESULT_LABELS "labels"
+#define KANTOR_RESULT_LOSS_HISTORY "loss_history"
+#define KANTOR_RESULT_LOSSES "losses"
+#define KANTOR_RESULT_MAHALANOBIS "mahalanobis"
 #define KANTOR_RESULT_MAP "map"
 #define KANTOR_RESULT_MAP_OFFSET "map_offset"
 #define KANTOR_RESULT_MARGINAL_ERROR "marginal_error"
 #define KANTOR_RESULT_MASS "mass"
 #define KANTOR_RESULT_MATCHING "matching"
 #define KANTOR_RESULT_PLAN "plan"
+#define KANTOR_RESULT_PLANS "plans"
 #define KANTOR_RESULT_POINTS "points"
 #define KANTOR_RESULT_REGULARIZED_VALUE "regularized_value"
 #define KANTOR_RESULT_SOURCE_FACTOR "source_factor"
@@ -138,6 +175,7 @@
 #define KANTOR_RESULT_TRANSPORT_COST "transport_cost"
 #define KANTOR_RESULT_VALUE "value"
 #define KANTOR_RESULT_WARM_STARTED "warm_started"
+#define KANTOR_RESULT_WEIGHT_EMBEDDINGS "weight_embeddings"
 #define KANTOR_RESULT_WEIGHTS "weights"
 
 // The solver holds every entry.
@@ -221,6 +259,9 @@
 // A fault in the library.
 #define KANTOR_ERROR_INTERNAL -13
 
+// No model has been fitted, or the bytes hold none that this solver can load.
+#define KANTOR_ERROR_MODEL -14
+
 // A method that `kantor_solve` and `kantor_pairwise` run.
 #define KANTOR_TRAIT_SOLVE 1
 
@@ -241,6 +282,12 @@
 
 // A matrix result of whole numbers.
 #define KANTOR_TRAIT_WHOLE 64
+
+// A method that `kantor_update` runs.
+#define KANTOR_TRAIT_UPDATE 128
+
+// A method whose fit leaves a model, for `kantor_save` and `kantor_load`.
+#define KANTOR_TRAIT_MODEL 256
 
 // For `kantor_sparse`: compressed columns, not rows.
 #define KANTOR_SPARSE_CSC 1
@@ -366,6 +413,31 @@ void kantor_pool_destroy(struct kantor_pool *pool);
 // Runs a solver on a pool, in place of the option "threads". NULL removes it.
 int32_t kantor_set_pool(struct kantor_solver *s, const struct kantor_pool *pool);
 
+// Runs a method that makes one result from all the measures, such as "barycenter" or "gdl". On an
+// error, a model that was fitted before is kept.
+int32_t kantor_fit(struct kantor_solver *s, const struct kantor_measure *measures, int64_t count);
+
+// Goes on learning a fitted dictionary from these measures, in order. The results for each are
+// from before its step. On an error the model is kept.
+int32_t kantor_update(struct kantor_solver *s,
+                      const struct kantor_measure *measures,
+                      int64_t count);
+
+// Maps each measure to results of its own, by a fitted model, which is unchanged, or by a method
+// such as "graph". After an early stop, those that were finished can be read.
+int32_t kantor_transform(struct kantor_solver *s,
+                         const struct kantor_measure *measures,
+                         int64_t count);
+
+// Writes the fitted model as portable bytes, with the optimiser's state and the options that
+// `kantor_update` and `kantor_transform` read. `*size` gets their number, even if `capacity` is too
+// small; when `bytes` is NULL, that is all the call does.
+int32_t kantor_save(struct kantor_solver *s, void *bytes, int64_t capacity, int64_t *size);
+
+// Replaces the model, and the options that were saved with it, by what `kantor_save` wrote for the
+// same method, in this release or an earlier one. On an error both are kept.
+int32_t kantor_load(struct kantor_solver *s, const void *bytes, int64_t size);
+
 // The result "value", or NaN when there is none.
 double kantor_value(const struct kantor_solver *s);
 
@@ -448,6 +520,8 @@ int32_t kantor_workspace_bytes(struct kantor_solver *s,
 
 // Allocates for problems up to this size. With the same options and kinds of view, a solve on one
 // thread then allocates nothing, nor do its getters. Only shapes are read. The last result is dropped.
+// For a dictionary, both measures stand for its largest graphs, and this serves `kantor_update` and
+// `kantor_transform` on up to "batch_size" of them.
 int32_t kantor_reserve(struct kantor_solver *s,
                        const struct kantor_measure *source,
                        const struct kantor_measure *target,
@@ -470,16 +544,6 @@ int32_t kantor_pairwise(struct kantor_solver *s,
                         const struct kantor_measure *right,
                         int64_t n_right,
                         double *values);
-
-// Runs a method that maps each measure to results of its own, such as "graph". The `index` of a
-// getter picks the measure. After an early stop, those that were finished can be read.
-int32_t kantor_transform(struct kantor_solver *s,
-                         const struct kantor_measure *measures,
-                         int64_t count);
-
-// Runs a method that makes one result from all the measures, such as "barycenter". On one thread,
-// a later fit to measures that are no larger allocates nothing.
-int32_t kantor_fit(struct kantor_solver *s, const struct kantor_measure *measures, int64_t count);
 
 // The release, such as "0.1.0".
 const char *kantor_version(void);

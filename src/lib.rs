@@ -39,6 +39,8 @@ mod graph;
 
 mod barycenter;
 
+mod learn;
+
 mod ffi;
 
 pub use barycenter::{
@@ -52,6 +54,7 @@ pub use faer;
 pub use geometry::{CostBlocks, Matrix, Measure, Metric};
 pub use graph::{EdgeWeight, Graph, GraphBuilder, Representation};
 pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
+pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};

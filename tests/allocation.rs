@@ -7,10 +7,10 @@ mod support;
 
 use kantor::faer::Mat;
 use kantor::{
-    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, Gromov,
-    GromovAlgorithm, GromovStart, Interpolation, LowRank, Matrix, Measure, Method, Model, Options,
-    Precision, Proximal, Quadratic, Sinkhorn, SinkhornDivergence, Sliced, SlicedBarycenter,
-    SlicedGromov, Solver, SparSink, Status, Stochastic, Wasserstein1d,
+    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, GraphModel,
+    Gromov, GromovAlgorithm, GromovStart, Interpolation, LowRank, Matrix, Measure, Method, Model,
+    Options, Precision, Proximal, Quadratic, Sinkhorn, SinkhornDivergence, Sliced,
+    SlicedBarycenter, SlicedGromov, Solver, SparSink, Status, Stochastic, Wasserstein1d,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -350,4 +350,36 @@ fn a_repeated_fit_allocates_nothing() {
     check(Barycenter1d::new(), 1);
     check(GaussianBarycenter::new(), 3);
     check(Interpolation::new(), 2);
+}
+
+#[test]
+fn a_reserved_stream_of_graphs_allocates_nothing() {
+    let mut random = Random::new(0);
+    let graphs: Vec<_> =
+        [5, 6, 90, 7, 64, 20].map(|n| (n, random.units(n * n), random.units(2 * n))).into();
+    let measures: Vec<_> = graphs
+        .iter()
+        .map(|(n, structure, features)| {
+            Measure::new().structure(rows(structure, *n)).features(rows(features, 2))
+        })
+        .collect();
+    let largest = Measure::new().structure(Matrix::shape(90, 90)).features(Matrix::shape(90, 2));
+    for method in [
+        GraphModel::gdl().learn_weights(true),
+        GraphModel::gdl(),
+        GraphModel::srgw_dictionary().complete(true),
+        GraphModel::factorization(),
+    ] {
+        let method = method.batch_size(3).clusters(2).epochs(1.0);
+        let [mut first, mut loaded] = [(); 2].map(|()| solver(method.clone(), Options::new()));
+        first.fit(&measures[..2]).unwrap();
+        loaded.load(&first.save().unwrap()).unwrap();
+        for mut solver in [first, loaded] {
+            solver.reserve(&largest, &largest, None).unwrap();
+            for batch in measures.chunks(1).chain(measures.windows(3)) {
+                assert_eq!(taken(|| _ = solver.update(batch).unwrap()), (0, 0), "{method:?}");
+                assert_eq!(taken(|| _ = solver.transform(batch).unwrap()), (0, 0), "{method:?}");
+            }
+        }
+    }
 }

@@ -48,6 +48,7 @@ check match_built_in 0 'value 0.000' "$root/build/match"
 check match_on_files 0 'value 0.000000' "$root/build/match" plain quoted
 check align_built_in 0 'true match: 0.0' "$root/build/align"
 check blend_built_in 0 'drew blend.svg' "$root/build/blend"
+check learn_finds_three_blocks 0 'partition: 3 clusters' "$root/build/learn"
 check blend_needs_one_size 1 'wide is not of the size of corner' sh -c \
   'echo 1,2,3 > wide; "$0" corner corner opposite wide' "$root/build/blend"
 

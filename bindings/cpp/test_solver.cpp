@@ -20,25 +20,41 @@ static void every_method_gives_the_value_of_c() {
   for (std::int32_t k = 0; k < kantor_method_count(); k++) {
     std::string name, verb;
     std::size_t d, count;
+    std::int64_t blocks;
     double wanted;
-    CHECK(static_cast<bool>(lines >> name >> verb >> d >> count >> wanted));
+    CHECK(static_cast<bool>(lines >> name >> verb >> d >> count >> blocks >> wanted));
     std::vector<Measure> measures;
     for (const auto *cloud : {&x, &y}) {
       const Dense columns(cloud->data()->data(), std::int64_t(cloud->size()), std::int64_t(d), 2,
                           1);
-      measures.push_back(points(columns).features(columns));
+      const Dense corner(cloud->data()->data(), blocks, blocks, 2, 1);
+      measures.push_back(blocks > 0 ? structure(corner) : points(columns).features(columns));
     }
     measures.resize(count);
     Solver s(name);
     if (verb == "transform") {
       OK(s.transform(measures));
       const auto entries = s.get(result::structure, 1);
-      CLOSE(std::accumulate(entries.data(), entries.data() + 81, 0.0), wanted);
+      const double *first = entries.data();
+      CLOSE(std::accumulate(first, first + entries.rows() * entries.cols(), 0.0), wanted);
     } else {
       OK(verb == "fit" ? s.fit(measures) : s.solve(measures[0], measures[1]));
       CLOSE(s.value(), wanted);
     }
   }
+}
+
+static void a_loaded_model_goes_on_like_the_saved_one() {
+  const std::vector<Measure> graphs{points(x), points(y)};
+  Solver first = gdl(graphs, option::atoms(2), option::epochs(3)), second(gdl);
+  REFUSED(second.transform(graphs), KANTOR_ERROR_MODEL, "no model yet");
+  const std::string bytes = first.save();
+  REFUSED(second.load(bytes.substr(0, 99)), KANTOR_ERROR_MODEL, "truncated");
+  second.load(bytes);
+  OK(first.update(graphs));
+  OK(second.update(graphs));
+  CHECK(first.save() == second.save() && first.save() != bytes);
+  CHECK(second.get(result::atoms, 1).rows() == 11);
 }
 
 static void options_and_results_are_typed() {
@@ -152,6 +168,7 @@ int main() {
   for (int i = 1; i <= 12; i++) x.push_back({of_x(i, 1), of_x(i, 2)});
   for (int i = 1; i <= 9; i++) y.push_back({of_y(i, 1), of_y(i, 2)});
   RUN(every_method_gives_the_value_of_c);
+  RUN(a_loaded_model_goes_on_like_the_saved_one);
   RUN(options_and_results_are_typed);
   RUN(errors_carry_their_status);
   RUN(exceptions_cross_the_library);

@@ -18,7 +18,7 @@ module kantor
     kantor_error_unbalanced = -4, kantor_error_infeasible = -5, kantor_error_range = -6, &
     kantor_error_memory = -7, kantor_error_callback = -8, kantor_error_threads = -9, &
     kantor_error_name = -10, kantor_error_no_result = -11, kantor_error_busy = -12, &
-    kantor_error_internal = -13
+    kantor_error_internal = -13, kantor_error_model = -14
 
   integer, parameter :: dp = c_double, sp = c_float, i32 = c_int32_t, i64 = c_int64_t
   integer(i32), parameter :: by_columns = 1, one_based = 2, index32 = 4
@@ -72,6 +72,7 @@ module kantor
     type(reporter), pointer :: progress => null()
   contains
     procedure :: create, destroy, message, reset, set_progress, reserve, pairwise, fit, transform
+    procedure :: update, save => save_model, load => load_model
     procedure :: value => solver_value
     procedure :: get_shape, get_triplets
     procedure, private :: set_real, set_single, set_int, set_int64, set_flag, set_text
@@ -245,6 +246,24 @@ module kantor
       type(c_ptr), value :: s
       type(kantor_measure), intent(in) :: measures(*)
       integer(i64), value :: count
+    end function
+    integer(i32) function c_update(s, measures, count) bind(c, name="kantor_update")
+      import
+      type(c_ptr), value :: s
+      type(kantor_measure), intent(in) :: measures(*)
+      integer(i64), value :: count
+    end function
+    integer(i32) function c_save(s, bytes, capacity, size) bind(c, name="kantor_save")
+      import
+      type(c_ptr), value :: s, bytes
+      integer(i64), value :: capacity
+      integer(i64), intent(inout) :: size
+    end function
+    integer(i32) function c_load(s, bytes, size) bind(c, name="kantor_load")
+      import
+      type(c_ptr), value :: s
+      integer(c_int8_t), intent(in) :: bytes(*)
+      integer(i64), value :: size
     end function
     real(dp) function c_value(s) bind(c, name="kantor_value")
       import
@@ -724,6 +743,32 @@ contains
     type(kantor_measure), contiguous, intent(in) :: measures(:)
     integer, intent(out) :: status
     status = c_transform(self%handle, measures, size(measures, kind=i64))
+  end subroutine
+
+  subroutine update(self, measures, status)
+    class(kantor_solver), intent(inout) :: self
+    type(kantor_measure), contiguous, intent(in) :: measures(:)
+    integer, intent(out) :: status
+    status = c_update(self%handle, measures, size(measures, kind=i64))
+  end subroutine
+
+  subroutine save_model(self, bytes, status)
+    class(kantor_solver), intent(in) :: self
+    integer(c_int8_t), allocatable, target, intent(out) :: bytes(:)
+    integer, intent(out) :: status
+    integer(i64) :: length
+    length = 0
+    status = c_save(self%handle, c_null_ptr, 0_i64, length)
+    allocate (bytes(length))
+    if (status /= kantor_ok) return
+    status = c_save(self%handle, c_loc(bytes), size(bytes, kind=i64), length)
+  end subroutine
+
+  subroutine load_model(self, bytes, status)
+    class(kantor_solver), intent(inout) :: self
+    integer(c_int8_t), contiguous, intent(in) :: bytes(:)
+    integer, intent(out) :: status
+    status = c_load(self%handle, bytes, size(bytes, kind=i64))
   end subroutine
 
   ! Results. `index` picks among a list.

@@ -45,18 +45,28 @@ contains
   subroutine every_method()
     character(4096) :: path
     character(40) :: name, verb
-    integer :: unit, k, d, count
-    real(dp) :: wanted, entries(9, 9)
+    integer :: unit, k, d, count, blocks
+    integer :: rows, cols
+    real(dp) :: wanted
+    real(dp), allocatable :: entries(:, :)
+    real(dp), target :: corners(2, 2, 2)
     type(kantor_measure) :: pair(2)
     call get_environment_variable("KANTOR_WALK", path)
     open (newunit=unit, file=path, status="old", action="read")
     do k = 1, kantor_method_count()
-      read (unit, *) name, verb, d, count, wanted
+      read (unit, *) name, verb, d, count, blocks, wanted
       pair(1) = kantor_measure(points=kantor_view(x(:, :d)), features=kantor_view(x(:, :d)))
       pair(2) = kantor_measure(points=kantor_view(y(:, :d)), features=kantor_view(y(:, :d)))
+      if (blocks > 0) then
+        corners = reshape([x(:2, :), y(:2, :)], shape(corners))
+        pair(1) = kantor_measure(structure=kantor_view(corners(:, :, 1)))
+        pair(2) = kantor_measure(structure=kantor_view(corners(:, :, 2)))
+      end if
       call s%create(kantor_method_name(k), status)
       if (verb == "transform") then
         call s%transform(pair, status)
+        call s%get_shape("structure", rows, cols, status, index=2)
+        entries = spread(spread(0.0_dp, 1, rows), 2, cols)
         call s%get("structure", entries, status, index=2)
         call check(status == kantor_ok .and. near(sum(entries), wanted), trim(name))
       else
@@ -66,6 +76,24 @@ contains
       end if
     end do
     close (unit)
+  end subroutine
+
+  subroutine models()
+    type(kantor_measure) :: graphs(2)
+    integer(c_int8_t), allocatable :: saved(:), first(:), second(:)
+    graphs = [kantor_measure(points=kantor_view(x)), kantor_measure(points=kantor_view(y))]
+    call s%create("gdl", status)
+    call s%save(saved, status)
+    call check_refused(kantor_error_model, "no model yet")
+    call s%fit(graphs, status)
+    call s%save(saved, status)
+    call s%update(graphs, status)
+    call s%save(first, status)
+    call s%create("gdl", status)
+    call s%load(saved, status)
+    call s%update(graphs, status)
+    call s%save(second, status)
+    call check(all(first == second) .and. any(first /= saved), "a loaded model goes on alike")
   end subroutine
 
   subroutine layouts()
@@ -220,6 +248,7 @@ program test
   x = reshape([((mod(7*i + 3*k*i + k, 17)/16.0_dp, i=1, 12), k=1, 2)], shape(x))
   y = reshape([((mod(5*i + k*i + 2*k, 11)/8.0_dp, i=1, 9), k=1, 2)], shape(y))
   call every_method()
+  call models()
   call layouts()
   call results()
   call errors()

@@ -75,11 +75,49 @@ inline constexpr Method<Verb::fit> gaussian_barycenter{"gaussian_barycenter"};
 inline constexpr Method<Verb::fit> interpolation{"interpolation"};
 // Structures and weights from graphs or points.
 inline constexpr Method<Verb::transform> graph{"graph"};
+// The graph of least mean value of gw to the measures, at a local optimum.
+inline constexpr Method<Verb::fit> gw_barycenter{"gw_barycenter"};
+// As gw_barycenter, with features, for the value of fgw.
+inline constexpr Method<Verb::fit> fgw_barycenter{"fgw_barycenter"};
+// A few nodes, with weights of their own, that stand for one graph. The value
+// is that of srgw or srfgw.
+inline constexpr Method<Verb::fit> compression{"compression"};
+// k-means of graphs, whose centres are barycenters. The value is the mean of gw
+// or fgw to the nearest.
+inline constexpr Method<Verb::fit> graph_kmeans{"graph_kmeans"};
+// The step function that unaligned graphs were drawn from, or a mixture of
+// them. The value is the mean of entropic gw, with its regulariser.
+inline constexpr Method<Verb::fit> graphon{"graphon"};
+// Graph dictionary learning: each graph is a convex combination of atoms. The
+// value is the mean of gw or fgw, less the sparsity term.
+inline constexpr Method<Verb::fit> gdl{"gdl"};
+// One atom, of which each graph takes the nodes that it needs. The value is the
+// mean of srgw or srfgw, plus the sparsity term.
+inline constexpr Method<Verb::fit> srgw_dictionary{"srgw_dictionary"};
+// Each graph is a barycenter of atoms. The value is the mean objective of gw or
+// fgw between the two, at the identity plan.
+inline constexpr Method<Verb::fit> gw_factorization{"gw_factorization"};
+// The communities of one graph, whose structure is an adjacency matrix. The
+// value is minus the modularity.
+inline constexpr Method<Verb::fit> partition{"partition"};
+// Draws a graph from each measure, whose structure is a graphon and whose
+// weights are the widths of its blocks.
+inline constexpr Method<Verb::transform> graphon_sample{"graphon_sample"};
 
 namespace option {
 
 // The weight of the structures. The cost has the weight 1 - alpha.
 inline constexpr Option<double> alpha{"alpha"};
+// The number of atoms.
+inline constexpr Option<std::int64_t> atoms{"atoms"};
+// Plain Gromov-Wasserstein, in which every cluster gets the same weight.
+inline constexpr Option<bool> balanced{"balanced"};
+// The graphs of one step.
+inline constexpr Option<std::int64_t> batch_size{"batch_size"};
+// The number of centres, or of graphons in a mixture.
+inline constexpr Option<std::int64_t> clusters{"clusters"};
+// A transform takes NaN entries as unknown, and fills them in.
+inline constexpr Option<bool> complete{"complete"};
 // A dense, finite cost from the points of every measure to the support, in
 // place of both.
 inline constexpr Option<View> cost{"cost"};
@@ -93,18 +131,31 @@ inline constexpr Option<std::int64_t> degree{"degree"};
 // Directions to use in place of random ones, one a row. Their lengths do not
 // matter.
 inline constexpr Option<View> directions{"directions"};
+// The passes of a fit over the graphs. Unset, 5, or as many as take 200 steps
+// if that is more.
+inline constexpr Option<double> epochs{"epochs"};
 // The regularisation, in units of the cost.
 inline constexpr Option<double> epsilon{"epsilon"};
 // The t of the heat kernel exp(-t L).
 inline constexpr Option<double> heat_time{"heat_time"};
+// The features that a fit begins from, one atom below the other.
+inline constexpr Option<View> initial_features{"initial_features"};
 // A dense n x m plan to begin from, in place of start, until it is unset.
 inline constexpr Option<View> initial_plan{"initial_plan"};
 // A start for the next solve only, n x 1. NaN entries are filled by
 // c-transform.
 inline constexpr Option<View> initial_source_potential{"initial_source_potential"};
+// The structures that a fit begins from, one below the other. Unset, they come
+// from the graphs.
+inline constexpr Option<View> initial_structure{"initial_structure"};
 // A start for the next solve only, m x 1. NaN entries are filled by
 // c-transform.
 inline constexpr Option<View> initial_target_potential{"initial_target_potential"};
+// Also learns atoms of node weights, which a graph mixes by shares of their
+// own.
+inline constexpr Option<bool> learn_weights{"learn_weights"};
+// The length of Adam's steps, over the size of the graphs' entries.
+inline constexpr Option<double> learning_rate{"learning_rate"};
 // The power of the absolute loss.
 inline constexpr Option<double> loss_power{"loss_power"};
 // Partial transport: moves only this mass, and no more than its weight from or
@@ -120,6 +171,8 @@ inline constexpr Option<double> memory_limit{"memory_limit"};
 // Without a structure, each point is joined with this many others, in both
 // directions.
 inline constexpr Option<std::int64_t> neighbors{"neighbors"};
+// The nodes of each graph.
+inline constexpr Option<std::int64_t> nodes{"nodes"};
 // Scales the weights of each measure to a total of 1.
 inline constexpr Option<bool> normalize{"normalize"};
 // Divides the Laplacian's rows and columns by the roots of the degrees.
@@ -146,6 +199,8 @@ inline constexpr Option<bool> refine{"refine"};
 inline constexpr Option<double> regularization{"regularization"};
 // An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.
 inline constexpr Option<double> relative_epsilon{"relative_epsilon"};
+// Gives the nodes the mean of the graphs' sorted and resampled weights.
+inline constexpr Option<bool> resample_weights{"resample_weights"};
 // Divides the structure by its largest magnitude.
 inline constexpr Option<bool> rescale{"rescale"};
 // The starts of the local search beyond its first. The best result is kept.
@@ -155,6 +210,9 @@ inline constexpr Option<std::int64_t> restarts{"restarts"};
 inline constexpr Option<double> samples{"samples"};
 // Chooses the random directions and starts.
 inline constexpr Option<std::int64_t> seed{"seed"};
+// Weighs the squared Laplacian of the graphon against its misfit. Unset, it is
+// chosen by cross-validation, up to 1.
+inline constexpr Option<double> smoothing{"smoothing"};
 // Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the
 // constraint on the rows.
 inline constexpr Option<double> source_penalty{"source_penalty"};
@@ -177,6 +235,9 @@ inline constexpr Option<View> support_weights{"support_weights"};
 inline constexpr Option<double> target_penalty{"target_penalty"};
 // 0 takes what the process may use. KANTOR_NUM_THREADS changes the default.
 inline constexpr Option<std::int64_t> threads{"threads"};
+// An entry of a structure that is filled in becomes 1 above this, and else 0.
+// Unset, it is not rounded.
+inline constexpr Option<double> threshold{"threshold"};
 // From 0, the first measure, to 1, the second.
 inline constexpr Option<double> time{"time"};
 // Stops after this many seconds.
@@ -215,6 +276,12 @@ inline constexpr Choice circular{"family", "circular"};
 inline constexpr Choice polynomial{"family", "polynomial"};
 }
 
+namespace hold {
+inline constexpr Choice features{"hold", "features"};
+inline constexpr Choice nothing{"hold", "nothing"};
+inline constexpr Choice structure{"hold", "structure"};
+}
+
 namespace loss {
 inline constexpr Choice absolute{"loss", "absolute"};
 inline constexpr Choice kl{"loss", "kl"};
@@ -242,6 +309,7 @@ inline constexpr Choice quadratic{"regularizer", "quadratic"};
 
 namespace representation {
 inline constexpr Choice adjacency{"representation", "adjacency"};
+inline constexpr Choice auto_{"representation", "auto"};
 inline constexpr Choice heat_kernel{"representation", "heat_kernel"};
 inline constexpr Choice laplacian{"representation", "laplacian"};
 inline constexpr Choice shortest_paths{"representation", "shortest_paths"};
@@ -267,6 +335,17 @@ inline constexpr Choice worst{"subspaces", "worst"};
 
 namespace result {
 
+// A list: the features of each atom or centre, if they are fused.
+inline constexpr Result<Array<double>> atom_features{"atom_features"};
+// A list: the weights of the nodes of each atom or centre.
+inline constexpr Result<std::vector<double>> atom_weights{"atom_weights"};
+// A list: the structure of each atom or centre.
+inline constexpr Result<Array<double>> atoms{"atoms"};
+// A list: the structure of each graph, filled in by a transform with the option
+// complete.
+inline constexpr Result<Array<double>> completed{"completed"};
+// A list: its features, likewise, if they are fused.
+inline constexpr Result<Array<double>> completed_features{"completed_features"};
 // The covariance of the Gaussian that was found, d x d.
 inline constexpr Result<Array<double>> covariance{"covariance"};
 // A list: each node's share of the weight of the edges, n x 1.
@@ -284,12 +363,27 @@ inline constexpr Result<double> distance{"distance"};
 // The objective of the plan minus the dual objective. For Gromov-Wasserstein,
 // that of the linear problem on the gradient, unless it is entropic.
 inline constexpr Result<double> duality_gap{"duality_gap"};
+// A row for each graph: its shares of the atoms or of one atom's nodes, or its
+// losses against the centres.
+inline constexpr Result<Array<double>> embeddings{"embeddings"};
 // The regularisation that was used, also after a pairwise call.
 inline constexpr Result<double> epsilon{"epsilon"};
 // g in a plan of low rank: the column sums of Q, and of R.
 inline constexpr Result<std::vector<double>> factor_weights{"factor_weights"};
+// Its features, one row a node, if it is fused.
+inline constexpr Result<Array<double>> features{"features"};
 // The iterations that the solve took.
 inline constexpr Result<std::int64_t> iterations{"iterations"};
+// The cluster of each node of the one graph.
+inline constexpr Result<std::vector<std::int64_t>> labels{"labels"};
+// The objective after each round, or on each batch before its step, if there
+// was any.
+inline constexpr Result<std::vector<double>> loss_history{"loss_history"};
+// The objective of each graph. It is NaN for those that an early stop left out.
+inline constexpr Result<std::vector<double>> losses{"losses"};
+// M, for which (w - v)' M (w - v) bounds the Gromov-Wasserstein value between
+// two embeddings, unless weights are learned.
+inline constexpr Result<Array<double>> mahalanobis{"mahalanobis"};
 // A in the optimal map x -> A x + map_offset, d x d, unless it overflows.
 inline constexpr Result<Array<double>> map{"map"};
 // The offset of the optimal map, d x 1, unless it overflows.
@@ -303,6 +397,8 @@ inline constexpr Result<std::vector<std::int64_t>> matching{"matching"};
 // The transport plan, n x m. It can also be read as triplets, or applied. A
 // given cost past memory_limit leaves none.
 inline constexpr Result<Array<double>> plan{"plan"};
+// A list: the plan from the nodes of each graph to those of its model.
+inline constexpr Result<Array<double>> plans{"plans"};
 // Its points, one a row, unless a cost stood in for them. A Gaussian has one,
 // its mean.
 inline constexpr Result<Array<double>> points{"points"};
@@ -352,6 +448,8 @@ inline constexpr Result<double> value{"value"};
 // 1 if the solve began from the last one or from a given start, and 0 if it
 // began cold.
 inline constexpr Result<std::int64_t> warm_started{"warm_started"};
+// A row for each graph: its shares of the atoms' weights, if those are learned.
+inline constexpr Result<Array<double>> weight_embeddings{"weight_embeddings"};
 // The weights of the measure that was found, as a column.
 inline constexpr Result<std::vector<double>> weights{"weights"};
 

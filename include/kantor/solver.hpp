@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <string_view>
 
 #include "views.hpp"
 
@@ -181,6 +182,23 @@ class Solver : public detail::Handle<kantor_solver, kantor_solver_destroy> {
 
   [[nodiscard]] Status fit(const std::vector<Measure> &measures) {
     return finish(kantor_fit(raw(), list(measures), count(measures)));
+  }
+
+  [[nodiscard]] Status update(const std::vector<Measure> &measures) {
+    return finish(kantor_update(raw(), list(measures), count(measures)));
+  }
+
+  // The fitted model, as portable bytes.
+  std::string save() const {
+    std::int64_t size = 0;
+    check(kantor_save(raw(), nullptr, 0, &size));
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    check(kantor_save(raw(), bytes.data(), size, &size));
+    return bytes;
+  }
+
+  void load(std::string_view bytes) {
+    check(kantor_load(raw(), bytes.data(), static_cast<std::int64_t>(bytes.size())));
   }
 
   [[nodiscard]] Status transform(const std::vector<Measure> &measures) {

@@ -131,7 +131,7 @@ impl Fitting for GaussianBarycenter {
     type Space = Workspace;
 
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
-        space.shares.load(gathering)?;
+        space.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
         for k in 0..gathering.measures.len {
             named(k, |name| space.load(k, &(gathering.measures.get)(k)?, name, gathering))?;
         }

@@ -2,7 +2,7 @@
 
 use crate::geometry::{Balance, Layout, Measure, Sample, check_count, read_weights};
 use crate::runtime::{Buffer, Error, Result, Room, view};
-use crate::solver::Gathering;
+use crate::solver::{Gathering, Table};
 use std::io::Write;
 
 /// Squared distances stay far from overflow.
@@ -25,10 +25,9 @@ pub struct Shares {
 }
 
 impl Shares {
-    pub fn load(&mut self, gathering: &Gathering<'_, '_>) -> Result<()> {
-        let count = gathering.measures.len;
+    pub fn load(&mut self, count: usize, given: Option<&Table>) -> Result<()> {
         Room::allocating().fit(&mut self.weights, count)?;
-        match &gathering.options.measure_weights {
+        match given {
             None => self.weights.fill(1.0 / count as f64),
             Some(given) if given.rows == count => self.weights.copy_from_slice(&given.values),
             Some(given) => {
@@ -73,7 +72,7 @@ pub struct Members {
 impl Members {
     /// If there is a cost of this many rows, the points are not read.
     pub fn load(&mut self, gathering: &Gathering<'_, '_>, cost_rows: Option<usize>) -> Result<()> {
-        self.shares.load(gathering)?;
+        self.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
         Room::allocating().fit_many(&mut self.samples, gathering.measures.len, |room, k, sample| {
             let measure = (gathering.measures.get)(k)?;
             named(k, |name| {

@@ -4,8 +4,9 @@ use super::graphs::Graphs;
 use super::status;
 use crate::geometry::Inputs;
 use crate::graph::{Graph, GraphBuilder};
+use crate::learn::{Atoms, GraphModel};
 use crate::runtime::{Error, Result, Status};
-use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver};
+use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver, Verb};
 use std::any::Any;
 
 pub(super) trait Engine: Any {
@@ -45,13 +46,7 @@ pub(super) trait Engine: Any {
         Err(only("kantor_transform"))
     }
 
-    fn fit(&mut self, _: Collection<'_, '_>) -> Result<Status> {
-        Err(only("kantor_transform"))
-    }
-
-    fn transform(&mut self, _: Collection<'_, '_>) -> Result<Status> {
-        Err(only("kantor_solve, kantor_pairwise or kantor_fit"))
-    }
+    fn gather(&mut self, verb: Verb, measures: Collection<'_, '_>) -> Result<Status>;
 
     fn solution(&self) -> Option<Solution<'_>> {
         None
@@ -64,7 +59,7 @@ pub(super) trait Engine: Any {
     fn drop_result(&mut self);
 }
 
-fn only(calls: &str) -> Error {
+pub(super) fn only(calls: &str) -> Error {
     Error::Input(format!("this method does not serve that call; it is run by {calls}"))
 }
 
@@ -110,8 +105,8 @@ impl<M: Method> Engine for Solver<M> {
         self.pairwise_into(left, right, out, |outcome| status::code(outcome) as i8)
     }
 
-    fn fit(&mut self, measures: Collection<'_, '_>) -> Result<Status> {
-        self.fit_to(measures).map(|solution| solution.status())
+    fn gather(&mut self, verb: Verb, measures: Collection<'_, '_>) -> Result<Status> {
+        self.gather(verb, measures).map(|solution| solution.status())
     }
 
     fn solution(&self) -> Option<Solution<'_>> {
@@ -140,6 +135,19 @@ impl dyn Engine {
         let mut options = self.options().clone();
         edit(&mut options);
         self.set_options(options)
+    }
+
+    pub(super) fn atoms(&self) -> Option<Atoms<'_>> {
+        (self as &dyn Any).downcast_ref::<Solver<GraphModel>>()?.atoms()
+    }
+
+    pub(super) fn learner(&mut self) -> Result<&mut Solver<GraphModel>> {
+        let refusal = || {
+            Error::Input(
+                "this method does not serve that call; it has no model to save or load".into(),
+            )
+        };
+        (self as &mut dyn Any).downcast_mut().ok_or_else(refusal)
     }
 
     pub(super) fn builder(&self) -> &GraphBuilder {

@@ -68,15 +68,18 @@ impl<'a> Wanted<'a> {
 
     fn array(&self, index: i64) -> Result<Array<'a>, Failure> {
         if let Read::Each(read) = self.row.read {
-            let (graphs, name) = (self.last.graphs, self.row.name);
-            let message =
-                || format!("index is {index}, but the result {name:?} has {} items", graphs.len());
-            let graph = usize::try_from(index.saturating_sub(self.base))
+            let message = || {
+                let (name, count) =
+                    (self.row.name, (0..).take_while(|&k| read(self.last, k).is_some()).count());
+                let help = if count == 0 { self.row.help.to_string_lossy() } else { "".into() };
+                format!("index is {index}, but the result {name:?} has {count} items. {help}")
+                    .trim_end()
+                    .into()
+            };
+            let item = usize::try_from(index.saturating_sub(self.base))
                 .ok()
-                .and_then(|index| graphs.get(index));
-            return graph
-                .map(read)
-                .ok_or_else(|| Failure::Interface(KANTOR_ERROR_NO_RESULT, message()));
+                .and_then(|k| read(self.last, k));
+            return item.ok_or_else(|| Failure::Interface(KANTOR_ERROR_NO_RESULT, message()));
         }
         let Read::Matrix(read) = self.row.read else { return Err(self.wrong_type()) };
         if index != self.base {

@@ -1,9 +1,9 @@
-//! The method `graph`, which transforms measures and solves nothing.
+//! The methods `graph` and `graphon_sample`, which transform measures and solve nothing.
 
-use super::engine::Engine;
+use super::engine::{Engine, only};
 use crate::graph::{Graph, GraphBuilder};
 use crate::runtime::{Result, Status};
-use crate::solver::{Collection, Options, Shared};
+use crate::solver::{Collection, Options, Shared, Verb};
 
 pub(super) struct Graphs {
     pub builder: GraphBuilder,
@@ -11,12 +11,8 @@ pub(super) struct Graphs {
     built: Vec<Graph>,
 }
 
-pub(super) fn create() -> Result<Box<dyn Engine>> {
-    Ok(Box::new(Graphs {
-        builder: GraphBuilder::new(),
-        shared: Shared::new(Options::new())?,
-        built: Vec::new(),
-    }))
+pub(super) fn create(builder: GraphBuilder) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Graphs { builder, shared: Shared::new(Options::new())?, built: Vec::new() }))
 }
 
 impl Engine for Graphs {
@@ -28,12 +24,18 @@ impl Engine for Graphs {
         &mut self.shared
     }
 
-    fn transform(&mut self, measures: Collection<'_, '_>) -> Result<Status> {
+    fn gather(&mut self, verb: Verb, measures: Collection<'_, '_>) -> Result<Status> {
+        if verb != Verb::Transform {
+            return Err(only("kantor_transform"));
+        }
         self.built.clear();
         self.shared.run(true, |team, _, _| {
             for k in 0..measures.len {
-                let graph =
-                    self.builder.build_on(&(measures.get)(k)?, &format!("measures[{k}]"), team);
+                let graph = self.builder.build_on(
+                    (k, &(measures.get)(k)?),
+                    &format!("measures[{k}]"),
+                    team,
+                );
                 if let Some(stop) = team.checkpoint(k as u64, f64::NAN) {
                     return Ok(stop);
                 }

@@ -9,7 +9,7 @@ use super::results::Last;
 use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Error, Result, Room, Status};
+use crate::runtime::{Buffer, Error, Result, Room};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -36,6 +36,7 @@ impl State {
         Last {
             solution: self.engine.solution(),
             graphs: self.engine.graphs(),
+            atoms: self.engine.atoms(),
             statuses: self
                 .pairwise
                 .map(|((rows, cols), _)| MatRef::from_row_major_slice(&self.statuses, rows, cols)),
@@ -62,7 +63,7 @@ pub(super) unsafe fn with_state(
 }
 
 /// `with_state`, for a call that replaces the results and the message.
-unsafe fn with_new_results(
+pub(super) unsafe fn with_new_results(
     s: *const kantor_solver,
     body: impl FnOnce(&mut State) -> Result<i32, Failure>,
 ) -> i32 {
@@ -185,6 +186,8 @@ pub unsafe extern "C" fn kantor_workspace_bytes(
 
 /// Allocates for problems up to this size. With the same options and kinds of view, a solve on one
 /// thread then allocates nothing, nor do its getters. Only shapes are read. The last result is dropped.
+/// For a dictionary, both measures stand for its largest graphs, and this serves `kantor_update` and
+/// `kantor_transform` on up to "batch_size" of them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_reserve(
     s: *mut kantor_solver,
@@ -266,50 +269,6 @@ pub unsafe extern "C" fn kantor_pairwise(
                 return Ok(KANTOR_PAIRS_FAILED);
             }
             Ok(summary.early_stop.map_or(KANTOR_OK, |(_, stop)| status::code(Ok(stop))))
-        })
-    }
-}
-
-/// Runs a method that maps each measure to results of its own, such as "graph". The `index` of a
-/// getter picks the measure. After an early stop, those that were finished can be read.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn kantor_transform(
-    s: *mut kantor_solver,
-    measures: *const kantor_measure,
-    count: i64,
-) -> i32 {
-    // SAFETY: the caller's contract.
-    unsafe { with_measures(s, measures, count, |engine, measures| engine.transform(measures)) }
-}
-
-/// Runs a method that makes one result from all the measures, such as "barycenter". On one thread,
-/// a later fit to measures that are no larger allocates nothing.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn kantor_fit(
-    s: *mut kantor_solver,
-    measures: *const kantor_measure,
-    count: i64,
-) -> i32 {
-    // SAFETY: the caller's contract.
-    unsafe { with_measures(s, measures, count, |engine, measures| engine.fit(measures)) }
-}
-
-unsafe fn with_measures(
-    s: *mut kantor_solver,
-    measures: *const kantor_measure,
-    count: i64,
-    run: fn(&mut dyn Engine, Collection<'_, '_>) -> Result<Status>,
-) -> i32 {
-    // SAFETY: the caller's contract.
-    unsafe {
-        with_new_results(s, |state| {
-            let measures = pointers::slice(measures, pointers::count(count, "count")?, "measures")?;
-            let get =
-                |k: usize| measures[k].decode(&format_args!("measures[{k}]"), Reading::Contents);
-            Ok(status::code(Ok(run(
-                &mut *state.engine,
-                Collection { len: measures.len(), get: &get },
-            )?)))
         })
     }
 }

@@ -7,6 +7,7 @@
 mod boundary;
 mod control;
 mod engine;
+mod fitting;
 #[cfg(test)]
 mod generate;
 mod getters;

@@ -42,6 +42,8 @@ pub const KANTOR_ERROR_NO_RESULT: i32 = -11;
 pub const KANTOR_ERROR_BUSY: i32 = -12;
 /// A fault in the library.
 pub const KANTOR_ERROR_INTERNAL: i32 = -13;
+/// No model has been fitted, or the bytes hold none that this solver can load.
+pub const KANTOR_ERROR_MODEL: i32 = -14;
 
 pub(super) fn name(status: i32) -> &'static CStr {
     match status {
@@ -64,6 +66,7 @@ pub(super) fn name(status: i32) -> &'static CStr {
         KANTOR_ERROR_NO_RESULT => c"error_no_result",
         KANTOR_ERROR_BUSY => c"error_busy",
         KANTOR_ERROR_INTERNAL => c"error_internal",
+        KANTOR_ERROR_MODEL => c"error_model",
         _ => c"unknown",
     }
 }
@@ -90,6 +93,7 @@ pub(super) fn code(outcome: Result<Status, &Error>) -> i32 {
         Err(Error::OutOfMemory { .. }) => KANTOR_ERROR_MEMORY,
         Err(Error::Callback(_)) => KANTOR_ERROR_CALLBACK,
         Err(Error::Threads(_)) => KANTOR_ERROR_THREADS,
+        Err(Error::Model(_)) => KANTOR_ERROR_MODEL,
     }
 }
 

@@ -14,3 +14,7 @@ pub const KANTOR_TRAIT_LIST: u64 = 16;
 pub const KANTOR_TRAIT_VECTOR: u64 = 32;
 /// A matrix result of whole numbers.
 pub const KANTOR_TRAIT_WHOLE: u64 = 64;
+/// A method that `kantor_update` runs.
+pub const KANTOR_TRAIT_UPDATE: u64 = 128;
+/// A method whose fit leaves a model, for `kantor_save` and `kantor_load`.
+pub const KANTOR_TRAIT_MODEL: u64 = 256;

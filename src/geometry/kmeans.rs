@@ -1,6 +1,6 @@
 //! Weighted k-means on a sample of the points: Lloyd's steps from the seeds of Arthur and Vassilvitskii.
 
-use crate::runtime::{Buffer, Result, Room, Stream, Team};
+use crate::runtime::{Buffer, Result, Room, Stream, Team, view};
 use crate::simd;
 use faer::MatRef;
 
@@ -27,6 +27,32 @@ impl KMeans {
         room.fit_each([&mut self.weights, &mut self.losses], len)?;
         room.fit_each([&mut self.centres, &mut self.sums], count.saturating_mul(d))?;
         room.fit(&mut self.masses, count)
+    }
+
+    /// The best of several runs on packed points, and the cluster of each point.
+    pub fn label(
+        &mut self,
+        (points, weights): (&[f64], &[f64]),
+        tries: usize,
+        stream: &mut Stream,
+        team: Team<'_>,
+        labels: &mut [usize],
+    ) {
+        const BLOCK: usize = 4096;
+        let (d, seed) = (points.len() / weights.len(), stream.below(usize::MAX) as u64);
+        let mut run = |k: usize| {
+            self.run(view(points, weights.len(), d), weights, &mut Stream::new(seed, k), team)
+        };
+        let best = (0..tries).map(|k| (k, run(k))).min_by(|p, q| p.1.total_cmp(&q.1));
+        if let Some((k, _)) = best.filter(|best| best.0 + 1 < tries) {
+            run(k);
+        }
+        team.each(points.chunks(BLOCK * d).zip(labels.chunks_mut(BLOCK)), |(points, labels)| {
+            points
+                .chunks(d)
+                .zip(labels)
+                .for_each(|(point, label)| *label = nearest(&self.centres, point).0)
+        });
     }
 
     /// Clusters the rows of `given`, whose weights total 1. Returns the mean squared distance.
@@ -63,9 +89,7 @@ impl KMeans {
             sums.fill(0.0);
             masses.fill(0.0);
             for (loss, (point, &weight)) in losses.iter_mut().zip(points()) {
-                let gaps = centres.chunks(d).map(|centre| simd.gap_sum(point, centre, 0.0, true));
-                let (k, gap) =
-                    gaps.enumerate().min_by(|p, q| p.1.total_cmp(&q.1)).expect("some centres");
+                let (k, gap) = nearest(centres, point);
                 simd.add_scaled(weight, point, &mut sums[k * d..]);
                 (*loss, masses[k]) = (weight * gap, masses[k] + weight);
             }
@@ -79,4 +103,10 @@ impl KMeans {
         }
         simd.total(losses)
     }
+}
+
+fn nearest(centres: &[f64], point: &[f64]) -> (usize, f64) {
+    let simd = simd::active();
+    let gaps = centres.chunks(point.len()).map(|centre| simd.gap_sum(point, centre, 0.0, true));
+    gaps.enumerate().min_by(|p, q| p.1.total_cmp(&q.1)).expect("some centres")
 }

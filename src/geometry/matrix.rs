@@ -213,6 +213,22 @@ impl<'a> Matrix<'a> {
         }
     }
 
+    /// Copies rows, packed.
+    pub(crate) fn read_rows(
+        &self,
+        name: impl fmt::Display,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        match self.0 {
+            Kind::F64(dense) => read_dense(dense, rows, out),
+            Kind::F32(dense) => read_dense(dense, rows, out),
+            Kind::Grid(grid) => grid.read(&name, rows, out)?,
+            _ => return Err(self.wrong_kind(name, "dense or a grid")),
+        }
+        Ok(())
+    }
+
     /// Copies rows, packed, and checks that they are finite.
     pub(crate) fn read_finite(
         &self,
@@ -220,12 +236,7 @@ impl<'a> Matrix<'a> {
         rows: Range<usize>,
         out: &mut [f64],
     ) -> Result<()> {
-        match self.0 {
-            Kind::F64(dense) => read_dense(dense, rows.clone(), out),
-            Kind::F32(dense) => read_dense(dense, rows.clone(), out),
-            Kind::Grid(grid) => grid.read(&name, rows.clone(), out)?,
-            _ => return Err(self.wrong_kind(name, "dense or a grid")),
-        }
+        self.read_rows(&name, rows.clone(), out)?;
         if crate::simd::active().magnitude(out).is_finite() {
             return Ok(());
         }

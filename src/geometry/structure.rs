@@ -115,6 +115,12 @@ impl Structure {
     }
 
     pub fn load(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {
+        self.read(measure, side, team)?;
+        self.inspect(&format_args!("{side}.structure"))
+    }
+
+    /// The copy alone, which `inspect` must follow.
+    pub fn read(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {
         let (name, len) = (format_args!("{side}.structure"), self.len);
         match measure.structure.map(|structure| structure.0) {
             None => {
@@ -144,7 +150,18 @@ impl Structure {
             }
             Some(other) => return Err(Matrix(other).wrong_kind(name, "dense, sparse or factored")),
         }
-        self.inspect(&name)
+        Ok(())
+    }
+
+    pub fn as_input(&self) -> Matrix<'_> {
+        match self.form {
+            Form::Sparse { .. } => Matrix(Kind::Sparse(self.sparse[0].as_input())),
+            Form::Factored { rank } => {
+                let [left, right] = self.factors(false).map(|factor| view(factor, self.len, rank));
+                Matrix(Kind::Factored(left, right))
+            }
+            _ => self.dense(false).into(),
+        }
     }
 
     /// |x - y|^2 is (-2 x, |x|^2, 1) times (y, 1, |y|^2). The points are centred first, by

@@ -49,6 +49,24 @@ impl GraphBuilder {
     }
 }
 
+/// Each pair has the greater weight of its two directions. Loops are left out.
+pub fn undirected(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<SparseRows> {
+    let (len, _) = Form::of(&Measure { features: None, ..*measure }, name)?;
+    let given = GraphBuilder::new().find_edges(measure, name, team)?;
+    let links = (0..len).flat_map(|i| {
+        given.row(i).filter(move |edge| edge.0 != i).map(move |(k, x)| (i as u32, k as u32, x))
+    });
+    let mut edges: Buffer<Edge> = new_buffer(2 * links.clone().count())?;
+    edges
+        .chunks_mut(2)
+        .zip(links)
+        .for_each(|(pair, (i, k, x))| pair.copy_from_slice(&[(i, k, x), (k, i, x)]));
+    drop(given);
+    team.poll();
+    let count = merge(&mut edges, f64::max);
+    SparseRows::pack(len, &edges[..count])
+}
+
 pub fn new_buffer<T: bytemuck::Zeroable>(len: usize) -> Result<Buffer<T>> {
     let mut buffer = Buffer::default();
     Room::allocating().fit(&mut buffer, len).map(|()| buffer)

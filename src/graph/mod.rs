@@ -3,10 +3,13 @@
 mod edges;
 mod laplacian;
 mod paths;
+mod sample;
+
+pub use edges::undirected;
 
 use crate::geometry::{Kind, Matrix, Measure, Metric, SparseRows};
 use crate::plan::{Plan, Stored};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, ThreadPool, view};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Stream, Team, ThreadPool, view};
 use crate::simd;
 use faer::MatMut;
 use std::fmt;
@@ -51,6 +54,9 @@ pub struct GraphBuilder {
     pub(crate) normalized_laplacian: bool,
     pub(crate) unreachable: Option<f64>,
     pub(crate) rescale: bool,
+    /// The nodes of a graph that is drawn from a graphon, or 0.
+    pub(crate) nodes: usize,
+    pub(crate) seed: u64,
 }
 
 impl Default for GraphBuilder {
@@ -64,12 +70,15 @@ impl Default for GraphBuilder {
             normalized_laplacian: false,
             unreachable: None,
             rescale: false,
+            nodes: 0,
+            seed: 0,
         }
     }
 }
 
 impl GraphBuilder {
     pub(crate) const LENGTH: Limits = Limits { min: 0.0, max: 1e150 };
+    pub(crate) const NODES: Limits = Limits { min: 1.0, max: 1e9 };
 
     /// The adjacency matrix.
     pub fn new() -> Self {
@@ -124,13 +133,26 @@ impl GraphBuilder {
         Self { rescale, ..self }
     }
 
+    /// Draws the edges among this many nodes, with the structure as a graphon: a node falls in a
+    /// block by the weights, and two are joined with the chance that the entry of their blocks gives.
+    #[must_use]
+    pub fn sample(self, nodes: usize, seed: u64) -> Self {
+        Self { nodes, seed, ..self }
+    }
+
     /// Builds on the threads of `pool`, or else on this one.
     pub fn build(&self, measure: &Measure<'_>, pool: Option<&ThreadPool>) -> Result<Graph> {
-        Team::unwatched(pool, |team| self.build_on(measure, "measure", team))
+        Team::unwatched(pool, |team| self.build_on((0, measure), "measure", team))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         Limits::COUNT.check("neighbors", self.neighbors as f64)?;
+        Self::NODES.check("nodes", self.nodes.max(1) as f64)?;
+        if self.nodes > 0 && self.edge_weight == EdgeWeight::Distance {
+            return Err(Error::Option(
+                "option edge_weight is distance, but a sample has no points".into(),
+            ));
+        }
         Self::LENGTH.check("heat_time", self.heat_time)?;
         Self::LENGTH.check("unreachable", self.unreachable.unwrap_or(0.0))
     }
@@ -138,12 +160,15 @@ impl GraphBuilder {
     /// If `team` is stopped meanwhile, the graph is unfinished.
     pub(crate) fn build_on(
         &self,
-        measure: &Measure<'_>,
+        (number, measure): (usize, &Measure<'_>),
         name: &str,
         team: Team<'_>,
     ) -> Result<Graph> {
         self.check()?;
-        let edges = self.find_edges(measure, name, team)?;
+        let edges = match self.nodes {
+            0 => self.find_edges(measure, name, team)?,
+            nodes => sample::draw(measure, name, nodes, &mut Stream::new(self.seed, number), team)?,
+        };
         let (len, mut degree_weights) = (edges.len(), Buffer::default());
         Room::allocating().fit(&mut degree_weights, len)?;
         for (i, (k, weight)) in (0..len).flat_map(|i| edges.row(i).map(move |edge| (i, edge))) {

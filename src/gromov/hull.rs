@@ -88,30 +88,13 @@ impl Hull {
             corners[count] = corner;
             count += 1;
         }
-        let (corners, Self { weights, products, .. }) = (&corners[..count], self);
-        for &k in corners {
-            slopes.iter_mut().zip(products[k]).for_each(|(slope, x)| *slope += weights[k] * x);
-        }
-        for _ in 0..EXCHANGES {
-            let to = corners.iter().fold(0, |to, &k| if slopes[k] < slopes[to] { k } else { to });
-            let exchanges = corners.iter().map(|&from| {
-                let slope = 2.0 * weights[from] * (slopes[to] - slopes[from]);
-                let bend = products[to][to] + products[from][from] - 2.0 * products[to][from];
-                let curvature = weights[from] * weights[from] * bend;
-                let share = best_share(slope, curvature);
-                (-share * (slope + share * curvature), from, share * weights[from])
-            });
-            let (gain, from, amount) =
-                exchanges.fold((0.0, 0, 0.0), |best, own| if own.0 > best.0 { own } else { best });
-            if gain <= least_gain {
-                break;
-            }
-            weights[from] -= amount;
-            weights[to] += amount;
-            for (slope, (x, y)) in slopes.iter_mut().zip(products[to].iter().zip(&products[from])) {
-                *slope += amount * (x - y);
-            }
-        }
+        let (corners, products) = (corners[..count].iter().copied(), &self.products);
+        exchange_weights(
+            corners,
+            |k| &products[k],
+            [&mut self.weights, &mut slopes],
+            (least_gain, EXCHANGES),
+        );
     }
 
     pub fn write_mixture(&self, dense: &[f64], m: usize, plan: &mut [f64]) {
@@ -123,4 +106,41 @@ impl Hull {
             }
         }
     }
+}
+
+/// Lowers w' P w + 2 <l, w> over the simplex, by pairwise Frank-Wolfe steps among these corners.
+/// `row` gives the rows of P, and `slopes` begins as l. Returns the gain.
+#[inline]
+pub fn exchange_weights<'a>(
+    corners: impl Iterator<Item = usize> + Clone,
+    row: impl Fn(usize) -> &'a [f64],
+    [weights, slopes]: [&mut [f64]; 2],
+    (least_gain, steps): (f64, usize),
+) -> f64 {
+    for k in corners.clone() {
+        slopes.iter_mut().zip(row(k)).for_each(|(slope, x)| *slope += weights[k] * x);
+    }
+    let mut total = 0.0;
+    for _ in 0..steps {
+        let to = corners.clone().fold(0, |to, k| if slopes[k] < slopes[to] { k } else { to });
+        let exchanges = corners.clone().map(|from| {
+            let slope = 2.0 * weights[from] * (slopes[to] - slopes[from]);
+            let bend = row(to)[to] + row(from)[from] - 2.0 * row(to)[from];
+            let curvature = weights[from] * weights[from] * bend;
+            let share = best_share(slope, curvature);
+            (-share * (slope + share * curvature), from, share * weights[from])
+        });
+        let (gain, from, amount) =
+            exchanges.fold((0.0, 0, 0.0), |best, own| if own.0 > best.0 { own } else { best });
+        if gain <= least_gain {
+            break;
+        }
+        weights[from] -= amount;
+        weights[to] += amount;
+        for (slope, (x, y)) in slopes.iter_mut().zip(row(to).iter().zip(row(from))) {
+            *slope += amount * (x - y);
+        }
+        total += gain;
+    }
+    total
 }

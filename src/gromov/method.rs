@@ -22,9 +22,9 @@ const MAX_UNSPLIT_ENTRIES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Workspace {
-    problem: Quadratic,
-    search: Search,
-    outcome: Outcome,
+    pub(super) problem: Quadratic,
+    pub(super) search: Search,
+    pub(super) outcome: Outcome,
     /// Locked, because gradients are computed when they are read.
     bench: Mutex<Bench>,
     is_bench_lent: bool,
@@ -41,7 +41,7 @@ impl Workspace {
     }
 
     /// Loads the problem, and returns its scale if the algorithm takes an epsilon.
-    fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<f64> {
+    pub(super) fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<f64> {
         self.lend_bench(false);
         let (problem, Descent { scratch, gradient, .. }) =
             (&mut self.problem, &mut self.search.descent);

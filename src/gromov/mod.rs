@@ -3,6 +3,7 @@
 mod admm;
 mod coarse;
 mod conditional;
+mod coupler;
 mod descent;
 mod gradient;
 mod hull;
@@ -20,5 +21,8 @@ mod slopes;
 mod soft;
 mod spectral;
 
+pub use coupler::{Begin, Coupler};
+pub use hull::exchange_weights;
 pub use loss::Loss;
 pub use options::{Gromov, GromovAlgorithm, GromovStart};
+pub use oracle::least_at;

@@ -56,6 +56,9 @@ pub enum Error {
     /// Worker threads could not be started.
     #[error("{0}")]
     Threads(String),
+    /// No model has been fitted, or the bytes hold none that this solver can load.
+    #[error("{0}")]
+    Model(String),
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -30,6 +30,12 @@ impl<T> DerefMut for Buffer<T> {
     }
 }
 
+impl<T: Zeroable + Copy> Buffer<T> {
+    pub fn assign(&mut self, values: &[T]) -> Result<()> {
+        Room::allocating().fit(self, values.len()).map(|()| self.copy_from_slice(values))
+    }
+}
+
 /// Gives buffers their lengths, or only adds up what they would take.
 pub struct Room {
     allocate: bool,

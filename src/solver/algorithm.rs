@@ -184,6 +184,18 @@ pub trait FindsPotentials: Sync {
     fn potentials(&self, team: Team<'_>) -> Option<[&[f64]; 2]>;
 }
 
+#[derive(Clone, Copy)]
+pub enum List {
+    Plans,
+    Completed,
+    CompletedFeatures,
+}
+
+/// A workspace with results for each measure of a collection.
+pub trait Lists: Sync {
+    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>>;
+}
+
 /// The array results of a solve.
 #[derive(Clone, Copy, Default)]
 pub struct Parts<'a> {
@@ -199,6 +211,12 @@ pub struct Parts<'a> {
     pub matching: Option<&'a [usize]>,
     pub target_weights: Option<&'a [f64]>,
     pub map: Option<(MatRef<'a, f64>, &'a [f64])>,
+    pub labels: Option<&'a [usize]>,
+    pub losses: Option<&'a [f64]>,
+    pub loss_history: Option<&'a [f64]>,
+    pub embeddings: Option<MatRef<'a, f64>>,
+    pub weight_embeddings: Option<MatRef<'a, f64>>,
+    pub lists: Option<&'a dyn Lists>,
 }
 
 impl<'a> Parts<'a> {

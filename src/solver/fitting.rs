@@ -8,9 +8,17 @@ use std::fmt::Debug;
 /// A method that `Solver::fit` runs, such as a barycenter. Only this crate implements it.
 pub trait Model: Method {}
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verb {
+    Fit,
+    Update,
+    Transform,
+}
+
 /// The measures of a fit, as a method receives them.
 #[derive(Clone, Copy)]
 pub struct Gathering<'a, 'm> {
+    pub verb: Verb,
     pub measures: Collection<'a, 'm>,
     pub options: &'a Options,
     pub team: Team<'a>,
@@ -34,12 +42,32 @@ pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
         Ok(())
     }
 
+    fn serves(&self, verb: Verb) -> bool {
+        verb == Verb::Fit
+    }
+
+    /// The sizes of the largest measures of later calls, if the model can reserve for them.
+    fn largest(&self, _: &Inputs<'_>) -> Result<Shape> {
+        only_fits()
+    }
+
+    fn reserve(
+        &self,
+        _: &mut Self::Space,
+        _: &mut Room,
+        _: Shape,
+        _: &Options,
+        _threads: usize,
+    ) -> Result<()> {
+        only_fits()
+    }
+
     fn run(&self, space: &mut Self::Space, gathering: &Gathering<'_, '_>) -> Result<Summary>;
 
     fn results(space: &Self::Space) -> Parts<'_>;
 }
 
-pub(super) fn only_fits<T>() -> Result<T> {
+pub fn only_fits<T>() -> Result<T> {
     Err(Error::Input("this method does not serve that call; it is run by kantor_fit".into()))
 }
 
@@ -59,12 +87,19 @@ impl<F: Fitting> Algorithm for F {
         self.check_own()
     }
 
-    fn shape(&self, _: &Inputs<'_>) -> Result<Shape> {
-        only_fits()
+    fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        self.largest(inputs)
     }
 
-    fn fit(&self, _: &mut F::Space, _: &mut Room, _: Shape, _: &Options, _: usize) -> Result<()> {
-        only_fits()
+    fn fit(
+        &self,
+        space: &mut F::Space,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        self.reserve(space, room, shape, options, threads)
     }
 
     fn worth_threads(&self, _: Shape) -> bool {
@@ -76,8 +111,10 @@ impl<F: Fitting> Algorithm for F {
     }
 
     fn gather(&self, space: &mut F::Space, gathering: &Gathering<'_, '_>) -> Result<Summary> {
-        if gathering.measures.len == 0 {
-            return Err(Error::Input("measures is empty: a fit needs at least one".into()));
+        if !self.serves(gathering.verb) {
+            return only_fits();
+        } else if gathering.measures.len == 0 {
+            return Err(Error::Input("measures is empty: the call needs at least one".into()));
         }
         self.run(space, gathering)
     }
@@ -88,26 +125,37 @@ impl<F: Fitting> Algorithm for F {
 }
 
 impl<M: Model> Solver<M> {
-    /// Fits the model to these measures. A later fit to measures that are no larger, on one
-    /// thread, allocates nothing.
+    /// Fits the model to these measures. For the barycenters of points, a later fit to measures
+    /// that are no larger, on one thread, allocates nothing.
     ///
     /// Check `Solution::status`: a fit that stopped early also returns `Ok`.
     pub fn fit(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
-        self.fit_to(Collection { len: measures.len(), get: &|k| Ok(measures[k]) })
+        self.gather_slice(Verb::Fit, measures)
+    }
+
+    pub(crate) fn gather_slice(
+        &mut self,
+        verb: Verb,
+        measures: &[Measure<'_>],
+    ) -> Result<Solution<'_>> {
+        self.gather(verb, Collection { len: measures.len(), get: &|k| Ok(measures[k]) })
     }
 }
 
 impl<M: Method> Solver<M> {
-    pub(crate) fn fit_to(&mut self, measures: Collection<'_, '_>) -> Result<Solution<'_>> {
+    pub(crate) fn gather(
+        &mut self,
+        verb: Verb,
+        measures: Collection<'_, '_>,
+    ) -> Result<Solution<'_>> {
         let (had_result, threads) = (self.last.take().is_some(), self.shared.pool().threads());
         let summary = self.shared.run(true, |team, options, _| {
             let is_warm = had_result && options.warm_start;
-            self.method
-                .gather(
-                    &mut self.workspace,
-                    &Gathering { measures, options, team, threads, is_warm },
-                )?
-                .checked()
+            let gathering = Gathering { verb, measures, options, team, threads, is_warm };
+            let summary = self.method.gather(&mut self.workspace, &gathering)?;
+            // A call that is stopped before it has seen every measure may have no value yet.
+            let is_pending = summary.value.is_nan() && team.poll() == Some(summary.status);
+            if is_pending { Ok(summary) } else { summary.checked() }
         })?;
         self.last = Some((Shape::default(), summary));
         Ok(self.solution().expect("just stored"))

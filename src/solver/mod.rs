@@ -10,11 +10,11 @@ mod pairwise;
 mod shared;
 mod solution;
 
-pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, Method, Parts, Summary};
+pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Summary};
 pub use anderson::Anderson;
 pub use epsilon::Epsilon;
 pub(crate) use epsilon::{epsilon_builders, epsilon_hooks};
-pub use fitting::{Fitting, Gathering, Model};
+pub use fitting::{Fitting, Gathering, Model, Verb, only_fits};
 pub use gradient::{Derivatives, Gradient, Input, Linear, sample_size};
 pub use options::{Options, Table};
 pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
@@ -156,6 +156,9 @@ impl<M: Method> Solver<M> {
         cost: Option<Matrix<'_>>,
     ) -> Result<Solution<'_>> {
         let previous = self.last.take().map(|(shape, _)| (shape.n, shape.m));
+        if M::IS_MODEL {
+            return only_fits();
+        }
         let is_given = self.shared.given.each_mut().map(|(_, is_set)| std::mem::take(is_set));
         let inputs = Inputs { source: *source, target: *target, cost };
         let shape = self.method.shape(&inputs)?;
@@ -196,6 +199,14 @@ impl<M: Method> Solver<M> {
 
     pub(crate) fn shared_mut(&mut self) -> &mut Shared {
         &mut self.shared
+    }
+
+    pub(crate) fn workspace(&self) -> &M::Workspace {
+        &self.workspace
+    }
+
+    pub(crate) fn workspace_mut(&mut self) -> &mut M::Workspace {
+        &mut self.workspace
     }
 
     pub(crate) fn drop_result(&mut self) {

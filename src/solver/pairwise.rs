@@ -88,7 +88,7 @@ impl<M: Method> Solver<M> {
     ) -> Result<PairwiseSummary> {
         self.last = None;
         if M::IS_MODEL {
-            return super::fitting::only_fits();
+            return super::only_fits();
         }
         let (mirrors, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));

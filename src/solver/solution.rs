@@ -1,6 +1,6 @@
 //! The results of a solve.
 
-use super::{Duals, Gradient, Input, Parts, Summary};
+use super::{Duals, Gradient, Input, List, Parts, Summary};
 use crate::plan::{Factors, Plan, Stored};
 use crate::runtime::{Status, Team, ThreadPool};
 use faer::MatRef;
@@ -56,7 +56,7 @@ impl<'a> Solution<'a> {
         self.parts.matching
     }
 
-    /// The column sums of a Gromov-Wasserstein plan.
+    /// The column sums of a Gromov-Wasserstein plan, or the weights of the clusters of a partition.
     pub fn target_weights(&self) -> Option<&'a [f64]> {
         self.parts.target_weights
     }
@@ -123,6 +123,46 @@ impl<'a> Solution<'a> {
     /// Its covariance, if it is a Gaussian.
     pub fn covariance(&self) -> Option<MatRef<'a, f64>> {
         self.parts.covariance
+    }
+
+    /// The cluster of each graph, or in a partition or compression, of each node.
+    pub fn labels(&self) -> Option<&'a [usize]> {
+        self.parts.labels
+    }
+
+    /// The objective of each graph against a `GraphModel`. It is NaN for those that an early stop left out.
+    pub fn losses(&self) -> Option<&'a [f64]> {
+        self.parts.losses
+    }
+
+    /// The objective after each round of a fit, or on each batch before its step.
+    pub fn loss_history(&self) -> Option<&'a [f64]> {
+        self.parts.loss_history
+    }
+
+    /// A row for each graph: its shares of the atoms or of the nodes of one, or its losses against the centres.
+    pub fn embeddings(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.embeddings
+    }
+
+    /// A row for each graph: its shares of the atoms' node weights, if those are learned.
+    pub fn weight_embeddings(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.weight_embeddings
+    }
+
+    /// The plan from the nodes of a graph to those of its model. A factorization has none.
+    pub fn plan_of(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::Plans, measure)
+    }
+
+    /// The structure of a graph, with its unknown entries filled in by `GraphModel::complete`.
+    pub fn completed(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::Completed, measure)
+    }
+
+    /// Its features, likewise.
+    pub fn completed_features(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::CompletedFeatures, measure)
     }
 
     /// The dual potential f, one entry a source.

@@ -12,6 +12,7 @@ mod gradients;
 mod graphs;
 mod gromov;
 mod hcp;
+mod learn;
 mod line;
 mod lowrank;
 mod pairwise;

@@ -13,6 +13,8 @@ static void traits_tell_the_calls_that_serve(void) {
     CHECK(SERVES(solve_small(s)) == !!(method.traits & KANTOR_TRAIT_SOLVE));
     CHECK(SERVES(kantor_fit(s, &UNIFORM, 1)) == !!(method.traits & KANTOR_TRAIT_FIT));
     CHECK(SERVES(kantor_transform(s, &UNIFORM, 1)) == !!(method.traits & KANTOR_TRAIT_TRANSFORM));
+    CHECK(SERVES(kantor_update(s, &UNIFORM, 1)) == !!(method.traits & KANTOR_TRAIT_UPDATE));
+    CHECK(SERVES(kantor_load(s, "", 0)) == !!(method.traits & KANTOR_TRAIT_MODEL));
     kantor_solver_destroy(s);
   }
 }

@@ -27,8 +27,9 @@ function check(status::Int32, solver = C_NULL)::Int32
 end
 
 const NO_RESULT = Int32(-11)
+const NO_MODEL = Int32(-14)
 const TYPES = (:real, :int, :text, :matrix)
-const TRAITS = (:solve, :fit, :transform, :structure, :list, :vector, :whole)
+const TRAITS = (:solve, :fit, :transform, :structure, :list, :vector, :whole, :update, :model)
 
 struct RawInfo
     size::UInt64

@@ -115,7 +115,7 @@ end
 What a method's function returns. Its properties are `status` and the results, as [`result`](@ref)
 gives them. By default these are the numbers, and the arrays that the solver holds. Gradients, and
 plans that were never formed, are computed on demand: the keyword `results` names the arrays to
-return in place of the default, and `()` is none.
+return in place of the default, and `()` is none. A fitted model's bytes are `model`.
 """
 struct Result
     method::Symbol
@@ -133,10 +133,9 @@ function Result(s::Solver, status::Symbol, wanted)
     warn_unless_ok(s, status)
     names = Symbol[row.name for row in s.info.results if is_usual(s, row, isnothing(wanted))]
     union!(names, wanted isa Symbol ? (wanted,) : map(Symbol, something(wanted, ())))
-    return Result(
-        s.info.row.name,
-        Pair{Symbol,Any}[:status => status, (name => result(s, name) for name in names)...],
-    )
+    fields = Pair{Symbol,Any}[:status => status, (name => result(s, name) for name in names)...]
+    has_model(s) && push!(fields, :model => save(s))
+    return Result(s.info.row.name, fields)
 end
 
 Base.propertynames(r::Result) = Tuple(first.(getfield(r, :fields)))

@@ -110,6 +110,7 @@ end
 
 function with_list(call::F, s::Solver, measures, name::String) where {F<:Function}
     if measures isa Union{Measure,AbstractArray{<:Number}}
+        :structure in s.info.row.traits && return with_list(call, s, (measures,), name)
         throw(KantorError(:error_input, "$name must be a collection of measures"))
     end
     field = bare_field(s, haskey(s.options, :cost))
@@ -117,7 +118,7 @@ function with_list(call::F, s::Solver, measures, name::String) where {F<:Functio
     GC.@preserve held call(RawMeasure[raw(x, field) for x in held])
 end
 
-for verb in (:fit, :transform)
+for verb in (:fit, :update, :transform)
     @eval function $(Symbol(verb, :!))(s::Solver, measures)::Symbol
         with_list(s, measures, "measures") do list
             run_call(s) do
@@ -132,14 +133,21 @@ end
 """
     Kantor.fit!(solver, measures) -> status
 
-Runs a method that makes one result from a collection, such as a barycenter.
+Runs a method that makes one result from a collection, such as a barycenter or a dictionary.
 """
 fit!
 
 """
+    Kantor.update!(solver, measures) -> status
+
+Goes on learning a fitted dictionary from these graphs, in order.
+"""
+update!
+
+"""
     Kantor.transform!(solver, measures) -> status
 
-Runs a method that gives results for each measure of a collection, such as `:graph`.
+Gives results for each measure of a collection: by a fitted model, or by a method such as `:graph`.
 """
 transform!
 

@@ -7,8 +7,9 @@ end
 if haskey(ENV, "KANTOR_WALK")
     lines = split.(readlines(ENV["KANTOR_WALK"]))
     @test Symbol.(first.(lines)) == collect(Kantor.METHODS)
-    @testset "$name gives the value of C" for (name, verb, d, count, wanted) in lines
+    @testset "$name gives the value of C" for (name, verb, d, count, blocks, wanted) in lines
         pair = [Measure(x[:, 1:parse(Int, d)]; features = x[:, 1:parse(Int, d)]) for x in (X, Y)]
+        blocks == "0" || (pair = [x[1:2, :] for x in (X, Y)])
         method = getglobal(Main, Symbol(name))
         found = verb == "solve" ? method(pair...) : method(pair[1:parse(Int, count)])
         value = verb == "transform" ? sum(found.structure[2]) : found.value

@@ -59,7 +59,10 @@ measure_views <- function(x, name, info, has_cost) {
 
 list_views <- function(measures, name, info, has_cost) {
   if (!is.list(measures) || inherits(measures, c("kantor_measure", "data.frame", "igraph"))) {
-    fail("input", name, " must be a list of measures")
+    if (!has_trait(info$traits, "structure")) {
+      fail("input", name, " must be a list of measures")
+    }
+    measures <- list(measures)
   }
   views <- lapply(seq_along(measures), function(k) {
     measure_views(measures[[k]], paste0(name, "[", k, "]"), info, has_cost)

@@ -261,3 +261,98 @@ graph_structure <- function(
 ) {
   call_once("graph", "transform", environment(), match.call())
 }
+
+gw_barycenter <- function(
+  measures, ..., measure_weights = NULL, support_weights = NULL,
+  resample_weights = FALSE, support_size = 0, initial_structure = NULL,
+  seed = NULL, restarts = 0, tolerance = 1e-5, max_iterations = 1000,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("gw_barycenter", "fit", environment(), match.call())
+}
+
+fgw_barycenter <- function(
+  measures, ..., alpha = NULL, initial_features = NULL, hold = "nothing",
+  measure_weights = NULL, support_weights = NULL, resample_weights = FALSE,
+  support_size = 0, initial_structure = NULL, seed = NULL, restarts = 0,
+  tolerance = 1e-5, max_iterations = 1000, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("fgw_barycenter", "fit", environment(), match.call())
+}
+
+compression <- function(
+  measures, ..., support_size = 0, initial_structure = NULL, alpha = NULL,
+  initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
+  max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("compression", "fit", environment(), match.call())
+}
+
+graph_kmeans <- function(
+  measures, ..., clusters = 2, measure_weights = NULL, support_weights = NULL,
+  support_size = 0, initial_structure = NULL, alpha = NULL,
+  initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
+  max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("graph_kmeans", "fit", environment(), match.call())
+}
+
+graphon <- function(
+  measures, ..., clusters = 1, measure_weights = NULL, epsilon = NULL,
+  smoothing = NULL, support_size = 0, initial_structure = NULL, seed = NULL,
+  restarts = 0, tolerance = 1e-5, max_iterations = 1000, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("graphon", "fit", environment(), match.call())
+}
+
+gdl <- function(
+  measures, ..., atoms = 4, support_weights = NULL, support_size = 0,
+  initial_structure = NULL, alpha = NULL, initial_features = NULL, sparsity = 0,
+  learn_weights = FALSE, clusters = 0, epochs = NULL, batch_size = 16,
+  learning_rate = 0.1, seed = NULL, restarts = 0, tolerance = 1e-5,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("gdl", "fit", environment(), match.call())
+}
+
+srgw_dictionary <- function(
+  measures, ..., support_size = 0, initial_structure = NULL, alpha = NULL,
+  initial_features = NULL, sparsity = 0, complete = FALSE, threshold = NULL,
+  clusters = 0, epochs = NULL, batch_size = 16, learning_rate = 0.1,
+  seed = NULL, restarts = 0, tolerance = 1e-5, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("srgw_dictionary", "fit", environment(), match.call())
+}
+
+gw_factorization <- function(
+  measures, ..., atoms = 4, support_weights = NULL, support_size = 0,
+  initial_structure = NULL, alpha = NULL, initial_features = NULL, clusters = 0,
+  epochs = NULL, batch_size = 16, learning_rate = 0.1, seed = NULL,
+  restarts = 0, tolerance = 1e-5, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("gw_factorization", "fit", environment(), match.call())
+}
+
+partition <- function(
+  measures, ..., clusters = 0, representation = "auto", heat_time = 3,
+  balanced = FALSE, seed = NULL, restarts = 0, tolerance = 1e-5,
+  max_iterations = 1000, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("partition", "fit", environment(), match.call())
+}
+
+graphon_sample <- function(
+  measures, ..., nodes = 100, seed = NULL, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("graphon_sample", "transform", environment(), match.call())
+}

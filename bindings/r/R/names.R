@@ -45,10 +45,13 @@ pair_inputs <- function(source, target, cost, info) {
   list(left = list(source), right = list(target), cost = in_order(cost, source$rows, target$rows))
 }
 
-list_inputs <- function(left, right, labels, info, has_cost) {
+list_inputs <- function(left, right, labels, info, has_cost, columns = NULL) {
   left <- list_views(left, labels[[1L]], info, has_cost)
   right <- if (!is.null(right)) list_views(right, labels[[2L]], info, has_cost)
   first <- if (length(left) > 0L) left[[1L]]
+  if (!is.null(columns)) {
+    first$features <- list(cols = columns)
+  }
   list(
     left = lapply(left, aligned, first),
     right = if (!is.null(right)) lapply(right, aligned, first),
@@ -79,6 +82,27 @@ result_dimnames <- function(name, inputs, index) {
     `_factor` = ,
     `_weights` = ,
     `_weight_gradient` = list(side$rows, NULL)
+  )
+}
+
+# Those of a model of graphs, whose own nodes have no names.
+model_dimnames <- function(name, state, index) {
+  graphs <- state$inputs$left
+  nodes <- if (index <= length(graphs)) graphs[[index]]$rows
+  switch(
+    name,
+    features = ,
+    atom_features = list(NULL, state$columns),
+    completed = list(nodes, nodes),
+    completed_features = list(nodes, state$columns),
+    plans = list(nodes, NULL),
+    labels = list(
+      if (state$info$name %in% c("partition", "compression")) nodes else names(graphs),
+      NULL
+    ),
+    losses = ,
+    embeddings = ,
+    weight_embeddings = list(names(graphs), NULL)
   )
 }
 

@@ -43,7 +43,8 @@ plot_clouds <- function(clouds, x, ...) {
     graphics::segments(from[, 1L], from[, 2L], to[, 1L], to[, 2L], col = shade)
   }
   for (k in seq_along(clouds)) {
-    graphics::points(planes[[k]], pch = 20L, col = side_colours[[2L - k %% 2L]])
+    colours <- x[["labels"]] %||% side_colours[[2L - k %% 2L]]
+    graphics::points(planes[[k]], pch = 20L, col = colours)
   }
   if (!is.null(found)) {
     graphics::points(planes[[length(planes)]], pch = 19L, cex = sqrt(x$weights / max(x$weights)))

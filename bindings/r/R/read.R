@@ -1,7 +1,12 @@
 # Reading results out of a handle.
 
 read_matrix <- function(state, name, traits, index, is_sparse) {
-  names <- result_dimnames(name, state$inputs, index) %||% list(NULL, NULL)
+  names <- if (has_trait(state$info$traits, "fit") && has_trait(state$info$traits, "structure")) {
+    model_dimnames(name, state, index)
+  } else {
+    result_dimnames(name, state$inputs, index)
+  }
+  names <- names %||% list(NULL, NULL)
   if (is_sparse) {
     entries <- .Call(c_get_triplets, state$handle, name, index)
     sparse <- Matrix::sparseMatrix(
@@ -39,7 +44,7 @@ read_result <- function(state, name, required) {
   items <- lapply(seq_len(count), function(k) {
     read_matrix(state, name, traits, k, .Call(c_storage, state$handle, name, k) == "sparse")
   })
-  names(items) <- names(state$inputs$left)[seq_len(count)]
+  names(items) <- if (!startsWith(name, "atom")) names(state$inputs$left)[seq_len(count)]
   items
 }
 
@@ -50,11 +55,13 @@ gather_results <- function(state, status, results) {
     sapply(names, read_result, state = state, required = required, simplify = FALSE)
   }
   found <- c(list(status = status), read(usual, FALSE), read(results, TRUE))
+  found$model <- state$model
   clouds <- lapply(c(state$inputs$left, state$inputs$right), function(views) views$points$values)
   structure(
     found[!vapply(found, is.null, NA)],
     class = "kantor_result",
     method = state$info$name,
-    clouds = clouds
+    clouds = if (is.null(state$model)) clouds,
+    columns = if (!is.null(state$model)) state$columns
   )
 }

@@ -16,6 +16,8 @@
 describe_array <- function(x) {
   if (is.list(x)) {
     paste("a list of", length(x))
+  } else if (is.raw(x)) {
+    paste(length(x), "bytes")
   } else if (isS4(x)) {
     sprintf("%d x %d, sparse, %d entries", nrow(x), ncol(x), length(x@x))
   } else if (is.matrix(x)) {
@@ -28,7 +30,7 @@ describe_array <- function(x) {
 summary.kantor_result <- function(object, ...) {
   table <- method_info(attr(object, "method"))$results
   fields <- unclass(object)[-1L]
-  is_array <- names(fields) %in% table$name[table$type == "matrix"]
+  is_array <- names(fields) %in% c("model", table$name[table$type == "matrix"])
   structure(
     list(
       method = attr(object, "method"),

@@ -9,11 +9,15 @@ new_state <- function(method, options) {
   state
 }
 
-# A solver that was saved and read again has its options, but no handle.
+# A solver that was saved and read again has its options and its model, but no handle.
 revived <- function(state) {
   if (!.Call(c_is_live, state$handle)) {
     state$handle <- .Call(c_create, state$info$name)
+    model <- state$model
     set_options(state, state$options)
+    if (!is.null(model)) {
+      load_model(state, model, state$columns)
+    }
   }
   state
 }
@@ -35,6 +39,7 @@ set_options <- function(state, options) {
   if (sum(nzchar(names(options))) != length(options)) {
     fail("name", "every option needs its name")
   }
+  on.exit(keep_model(state))
   types <- state$info$options$type[match(names(options), state$info$options$name)]
   for (k in seq_along(options)) {
     name <- names(options)[[k]]
@@ -45,12 +50,16 @@ set_options <- function(state, options) {
 
 # Returns the status, and the values of a pairwise call.
 run <- function(state, verb, inputs, progress) {
-  if ("seed" %in% state$info$options$name && is.null(state$options[["seed"]])) {
+  is_random <- "seed" %in%
+    state$info$options$name &&
+    (verb == "fit" || !has_trait(state$info$traits, "model"))
+  if (is_random && is.null(state$options[["seed"]])) {
     .Call(c_set_option, state$handle, "seed", as.double(sample.int(.Machine$integer.max, 1L)))
   }
   pairs <- if (verb == "pairwise") length(inputs$left) * length(inputs$right %||% inputs$left)
   reporter <- new_reporter(progress, pairs)
   on.exit(reporter$close())
+  on.exit(keep_model(state), add = TRUE)
   outcome <- .Call(c_run, state$handle, verb, inputs, reporter$report)
   state$inputs <- inputs[c("left", "right")]
   warn_unless_ok(outcome[[1L]], outcome[[2L]])
@@ -63,8 +72,14 @@ run_pair <- function(state, source, target, cost, results, progress) {
 }
 
 run_list <- function(state, verb, measures, results, progress) {
-  inputs <- list_inputs(measures, NULL, "measures", state$info, !is.null(state$options[["cost"]]))
-  gather_results(state, run(state, verb, inputs, progress)$status, results)
+  has_cost <- !is.null(state$options[["cost"]])
+  columns <- if (verb != "fit") state$columns
+  inputs <- list_inputs(measures, NULL, "measures", state$info, has_cost, columns)
+  status <- run(state, verb, inputs, progress)$status
+  if (verb == "fit") {
+    state$columns <- inputs$left[[1L]]$features$cols
+  }
+  gather_results(state, status, results)
 }
 
 run_pairwise <- function(state, left, right, progress) {
@@ -85,6 +100,14 @@ solver <- function(method, ...) {
     },
     fit = function(measures, results = NULL, progress = interactive()) {
       run_list(revived(state), "fit", measures, results, progress)
+    },
+    update = function(measures, results = NULL, progress = interactive()) {
+      run_list(revived(state), "update", measures, results, progress)
+    },
+    save = function() .Call(c_save_model, revived(state)$handle, TRUE),
+    load = function(bytes) {
+      load_model(revived(state), bytes, NULL)
+      invisible(self)
     },
     transform = function(measures, results = NULL, progress = interactive()) {
       run_list(revived(state), "transform", measures, results, progress)

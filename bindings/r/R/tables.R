@@ -7,7 +7,8 @@ trait_bits <- c(
   structure = 8L,
   list = 16L,
   vector = 32L,
-  whole = 64L
+  whole = 64L,
+  model = 256L
 )
 
 has_trait <- function(traits, name) {

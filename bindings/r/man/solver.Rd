@@ -26,13 +26,15 @@ kantor_methods()
   \item{\code{set(...)}}{changes options.}
   \item{\code{solve(source, target, cost, results, progress)}}{returns a \code{\link{kantor_result}}.}
   \item{\code{fit(measures, results, progress)}}{does so for a list, as barycenters take.}
+  \item{\code{update(measures, results, progress)}}{goes on learning a fitted dictionary.}
+  \item{\code{save()}, \code{load(bytes)}}{give and take a fitted model as a raw vector.}
   \item{\code{transform(measures, results, progress)}}{does so with results for each measure.}
   \item{\code{pairwise(left, right, progress)}}{is as above.}
   \item{\code{get(name)}}{reads one result of the last call.}
   \item{\code{apply(x, transpose = FALSE)}}{multiplies the last plan, or its transpose, by \code{x}.}
 
   Copies of a solver are the same solver. It works in the children of \code{parallel::mclapply}.
-  Saved and read again, it has its options but no result.
+  Saved and read again, it has its options and its model, but no other result.
 }
 \examples{
 s <- solver("sinkhorn", epsilon = 0.1, warm_start = TRUE)

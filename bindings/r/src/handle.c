@@ -1,4 +1,4 @@
-// The life of a solver, its options and its errors.
+// The life of a solver, its options, its model and its errors.
 
 #include "binding.h"
 
@@ -53,5 +53,23 @@ SEXP set_option(SEXP handle, SEXP name, SEXP value) {
     kantor_matrix view = view_of(value);
     checked(kantor_set_matrix(solver, option, &view), solver);
   }
+  return R_NilValue;
+}
+
+// Unless it is `required`, a model that has not been fitted is NULL.
+SEXP save_model(SEXP handle, SEXP required) {
+  kantor_solver *solver = solver_of(handle);
+  int64_t size;
+  int32_t status = kantor_save(solver, NULL, 0, &size);
+  if (status == KANTOR_ERROR_MODEL && !Rf_asLogical(required)) return R_NilValue;
+  checked(status, solver);
+  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, size));
+  checked(kantor_save(solver, RAW(bytes), size, &size), solver);
+  UNPROTECT(1);
+  return bytes;
+}
+
+SEXP load_model(SEXP handle, SEXP bytes) {
+  checked(kantor_load(solver_of(handle), RAW_RO(bytes), XLENGTH(bytes)), solver_of(handle));
   return R_NilValue;
 }

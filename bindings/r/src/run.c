@@ -55,9 +55,10 @@ SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report) {
 
   checked(kantor_set_progress(solver, on_progress, &watch), solver);
   int32_t status = is_pairwise ? kantor_pairwise(solver, left, n_left, right, n_right, values)
-                   : strcmp(call, "solve") == 0 ? kantor_solve(solver, left, right, &cost)
-                   : strcmp(call, "fit") == 0   ? kantor_fit(solver, left, n_left)
-                                                : kantor_transform(solver, left, n_left);
+                   : strcmp(call, "solve") == 0  ? kantor_solve(solver, left, right, &cost)
+                   : strcmp(call, "fit") == 0    ? kantor_fit(solver, left, n_left)
+                   : strcmp(call, "update") == 0 ? kantor_update(solver, left, n_left)
+                                                 : kantor_transform(solver, left, n_left);
   kantor_set_progress(solver, NULL, NULL);
   if (watch.has_jumped) R_ContinueUnwind(watch.jump);
 

@@ -48,7 +48,7 @@ attribute_visible void R_init_kantor(DllInfo *dll) {
       ROUTINE(set_option, 3),   ROUTINE(run, 4),        ROUTINE(storage, 3),
       ROUTINE(get_number, 3),   ROUTINE(get_count, 2),  ROUTINE(get_dense, 3),
       ROUTINE(get_triplets, 3), ROUTINE(apply_plan, 3), ROUTINE(describe, 2),
-      {NULL, NULL, 0}};
+      ROUTINE(save_model, 2),   ROUTINE(load_model, 2), {NULL, NULL, 0}};
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
 }

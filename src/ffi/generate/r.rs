@@ -3,7 +3,7 @@
 use super::{Usual, compare, text, wrap};
 use crate::ffi::methods::{METHODS, MethodRow};
 use crate::ffi::options::OptionRow;
-use crate::ffi::traits::KANTOR_TRAIT_STRUCTURE;
+use crate::ffi::traits::{KANTOR_TRAIT_MODEL, KANTOR_TRAIT_STRUCTURE};
 use std::fmt::Write;
 
 const NOTICE: &str = "`make generate` writes this file from the library's tables.";
@@ -42,6 +42,14 @@ fn escape(prose: &str) -> String {
 }
 
 fn example(method: &MethodRow) -> String {
+    match text(method.name) {
+        "partition" => {
+            return "table(partition(iris[1:4], clusters = 3)$labels, iris$Species)".into();
+        }
+        "compression" => return "compression(dist(iris[1:4]), support_size = 3)$structure".into(),
+        "graphon_sample" => return "graphon_sample(outer(1:9, 1:9) / 81, nodes = 30)".into(),
+        _ => {}
+    }
     let columns = if text(method.name).ends_with("1d") { "1" } else { "1:2" };
     let make = |name, rows| match method.traits & KANTOR_TRAIT_STRUCTURE {
         0 => format!("{name} <- iris[{rows}, {columns}]\n"),
@@ -82,6 +90,9 @@ fn help_page(method: &MethodRow) -> Result<String, std::fmt::Error> {
     page += "\\value{\n  A \\code{\\link{kantor_result}}, which has these where the inputs give them.\n";
     for row in method.results().filter(|row| row.name != c"statuses") {
         page += &item(text(row.name), text(row.help));
+    }
+    if method.traits & KANTOR_TRAIT_MODEL != 0 {
+        page += "  \\item{model}{Its bytes, for \\code{\\link{predict.kantor_result}}.}\n";
     }
     writeln!(page, "}}\n\\examples{{\n{}\n}}", example(method))?;
     Ok(page)

@@ -4,12 +4,18 @@ use super::header::header;
 use super::{Usual, compare, text};
 use crate::ffi::methods::{METHODS, MethodRow};
 use crate::ffi::status;
+use crate::ffi::traits::{KANTOR_TRAIT_MODEL, KANTOR_TRAIT_UPDATE};
 use std::fmt::Write;
 
 fn describe(method: &MethodRow, page: &mut String) -> std::fmt::Result {
     let prose = |help| text(help).replace('<', "\\<");
     let (name, verb) = (text(method.name), method.verb());
-    writeln!(page, "\n## `{name}`\n\n{} `kantor_{verb}` runs it.\n", prose(method.help))?;
+    let more = match (method.traits & KANTOR_TRAIT_MODEL, method.traits & KANTOR_TRAIT_UPDATE) {
+        (0, _) => "",
+        (_, 0) => " Its model serves `kantor_transform` and `kantor_save`.",
+        _ => " Its model serves `kantor_update`, `kantor_transform` and `kantor_save`.",
+    };
+    writeln!(page, "\n## `{name}`\n\n{} `kantor_{verb}` runs it.{more}\n", prose(method.help))?;
     writeln!(
         page,
         "| option | type | default | range | meaning |\n| --- | --- | --- | --- | --- |"

@@ -2,22 +2,7 @@
 
 use super::{Access, OptionRow};
 use crate::runtime::Limits;
-use crate::solver::Table;
 use crate::{Barycenter, Interpolation, Options};
-
-/// A matrix option that `Table` copies in this way.
-macro_rules! table {
-    ($name:literal, $help:literal, $copy:ident, $($place:tt)*) => {
-        OptionRow {
-            name: $name,
-            help: $help,
-            access: Access::Matrix(|engine, given| {
-                let table = given.map(|given| Table::$copy(&$name.to_string_lossy(), given)).transpose()?;
-                field!(set engine, table, $($place)*)
-            }),
-        }
-    };
-}
 
 pub static MEASURE_WEIGHTS: OptionRow = table!(
     c"measure_weights",

@@ -88,10 +88,25 @@ macro_rules! rank_options {
     };
 }
 
+/// A matrix option that `Table` copies in this way.
+macro_rules! table {
+    ($name:literal, $help:literal, $copy:ident, $($place:tt)*) => {
+        OptionRow {
+            name: $name,
+            help: $help,
+            access: Access::Matrix(|engine, given| {
+                let table = given.map(|given| crate::solver::Table::$copy(&$name.to_string_lossy(), given)).transpose()?;
+                field!(set engine, table, $($place)*)
+            }),
+        }
+    };
+}
+
 mod barycenter;
 mod gromov;
+mod learning;
 mod linear;
 mod shared;
 mod sliced;
 
-pub(super) use {barycenter::*, gromov::*, linear::*, shared::*, sliced::*};
+pub(super) use {barycenter::*, gromov::*, learning::*, linear::*, shared::*, sliced::*};

@@ -3,7 +3,7 @@
 mod gradients;
 mod hard;
 mod lowrank;
-mod real_data;
+pub mod real_data;
 mod starts;
 mod values;
 

@@ -5,8 +5,8 @@ use crate::real_data::{data_folder, numbers};
 use kantor::{EdgeWeight, GraphBuilder, Metric, Representation};
 use std::path::Path;
 
-/// The first 60 graphs, with their attributes or else one-hot labels.
-fn molecules(data: &Path, name: &str, features: &str) -> Vec<Network> {
+/// The first graphs of a set, with their attributes or else one-hot labels.
+pub fn tu_graphs(data: &Path, name: &str, features: &str, count: usize) -> Vec<Network> {
     let read = |part: &str| {
         let path = data.join(format!("tu/{name}/{name}_{part}.txt"));
         numbers(&if path.exists() { path } else { path.with_extension("txt.gz") })
@@ -28,7 +28,7 @@ fn molecules(data: &Path, name: &str, features: &str) -> Vec<Network> {
         }
         Network { features: values[first * d..end * d].to_vec(), ..network }
     };
-    (0..60).map(graph).collect()
+    (0..count).map(graph).collect()
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn fused_on_molecules() {
     for (name, features, wanted) in
         [("MUTAG", "node_labels", 0.18299), ("BZR", "node_attributes", 0.67258)]
     {
-        let graphs = molecules(&data, name, features);
+        let graphs = tu_graphs(&data, name, features, 60);
         let measures: Vec<_> = graphs.iter().map(Network::measure).collect();
         let all = solver(Gromov::new().fused(0.5), Options::new().threads(2))
             .pairwise(&measures, None)

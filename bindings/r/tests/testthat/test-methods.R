@@ -1,5 +1,6 @@
 test_that("every method gives the value of C", {
-  walk <- read.table(path_in("KANTOR_WALK"), col.names = c("method", "verb", "d", "count", "value"))
+  columns <- c("method", "verb", "d", "count", "blocks", "value")
+  walk <- read.table(path_in("KANTOR_WALK"), col.names = columns)
   expect_equal(walk[1:2], kantor_methods()[1:2])
   renamed <- c(gaussian = "gaussian_distance", graph = "graph_structure")
   for (row in split(walk, seq_len(nrow(walk)))) {
@@ -8,7 +9,7 @@ test_that("every method gives the value of C", {
       if (row$method %in% names(renamed)) renamed[[row$method]] else row$method
     )
     pair <- lapply(list(x, y), function(cloud) {
-      measure(cloud[, 1:row$d], features = cloud[, 1:row$d])
+      if (row$blocks > 0) cloud[1:2, ] else measure(cloud[, 1:row$d], features = cloud[, 1:row$d])
     })
     inputs <- if (row$verb == "solve") pair else list(pair[1:row$count])
     found <- do.call(method, c(inputs, if ("seed" %in% names(formals(method))) list(seed = 0)))

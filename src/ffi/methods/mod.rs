@@ -1,5 +1,7 @@
 //! The method table. It drives validation, introspection, the header's names and the reference page.
 
+mod learning;
+
 use super::engine::{Engine, create, create_with};
 use super::options::{self as option, OptionRow};
 use super::results::{self as result, ResultRow};
@@ -11,9 +13,10 @@ use super::traits::{
 use crate::runtime::Result;
 use crate::sliced::Slicer;
 use crate::{
-    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, Gromov,
-    Hcp, Interpolation, LowRank, MaxSliced, Proximal, Quadratic, Sinkhorn, SinkhornDivergence,
-    Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic, Wasserstein1d,
+    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter,
+    GraphBuilder, Gromov, Hcp, Interpolation, LowRank, MaxSliced, Proximal, Quadratic, Sinkhorn,
+    SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic,
+    Wasserstein1d,
 };
 use std::ffi::CStr;
 
@@ -383,10 +386,20 @@ pub(super) static METHODS: &[MethodRow] = &[
         name: c"graph",
         help: c"Structures and weights from graphs or points.",
         traits: TRANSFORM | STRUCTURE,
-        create: super::graphs::create,
+        create: || super::graphs::create(GraphBuilder::new()),
         options: &[option::GRAPH, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
         results: &[&[&result::STRUCTURE, &result::DEGREE_WEIGHTS]],
     },
+    learning::GW_BARYCENTER,
+    learning::FGW_BARYCENTER,
+    learning::COMPRESSION,
+    learning::GRAPH_KMEANS,
+    learning::GRAPHON,
+    learning::GDL,
+    learning::SRGW_DICTIONARY,
+    learning::GW_FACTORIZATION,
+    learning::PARTITION,
+    learning::GRAPHON_SAMPLE,
 ];
 
 pub(super) fn find(name: &str) -> Result<&'static MethodRow, Failure> {

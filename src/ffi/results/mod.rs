@@ -1,9 +1,14 @@
 //! The result table: name, help, and how each is read.
 
+mod learning;
+
+pub(super) use learning::*;
+
 use super::traits::{
     KANTOR_TRAIT_LIST as LIST, KANTOR_TRAIT_VECTOR as VECTOR, KANTOR_TRAIT_WHOLE as WHOLE,
 };
 use crate::graph::Graph;
+use crate::learn::Atoms;
 use crate::plan::Plan;
 use crate::solver::{Gradient, Solution};
 use faer::MatRef;
@@ -22,6 +27,8 @@ pub(super) struct ResultRow {
 pub(super) struct Last<'a> {
     pub solution: Option<Solution<'a>>,
     pub graphs: &'a [Graph],
+    /// They outlast a call that fails.
+    pub atoms: Option<Atoms<'a>>,
     pub statuses: Option<MatRef<'a, i8>>,
     pub pairwise_epsilon: Option<f64>,
 }
@@ -30,8 +37,8 @@ pub(super) enum Read {
     Real(fn(Last<'_>) -> Option<f64>),
     Int(fn(Last<'_>) -> Option<i64>),
     Matrix(for<'a> fn(Last<'a>) -> Option<Array<'a>>),
-    /// A list, with an item for each measure that was transformed.
-    Each(fn(&Graph) -> Array<'_>),
+    /// A list, by the position of an item.
+    Each(for<'a> fn(Last<'a>, usize) -> Option<Array<'a>>),
 }
 
 #[derive(Clone, Copy)]
@@ -262,14 +269,14 @@ pub(super) static STRUCTURE: ResultRow = ResultRow {
     name: c"structure",
     help: c"A list: the n x n structure of each measure. Its triplets come row by row.",
     traits: LIST,
-    read: Read::Each(|graph| Array::Plan(graph.readable())),
+    read: Read::Each(|last, k| Some(Array::Plan(last.graphs.get(k)?.readable()))),
 };
 
 pub(super) static DEGREE_WEIGHTS: ResultRow = ResultRow {
     name: c"degree_weights",
     help: c"A list: each node's share of the weight of the edges, n x 1.",
     traits: LIST | VECTOR,
-    read: Read::Each(|graph| column(graph.degree_weights())),
+    read: Read::Each(|last, k| Some(column(last.graphs.get(k)?.degree_weights()))),
 };
 
 pub(super) static MASS: ResultRow = ResultRow {

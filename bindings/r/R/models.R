@@ -1,0 +1,34 @@
+# Fitted models, which R holds as the library's bytes.
+
+# R tells nobody when it saves an object, so the bytes are always at hand.
+keep_model <- function(state) {
+  if (has_trait(state$info$traits, "model")) {
+    state$model <- .Call(c_save_model, state$handle, FALSE)
+  }
+}
+
+# `columns` are the names of the features, by which those of later graphs are matched.
+load_model <- function(state, bytes, columns) {
+  if (!is.raw(bytes)) {
+    fail("input", "bytes must be a raw vector, not ", class(bytes)[[1L]])
+  }
+  .Call(c_load_model, state$handle, bytes)
+  state$model <- bytes
+  state$columns <- columns
+}
+
+run_model <- function(object, verb, measures, options, results, progress) {
+  state <- new_state(attr(object, "method"), list())
+  on.exit(.Call(c_destroy, state$handle))
+  load_model(state, object$model, attr(object, "columns"))
+  set_options(state, options)
+  run_list(state, verb, measures, results, progress)
+}
+
+predict.kantor_result <- function(object, measures, ..., results = NULL, progress = interactive()) {
+  run_model(object, "transform", measures, list(...), results, progress)
+}
+
+update.kantor_result <- function(object, measures, ..., results = NULL, progress = interactive()) {
+  run_model(object, "update", measures, list(...), results, progress)
+}

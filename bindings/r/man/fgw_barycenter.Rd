@@ -1,0 +1,69 @@
+% `make generate` writes this file from the library's tables.
+\name{fgw_barycenter}
+\alias{fgw_barycenter}
+\title{As gw_barycenter, with features, for the value of fgw}
+\description{As gw_barycenter, with features, for the value of fgw.}
+\usage{
+fgw_barycenter(
+  measures, ..., alpha = NULL, initial_features = NULL, hold = "nothing",
+  measure_weights = NULL, support_weights = NULL, resample_weights = FALSE,
+  support_size = 0, initial_structure = NULL, seed = NULL, restarts = 0,
+  tolerance = 1e-5, max_iterations = 1000, normalize = FALSE, time_limit = Inf,
+  threads = 1, results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{measures}{A list of inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{alpha}{The weight of the structures. Unset, it is 0.5 if there are
+  features, and else 1. Its range: from 0 to 1.}
+  \item{initial_features}{The features that a fit begins from, one atom below
+  the other.}
+  \item{hold}{Keeps initial_structure or initial_features as it is. One of
+  "nothing", "structure", "features".}
+  \item{measure_weights}{The weight of each measure, scaled to a total of 1.
+  Unset, they are equal.}
+  \item{support_weights}{The weights of the nodes of an atom, scaled to a total
+  of 1. Unset, they are equal.}
+  \item{resample_weights}{Gives the nodes the mean of the graphs' sorted and
+  resampled weights.}
+  \item{support_size}{The nodes of an atom. 0 takes them from the options below,
+  or else the graphs' mean n; for a graphon n / log2 n, and for a compression
+  its root. Its range: from 0 to 1000000000.}
+  \item{initial_structure}{The structures that a fit begins from, one below the
+  other. Unset, they come from the graphs.}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{restarts}{The starts of the local search beyond its first. The best
+  result is kept. Its range: from 0 to 1000000.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{structure}{The structure of the graph that was fitted.}
+  \item{features}{Its features, one row a node, if it is fused.}
+  \item{weights}{The weights of its nodes.}
+  \item{plans}{A list: the plan from the nodes of each graph to those of its
+  model.}
+  \item{losses}{The objective of each graph. It is NaN for those that an early
+  stop left out.}
+  \item{loss_history}{The objective after each round, or on each batch before
+  its step, if there was any.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
+}
+\examples{
+x <- measure(structure = dist(iris[1:20, 1:2]), features = iris[1:20, 3:4])
+y <- measure(structure = dist(iris[51:75, 1:2]), features = iris[51:75, 3:4])
+fgw_barycenter(list(x, y))
+}

@@ -1,0 +1,70 @@
+% `make generate` writes this file from the library's tables.
+\name{graphon}
+\alias{graphon}
+\title{The step function that unaligned graphs were drawn from, or a mixture of them}
+\description{The step function that unaligned graphs were drawn from, or a mixture of them. The value is the mean of entropic gw, with its regulariser.}
+\usage{
+graphon(
+  measures, ..., clusters = 1, measure_weights = NULL, epsilon = NULL,
+  smoothing = NULL, support_size = 0, initial_structure = NULL, seed = NULL,
+  restarts = 0, tolerance = 1e-5, max_iterations = 1000, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{measures}{A list of inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{clusters}{The number of centres, or of graphons in a mixture. Its range:
+  from 1 to 1000000.}
+  \item{measure_weights}{The weight of each measure, scaled to a total of 1.
+  Unset, they are equal.}
+  \item{epsilon}{The entropic regularisation of the plans. Unset, 3 times the
+  mean square entry, over the mean number of nodes. Its range: from 1e-300 to
+  1e300.}
+  \item{smoothing}{Weighs the squared Laplacian of the graphon against its
+  misfit. Unset, it is chosen by cross-validation, up to 1. Its range: from 0 to
+  1e100.}
+  \item{support_size}{The nodes of an atom. 0 takes them from the options below,
+  or else the graphs' mean n; for a graphon n / log2 n, and for a compression
+  its root. Its range: from 0 to 1000000000.}
+  \item{initial_structure}{The structures that a fit begins from, one below the
+  other. Unset, they come from the graphs.}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{restarts}{The starts of the local search beyond its first. The best
+  result is kept. Its range: from 0 to 1000000.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{structure}{The structure of the graph that was fitted.}
+  \item{atoms}{A list: the structure of each atom or centre.}
+  \item{plans}{A list: the plan from the nodes of each graph to those of its
+  model.}
+  \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{embeddings}{A row for each graph: its shares of the atoms or of one
+  atom's nodes, or its losses against the centres.}
+  \item{labels}{The cluster of each graph, if there are clusters and no graph
+  was left out.}
+  \item{losses}{The objective of each graph. It is NaN for those that an early
+  stop left out.}
+  \item{loss_history}{The objective after each round, or on each batch before
+  its step, if there was any.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
+}
+\examples{
+x <- measure(structure = dist(iris[1:20, 1:2]), features = iris[1:20, 3:4])
+y <- measure(structure = dist(iris[51:75, 1:2]), features = iris[51:75, 3:4])
+graphon(list(x, y))
+}

@@ -1,0 +1,26 @@
+\name{predict.kantor_result}
+\alias{predict.kantor_result}
+\alias{update.kantor_result}
+\title{Use a fitted model of graphs}
+\description{
+  The result of a method such as \code{\link{gdl}} holds its \code{model} as a raw vector, which
+  every binding and every later release can load. \code{predict} embeds other graphs by it.
+  \code{update} goes on learning a dictionary from them, and returns a result with the new model.
+}
+\usage{
+\method{predict}{kantor_result}(object, measures, ..., results = NULL, progress = interactive())
+\method{update}{kantor_result}(object, measures, ..., results = NULL, progress = interactive())
+}
+\arguments{
+  \item{object}{A result with a \code{model}.}
+  \item{measures}{A list of \link[=measure]{measures}. Named features are matched with the model's.}
+  \item{\dots}{Options, in place of those that the model was saved with.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{A \code{\link{kantor_result}}, as the method's own function gives.}
+\examples{
+species <- lapply(split(iris[1:4], iris$Species), function(flowers) dist(flowers[1:15, ]))
+fitted <- gdl(species[1:2], atoms = 2)
+predict(fitted, species)$embeddings
+update(fitted, species[3])$losses
+}

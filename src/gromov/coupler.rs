@@ -1,0 +1,71 @@
+//! Gromov-Wasserstein as a part of a model, which solves for one graph again as the model changes.
+
+use super::Gromov;
+use super::descent::Task;
+use super::method::Workspace;
+use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::runtime::{Result, Room, Team, view, view_mut};
+use crate::solver::{Algorithm, Call, Options};
+
+/// The model's own rounds go on from where a descent ends.
+const STEPS: u64 = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Begin {
+    /// As a solve does.
+    Afresh,
+    FromPlan,
+    /// The better of the two.
+    Both,
+}
+
+#[derive(Default)]
+pub struct Coupler(Workspace);
+
+impl Coupler {
+    pub fn fit(&mut self, room: &mut Room, method: &Gromov, shape: Shape) -> Result<()> {
+        method.fit(&mut self.0, room, shape, &Options::new(), 1)
+    }
+
+    /// Writes the plan, and returns the objective with its regulariser.
+    pub fn couple(
+        &mut self,
+        (method, tolerance): (&Gromov, f64),
+        [source, target]: [Measure<'_>; 2],
+        (begin, plan): (Begin, &mut [f64]),
+        team: Team<'_>,
+    ) -> Result<f64> {
+        let (inputs, options) = (Inputs { source, target, cost: None }, &Options::new());
+        let shape = method.shape(&inputs)?;
+        self.fit(&mut Room::allocating(), method, shape)?;
+        let call = Call { inputs, shape, options, team: team.nested(), start: Start::Cold };
+        let scale = self.0.load(method, &call)?;
+        let Workspace { problem, search, outcome, .. } = &mut self.0;
+        let epsilon = method.epsilon_at(scale)?;
+        let task = Task { problem, team: call.team, tolerance, steps: STEPS, epsilon, scale };
+        let starts: &[Start<'_>] = match begin {
+            Begin::Afresh => &[Start::Cold],
+            Begin::FromPlan => &[Start::Warm],
+            Begin::Both => &[Start::Warm, Start::Cold],
+        };
+        let mut least = None;
+        for &start in starts {
+            if matches!(start, Start::Warm) {
+                problem
+                    .as_given_mut(&mut search.descent.plan)
+                    .copy_from(view(plan, shape.n, shape.m));
+            }
+            search.run(task, &Call { start, ..call })?;
+            if least.is_none_or(|least| search.descent.regularised(task) < least) {
+                least = outcome.conclude(&mut search.descent, task)?.checked()?.regularized_value;
+                view_mut(plan, shape.n, shape.m).copy_from(problem.as_given(&search.descent.plan));
+            }
+        }
+        Ok(least.expect("a start has run"))
+    }
+
+    /// The slopes of the last objective by the target's weights.
+    pub fn target_slopes(&self) -> &[f64] {
+        &self.0.outcome.weight_slopes[1]
+    }
+}

@@ -1,0 +1,41 @@
+//! Adam (Kingma and Ba), the optimiser of every dictionary.
+
+use crate::runtime::Buffer;
+use std::ops::Range;
+
+/// The second is short, so that steps follow a stream that changes.
+const MEMORIES: [f64; 2] = [0.9, 0.99];
+/// Slopes are scaled to about 1 before they come here.
+const FLAT: f64 = 1e-8;
+
+#[derive(Default)]
+pub struct Adam {
+    pub steps: u64,
+    /// The running means of the slopes, and of their squares.
+    pub moments: [Buffer<f64>; 2],
+}
+
+impl Adam {
+    /// Steps a range of the parameters, once `steps` counts this step.
+    pub fn step(
+        &mut self,
+        range: Range<usize>,
+        parameters: &mut [f64],
+        (slopes, unit): (&[f64], f64),
+        length: f64,
+    ) {
+        let [first, second] =
+            MEMORIES.map(|memory| 1.0 / (1.0 - memory.powi(self.steps.min(1 << 20) as i32)));
+        let [means, squares] = &mut self.moments;
+        for at in range {
+            let slope = slopes[at] / unit;
+            means[at] += (1.0 - MEMORIES[0]) * (slope - means[at]);
+            squares[at] += (1.0 - MEMORIES[1]) * (slope * slope - squares[at]);
+            if squares[at] < 1e-100 {
+                // Left to decay, they would turn subnormal, and slow.
+                (means[at], squares[at]) = (0.0, 0.0);
+            }
+            parameters[at] -= length * first * means[at] / ((second * squares[at]).sqrt() + FLAT);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Barycenters, compression, k-means and graphons: plans to the centres, then centres from the plans
+//! (Peyré, Cuturi and Solomon; Vayer et al.).
+
+use super::attempt::{Attempt, Job};
+use super::graphon::{Finisher, sort_by_degree};
+use super::lanes::{Context, Lane, Record};
+use super::options::{GraphModel, Hold, Kind};
+use super::seeds::write_staircase;
+use crate::exact::{Emd, EmdSpace};
+use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::gromov::{Begin, least_at};
+use crate::runtime::{Buffer, Result, Room, Status, Team, view};
+use crate::simd;
+use crate::solver::{Algorithm, Call, Options};
+
+impl Lane {
+    /// Couples the member with each centre. Its loss is that against the nearest.
+    pub fn compare(
+        &mut self,
+        context: Context<'_>,
+        record: &mut Record,
+        mut begin: Begin,
+        team: Team<'_>,
+    ) -> Result<f64> {
+        let (frame, is_sorted) =
+            (context.frame(), context.method.kind == Kind::Graphon && begin == Begin::Afresh);
+        if is_sorted {
+            sort_by_degree(self);
+            begin = Begin::Both;
+        }
+        let plans = record.plans.chunks_mut(record.len * frame.size);
+        for ((atom, plan), loss) in context.model.atoms().zip(plans).zip(&mut *record.code) {
+            if is_sorted {
+                write_staircase(&self.order, [&self.member.weights, frame.split(atom)[2]], plan);
+            }
+            *loss = self.couple(context, atom, (begin, plan), team)?;
+        }
+        Ok(simd::active().span(&record.code).0)
+    }
+}
+
+#[derive(Default)]
+pub struct Centres {
+    /// The mass that each graph gives each centre, and its losses against them.
+    memberships: Buffer<f64>,
+    losses: Buffer<f64>,
+    exact: EmdSpace,
+    finisher: Finisher,
+}
+
+impl Centres {
+    pub fn run(&mut self, job: &mut Job<'_, '_>, attempt: &mut Attempt) -> Result<()> {
+        let (team, limit) = (job.call.team, job.call.options.iteration_limit::<GraphModel>());
+        let (mut begin, mut is_final) = (Begin::Afresh, false);
+        loop {
+            let context = Context::new(job.method, &attempt.model, job.call);
+            job.lanes.visit(
+                context,
+                (job.all, &mut attempt.records),
+                team,
+                |lane, record, team| lane.compare(context, record, begin, team),
+            )?;
+            if team.poll().is_some() {
+                return Ok(());
+            }
+            let value = self.assign(job, attempt)?;
+            let is_settled = Context::new(job.method, &attempt.model, job.call)
+                .is_settled(attempt.value - value, value);
+            attempt.value = value;
+            if is_final {
+                return Ok(());
+            }
+            attempt.history.push(value);
+            team.checkpoint(attempt.iterations, f64::NAN);
+            if !is_settled && attempt.iterations >= limit {
+                attempt.status = Status::IterationLimit;
+            }
+            is_final = is_settled || attempt.iterations >= limit;
+            if is_final && job.method.kind != Kind::Graphon {
+                return Ok(());
+            }
+            self.average(job, attempt, is_final)?;
+            attempt.iterations += 1;
+            // Plans are tried anew while the centres are young, and may still move far.
+            let tries_anew =
+                matches!(attempt.iterations, 1 | 2 | 4) && job.method.kind != Kind::Graphon;
+            begin = if tries_anew { Begin::Both } else { Begin::FromPlan };
+        }
+    }
+
+    /// Sends each graph to its nearest centre, or in a mixture of graphons, an equal mass to each centre.
+    fn assign(&mut self, job: &Job<'_, '_>, attempt: &Attempt) -> Result<f64> {
+        let (count, centres, room) =
+            (job.shares.len(), attempt.model.outline.count, &mut Room::allocating());
+        room.fit_each([&mut self.memberships, &mut self.losses], count * centres)?;
+        self.memberships.fill(0.0);
+        self.losses
+            .chunks_mut(centres)
+            .zip(&attempt.records)
+            .for_each(|(row, record)| row.copy_from_slice(&record.code));
+        if job.method.kind == Kind::Graphon && centres > 1 {
+            let (shape, options) = (Shape::of_points(count, centres, 0), &Options::new());
+            let inputs = Inputs {
+                source: Measure::new().weights(job.shares),
+                target: Measure::new(),
+                cost: Some(view(&self.losses, count, centres).into()),
+            };
+            Emd::new().fit(&mut self.exact, room, shape, options, job.call.threads)?;
+            Emd::new().solve(
+                &mut self.exact,
+                &Call { inputs, shape, options, team: job.call.team.nested(), start: Start::Cold },
+            )?;
+            for entry in self.exact.entries() {
+                self.memberships[entry.source as usize * centres + entry.target as usize] =
+                    entry.mass;
+            }
+        } else {
+            for ((row, losses), &share) in self
+                .memberships
+                .chunks_mut(centres)
+                .zip(self.losses.chunks(centres))
+                .zip(job.shares)
+            {
+                row[least_at(losses)] = share;
+            }
+        }
+        Ok(simd::active().dot(&self.memberships, &self.losses))
+    }
+
+    fn average(
+        &mut self,
+        job: &mut Job<'_, '_>,
+        attempt: &mut Attempt,
+        is_final: bool,
+    ) -> Result<()> {
+        let (outline, team) = (attempt.model.outline, job.call.team);
+        let (frame, context) = (outline.frame, Context::new(job.method, &attempt.model, job.call));
+        let sums = job.lanes.sum(context, job.all, team, |lane, k, sums, team| {
+            let (record, masses) =
+                (&attempt.records[k], &self.memberships[k * outline.count..][..outline.count]);
+            let parts = record
+                .plans
+                .chunks(record.len * frame.size)
+                .zip(sums.chunks_mut(frame.len()))
+                .zip(masses);
+            for ((plan, sum), &mass) in parts.filter(|part| *part.1 > 0.0) {
+                lane.member.pull(plan, frame, team, &mut lane.pulled);
+                if is_final {
+                    lane.replace_loops(plan, context.model.outline.frame);
+                }
+                simd::active().add_scaled(mass, &lane.pulled, sum);
+            }
+        })?;
+        if team.poll().is_some() {
+            return Ok(());
+        }
+        let is_held = [Hold::Structure, Hold::Features].map(|part| job.method.hold == part);
+        for (c, (atom, sums)) in
+            attempt.model.atoms.chunks_mut(frame.len()).zip(sums.chunks(frame.len())).enumerate()
+        {
+            let weights = frame.split(sums)[2];
+            frame.average(atom, sums, simd::active().total(weights), is_held);
+            if !outline.habits.is_directed {
+                frame.symmetrise(atom);
+            }
+            if outline.kind == Kind::Compression {
+                frame.split_mut(atom)[2].copy_from_slice(weights);
+            } else if is_final {
+                self.finisher.run(frame, atom, (job.method.smoothing, outline.habits))?;
+                for record in &mut attempt.records[..job.shares.len()] {
+                    let len = record.len * frame.size;
+                    record.plans[c * len..][..len]
+                        .chunks_mut(frame.size)
+                        .for_each(|row| self.finisher.reorder(row));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,274 @@
+//! The threads' workspaces, and the two passes over a collection that every model is made of.
+
+use super::atoms::Frame;
+use super::learned::{Learned, Outline};
+use super::member::{Demands, Member};
+use super::options::{GraphModel, Kind};
+use crate::geometry::{Form, Shape};
+use crate::gromov::{Begin, Coupler, Gromov};
+use crate::runtime::{Buffer, Result, Room, Team};
+use crate::simd;
+use crate::solver::{Collection, Gathering};
+
+/// Sums are taken in this many fixed bands of graphs, so that they do not depend on the threads.
+const BANDS: usize = 16;
+
+/// What a pass is told.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub method: &'a GraphModel,
+    pub model: &'a Learned,
+    pub demands: Demands,
+    pub tolerance: f64,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(method: &'a GraphModel, model: &'a Learned, call: &Gathering<'_, '_>) -> Self {
+        let demands = Demands::new(method, model.outline.frame.d, call.options.normalize);
+        Self { method, model, demands, tolerance: call.options.tolerance }
+    }
+
+    pub fn frame(&self) -> Frame {
+        self.model.outline.frame
+    }
+
+    pub fn alpha(&self) -> f64 {
+        self.model.outline.alpha(self.method)
+    }
+
+    pub fn coupling(&self) -> Gromov {
+        self.model.outline.coupling(self.method)
+    }
+
+    /// Whether a gain is too small to go on for.
+    pub fn is_settled(&self, gain: f64, loss: f64) -> bool {
+        gain <= self.tolerance * loss.abs() + 1e-14 * self.model.outline.unit_loss(self.method)
+    }
+}
+
+/// What is found for one graph.
+#[derive(Default)]
+pub struct Record {
+    pub len: usize,
+    /// NaN until the graph has been visited.
+    pub loss: f64,
+    /// To each atom, or to their mixture.
+    pub plans: Buffer<f64>,
+    /// The embedding. If node weights are learned, theirs follows, and then their slopes.
+    pub code: Buffer<f64>,
+    pub completed: Buffer<f64>,
+}
+
+impl Record {
+    pub fn fit(
+        &mut self,
+        room: &mut Room,
+        len: usize,
+        outline: &Outline,
+        completes: bool,
+    ) -> Result<()> {
+        let (plans, Frame { size, d }) =
+            (if outline.kind == Kind::Linear { 1 } else { outline.count }, outline.frame);
+        self.len = len;
+        room.fit(&mut self.plans, len.saturating_mul(size).saturating_mul(plans))?;
+        room.fit(
+            &mut self.code,
+            outline.width() + if outline.learns_weights { outline.count + size } else { 0 },
+        )?;
+        room.fit(&mut self.completed, if completes { Frame { size: len, d }.len() } else { 0 })
+    }
+}
+
+/// The graphs of a pass: some of a collection, which keep their numbers in messages.
+#[derive(Clone, Copy)]
+pub struct Batch<'a, 'm> {
+    pub measures: Collection<'a, 'm>,
+    pub numbers: &'a [usize],
+}
+
+#[derive(Default)]
+pub struct Lane {
+    pub member: Member,
+    pub coupler: Coupler,
+    /// Each as long as an atom.
+    pub pulled: Buffer<f64>,
+    pub mixed: Buffer<f64>,
+    pub spare_plan: Buffer<f64>,
+    /// The inner products of the atoms, and a line as long as their count.
+    pub products: Buffer<f64>,
+    pub line: Buffer<f64>,
+    /// Graphs on the member's nodes.
+    pub pushed: Buffer<f64>,
+    pub order: Buffer<usize>,
+}
+
+impl Lane {
+    fn fit(
+        &mut self,
+        room: &mut Room,
+        len: usize,
+        outline: &Outline,
+        completes: bool,
+    ) -> Result<()> {
+        let Outline { frame, count, kind, .. } = *outline;
+        room.fit_each([&mut self.pulled, &mut self.mixed], frame.len())?;
+        room.fit(&mut self.spare_plan, len.saturating_mul(frame.size))?;
+        room.fit(&mut self.products, if kind.mixes_atoms() { count * count } else { 0 })?;
+        room.fit(&mut self.line, count)?;
+        room.fit(&mut self.order, len)?;
+        let pushed =
+            if kind == Kind::Factorization { count + 1 } else { 2 * usize::from(completes) };
+        room.fit(&mut self.pushed, Frame { size: len, ..frame }.len().saturating_mul(pushed))
+    }
+
+    pub fn load(
+        &mut self,
+        context: Context<'_>,
+        measures: Collection<'_, '_>,
+        k: usize,
+        team: Team<'_>,
+    ) -> Result<()> {
+        self.member.load((k, &(measures.get)(k)?), context.frame().size, context.demands, team)?;
+        self.fit(
+            &mut Room::allocating(),
+            self.member.len(),
+            &context.model.outline,
+            context.demands.allows_unknown,
+        )
+    }
+
+    /// Couples the member with a graph of the model's frame.
+    pub fn couple(
+        &mut self,
+        context: Context<'_>,
+        target: &[f64],
+        start: (Begin, &mut [f64]),
+        team: Team<'_>,
+    ) -> Result<f64> {
+        let measures = [self.member.measure(), context.frame().measure(target)];
+        self.coupler.couple((&context.coupling(), context.tolerance), measures, start, team)
+    }
+
+    /// Leaves in `pulled` the slopes of the plan's objective by the structure and features of its target.
+    pub fn find_slopes(&mut self, context: Context<'_>, plan: &[f64], team: Team<'_>) {
+        let (frame, alpha) = (context.frame(), context.alpha());
+        self.member.pull(plan, frame, team, &mut self.pulled);
+        let (weights, factors) = (frame.len() - frame.size, [2.0 * alpha, 2.0 * (1.0 - alpha)]);
+        // The plan's column sums are the weights that count.
+        self.mixed[weights..].copy_from_slice(&self.pulled[weights..]);
+        frame.each_entry(
+            &mut self.pulled,
+            &self.mixed,
+            &self.mixed[weights..],
+            |x, target, weight, part| *x = factors[part] * (weight * target - *x),
+        );
+        self.pulled[weights..].fill(0.0);
+    }
+}
+
+#[derive(Default)]
+pub struct Lanes {
+    lanes: Vec<Lane>,
+    /// A sum for each band. The first ends as the total.
+    sums: Buffer<f64>,
+}
+
+impl Lanes {
+    pub fn hire(&mut self, threads: usize) -> Result<()> {
+        Room::allocating().fit_many(&mut self.lanes, threads, |_, _, _| Ok(()))
+    }
+
+    pub fn reserve(
+        &mut self,
+        room: &mut Room,
+        (method, outline): (&GraphModel, &Outline),
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
+        let (Frame { size, d }, coupling) = (outline.frame, outline.coupling(method));
+        let demands = Demands::new(method, d, false);
+        let demands = Demands { needs_dense: demands.needs_dense || method.complete, ..demands };
+        room.fit(
+            &mut self.sums,
+            outline.lengths()[0].saturating_mul(BANDS.min(method.batch_size)),
+        )?;
+        room.fit_many(&mut self.lanes, threads, |room, _, lane| {
+            for (len, form) in shape.counts().into_iter().zip(shape.forms) {
+                lane.member.fit(room, (len, form), size, demands)?;
+                lane.fit(room, len, outline, method.complete)?;
+                for (len, form) in [
+                    (len.min(Member::DENSE_NODES), Form::Dense),
+                    (len, Member::form(len, form, demands)),
+                ] {
+                    lane.coupler.fit(
+                        room,
+                        &coupling,
+                        Shape { forms: [form, Form::Dense], ..Shape::of_points(len, size, d) },
+                    )?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn first(&mut self) -> &mut Lane {
+        &mut self.lanes[0]
+    }
+
+    /// Runs `work` on each graph, which is loaded, and stores its loss. A stop leaves the rest NaN.
+    pub fn visit(
+        &mut self,
+        context: Context<'_>,
+        (batch, records): (Batch<'_, '_>, &mut [Record]),
+        team: Team<'_>,
+        work: impl Fn(&mut Lane, &mut Record, Team<'_>) -> Result<f64> + Sync,
+    ) -> Result<()> {
+        team.try_share(
+            self.lanes.iter_mut(),
+            batch.numbers.iter().zip(records),
+            |team, lane, (&k, record)| {
+                record.loss = f64::NAN;
+                if team.poll().is_none() {
+                    lane.load(context, batch.measures, k, team)?;
+                    record.fit(
+                        &mut Room::allocating(),
+                        lane.member.len(),
+                        &context.model.outline,
+                        context.demands.allows_unknown,
+                    )?;
+                    let loss = work(lane, record, team)?;
+                    record.loss = if team.poll().is_none() { loss } else { f64::NAN };
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// The sum of what `add` adds, for the graph at each position, to an array as long as the atoms.
+    pub fn sum(
+        &mut self,
+        context: Context<'_>,
+        batch: Batch<'_, '_>,
+        team: Team<'_>,
+        add: impl Fn(&mut Lane, usize, &mut [f64], Team<'_>) + Sync,
+    ) -> Result<&mut [f64]> {
+        let (len, count) = (context.model.atoms.len(), batch.numbers.len());
+        let bands = BANDS.min(count);
+        Room::allocating().fit(&mut self.sums, bands * len)?;
+        team.try_share(
+            self.lanes.iter_mut(),
+            self.sums.chunks_mut(len).enumerate(),
+            |team, lane, (band, sum)| {
+                sum.fill(0.0);
+                for at in (band..count).step_by(bands).take_while(|_| team.poll().is_none()) {
+                    lane.load(context, batch.measures, batch.numbers[at], team)?;
+                    add(lane, at, sum, team);
+                }
+                Ok(())
+            },
+        )?;
+        let (total, others) = self.sums.split_at_mut(len);
+        others.chunks(len).for_each(|sum| simd::active().add_scaled(1.0, sum, total));
+        Ok(total)
+    }
+}

@@ -1,0 +1,282 @@
+//! The communities of one graph, by semi-relaxed Gromov-Wasserstein onto isolated nodes
+//! (Vincent-Cuaz et al.; Chowdhury and Needham).
+//!
+//! With each edge divided by the weights of its ends, that objective is a constant less the modularity.
+
+mod moves;
+mod network;
+mod spectral;
+mod sweeps;
+
+use super::subspace::Subspace;
+use crate::geometry::KMeans;
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
+use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
+use moves::Mover;
+use network::Network;
+use sweeps::Sweeper;
+
+/// The spectral starts add these shares of the mean degree to each degree, in turn.
+const REGULARISERS: [f64; 2] = [1.0, 0.1];
+const USUAL_CLUSTERS: usize = 32;
+
+/// The matrix by which `Partition` judges whether nodes belong together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PartitionMatrix {
+    /// Both of the others. The likelier partition is kept.
+    #[default]
+    Auto,
+    /// The edges.
+    Adjacency,
+    /// The heat kernel of the normalised Laplacian, which is applied and never formed.
+    HeatKernel,
+}
+
+/// Labels the nodes of one graph, whose structure is an adjacency matrix. Points stand for the
+/// graph of their 10 nearest neighbours. The value is minus the modularity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Partition {
+    pub(crate) clusters: usize,
+    pub(crate) representation: PartitionMatrix,
+    pub(crate) heat_time: f64,
+    pub(crate) balanced: bool,
+}
+
+impl Default for Partition {
+    fn default() -> Self {
+        Self { clusters: 0, representation: PartitionMatrix::Auto, heat_time: 3.0, balanced: false }
+    }
+}
+
+impl Partition {
+    pub(crate) const CLUSTERS: Limits = Limits { min: 0.0, max: 2000.0 };
+    pub(crate) const HEAT_TIME: Limits = Limits { min: 0.01, max: 100.0 };
+
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most clusters. The default, 0, takes the root of the number of nodes, up to 32.
+    #[must_use]
+    pub fn clusters(self, clusters: usize) -> Self {
+        Self { clusters, ..self }
+    }
+
+    /// The default tries both.
+    #[must_use]
+    pub fn representation(self, representation: PartitionMatrix) -> Self {
+        Self { representation, ..self }
+    }
+
+    /// The t of the heat kernel. The default is 3.
+    #[must_use]
+    pub fn heat_time(self, heat_time: f64) -> Self {
+        Self { heat_time, ..self }
+    }
+
+    /// Plain Gromov-Wasserstein, in which every cluster gets the same weight. Off by default.
+    #[must_use]
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+}
+
+/// The steps of one descent.
+pub struct Course<'a> {
+    team: Team<'a>,
+    tolerance: f64,
+    limit: u64,
+    /// Of all descents.
+    steps: u64,
+    history: &'a mut Vec<f64>,
+    status: Status,
+}
+
+impl Course<'_> {
+    /// Notes a step to labels of this modularity, and tells whether to take another.
+    fn goes_on(&mut self, gain: f64, modularity: f64) -> bool {
+        self.steps += 1;
+        self.history.push(-modularity);
+        if gain > self.tolerance && self.history.len() as u64 >= self.limit {
+            self.status = Status::IterationLimit;
+        }
+        self.team.checkpoint(self.steps, f64::NAN).is_none()
+            && gain > self.tolerance
+            && self.status == Status::Solved
+    }
+}
+
+#[derive(Default)]
+pub struct Space {
+    network: Network,
+    subspace: Subspace,
+    kmeans: KMeans,
+    mover: Mover,
+    sweeper: Sweeper,
+    start: Buffer<usize>,
+    /// The best so far, and those that are being tried.
+    labels: [Buffer<usize>; 2],
+    histories: [Vec<f64>; 2],
+    weights: Buffer<f64>,
+    numbers: Buffer<usize>,
+}
+
+impl Method for Partition {}
+impl Model for Partition {}
+
+impl Fitting for Partition {
+    type Space = Space;
+    const ITERATION_LIMIT: u64 = 1000;
+
+    fn usual_tolerance(&self) -> f64 {
+        1e-5
+    }
+
+    fn check_own(&self) -> Result<()> {
+        Self::CLUSTERS.check("clusters", self.clusters as f64)?;
+        Self::HEAT_TIME.check("heat_time", self.heat_time)
+    }
+
+    fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
+        if call.measures.len > 1 {
+            return Err(Error::Input(format!(
+                "there are {} measures, but a partition takes one",
+                call.measures.len
+            )));
+        }
+        space.network.load(&(call.measures.get)(0)?, self.balanced, call.team)?;
+        let (len, room) = (space.network.len(), &mut Room::allocating());
+        let count = match self.clusters {
+            0 => ((len as f64).sqrt().ceil() as usize).min(USUAL_CLUSTERS),
+            count if count > len && self.balanced => {
+                return Err(Error::Option(format!(
+                    "option clusters is {count}, but there are only {len} nodes"
+                )));
+            }
+            count => count.min(len),
+        };
+        let [best, tried] = &mut space.labels;
+        room.fit_each([&mut space.start, best, tried], len)?;
+        room.fit(&mut space.weights, count)?;
+        room.fit(&mut space.numbers, count)?;
+        space.subspace.fit(room, len, count)?;
+        space.kmeans.fit(room, len, count, count)?;
+        space.mover.fit(room, count)?;
+        let (iterations, status) = self.search(space, call)?;
+        let value = -space.network.judge(&space.labels[0], &mut space.weights).modularity();
+        space.conclude(!self.balanced)?;
+        Ok(Summary {
+            value,
+            iterations,
+            status: call.team.poll().unwrap_or(status),
+            ..Summary::default()
+        })
+    }
+
+    fn results(space: &Space) -> Parts<'_> {
+        Parts {
+            labels: Some(&space.labels[0]),
+            target_weights: Some(&space.weights),
+            loss_history: Some(&*space.histories[0]).filter(|history| !history.is_empty()),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Partition {
+    /// Descends from each start on each matrix, and keeps the likeliest labels.
+    fn search(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<(u64, Status)> {
+        let Space {
+            network,
+            subspace,
+            kmeans,
+            mover,
+            sweeper,
+            start,
+            labels,
+            histories,
+            weights,
+            ..
+        } = space;
+        let (mut best, mut steps, team) = ((f64::NEG_INFINITY, Status::Solved), 0, call.team);
+        for round in 0..REGULARISERS.len() * (1 + call.options.restart_count::<Self>()) {
+            let regulariser = REGULARISERS[round % REGULARISERS.len()];
+            spectral::label(
+                network,
+                (subspace, kmeans),
+                regulariser,
+                &mut Stream::new(call.options.seed, round),
+                team,
+                start,
+            )?;
+            for matrix in [PartitionMatrix::Adjacency, PartitionMatrix::HeatKernel] {
+                if ![matrix, PartitionMatrix::Auto].contains(&self.representation) {
+                    continue;
+                }
+                let (tried, history) = (&mut labels[1], &mut histories[1]);
+                tried.copy_from_slice(start);
+                history.clear();
+                let (tolerance, limit) =
+                    (call.options.tolerance, call.options.iteration_limit::<Self>());
+                let course =
+                    &mut Course { team, tolerance, limit, steps, history, status: Status::Solved };
+                let time = (matrix == PartitionMatrix::HeatKernel).then_some(self.heat_time);
+                loop {
+                    if time.is_some() || self.balanced {
+                        sweeper.run((network, subspace), (time, self.balanced), tried, course)?;
+                    } else {
+                        mover.descend(network, tried, course);
+                    }
+                    if self.balanced
+                        || course.status != Status::Solved
+                        || team.poll().is_some()
+                        || !mover.merge(network, tried, team)
+                    {
+                        break;
+                    }
+                }
+                let own = (network.judge(tried, weights).likelihood(), course.status);
+                steps = course.steps;
+                if own.0 > best.0 {
+                    best = own;
+                    labels.swap(0, 1);
+                    histories.swap(0, 1);
+                }
+            }
+            if team.poll().is_some() {
+                break;
+            }
+        }
+        Ok((steps, best.1))
+    }
+}
+
+impl Space {
+    /// Numbers the clusters as they first appear. Nodes without edges may get a spare one, or else the lightest.
+    fn conclude(&mut self, moves_isolated: bool) -> Result<()> {
+        let (labels, network) = (&mut self.labels[0], &self.network);
+        self.weights.fill(0.0);
+        labels
+            .iter()
+            .zip(&*network.degrees)
+            .for_each(|(&label, degree)| self.weights[label] += degree);
+        let spare = crate::gromov::least_at(&self.weights);
+        self.numbers.fill(usize::MAX);
+        self.weights.fill(0.0);
+        let mut used = 0;
+        for ((label, &degree), mass) in
+            labels.iter_mut().zip(&*network.degrees).zip(&*network.masses)
+        {
+            let number =
+                &mut self.numbers[if degree == 0.0 && moves_isolated { spare } else { *label }];
+            if *number == usize::MAX {
+                (*number, used) = (used, used + 1);
+            }
+            *label = *number;
+            self.weights[*label] += mass;
+        }
+        Room::allocating().fit(&mut self.weights, used)
+    }
+}

@@ -1,0 +1,251 @@
+//! The atoms that a fit begins from: graphs that lie far apart, brought to the atoms' size.
+
+use super::graphon::sort_by_degree;
+use super::lanes::{Batch, Context, Lane, Lanes, Record};
+use super::learned::Learned;
+use super::options::{GraphModel, Kind};
+use super::subspace::Subspace;
+use super::survey::Survey;
+use crate::geometry::KMeans;
+use crate::gromov::Begin;
+use crate::runtime::{Buffer, Result, Room, Stream, Team};
+use crate::solver::Gathering;
+
+/// Further atoms are chosen among this many graphs.
+const POOL: usize = 128;
+const RANK: usize = 16;
+const POWER_STEPS: usize = 6;
+/// Tells apart the atoms, and the nodes, of a dictionary that would begin alike.
+const JITTER: f64 = 0.02;
+
+#[derive(Default)]
+pub struct Seeder {
+    numbers: Buffer<usize>,
+    nearest: Buffer<f64>,
+    records: Vec<Record>,
+    plan: Buffer<f64>,
+    grouper: Grouper,
+}
+
+impl Seeder {
+    /// Fills a model that is fitted to its outline.
+    pub fn run(
+        &mut self,
+        (method, call): (&GraphModel, &Gathering<'_, '_>),
+        (survey, shares): (&Survey, &[f64]),
+        (model, lanes): (&mut Learned, &mut Lanes),
+        stream: &mut Stream,
+    ) -> Result<()> {
+        let (frame, units) = (model.outline.frame, model.outline.habits.units);
+        model.arrays_mut().into_iter().for_each(|array| array.fill(0.0));
+        model.adam.steps = 0;
+        let given = [&method.initial_structure, &method.initial_features];
+        for (s, atom) in model.atoms.chunks_mut(frame.len()).enumerate() {
+            let [structure, features, weights] = frame.split_mut(atom);
+            for (out, table) in [structure, features].into_iter().zip(given) {
+                table.iter().for_each(|table| {
+                    out.copy_from_slice(&table.values[s * out.len()..][..out.len()])
+                });
+            }
+            weights.copy_from_slice(&survey.weights);
+        }
+        if given.iter().all(|table| table.is_none()) {
+            self.draw((method, call), (survey, shares), (model, lanes), stream)?;
+            for atom in model.atoms.chunks_mut(frame.len()).filter(|_| method.kind.is_dictionary())
+            {
+                for (part, unit) in frame.split_mut(atom).into_iter().zip(units) {
+                    part.iter_mut().for_each(|x| *x += JITTER * unit * stream.unit());
+                }
+            }
+        }
+        if method.learn_weights {
+            for atom in model.atoms.chunks_mut(frame.len()) {
+                frame.split_mut(atom)[2]
+                    .iter_mut()
+                    .for_each(|weight| *weight *= 0.5 + stream.unit());
+            }
+        }
+        if method.kind.is_dictionary() {
+            model.derive_parameters();
+        }
+        model.find_products(method);
+        Ok(())
+    }
+
+    /// As the seeds of k-means++, with the objective for the squared distance.
+    fn draw(
+        &mut self,
+        (method, call): (&GraphModel, &Gathering<'_, '_>),
+        (survey, shares): (&Survey, &[f64]),
+        (model, lanes): (&mut Learned, &mut Lanes),
+        stream: &mut Stream,
+    ) -> Result<()> {
+        let (frame, room, count) = (model.outline.frame, &mut Room::allocating(), shares.len());
+        let pool = count.min(POOL.max(model.outline.count));
+        room.fit(&mut self.numbers, pool)?;
+        room.fit(&mut self.nearest, pool)?;
+        room.fit_many(&mut self.records, pool, |_, _, _| Ok(()))?;
+        self.numbers.iter_mut().enumerate().for_each(|(at, k)| *k = at * count / pool);
+        self.nearest.fill(f64::INFINITY);
+        // A graph of about the atoms' size loses the least.
+        let fitness = survey
+            .lens
+            .iter()
+            .zip(shares)
+            .map(|(len, share)| share / (1.0 + len.abs_diff(frame.size) as f64).powi(4));
+        let mut chosen = stream.strata(fitness, 1).next().unwrap_or(0);
+        for s in 0..model.outline.count {
+            let (context, lane) = (Context::new(method, model, call), lanes.first());
+            lane.load(context, call.measures, chosen, call.team)?;
+            room.fit(&mut self.plan, lane.member.len() * frame.size)?;
+            if method.kind == Kind::Linear && s > 0 {
+                // Atoms that are mixed must number their nodes alike.
+                lane.couple(context, &model.atoms, (Begin::Afresh, &mut self.plan), call.team)?;
+            } else {
+                self.grouper.write_plan(
+                    context,
+                    lane,
+                    &survey.weights,
+                    stream,
+                    call.team,
+                    &mut self.plan,
+                )?;
+            }
+            lane.member.pull(&self.plan, frame, call.team, &mut lane.pulled);
+            frame.average(&mut model.atoms[s * frame.len()..], &lane.pulled, 1.0, [false; 2]);
+            if method.kind == Kind::Compression {
+                frame.split_mut(&mut model.atoms)[2].copy_from_slice(frame.split(&lane.pulled)[2]);
+            }
+            if s + 1 == model.outline.count {
+                break;
+            }
+            let (context, batch) = (
+                Context::new(method, model, call),
+                Batch { measures: call.measures, numbers: &self.numbers },
+            );
+            lanes.visit(
+                context,
+                (batch, &mut self.records[..pool]),
+                call.team,
+                |lane, record, team| {
+                    let plan = &mut record.plans[..record.len * frame.size];
+                    lane.couple(
+                        context,
+                        &model.atoms[s * frame.len()..],
+                        (Begin::Afresh, plan),
+                        team,
+                    )
+                },
+            )?;
+            self.nearest
+                .iter_mut()
+                .zip(&self.records)
+                .for_each(|(least, record)| *least = least.min(record.loss));
+            // Every graph has noise that no atom explains, and only the excess tells it apart.
+            let noise = self.nearest.iter().copied().fold(f64::INFINITY, f64::min);
+            let odds = self
+                .nearest
+                .iter()
+                .zip(&*self.numbers)
+                .map(|(loss, &k)| shares[k] * (loss - noise).max(0.0));
+            chosen = self.numbers[stream.strata(odds, 1).next().unwrap_or(0)];
+        }
+        Ok(())
+    }
+}
+
+/// Groups the nodes of a graph whose rows and features are alike.
+#[derive(Default)]
+struct Grouper {
+    subspace: Subspace,
+    thin: Buffer<f64>,
+    points: Buffer<f64>,
+    labels: Buffer<usize>,
+    kmeans: KMeans,
+}
+
+impl Grouper {
+    fn write_plan(
+        &mut self,
+        context: Context<'_>,
+        lane: &mut Lane,
+        weights: &[f64],
+        stream: &mut Stream,
+        team: Team<'_>,
+        plan: &mut [f64],
+    ) -> Result<()> {
+        let (len, size, kind) = (lane.member.len(), weights.len(), context.method.kind);
+        lane.order.iter_mut().enumerate().for_each(|(i, node)| *node = i);
+        if kind == Kind::Graphon {
+            sort_by_degree(lane);
+        } else if len > size {
+            self.label(context, lane, stream, team)?;
+            lane.order.sort_unstable_by_key(|&i| (self.labels[i], i));
+        }
+        if kind == Kind::Compression {
+            plan.fill(0.0);
+            (0..len).for_each(|i| {
+                plan[i * size + if len > size { self.labels[i] } else { i }] =
+                    lane.member.weights[i]
+            });
+        } else {
+            write_staircase(&lane.order, [&lane.member.weights, weights], plan);
+        }
+        Ok(())
+    }
+
+    /// k-means on the features, and on the rows' parts along the leading singular vectors.
+    fn label(
+        &mut self,
+        context: Context<'_>,
+        lane: &Lane,
+        stream: &mut Stream,
+        team: Team<'_>,
+    ) -> Result<()> {
+        let (member, frame, alpha, room) =
+            (&lane.member, context.frame(), context.alpha(), &mut Room::allocating());
+        let (len, rank, space) = (member.len(), frame.size.min(RANK), &mut self.subspace);
+        space.fit(room, len, rank)?;
+        room.fit(&mut self.thin, member.structure.form.rank() * rank)?;
+        room.fit(&mut self.points, len * (rank + frame.d))?;
+        room.fit(&mut self.labels, len)?;
+        self.kmeans.fit(room, len, rank + frame.d, frame.size)?;
+        stream.fill_normal(&mut space.image);
+        for step in 0..POWER_STEPS {
+            space.orthonormalise()?;
+            space.image.fill(0.0);
+            member.structure.add_before(
+                (1.0, step % 2 == 0),
+                &space.vectors,
+                &mut self.thin,
+                &mut space.image,
+                team,
+            );
+        }
+        let factors = [(2.0 * alpha / len as f64).sqrt(), (1.0 - alpha).sqrt()];
+        for (i, point) in self.points.chunks_mut(rank + frame.d).enumerate() {
+            let row = space.image[i * rank..][..rank].iter().map(|x| factors[0] * x);
+            let features = member.features[i * frame.d..][..frame.d].iter().map(|x| factors[1] * x);
+            point.iter_mut().zip(row.chain(features)).for_each(|(out, x)| *out = x);
+        }
+        let tries = if context.method.kind == Kind::Compression { 8 } else { 1 };
+        self.kmeans.label((&self.points, &member.weights), tries, stream, team, &mut self.labels);
+        Ok(())
+    }
+}
+
+/// The plan that fills the columns in turn, with the rows in this order.
+pub fn write_staircase(order: &[usize], [rows, columns]: [&[f64]; 2], plan: &mut [f64]) {
+    let (size, mut j, mut demand) = (columns.len(), 0, columns[0]);
+    plan.fill(0.0);
+    for &i in order {
+        let mut supply = rows[i];
+        while supply > demand && j + 1 < size {
+            plan[i * size + j] = demand;
+            (supply, j) = (supply - demand, j + 1);
+            demand = columns[j];
+        }
+        plan[i * size + j] = supply;
+        demand = (demand - supply).max(0.0);
+    }
+}

@@ -1,0 +1,49 @@
+//! A block of orthonormal vectors, with a row a node, for finding leading eigenvectors.
+
+use crate::runtime::{Buffer, Decomposer, Result, Room, multiply, view, view_mut};
+
+#[derive(Default)]
+pub struct Subspace {
+    pub vectors: Buffer<f64>,
+    pub image: Buffer<f64>,
+    /// Of the last small matrix that was decomposed, rising.
+    pub values: Buffer<f64>,
+    small: [Buffer<f64>; 2],
+    decomposer: Decomposer,
+}
+
+impl Subspace {
+    pub fn fit(&mut self, room: &mut Room, len: usize, rank: usize) -> Result<()> {
+        room.fit_each([&mut self.vectors, &mut self.image], len.saturating_mul(rank))?;
+        room.fit(&mut self.values, rank)?;
+        room.fit_each(self.small.each_mut(), rank * rank)?;
+        self.decomposer.fit_eigen(room, rank)
+    }
+
+    /// Finds the eigenvalues of left' image, where left is the image itself or the vectors.
+    pub fn decompose(&mut self, is_gram: bool) -> Result<()> {
+        let (rank, [small, axes]) = (self.values.len(), &mut self.small);
+        let [left, right] = [if is_gram { &self.image } else { &self.vectors }, &self.image]
+            .map(|block| view(block, block.len() / rank, rank));
+        multiply(view_mut(small, rank, rank), 1.0, left.transpose(), right);
+        self.decomposer.eigen(small, &mut self.values, axes)
+    }
+
+    /// Makes the vectors a basis of the image. Those that it has no room for are zero.
+    pub fn orthonormalise(&mut self) -> Result<()> {
+        self.decompose(true)?;
+        let (rank, axes) = (self.values.len(), &mut self.small[1]);
+        let (len, least) = (self.image.len() / rank, (1e-14 * self.values[rank - 1]).max(1e-300));
+        for (axis, &value) in axes.chunks_mut(rank).zip(&*self.values) {
+            let factor = if value > least { 1.0 / value.sqrt() } else { 0.0 };
+            axis.iter_mut().for_each(|x| *x *= factor);
+        }
+        multiply(
+            view_mut(&mut self.vectors, len, rank),
+            1.0,
+            view(&self.image, len, rank),
+            view(axes, rank, rank).transpose(),
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+use super::refusals::assert_refused;
+use super::*;
+
+#[test]
+fn a_loaded_model_transforms_and_learns_bit_for_bit() {
+    let (graphs, later) = (generic(9, false, 0), generic(7, true, 1));
+    let bare = [
+        GraphModel::gdl(),
+        GraphModel::gdl(),
+        GraphModel::srgw_dictionary(),
+        GraphModel::factorization(),
+    ];
+    for (k, method) in kinds().into_iter().enumerate() {
+        let mut saved = fitted(method.clone(), Options::new().tolerance(1e-3), &graphs);
+        let mut loaded =
+            solver(bare.get(k).cloned().unwrap_or(method), Options::new().seed(5).threads(2));
+        loaded.load(&saved.save().unwrap()).unwrap();
+        for _ in 0..3 {
+            let [first, second] = [&mut saved, &mut loaded].map(|solver| {
+                let embedded = outcome(solver.transform(&measures(&later)).unwrap());
+                (
+                    embedded,
+                    solver.update(&measures(&later)).map(outcome).ok(),
+                    solver.save().unwrap(),
+                )
+            });
+            assert!(first == second && first.1.is_some() == (k < 4));
+        }
+    }
+}
+
+#[test]
+fn damaged_bytes_are_refused_and_the_model_is_kept() {
+    let mut solver =
+        fitted(GraphModel::gdl().atoms(2).epochs(1.0), sized(2), &generic(3, false, 0));
+    let bytes = solver.save().unwrap();
+    let changed = |at: usize, byte: u8| [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
+    for at in 0..bytes.len() {
+        assert_refused(solver.load(&bytes[..at]), "truncated");
+        assert_refused(solver.load(&changed(at, bytes[at] ^ 1 << (at % 8))), "cannot be loaded");
+    }
+    assert_refused(solver.load(&changed(300, !bytes[300])), "checksum");
+    assert_refused(solver.load(&changed(8, 2)), "format 2, from a later release");
+    assert_refused(solver.load(b"a,b\n1,2\n"), "do not begin as a saved model");
+    let other = fitted(GraphModel::barycenter(), sized(2), &generic(3, false, 0)).save().unwrap();
+    assert_refused(solver.load(&other), "of the method \"gw_barycenter\"");
+    assert_eq!(solver.save().unwrap(), bytes);
+}
+
+#[test]
+fn forged_words_under_a_right_checksum_never_panic() {
+    let graphs = generic(4, false, 0);
+    for method in kinds() {
+        let mut solver = fitted(method, sized(2), &graphs);
+        let (bytes, mut refused) = (solver.save().unwrap(), 0);
+        let words = [0, 1, 3, u64::MAX, 1 << 40, 1e300f64.to_bits(), (-1f64).to_bits()];
+        for (at, word) in (7..bytes.len() / 8 - 1).flat_map(|at| words.map(|word| (8 * at, word))) {
+            let mut forged =
+                [&bytes[..at], &word.to_le_bytes(), &bytes[at + 8..bytes.len() - 8]].concat();
+            forged.extend(u64::from(crc32fast::hash(&forged)).to_le_bytes());
+            if solver.load(&forged).is_err() {
+                refused += 1;
+            } else if let Ok(solution) = solver.transform(&measures(&graphs[..1])) {
+                assert!(solution.value().is_finite());
+                solver.update(&measures(&graphs[..1])).ok();
+            }
+        }
+        assert!(refused > 40);
+    }
+}
