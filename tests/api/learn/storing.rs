@@ -68,3 +68,36 @@ fn forged_words_under_a_right_checksum_never_panic() {
         assert!(refused > 40);
     }
 }
+
+#[test]
+fn files_of_format_1_load_whole() {
+    use GraphModel as M;
+    // The second entry of each first atom, as it was saved.
+    let files = [
+        ("gw_barycenter", M::barycenter(), 0.7663584865371307),
+        ("fgw_barycenter", M::fused_barycenter(), 0.648870464338356),
+        ("compression", M::compression(), 0.6052577603343618),
+        ("graph_kmeans", M::kmeans(), 0.6764757326080086),
+        ("graphon", M::graphon(), 0.5604177236737755),
+        ("gdl", M::gdl(), 0.6291616296661988),
+        ("srgw_dictionary", M::srgw_dictionary(), 0.8372335397154183),
+        ("gw_factorization", M::factorization(), 0.9178674071056062),
+    ];
+    for (name, method, entry) in files {
+        let bytes =
+            std::fs::read(format!("{}/tests/fixtures/{name}.format1", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
+        let mut solver = solver(method, Options::new());
+        solver.load(&bytes).unwrap();
+        assert_eq!(
+            (atom(&solver, 0).structure[1], solver.save().unwrap()),
+            (entry, bytes),
+            "{name}"
+        );
+        // The models were fitted to graphs of this kind.
+        assert!(
+            solver.transform(&measures(&generic(4, false, 0))).unwrap().value() < 0.2,
+            "{name}"
+        );
+    }
+}
