@@ -56,7 +56,7 @@ impl Outline {
         match self.kind {
             Kind::Graphon => {
                 // At about this, a row of the plan is the posterior of its node's place.
-                let usual = 3.0 * self.habits.units[0].powi(2) / self.habits.len;
+                let usual = 2.0 * self.habits.units[0].powi(2) / self.habits.len;
                 plain.algorithm(GromovAlgorithm::Entropic).epsilon(method.epsilon.unwrap_or(usual))
             }
             kind if kind.is_relaxed() => plain.semi_relaxed().sparsity(method.sparsity),

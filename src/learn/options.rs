@@ -216,7 +216,7 @@ impl GraphModel {
         Self { hold, ..self }
     }
 
-    /// The entropic regularisation of a graphon's plans. The default is 3 times the mean square
+    /// The entropic regularisation of a graphon's plans. The default is twice the mean square
     /// entry, over the mean number of nodes.
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {

@@ -55,7 +55,7 @@ pub static CENTRES: OptionRow = OptionRow {
 pub static GRAPHON: &[&OptionRow] = &[
 &OptionRow {
  name: c"epsilon",
- help: c"The entropic regularisation of the plans. Unset, 3 times the mean square entry, over the mean number of nodes.",
+ help: c"The entropic regularisation of the plans. Unset, twice the mean square entry, over the mean number of nodes.",
  access: field!(optional Limits::POSITIVE, GraphModel.epsilon),
 },
 &OptionRow {
