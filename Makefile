@@ -80,6 +80,7 @@ bench: build/venv $(STATIC)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/venv/bin/python benches/compare.py $(SUITES)
 
 include bindings/bindings.mk
+include tests/mpi/mpi.mk
 
 generate:
 	KANTOR_GENERATE=1 $(CARGO) test --lib generate

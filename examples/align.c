@@ -12,10 +12,6 @@ static const char USAGE[] =
 enum { MOST_NEIGHBOURS = 109 };
 static const double EPSILON = 1e-3;
 
-static table zeros(int64_t rows, int64_t cols) {
-  return (table){checked(calloc((size_t)rows, (size_t)cols * sizeof(double))), rows, cols};
-}
-
 static void scale_rows_to_length_one(table view) {
   for (double *row = view.values; row < view.values + view.rows * view.cols; row += view.cols) {
     double length = 0;

@@ -34,6 +34,10 @@ static inline kantor_matrix view_of(table t) {
   return kantor_dense(t.values, t.rows, t.cols, t.cols, 1);
 }
 
+static inline table zeros(int64_t rows, int64_t cols) {
+  return (table){checked(calloc((size_t)rows, (size_t)cols * sizeof(double))), rows, cols};
+}
+
 // An option of the command line. One without a `value` is a flag, and sets `is_set`.
 typedef struct {
   const char *name, **value;

@@ -17,6 +17,7 @@
 #define KANTOR_METHOD_BARYCENTER "barycenter"
 #define KANTOR_METHOD_BARYCENTER_1D "barycenter_1d"
 #define KANTOR_METHOD_COMPRESSION "compression"
+#define KANTOR_METHOD_DECENTRALIZED "decentralized"
 #define KANTOR_METHOD_EMD "emd"
 #define KANTOR_METHOD_FGW "fgw"
 #define KANTOR_METHOD_FGW_BARYCENTER "fgw_barycenter"
@@ -56,6 +57,7 @@
 #define KANTOR_OPTION_ATOMS "atoms"
 #define KANTOR_OPTION_BALANCED "balanced"
 #define KANTOR_OPTION_BATCH_SIZE "batch_size"
+#define KANTOR_OPTION_BITS "bits"
 #define KANTOR_OPTION_CLUSTERS "clusters"
 #define KANTOR_OPTION_COMPLETE "complete"
 #define KANTOR_OPTION_COST "cost"
@@ -90,10 +92,12 @@
 #define KANTOR_OPTION_NORMALIZED_LAPLACIAN "normalized_laplacian"
 #define KANTOR_OPTION_ORDER "order"
 #define KANTOR_OPTION_ORTHOGONAL "orthogonal"
+#define KANTOR_OPTION_PARTNERS "partners"
 #define KANTOR_OPTION_PENALTY "penalty"
 #define KANTOR_OPTION_POWER "power"
 #define KANTOR_OPTION_PRECISION "precision"
 #define KANTOR_OPTION_PROJECTIONS "projections"
+#define KANTOR_OPTION_PROTOCOL "protocol"
 #define KANTOR_OPTION_RADIUS "radius"
 #define KANTOR_OPTION_RANK "rank"
 #define KANTOR_OPTION_REFINE "refine"
@@ -107,8 +111,11 @@
 #define KANTOR_OPTION_SAMPLES "samples"
 #define KANTOR_OPTION_SEED "seed"
 #define KANTOR_OPTION_SMOOTHING "smoothing"
+#define KANTOR_OPTION_SOURCE_AGENTS "source_agents"
 #define KANTOR_OPTION_SOURCE_PENALTY "source_penalty"
 #define KANTOR_OPTION_SPARSITY "sparsity"
+#define KANTOR_OPTION_SPREAD_GRADIENTS "spread_gradients"
+#define KANTOR_OPTION_SPREAD_TARGET "spread_target"
 #define KANTOR_OPTION_START "start"
 #define KANTOR_OPTION_STEP "step"
 #define KANTOR_OPTION_STRUCTURE_POWER "structure_power"
@@ -128,6 +135,7 @@
 #define KANTOR_RESULT_ATOM_FEATURES "atom_features"
 #define KANTOR_RESULT_ATOM_WEIGHTS "atom_weights"
 #define KANTOR_RESULT_ATOMS "atoms"
+#define KANTOR_RESULT_BYTES_SENT "bytes_sent"
 #define KANTOR_RESULT_COMPLETED "completed"
 #define KANTOR_RESULT_COMPLETED_FEATURES "completed_features"
 #define KANTOR_RESULT_COVARIANCE "covariance"
@@ -154,6 +162,7 @@
 #define KANTOR_RESULT_PLAN "plan"
 #define KANTOR_RESULT_PLANS "plans"
 #define KANTOR_RESULT_POINTS "points"
+#define KANTOR_RESULT_POTENTIALS "potentials"
 #define KANTOR_RESULT_REGULARIZED_VALUE "regularized_value"
 #define KANTOR_RESULT_SOURCE_FACTOR "source_factor"
 #define KANTOR_RESULT_SOURCE_FEATURE_GRADIENT "source_feature_gradient"
@@ -177,6 +186,12 @@
 #define KANTOR_RESULT_WARM_STARTED "warm_started"
 #define KANTOR_RESULT_WEIGHT_EMBEDDINGS "weight_embeddings"
 #define KANTOR_RESULT_WEIGHTS "weights"
+
+// The sum over the ranks.
+#define KANTOR_REDUCE_SUM 0
+
+// The least over the ranks.
+#define KANTOR_REDUCE_MIN 1
 
 // The solver holds every entry.
 #define KANTOR_STORAGE_DENSE 1
@@ -262,6 +277,9 @@
 // No model has been fitted, or the bytes hold none that this solver can load.
 #define KANTOR_ERROR_MODEL -14
 
+// The communicator reported a failure, or the ranks did not make the same calls.
+#define KANTOR_ERROR_COMMUNICATION -15
+
 // A method that `kantor_solve` and `kantor_pairwise` run.
 #define KANTOR_TRAIT_SOLVE 1
 
@@ -313,6 +331,33 @@ typedef struct kantor_pool kantor_pool;
 
 // A method with its options, workspace and results. It serves one thread at a time.
 typedef struct kantor_solver kantor_solver;
+
+// What a solver needs of a message-passing library; kantor_mpi.h fills one from an `MPI_Comm`.
+// The callbacks run on the calling thread, block until their buffers are free, and return 0 on success.
+typedef struct kantor_communicator {
+  // `sizeof(kantor_communicator)`. Later releases may add fields.
+  uint64_t size;
+  // The first argument of each callback.
+  void *user;
+  // This process, counted from 0.
+  int64_t rank;
+  // The number of processes.
+  int64_t ranks;
+  // Combines `values` in place by a `KANTOR_REDUCE_` constant. Every rank must get the same bits.
+  int32_t (*all_reduce)(void *user, double *values, int64_t count, int32_t reduction);
+  // Fills `all` with the `bytes` of each rank in turn.
+  int32_t (*all_gather)(void *user, const void *own, void *all, int64_t bytes);
+  // Sends to one other rank while it receives from one. 0 bytes stand for no message.
+  int32_t (*send_receive)(void *user,
+                          int64_t to,
+                          const void *sent,
+                          int64_t sent_bytes,
+                          int64_t from,
+                          void *received,
+                          int64_t received_bytes);
+  // Called once, when the solver is destroyed or gets another communicator. It may be NULL.
+  void (*release)(void *user);
+} kantor_communicator;
 
 // What the progress callback is told.
 typedef struct kantor_progress {
@@ -384,6 +429,13 @@ typedef int32_t (*kantor_cost_fn)(void *user,
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Joins a solver with those of the other ranks, by a copy of `communicator`; NULL parts it from them.
+// Every rank must then make the same calls of `kantor_reserve`, `kantor_solve`, `kantor_pairwise`,
+// `kantor_fit`, `kantor_update` and `kantor_transform`, with the same options, and all get the same
+// status. Getters never communicate. The last result is dropped. On an error `release` is not called.
+int32_t kantor_set_communicator(struct kantor_solver *s,
+                                const struct kantor_communicator *communicator);
 
 // Calls `report` on the calling thread as a solve begins, and then about ten times a second.
 // NULL removes it.
@@ -503,6 +555,7 @@ int32_t kantor_solver_create(const char *method, struct kantor_solver **out);
 void kantor_solver_destroy(struct kantor_solver *s);
 
 // Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
+// After an early stop on several ranks, it names the rank that asked for it.
 // With NULL: this thread's last failure that had no solver, such as a failed create.
 // The text is valid until the next call on `s`. Never NULL.
 const char *kantor_error_message(const struct kantor_solver *s);

@@ -17,7 +17,7 @@ for file in kantor.pc KantorConfigVersion.cmake; do
   sed "s/@VERSION@/$version/" "packaging/$file.in" > "$built/$file"
 done
 
-install -CD -m 644 -t "$include" include/kantor*.* bindings/fortran/kantor.f90
+install -CD -m 644 -t "$include" include/kantor*.* bindings/fortran/kantor*.*
 install -CD -m 644 -t "$include/kantor" include/kantor/*
 install -CD -m 644 -t "$lib" "$archive"
 install -CD -m 755 -t "$lib" "$built/$shared"

@@ -41,11 +41,14 @@ mod barycenter;
 
 mod learn;
 
+mod decentralized;
+
 mod ffi;
 
 pub use barycenter::{
     Barycenter, Barycenter1d, FreeBarycenter, GaussianBarycenter, Interpolation, SlicedBarycenter,
 };
+pub use decentralized::Decentralized;
 pub use entropic::{
     Badmm, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence, Stochastic,
 };
@@ -57,7 +60,7 @@ pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
 pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
 pub use plan::Plan;
-pub use runtime::{CancelToken, Error, Progress, Status, ThreadPool};
+pub use runtime::{CancelToken, Communicator, Error, Progress, Reduction, Status, ThreadPool};
 pub use sliced::{Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d};
 pub use solver::{Gradient, Method, Model, Options, Pairwise, Solution, Solver};
 pub use sparse::{Quadratic, SparSink};

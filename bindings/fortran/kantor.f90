@@ -18,7 +18,7 @@ module kantor
     kantor_error_unbalanced = -4, kantor_error_infeasible = -5, kantor_error_range = -6, &
     kantor_error_memory = -7, kantor_error_callback = -8, kantor_error_threads = -9, &
     kantor_error_name = -10, kantor_error_no_result = -11, kantor_error_busy = -12, &
-    kantor_error_internal = -13, kantor_error_model = -14
+    kantor_error_internal = -13, kantor_error_model = -14, kantor_error_communication = -15
 
   integer, parameter :: dp = c_double, sp = c_float, i32 = c_int32_t, i64 = c_int64_t
   integer(i32), parameter :: by_columns = 1, one_based = 2, index32 = 4
@@ -72,7 +72,7 @@ module kantor
     type(reporter), pointer :: progress => null()
   contains
     procedure :: create, destroy, message, reset, set_progress, reserve, pairwise, fit, transform
-    procedure :: update, save => save_model, load => load_model
+    procedure :: c_handle, update, save => save_model, load => load_model
     procedure :: value => solver_value
     procedure :: get_shape, get_triplets
     procedure, private :: set_real, set_single, set_int, set_int64, set_flag, set_text
@@ -555,6 +555,12 @@ contains
     self%handle = c_null_ptr
     if (associated(self%progress)) deallocate (self%progress)
   end subroutine
+
+  ! For the calls of kantor.h.
+  type(c_ptr) function c_handle(self)
+    class(kantor_solver), intent(in) :: self
+    c_handle = self%handle
+  end function
 
   function message(self)
     class(kantor_solver), intent(in) :: self

@@ -103,6 +103,9 @@ inline constexpr Method<Verb::fit> partition{"partition"};
 // Draws a graph from each measure, whose structure is a graphon and whose
 // weights are the widths of its blocks.
 inline constexpr Method<Verb::transform> graphon_sample{"graphon_sample"};
+// Entropic transport, at squared distances and a mass of 1, between source and
+// target agents that talk in pairs. The measures are the agents.
+inline constexpr Method<Verb::fit> decentralized{"decentralized"};
 
 namespace option {
 
@@ -114,6 +117,9 @@ inline constexpr Option<std::int64_t> atoms{"atoms"};
 inline constexpr Option<bool> balanced{"balanced"};
 // The graphs of one step.
 inline constexpr Option<std::int64_t> batch_size{"batch_size"};
+// Agents send this many signs and a norm in place of each point. With 0 they
+// send the points.
+inline constexpr Option<std::int64_t> bits{"bits"};
 // The number of centres, or of graphons in a mixture.
 inline constexpr Option<std::int64_t> clusters{"clusters"};
 // A transform takes NaN entries as unknown, and fills them in.
@@ -181,12 +187,17 @@ inline constexpr Option<bool> normalized_laplacian{"normalized_laplacian"};
 inline constexpr Option<std::int64_t> order{"order"};
 // Draws the random directions in orthonormal blocks.
 inline constexpr Option<bool> orthogonal{"orthogonal"};
+// The partners that an agent draws in a round.
+inline constexpr Option<std::int64_t> partners{"partners"};
 // Unbalanced transport: both source_penalty and target_penalty of sinkhorn.
 inline constexpr Option<double> penalty{"penalty"};
 // The cost from points or features is the metric to this power.
 inline constexpr Option<double> power{"power"};
 // The number of random directions, or of subspaces.
 inline constexpr Option<std::int64_t> projections{"projections"};
+// The chance that a source agent (a row) talks with a target agent, in any
+// unit. Unset, the product of their masses.
+inline constexpr Option<View> protocol{"protocol"};
 // Of the circular family. Choose it near the size of the clouds.
 inline constexpr Option<double> radius{"radius"};
 // Of a low-rank plan, at most the smaller side. 0 takes 20, or that side if it
@@ -213,11 +224,20 @@ inline constexpr Option<std::int64_t> seed{"seed"};
 // Weighs the squared Laplacian of the graphon against its misfit. Unset, it is
 // chosen by cross-validation, up to 1.
 inline constexpr Option<double> smoothing{"smoothing"};
+// How many of the agents, from the first, are sources. 0 takes the rows of
+// protocol, or else half.
+inline constexpr Option<std::int64_t> source_agents{"source_agents"};
 // Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the
 // constraint on the rows.
 inline constexpr Option<double> source_penalty{"source_penalty"};
 // Adds this times the sum of the roots of the target's weights.
 inline constexpr Option<double> sparsity{"sparsity"};
+// With a communicator, the ranks compute the gradients as a solve ends;
+// otherwise there are none.
+inline constexpr Option<bool> spread_gradients{"spread_gradients"};
+// With a communicator, each rank passes its own part of the target, and not all
+// of it.
+inline constexpr Option<bool> spread_target{"spread_target"};
 // The first step of a low-rank descent, over the spread of the gradient.
 inline constexpr Option<double> step{"step"};
 // A structure from points is the metric to this power.
@@ -341,6 +361,9 @@ inline constexpr Result<Array<double>> atom_features{"atom_features"};
 inline constexpr Result<std::vector<double>> atom_weights{"atom_weights"};
 // A list: the structure of each atom or centre.
 inline constexpr Result<Array<double>> atoms{"atoms"};
+// The bytes of points, sketches and potentials that all the agents sent each
+// other.
+inline constexpr Result<std::int64_t> bytes_sent{"bytes_sent"};
 // A list: the structure of each graph, filled in by a transform with the option
 // complete.
 inline constexpr Result<Array<double>> completed{"completed"};
@@ -402,6 +425,8 @@ inline constexpr Result<Array<double>> plans{"plans"};
 // Its points, one a row, unless a cost stood in for them. A Gaussian has one,
 // its mean.
 inline constexpr Result<Array<double>> points{"points"};
+// A list: the dual potential of each agent that this process holds.
+inline constexpr Result<std::vector<double>> potentials{"potentials"};
 // The value plus the regulariser, if there is one.
 inline constexpr Result<double> regularized_value{"regularized_value"};
 // Q in a plan Q diag(1 / g) R' of low rank, n x rank.

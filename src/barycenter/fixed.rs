@@ -8,7 +8,8 @@ use crate::geometry::{Matrix, Stages, or_one};
 use crate::runtime::{Buffer, Error, Result, Room, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
-    Anderson, Epsilon, Fitting, Gathering, Method, Model, Parts, Summary, Table, epsilon_builders,
+    Anderson, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
+    epsilon_builders,
 };
 use std::sync::Arc;
 
@@ -129,7 +130,13 @@ impl Workspace {
         let Self { members, kernels, lanes, x, image, logs, weights, .. } = self;
         let (simd, m, shares) = (simd::active(), logs.len(), &*members.shares.weights);
         let tasks = lanes.iter_mut().zip(x.chunks(m).zip(image.chunks_mut(m))).enumerate();
+        let (ranks, used) = (team.ranks(), x.len() / m);
+        let (rank, count) = (ranks.own(), ranks.count());
         team.share(std::iter::repeat(()), tasks, |team, (), (k, (lane, (x, out)))| {
+            if k % count != rank {
+                lane.dual = 0.0;
+                return out.fill(0.0);
+            }
             let (kernel, offsets, stages) = (kernels.of(k), &mut lane.offsets, &mut lane.stages);
             offsets.iter_mut().zip(x).for_each(|(out, x)| *out = epsilon * x);
             let mut soft = kernel.transform(stages, team, 0, &offsets[..m]);
@@ -144,6 +151,8 @@ impl Workspace {
             }
             out.iter_mut().zip(soft).for_each(|(out, soft)| *out = soft * (-1.0 / epsilon));
         });
+        ranks.sum(image);
+        lanes[..used].iter_mut().for_each(|lane| lane.dual = ranks.total(lane.dual));
         logs.fill(0.0);
         image.chunks(m).zip(shares).for_each(|(pull, &share)| simd.add_scaled(share, pull, logs));
         simd.add_scaled(1.0, &x[shares.len() * m..], logs);
@@ -167,7 +176,7 @@ impl Workspace {
                 }
             },
         );
-        lanes[..x.len() / m].iter().map(|lane| lane.error).sum()
+        lanes[..used].iter().map(|lane| lane.error).sum()
     }
 
     /// The part of the error that rounding hides.
@@ -205,6 +214,10 @@ impl Fitting for Barycenter {
     fn usual_tolerance(&self) -> f64 {
         // Debiasing undoes a blur, and its last digits come very slowly.
         if self.debiased { 1e-4 } else { 1e-6 }
+    }
+
+    fn shared(&self) -> Sharing {
+        Sharing::Work
     }
 
     fn check_own(&self) -> Result<()> {

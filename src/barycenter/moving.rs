@@ -8,7 +8,7 @@ use crate::runtime::{Buffer, Error, Result, Room, Status, Stream, sum, view, vie
 use crate::simd;
 use crate::sliced::Sliced;
 use crate::solver::{
-    Algorithm, Call, Fitting, Gathering, Input, Method, Model, Options, Parts, Summary,
+    Algorithm, Call, Fitting, Gathering, Input, Method, Model, Options, Parts, Sharing, Summary,
 };
 
 /// Points that minimise the weighted mean of W_2^2 to the measures, to a local optimum.
@@ -105,19 +105,32 @@ impl<M: Algorithm> Workspace<M> {
             ..gathering.options.clone().tolerance(M::default().tolerance()).normalize(true)
         };
         let tasks = self.lanes[..shares.len()].iter_mut().enumerate();
+        let ranks = gathering.team.ranks();
         gathering.team.try_share(std::iter::repeat(()), tasks, |team, (), (k, lane)| {
+            lane.gradient.fill(0.0);
+            lane.found = Summary::default();
+            if k % ranks.count() != ranks.own() {
+                return Ok(());
+            }
             let (method, inputs) =
                 (M::default(), Inputs { source, target: members.measure(k), cost: None });
             let shape = method.shape(&inputs)?;
             method.fit(&mut lane.space, &mut Room::allocating(), shape, options, 1)?;
             lane.found =
                 method.solve(&mut lane.space, &Call { inputs, shape, options, team, start })?;
-            lane.gradient.fill(0.0);
             let derivatives = M::parts(&lane.space).derivatives.expect("a method with gradients");
             derivatives.add(Input::Points, 0, team, view_mut(&mut lane.gradient, n, d))
         })?;
+        for lane in &mut self.lanes[..shares.len()] {
+            ranks.sum(&mut lane.gradient);
+            lane.found.value = ranks.total(lane.found.value);
+        }
         let found = || self.lanes.iter().zip(shares).map(|(lane, share)| (share, lane.found));
-        let stop = found().map(|(_, found)| found.status).find(|&status| status != Status::Solved);
+        let stop = found()
+            .map(|(_, found)| found.status)
+            .enumerate()
+            .find(|&(_, status)| status != Status::Solved);
+        let stop = ranks.first_stop(stop).map(|(_, status)| status);
         Ok((sum(found().map(|(share, found)| share * found.value)), stop))
     }
 
@@ -203,6 +216,10 @@ macro_rules! moving_barycenter {
 
             fn usual_tolerance(&self) -> f64 {
                 $tolerance
+            }
+
+            fn shared(&self) -> Sharing {
+                Sharing::Work
             }
 
             fn run(

@@ -36,7 +36,12 @@ pub fn try_start(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<bool> {
 
 /// Begins at the first stage of a cold solve, and returns its number.
 pub fn start_cold(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<i32> {
-    let ratio = FIRST_EPSILON * scaling.problem.typical_excess()? / epsilon;
+    // A rank's own pairs say little about those of a ring.
+    let excess = match scaling.problem.ring {
+        Some(_) => scaling.problem.mean_excess(scaling.team, scaling.space.spare_rows())?,
+        None => scaling.problem.typical_excess()?,
+    };
+    let ratio = FIRST_EPSILON * excess / epsilon;
     let stage = ratio.clamp(1.0, HOTTEST).log(COOLING) as i32;
     scaling.begin(epsilon * COOLING.powi(stage)).map(|()| stage)
 }

@@ -5,7 +5,7 @@
 //! its step is Sinkhorn's, and a step that does not raise the dual is shortened.
 
 use super::cholesky::Cholesky;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Buffer, Ranks, Result, Room};
 use crate::simd;
 
 const DEPTH: usize = 8;
@@ -25,6 +25,8 @@ pub struct Point<'a> {
     pub wanted: &'a [f64],
     /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
     pub give: &'a [f64],
+    /// Those that the columns are spread over.
+    pub ranks: Ranks<'a>,
 }
 
 pub enum Verdict {
@@ -75,7 +77,7 @@ impl Ascent {
     /// Moves x to a trial point. `inverse` stands in for the inverse Hessian if there is one.
     pub fn propose(&mut self, x: &mut [f64], at: Point<'_>, inverse: Option<&mut Cholesky>) {
         self.linearise(at);
-        self.choose_direction(at.wanted, inverse);
+        self.choose_direction(at, inverse);
         self.origin.copy_from_slice(x);
         simd::active().subtract(at.wanted, at.columns, &mut self.origin_gradient);
         (self.origin_dual, self.shortenings) = (at.dual, 0);
@@ -88,7 +90,7 @@ impl Ascent {
         let change = &mut self.diagonal;
         simd.subtract(at.columns, at.wanted, change);
         simd.add_scaled(1.0, &self.origin_gradient, change);
-        let curvature = simd.dot(&self.direction, change);
+        let curvature = at.ranks.total(simd.dot(&self.direction, change));
         let gain = at.dual - self.origin_dual;
         // The slope at the far end is `slope - curvature`; by concavity it bounds the gain below.
         let rose = curvature <= self.slope
@@ -135,8 +137,9 @@ impl Ascent {
         self.diagonal.iter_mut().zip(at.give).for_each(|(diagonal, give)| *diagonal /= 1.0 + give);
     }
 
-    fn choose_direction(&mut self, wanted: &[f64], inverse: Option<&mut Cholesky>) {
+    fn choose_direction(&mut self, at: Point<'_>, inverse: Option<&mut Cholesky>) {
         let (simd, m) = (simd::active(), self.gradient.len());
+        let dot = |x: &[f64], y: &[f64]| at.ranks.total(simd.dot(x, y));
         let Self { direction, steps, changes, curvatures, gradient, diagonal, .. } = self;
         let pair = |age: usize| {
             let k = (self.newest + DEPTH - age) % DEPTH;
@@ -146,7 +149,7 @@ impl Ascent {
         let mut weights = [0.0; DEPTH];
         for (age, weight) in weights.iter_mut().enumerate().take(self.stored) {
             let (step, change, curvature) = pair(age);
-            *weight = simd.dot(step, direction) / curvature;
+            *weight = dot(step, direction) / curvature;
             simd.add_scaled(-*weight, change, direction);
         }
         if let Some(inverse) = inverse {
@@ -163,34 +166,30 @@ impl Ascent {
                     .zip(change)
                     .zip(&**diagonal)
                     .for_each(|((out, y), h)| *out = y * h);
-                gain = curvature / simd.dot(change, &self.origin);
+                gain = curvature / dot(change, &self.origin);
             }
             direction.iter_mut().zip(&**diagonal).for_each(|(step, h)| *step *= gain * h);
         }
         for age in (0..self.stored).rev() {
             let (step, change, curvature) = pair(age);
-            simd.add_scaled(
-                weights[age] - simd.dot(change, direction) / curvature,
-                step,
-                direction,
-            );
+            simd.add_scaled(weights[age] - dot(change, direction) / curvature, step, direction);
         }
 
         // A common shift changes nothing, so the bulk of the mass is kept far from being cut short.
         // A group that is cut short moves as one, and Sinkhorn's step keeps it in order meanwhile.
-        let common = simd.dot(direction, wanted);
+        let common = dot(direction, at.wanted);
         for ((step, q), h) in direction.iter_mut().zip(&**gradient).zip(&**diagonal) {
             *step -= if *h > 0.0 { common } else { 0.0 };
             *step = if step.abs() > TRUST { TRUST.copysign(*step) + q * h } else { *step };
         }
-        self.slope = simd.dot(direction, gradient);
+        self.slope = dot(direction, gradient);
         if self.slope.is_nan() || self.slope <= 0.0 {
             direction
                 .iter_mut()
                 .zip(&**gradient)
                 .zip(&**diagonal)
                 .for_each(|((out, q), h)| *out = q * h);
-            self.slope = simd.dot(direction, gradient);
+            self.slope = dot(direction, gradient);
             self.forget();
         }
     }

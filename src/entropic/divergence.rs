@@ -1,13 +1,13 @@
 //! The method `sinkhorn_divergence` (Genevay, Peyré and Cuturi; unbalanced, Séjourné et al.).
 
 use super::{Precision, Sinkhorn, SinkhornSpace};
-use crate::geometry::{Balance, Clouds, Inputs, Measure, Shape, Start, Weights};
+use crate::geometry::{Balance, Clouds, Inputs, Measure, Shape, Spread, Start, Weights};
 use crate::plan::{Gibbs, Implicit, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Buffer, Result, Room, Status, Team, view, view_mut};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Spreading, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 use faer::MatMut;
 
@@ -55,7 +55,25 @@ pub struct Workspace {
     weights: Weights,
     terms: [Term; 3],
     slopes: [Buffer<f64>; 2],
+    /// On ranks, the derivatives by the points, which are taken while each term's plan is at hand.
+    pulls: Option<[Buffer<f64>; 2]>,
     threads: usize,
+}
+
+/// The shape of one term on ranks. A target that they all hold is cut where it gives the rows.
+fn term_shape(shape: Shape, spread: Spread, sides: [usize; 2]) -> Shape {
+    let pick = |sizes: [usize; 2]| sides.map(|side| sizes[side]);
+    let ([mut n, m], mut largest) = (pick(shape.counts()), pick(spread.largest));
+    if sides[0] == 1 && !spread.is_ring {
+        (n, largest[0]) = (m.div_ceil(spread.ranks), m.div_ceil(spread.ranks));
+    }
+    let is_ring = spread.is_ring || sides[1] == 0;
+    Shape {
+        n,
+        m,
+        spread: Some(Spread { whole: pick(spread.whole), largest, is_ring, ..spread }),
+        ..shape
+    }
 }
 
 impl Method for SinkhornDivergence {}
@@ -63,6 +81,7 @@ impl Method for SinkhornDivergence {}
 impl Algorithm for SinkhornDivergence {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
+    const SPREADING: Spreading = Spreading::BothSides;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
@@ -79,13 +98,29 @@ impl Algorithm for SinkhornDivergence {
         threads: usize,
     ) -> Result<()> {
         let (counts, most) = (shape.counts(), shape.n.max(shape.m));
-        self.sinkhorn.fit(
-            &mut space.sinkhorn,
-            room,
-            Shape { n: most, m: most, ..shape },
-            options,
-            threads,
-        )?;
+        if let Some(spread) = shape.spread {
+            for (sides, _) in TERMS {
+                self.sinkhorn.fit(
+                    &mut space.sinkhorn,
+                    room,
+                    term_shape(shape, spread, sides),
+                    options,
+                    threads,
+                )?;
+            }
+            for (pull, len) in space.pulls.get_or_insert_default().iter_mut().zip(counts) {
+                room.fit(pull, len * shape.d)?;
+            }
+        } else {
+            self.sinkhorn.fit(
+                &mut space.sinkhorn,
+                room,
+                Shape { n: most, m: most, ..shape },
+                options,
+                threads,
+            )?;
+            space.pulls = None;
+        }
         for (term, (sides, _)) in space.terms.iter_mut().zip(TERMS) {
             let shape = Shape::of_points(counts[sides[0]], counts[sides[1]], shape.d);
             term.clouds.fit(room, shape, options.ground())?;
@@ -102,7 +137,7 @@ impl Algorithm for SinkhornDivergence {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { sinkhorn, weights, terms, slopes, threads } = space;
+        let Workspace { sinkhorn, weights, terms, slopes, pulls, threads } = space;
         let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
         weights.load(&call.inputs, call.options.normalize, method.totals())?;
         let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
@@ -116,24 +151,51 @@ impl Algorithm for SinkhornDivergence {
         let measures = [(call.inputs.source, &weights.a), (call.inputs.target, &weights.b)]
             .map(|(measure, weights)| Measure::weights(measure, &weights[..]));
         let (mut all, mut size) = (Summary { warm_started: true, ..Summary::default() }, 0.0);
-        slopes.iter_mut().for_each(|slopes| slopes.fill(0.0));
+        slopes.iter_mut().chain(pulls.iter_mut().flatten()).for_each(|sums| sums.fill(0.0));
+        let ranks = call.inputs.source.part.ranks;
         for (term, (sides, factor)) in terms.iter_mut().zip(TERMS) {
-            let inputs =
-                Inputs { source: measures[sides[0]], target: measures[sides[1]], cost: None };
+            let [source, target] = sides.map(|side| measures[side]);
+            // The ranks also share the rows of the term of a target that they all hold.
+            let is_cut = ranks.exist() && !source.part.ranks.exist();
+            let inputs = Inputs {
+                source: if is_cut { source.own_slice(ranks) } else { source },
+                target,
+                cost: None,
+            };
             let is_warm = matches!(call.start, Start::Warm);
             let start =
                 if is_warm { Start::Given([None, Some(&term.potential)]) } else { Start::Cold };
             let shape = inputs.shape()?;
             method.fit(sinkhorn, &mut Room::allocating(), shape, options, *threads)?;
+            sinkhorn.is_mirrored = ranks.exist() && sides[0] == sides[1];
             let own =
                 method.solve(sinkhorn, &Call { inputs, shape, options, start, team: call.team })?;
             method.epsilon.absolute = own.epsilon;
-            term.clouds.load(&inputs)?;
-            term.plan.copy_from(&sinkhorn.gibbs);
             term.potential.copy_from_slice(sinkhorn.potentials()[1]);
-            (0..2).for_each(|end| {
-                simd.add_scaled(factor, sinkhorn.slopes(end).0, &mut slopes[sides[end]])
-            });
+            for (end, side) in sides.into_iter().enumerate() {
+                simd.add_scaled(
+                    factor,
+                    sinkhorn.slopes(if is_cut { 1 } else { end }).0,
+                    &mut slopes[side],
+                );
+            }
+            if let Some(pulls) = pulls {
+                for end in
+                    (usize::from(sides[0] == sides[1])..2).filter(|_| options.spread_gradients)
+                {
+                    let (pull, sign) = (&mut *pulls[sides[end]], factor.signum());
+                    pull.iter_mut().for_each(|x| *x *= sign);
+                    sinkhorn.add_pull(
+                        end,
+                        call.team,
+                        view_mut(pull, shape.counts()[end], shape.d),
+                    )?;
+                    pull.iter_mut().for_each(|x| *x *= sign);
+                }
+            } else {
+                term.clouds.load(&inputs)?;
+                term.plan.copy_from(&sinkhorn.gibbs);
+            }
             (all.value, size) = (all.value + factor * own.value, size + own.value.abs());
             all.status = if all.status == Status::Solved { own.status } else { all.status };
             all.marginal_error =
@@ -199,6 +261,10 @@ impl Derivatives for Workspace {
                 .iter_mut()
                 .zip(&*self.slopes[side])
                 .for_each(|(out, slope)| *out += slope);
+            return Ok(());
+        }
+        if let Some(pulls) = &self.pulls {
+            out += view(&pulls[side], out.nrows(), out.ncols());
             return Ok(());
         }
         // A cloud's own plan is symmetric, so its two half pulls make one.

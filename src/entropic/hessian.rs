@@ -26,7 +26,13 @@ impl Scaling<'_, '_> {
         }
         // Damping bounds the step of a group that is cut off from the rest, and fades with the error.
         let damping = (1e-5 * self.error).max(1e-13);
-        let at = Point { dual: self.dual, columns, wanted: b, give: &relaxed.give };
+        let at = Point {
+            dual: self.dual,
+            columns,
+            wanted: b,
+            give: &relaxed.give,
+            ranks: Default::default(),
+        };
         cholesky.factor(self.team, row_work, at, damping);
         Ok(())
     }

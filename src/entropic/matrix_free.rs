@@ -1,39 +1,37 @@
-//! The passes that need neither a kernel nor rows of the cost: on grids, and on squared distances.
+//! The passes that need neither a kernel nor rows of the cost: on grids, round a ring, and on squared distances.
 
 use super::scaling::{Scaling, ScalingSpace};
 use super::sweep::RowMasses;
-use crate::geometry::{Combine, Ground};
+use crate::geometry::{Combine, Ground, NEAR};
+use crate::runtime::Result;
 use crate::simd::{self, GibbsRows, TOGETHER};
-
-/// A row's last minimum serves as its shift while it is within this many epsilons of the true one.
-const NEAR: f64 = 100.0;
 
 impl Scaling<'_, '_> {
     /// Finds the row and column sums from the offsets, if there is such a pass for this cost.
-    pub(super) fn pass_without_cost(&mut self) -> bool {
-        if self.problem.grid.is_some() {
-            self.pass_by_axes();
-            return true;
-        }
-        self.is_fused && self.pass_by_points()
+    pub(super) fn pass_without_cost(&mut self) -> Result<bool> {
+        Ok(self.pass_by_soft_minima()? || (self.is_fused && self.pass_by_points()))
     }
 
-    fn pass_by_axes(&mut self) {
+    fn pass_by_soft_minima(&mut self) -> Result<bool> {
         let (epsilon, team, weights) = (self.epsilon, self.team, self.problem.a);
-        let Some((grid, stages)) = &mut self.problem.grid else { return };
         let ScalingSpace { a, offsets, columns, least, sums, row_work, .. } = &mut *self.space;
         let masses = RowMasses::new(self.tilts, [a, weights], epsilon);
-        least.copy_from_slice(grid.soft_min(stages, team, (0, epsilon), offsets));
+        let Some(soft) = self.problem.soft_minima(team, (0, epsilon), offsets)? else {
+            return Ok(false);
+        };
+        least.copy_from_slice(soft);
         for (i, (sum, mass)) in sums.iter_mut().zip(&mut **row_work).enumerate() {
             (*sum, *mass) = (f64::from(weights[i] > 0.0), masses.factor(i, least[i], 1.0));
         }
         simd::active().log(row_work);
         row_work.iter_mut().zip(&**least).for_each(|(log, soft)| *log = soft + epsilon * *log);
-        let soft = grid.soft_min(stages, team, (1, epsilon), row_work);
+        let soft =
+            self.problem.soft_minima(team, (1, epsilon), row_work)?.expect("as for the rows");
         for ((out, offset), soft) in columns.iter_mut().zip(&**offsets).zip(soft) {
             *out = ((offset - soft) / epsilon).min(700.0);
         }
         simd::active().exp(columns);
+        Ok(true)
     }
 
     fn pass_by_points(&mut self) -> bool {

@@ -14,6 +14,7 @@ mod relaxed;
 mod scaling;
 mod sinkhorn;
 mod solve;
+mod spread;
 mod stochastic;
 mod sweep;
 mod tilt;

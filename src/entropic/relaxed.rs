@@ -63,7 +63,8 @@ impl Scaling<'_, '_> {
         soft.copy_from_slice(sums);
         simd::active().log(soft);
         soft.iter_mut().zip(&**least).for_each(|(log, least)| *log = least - self.epsilon * *log);
-        self.row_dual = tilt.balance(self.problem.a, soft, &mut relaxed.order);
+        self.row_dual =
+            tilt.balance(self.problem.a, soft, (&mut relaxed.order, self.problem.ranks()[0]));
         for ((out, weight), &soft) in a.iter_mut().zip(self.problem.a).zip(&*soft) {
             *out = weight * tilt.log_density(soft).exp();
         }
@@ -83,7 +84,7 @@ impl Scaling<'_, '_> {
         if self.has_prior {
             simd::active().add_scaled(tilt.temperature, lags, potentials);
         }
-        let dual = tilt.balance(self.problem.b, potentials, order);
+        let dual = tilt.balance(self.problem.b, potentials, (order, self.problem.ranks()[1]));
         for (j, &potential) in potentials.iter().enumerate() {
             b[j] = self.problem.b[j] * tilt.log_density(potential).exp();
             give[j] = tilt.give(potential, self.epsilon);
@@ -117,7 +118,7 @@ impl Scaling<'_, '_> {
         }
         potentials.fill_target(problem, *team, epsilon)?;
         let mut exact = Tilt::new(tilt.marginal, epsilon, 0.0);
-        exact.balance(problem.b, &potentials.g, order);
+        exact.balance(problem.b, &potentials.g, (order, problem.ranks()[1]));
         for (j, g) in potentials.g.iter_mut().enumerate() {
             let (soft, log) = (*g, exact.log_density(*g));
             let next = if soft.is_finite() {
@@ -280,6 +281,10 @@ impl Scaling<'_, '_> {
             }
             Marginal::Penalised(penalty) => penalty * wanted,
         });
-        Ok(Summary { value, duality_gap: Some(mass * sum(gaps)), ..Summary::default() })
+        Ok(Summary {
+            value,
+            duality_gap: Some(mass * self.problem.ranks()[1].total(sum(gaps))),
+            ..Summary::default()
+        })
     }
 }

@@ -3,11 +3,12 @@
 use super::ascent::{Ascent, Point, Verdict};
 use super::cholesky::Cholesky;
 use super::relaxed::RelaxedSpace;
+use super::spread::Wide;
 use super::stochastic::Sampler;
 use super::tilt::Tilt;
 use crate::geometry::{Blockers, Potentials, Problem, Shape};
 use crate::plan::ScaledKernel;
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Buffer, Ranks, Result, Room, Status, Team};
 
 /// Columns lighter than this cannot move the marginal error, and could underflow in f32. They are
 /// only kept from drawing more than this, and get their potentials by c-transform at the end.
@@ -48,6 +49,7 @@ pub struct ScalingSpace {
     pub(super) sums: Buffer<f64>,
     pub(super) row_work: Buffer<f64>,
     pub(super) relaxed: RelaxedSpace,
+    pub(super) wide: Wide,
     ascent: Ascent,
     pub blockers: Blockers,
 }
@@ -60,8 +62,18 @@ impl ScalingSpace {
         self.blockers.fit(room, shape)
     }
 
-    fn point(&mut self, dual: f64) -> (&mut Ascent, &mut [f64], Point<'_>) {
-        let at = Point { dual, columns: &self.columns, wanted: &self.b, give: &self.relaxed.give };
+    fn point<'s>(
+        &'s mut self,
+        dual: f64,
+        [_, ranks]: [Ranks<'s>; 2],
+    ) -> (&'s mut Ascent, &'s mut [f64], Point<'s>) {
+        let at = Point {
+            dual,
+            columns: &self.columns,
+            wanted: &self.b,
+            give: &self.relaxed.give,
+            ranks,
+        };
         (&mut self.ascent, &mut self.x, at)
     }
 
@@ -98,6 +110,8 @@ pub struct Scaling<'a, 'p> {
     /// Of the rows and the columns, unless both have fixed sums.
     pub(super) tilts: Option<[Tilt; 2]>,
     pub(super) has_prior: bool,
+    /// Whether it takes symmetric steps, which only suit a measure against itself.
+    pub(super) is_mirrored: bool,
     pub(super) row_dual: f64,
     pub(super) epsilon: f64,
     /// Set once the kernel is the plan to be returned.
@@ -136,6 +150,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             sampler: None,
             tilts: None,
             has_prior: false,
+            is_mirrored: false,
             row_dual: 0.0,
             epsilon: 0.0,
             is_final: false,
@@ -158,7 +173,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         self.warm_tilts();
         self.rebuild()?;
         let (b, columns) = (&self.space.b, &self.space.columns);
-        if b.iter().zip(&**columns).any(|(b, c)| *c < STARVED * b) {
+        if self.problem.ranks()[1].any(b.iter().zip(&**columns).any(|(b, c)| *c < STARVED * b)) {
             self.update_source();
             let (g, space) = (&mut self.potentials.g, &mut *self.space);
             for ((g, b), c) in g.iter_mut().zip(&*space.b).zip(&*space.columns) {
@@ -207,7 +222,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 return Ok(stop);
             }
             if (self.stored.is_some() || self.tilts.is_some())
-                && self.space.x.iter().any(|x| x.abs() > ABSORB)
+                && self.problem.ranks()[1].any(self.space.x.iter().any(|x| x.abs() > ABSORB))
             {
                 self.begin(self.epsilon)?;
             }
@@ -240,8 +255,9 @@ impl<'a, 'p> Scaling<'a, 'p> {
 
     /// Sums that give way can be met by no plan at all, which the error does not show.
     fn check_empty(&mut self, tolerance: f64) -> Result<()> {
-        let is_short =
-            self.tilts.is_some() && crate::simd::active().total(&self.space.columns) < 0.5;
+        let is_short = self.tilts.is_some()
+            && self.problem.ranks()[1].total(crate::simd::active().total(&self.space.columns))
+                < 0.5;
         if is_short { self.check_feasibility(tolerance) } else { Ok(()) }
     }
 
@@ -249,12 +265,14 @@ impl<'a, 'p> Scaling<'a, 'p> {
         self.iterations += 1;
         if self.sampler.is_some() {
             return self.sample_steps();
+        } else if self.is_mirrored {
+            return self.mirror_step();
         }
-        let (ascent, x, at) = self.space.point(self.dual);
+        let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
         ascent.propose(x, at, self.cholesky.as_deref_mut().filter(|_| factored));
         loop {
             self.sweep()?;
-            let (ascent, x, at) = self.space.point(self.dual);
+            let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
             match ascent.judge(x, at) {
                 Verdict::Accepted => return Ok(()),
                 Verdict::Retry => {}
@@ -276,7 +294,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
     /// sums buy one more step for nothing.
     pub fn leave(&mut self) {
         self.update_source();
-        let (ascent, x, at) = self.space.point(self.dual);
+        let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
         ascent.plain_step(x, at);
         self.absorb();
     }

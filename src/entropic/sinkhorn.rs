@@ -5,7 +5,8 @@ use super::tilt::Marginal;
 use crate::geometry::{Inputs, Shape, Totals, check_mass};
 use crate::runtime::{Error, Limits, Result, Room};
 use crate::solver::{
-    Algorithm, Call, Epsilon, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Epsilon, Method, Options, Parts, Spreading, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// The type that the n x m kernel is stored in.
@@ -107,6 +108,7 @@ impl Algorithm for Sinkhorn {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
+    const SPREADING: Spreading = Spreading::BothSides;
     const MAX_ITERATIONS: u64 = 100_000;
 
     fn check(&self) -> Result<()> {
@@ -117,6 +119,9 @@ impl Algorithm for Sinkhorn {
     }
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        if self.mass.is_some() && inputs.source.part.ranks.exist() {
+            return Err(Error::Option("option mass is set, but partial transport does not run on several ranks; penalties do".into()));
+        }
         inputs.shape()
     }
 

@@ -3,13 +3,15 @@
 
 use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
+use super::spread::Puller;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{Clouds, Potentials, Problem, ProblemSpace, Shape, Start, Totals};
+use crate::geometry::{Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals};
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, lock, sum};
+use crate::runtime::{Buffer, Result, Room, Status, Team, lock, sum};
 use crate::solver::{Call, Linear, Options, Summary};
-use std::sync::Mutex;
+use faer::MatMut;
+use std::sync::{Mutex, PoisonError};
 
 /// Larger kernels are swept in f32 until the error nears what that rounding leaves. It leaves more
 /// where each sweep rounds anew.
@@ -32,6 +34,7 @@ struct Route {
     is_stored: bool,
     by_axes: bool,
     has_factor: bool,
+    is_ring: bool,
     /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
     reserved: Option<(f64, bool, bool)>,
 }
@@ -42,9 +45,12 @@ pub struct Workspace {
     potentials: Potentials,
     scaling: ScalingSpace,
     route: Route,
+    /// As `Scaling::is_mirrored`.
+    pub(super) is_mirrored: bool,
     kernel: ScaledKernel,
     pub(super) gibbs: Gibbs,
     axes: Mutex<Axes>,
+    ring: Mutex<(Ring, Puller)>,
     cholesky: Cholesky,
     /// The derivatives by the weights.
     slopes: [Buffer<f64>; 2],
@@ -68,11 +74,15 @@ impl Workspace {
         threads: usize,
     ) -> Result<()> {
         let (is_single, limit) = (method.precision == Precision::Single, options.pair_bytes());
+        // Every rank takes the route of the one with the most rows.
+        let pairs = shape.spread.map_or(shape.entries(), |Spread { largest, whole, .. }| {
+            largest[0].saturating_mul(whole[1])
+        });
         let grid = shape.grid.filter(|_| options.ground().is_separable());
-        let is_past_limit = shape.entries() as f64 * if is_single { 4.0 } else { 8.0 } > limit;
+        let is_past_limit = pairs as f64 * if is_single { 4.0 } else { 8.0 } > limit;
         let is_large = match grid {
             Some(_) => is_past_limit || shape.entries() > WORTH_AXES,
-            None => is_past_limit && shape.entries() as f64 <= MAX_PAIRS,
+            None => is_past_limit && pairs as f64 <= MAX_PAIRS,
         };
         let (route, kind) = (&mut self.route, Some((limit, shape.d > 0, grid.is_some())));
         if room.is_reserving {
@@ -81,17 +91,30 @@ impl Workspace {
         route.is_stored = shape.nonzeros.is_some() || !(is_large || route.reserved == kind);
         route.by_axes = grid.is_some() && !route.is_stored;
         // The largest array first, so that a refusal is quick and leaves nothing behind.
+        let rows = Shape { m: shape.whole().m, ..shape };
         if route.is_stored {
-            self.kernel.fit(room, shape, is_single)?;
+            self.kernel.fit(room, rows, is_single)?;
         } else if let Some(size) = grid {
             let axes = &mut *lock(&self.axes);
             axes.cost.fit(room, size, limit)?;
             axes.stages.fit(room, size)?;
             room.fit(&mut axes.offsets, shape.n.max(shape.m))?;
         }
+        route.is_ring = shape.is_ring();
+        if route.is_ring {
+            let (ring, puller) = &mut *lock(&self.ring);
+            ring.fit(room, shape, options.ground(), threads)?;
+            puller.fit(room, shape)?;
+            if route.is_stored {
+                self.scaling.wide.fit(room, rows, threads)?;
+            }
+        }
         let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
-        route.has_factor = shape.n.max(shape.m) <= most;
-        self.cholesky.fit(room, Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape })?;
+        route.has_factor = shape.n.max(shape.m) <= most && shape.spread.is_none();
+        if shape.spread.is_none() {
+            self.cholesky
+                .fit(room, Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape })?;
+        }
         self.problem.fit(room, shape, options.ground(), threads)?;
         self.potentials.fit(room, shape)?;
         self.scaling.fit(room, shape)?;
@@ -113,18 +136,35 @@ impl Workspace {
         call: &Call<'_>,
         sampler: Option<&mut Sampler>,
     ) -> Result<Summary> {
-        let Self { problem, potentials, scaling, route, kernel, gibbs, axes, cholesky, slopes } =
-            self;
+        let Self {
+            problem,
+            potentials,
+            scaling,
+            route,
+            kernel,
+            gibbs,
+            axes,
+            ring,
+            cholesky,
+            slopes,
+            ..
+        } = self;
         let (team, tolerance) = (call.team, call.options.tolerance);
-        let axes = &mut *lock(axes);
+        let (axes, (ring, _)) =
+            (&mut *lock(axes), ring.get_mut().unwrap_or_else(PoisonError::into_inner));
         let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
+        let ring_bound = route.is_ring.then(|| ring.load(&call.inputs)).transpose()?;
+        problem.ring = ring_bound.map(|_| ring);
         let marginals = method.marginals(problem.totals)?;
         let epsilon = method.epsilon.resolve(|| problem.mean_excess(team, scaling.spare_rows()))?;
-        let rounding = |clouds: &Clouds| f64::EPSILON * clouds.separable_bound() / epsilon;
+        let rounds_well =
+            |bound: f64| f64::EPSILON * bound / epsilon <= ROUNDING * tolerance.max(1e-9);
         let is_quick = !route.is_stored
-            && problem
-                .safe_clouds()
-                .is_some_and(|clouds| rounding(clouds) <= ROUNDING * tolerance.max(1e-9));
+            && problem.safe_clouds().is_some_and(|clouds| rounds_well(clouds.separable_bound()));
+        if let Some(ring) = &mut problem.ring {
+            ring.is_fused = ring_bound.is_some_and(rounds_well);
+        }
+        let is_large = problem.ranks()[0].any(call.shape.entries() > WORTH_SINGLE);
         problem.grid.take_if(|_| !is_quick);
         route.by_axes = problem.grid.is_some();
         potentials.start(problem, team, call.start, epsilon)?;
@@ -137,12 +177,12 @@ impl Workspace {
         }
         let mut scaling = Scaling::new(problem, potentials, scaling, team);
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
+        scaling.is_mirrored = self.is_mirrored && marginals.is_none();
         scaling.has_prior = method.mass.is_some();
         scaling.cholesky = (route.has_factor && sampler.is_none()).then_some(cholesky);
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
-        (scaling.is_single, scaling.is_fused) =
-            (ends_in_single || call.shape.entries() > WORTH_SINGLE, is_quick);
+        (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);
         let floor = if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR };
         let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
 
@@ -202,9 +242,19 @@ impl Linear for Workspace {
     fn plan(&self) -> Option<Stored<'_>> {
         if self.route.is_stored {
             return Some(Stored::Scaled(&self.kernel));
+        } else if self.route.is_ring {
+            return None;
         }
         let axes = self.route.by_axes.then_some(&self.axes);
         Some(Stored::Implicit(Implicit { plan: &self.gibbs, clouds: self.problem.clouds()?, axes }))
+    }
+
+    fn add_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        if !self.route.is_ring {
+            return self.add_own_pull(side, team, out);
+        }
+        let (ring, puller) = &mut *lock(&self.ring);
+        puller.add((ring, &self.gibbs), side, team, out)
     }
 
     fn slopes(&self, side: usize) -> (&[f64], f64) {
@@ -221,7 +271,8 @@ impl Scaling<'_, '_> {
         let (mass, epsilon) = (problem.mass, *epsilon);
         potentials.finish(problem, *team, epsilon)?;
         let excess = space.columns.iter().zip(&*space.b).zip(&*potentials.g);
-        let duality_gap = Some(mass * sum(excess.map(|((c, b), g)| (c - b) * g)));
+        let duality_gap =
+            Some(mass * problem.ranks()[1].total(sum(excess.map(|((c, b), g)| (c - b) * g))));
         // T = a b exp((f + g - C) / epsilon) holds for the weights as given.
         let (shift, mass_slope) = (-0.5 * epsilon * mass.ln(), epsilon * (mass - 1.0));
         for (potential, slopes) in [&mut potentials.f, &mut potentials.g].into_iter().zip(slopes) {

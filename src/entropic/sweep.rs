@@ -7,6 +7,7 @@ use crate::plan::Gibbs;
 use crate::runtime::{Result, sum};
 use crate::simd::{self, Level, Real};
 use bytemuck::{cast_slice, cast_slice_mut};
+use std::ops::Range;
 
 /// Runs a generic method in the type of the kernel's entries.
 macro_rules! in_stored_type {
@@ -42,6 +43,21 @@ impl<'a> RowMasses<'a> {
     pub fn factor(&self, i: usize, least: f64, sum: f64) -> f64 {
         Level::row_factor(self.weights[i] * self.density(least, sum), sum)
     }
+
+    /// Both half-steps on these rows of a dense kernel.
+    #[inline]
+    pub fn scale_band<T: Real>(
+        &self,
+        (band, rows): (&[T], Range<usize>),
+        v: &[f64],
+        least: &[f64],
+        sums: &mut [f64],
+        totals: &mut [f64],
+    ) {
+        let density = |k: usize, sum: f64| self.density(least[rows.start + k], sum);
+        let tilted = (&self.weights[rows.clone()], self.tilt.map(|_| &density as _));
+        simd::active().scaling_pass(band, v, tilted, sums, totals);
+    }
 }
 
 impl Scaling<'_, '_> {
@@ -50,8 +66,10 @@ impl Scaling<'_, '_> {
     pub(super) fn rebuild(&mut self) -> Result<()> {
         self.evaluate(|scaling| {
             scaling.write_offsets();
-            if scaling.stored.is_none() && scaling.pass_without_cost() {
+            if scaling.stored.is_none() && scaling.pass_without_cost()? {
                 return Ok(());
+            } else if scaling.problem.ring.is_some() {
+                return in_stored_type!(scaling.rebuild_round());
             }
             in_stored_type!(scaling.rebuild_in())
         })
@@ -63,7 +81,10 @@ impl Scaling<'_, '_> {
             return self.rebuild();
         }
         self.evaluate(|scaling| {
-            in_stored_type!(scaling.sweep_in());
+            match scaling.problem.ring {
+                Some(_) => in_stored_type!(scaling.sweep_wide()),
+                None => in_stored_type!(scaling.sweep_in()),
+            }
             Ok(())
         })
     }
@@ -143,9 +164,7 @@ impl Scaling<'_, '_> {
         self.problem.each_band(self.team, states, Combine::Sum(columns), |rows, sums, scratch| {
             let Some(pattern) = pattern else {
                 let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
-                let density = |k: usize, sum: f64| masses.density(least[rows.start + k], sum);
-                let tilted = (&masses.weights[rows.clone()], masses.tilt.map(|_| &density as _));
-                return simd::active().scaling_pass(band, &kernel.v, tilted, sums, scratch.totals);
+                return masses.scale_band((band, rows), &kernel.v, least, sums, scratch.totals);
             };
             for (i, sum) in rows.zip(sums) {
                 let entries = || kernel.row::<T>(i).iter().zip(pattern.columns(i));
@@ -179,13 +198,13 @@ impl Scaling<'_, '_> {
             stranded += if sum > 0.0 { 0.0 } else { *a };
         }
         simd.log(row_work);
-        self.dual = simd.dot(b, x) - simd.dot(a, row_work);
-        if self.stored.is_none() {
-            self.dual += simd.dot(a, least) / self.epsilon;
-        }
-        self.dual = tilted_dual.unwrap_or(self.dual);
         simd.subtract(columns, b, offsets);
-        self.error = stranded + simd.magnitude(offsets);
+        let [by_rows, by_columns] = self.problem.ranks();
+        let shifts = if self.stored.is_none() { simd.dot(a, least) / self.epsilon } else { 0.0 };
+        let [logs, shifts, stranded] = by_rows.totals([simd.dot(a, row_work), shifts, stranded]);
+        let [gain, misplaced] = by_columns.totals([simd.dot(b, x), simd.magnitude(offsets)]);
+        (self.dual, self.error) =
+            (tilted_dual.unwrap_or(gain - logs + shifts), stranded + misplaced);
     }
 
     /// Makes `gibbs`, and any stored kernel, the plan of this mass. Returns its transport cost.
@@ -201,16 +220,14 @@ impl Scaling<'_, '_> {
         if let Some(kernel) = &mut self.stored {
             kernel.u.copy_from_slice(&gibbs.factors);
         }
-        match (self.transport_cost, &mut self.problem.grid) {
-            (Some(known), _) => Ok(known * mass),
-            (None, Some((grid, stages))) => Ok(grid.price(
-                stages,
-                self.team,
-                self.epsilon,
-                [&gibbs.factors, &gibbs.least, &gibbs.offsets],
-            )),
-            _ => in_stored_type!(self.price_in(&gibbs.factors)),
-        }
+        let plan: [&[f64]; 3] = [&gibbs.factors, &gibbs.least, &gibbs.offsets];
+        let own = match (self.transport_cost, &mut self.problem.grid, &mut self.problem.ring) {
+            (Some(known), ..) => known * mass,
+            (_, Some((grid, stages)), _) => grid.price(stages, self.team, self.epsilon, plan),
+            (.., Some(ring)) => ring.price(self.team, self.epsilon, plan)?,
+            _ => in_stored_type!(self.price_in(&gibbs.factors))?,
+        };
+        Ok(self.problem.ranks()[0].total(own))
     }
 
     fn price_in<T: Real>(&mut self, factors: &[f64]) -> Result<f64> {

@@ -3,7 +3,7 @@
 //! The best total mass has a closed form (Séjourné, Vialard and Peyré). What is left is a problem
 //! on plans of mass 1, like the balanced one, but with weights that the potentials tilt.
 
-use crate::runtime::sum;
+use crate::runtime::{Ranks, sum};
 
 /// Keeps a density finite while its level is still a guess.
 const NO_CAP: f64 = 600.0;
@@ -83,13 +83,19 @@ impl Tilt {
     }
 
     /// Moves the level so that the tilted weights total 1, and returns this side's part of the dual.
-    pub fn balance(&mut self, weights: &[f64], potentials: &[f64], order: &mut [u32]) -> f64 {
+    /// A capped side is never spread.
+    pub fn balance(
+        &mut self,
+        weights: &[f64],
+        potentials: &[f64],
+        (order, ranks): (&mut [u32], Ranks<'_>),
+    ) -> f64 {
         let is_live = |k: &usize| weights[*k] > 0.0 && potentials[*k].is_finite();
         let live = || (0..weights.len()).filter(is_live).map(|k| (weights[k], potentials[k]));
         match self.marginal {
-            Marginal::Fixed => self.level = sum(live().map(|(weight, p)| weight * p)),
+            Marginal::Fixed => self.level = ranks.total(sum(live().map(|(weight, p)| weight * p))),
             Marginal::Penalised(_) => {
-                let least = live().fold(f64::MAX, |least, (_, p)| least.min(p));
+                let least = ranks.least(live().fold(f64::MAX, |least, (_, p)| least.min(p)));
                 let exponent = |p: f64| (least - p) / self.temperature;
                 // At a large penalty the total is nearly 1, and its digits are in the difference.
                 let lost = (0..weights.len()).map(|k| {
@@ -99,9 +105,11 @@ impl Tilt {
                         weights[k]
                     }
                 });
-                let log = match sum(lost) {
+                let log = match ranks.total(sum(lost)) {
                     lost if lost < 0.5 => (-lost).ln_1p(),
-                    _ => sum(live().map(|(weight, p)| weight * exponent(p).exp())).ln(),
+                    _ => {
+                        ranks.total(sum(live().map(|(weight, p)| weight * exponent(p).exp()))).ln()
+                    }
                 };
                 self.level = if log.is_finite() { least - self.temperature * log } else { 0.0 };
             }

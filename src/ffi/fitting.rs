@@ -1,6 +1,6 @@
 //! The calls on a collection of measures, and the models that they leave.
 
-use super::handle::{kantor_solver, with_new_results, with_state};
+use super::handle::{kantor_solver, with_new_results, with_ranks, with_state};
 use super::pointers;
 use super::status::{self, KANTOR_OK};
 use super::views::{Reading, kantor_measure};
@@ -52,8 +52,10 @@ unsafe fn gather(
 ) -> i32 {
     // SAFETY: the caller's contract.
     unsafe {
-        with_new_results(s, |state| {
-            let measures = pointers::slice(measures, pointers::count(count, "count")?, "measures")?;
+        with_ranks(s, |state| {
+            let measures = pointers::count(count, "count")
+                .and_then(|count| pointers::slice(measures, count, "measures"));
+            let measures = state.engine.shared().admit(measures)?;
             let get =
                 |k: usize| measures[k].decode(&format_args!("measures[{k}]"), Reading::Contents);
             Ok(status::code(Ok(state

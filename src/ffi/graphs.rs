@@ -26,16 +26,17 @@ impl Engine for Graphs {
 
     fn gather(&mut self, verb: Verb, measures: Collection<'_, '_>) -> Result<Status> {
         if verb != Verb::Transform {
-            return Err(only("kantor_transform"));
+            return self.shared.admit(Err(only("kantor_transform")));
         }
         self.built.clear();
-        self.shared.run(true, |team, _, _| {
+        self.shared.run(&self.builder, true, |team, _, _| {
             for k in 0..measures.len {
                 let graph = self.builder.build_on(
                     (k, &(measures.get)(k)?),
                     &format!("measures[{k}]"),
                     team,
                 );
+                team.ranks().agreed()?;
                 if let Some(stop) = team.checkpoint(k as u64, f64::NAN) {
                     return Ok(stop);
                 }

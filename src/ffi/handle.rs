@@ -6,10 +6,13 @@ use super::message::Message;
 use super::methods::{self, MethodRow};
 use super::pointers::{self, count};
 use super::results::Last;
-use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
+use super::status::{
+    self, Failure, KANTOR_CANCELLED, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED,
+    KANTOR_TIME_LIMIT,
+};
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Buffer, Error, Peers, Result, Room};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -77,6 +80,30 @@ pub(super) unsafe fn with_new_results(
     }
 }
 
+/// `with_new_results`, for a call that the ranks make together.
+pub(super) unsafe fn with_ranks(
+    s: *const kantor_solver,
+    body: impl FnOnce(&mut State) -> Result<i32, Failure>,
+) -> i32 {
+    // SAFETY: the caller's contract; `with_state` has checked `s` before the closure runs.
+    unsafe {
+        with_new_results(s, |state| {
+            let (status, stopper) =
+                (body(state)?, state.engine.shared().peers.as_ref().and_then(Peers::stopper));
+            match (status, stopper) {
+                (KANTOR_TIME_LIMIT, Some(rank)) => {
+                    (*s).message.set(format_args!("rank {rank} reached its time_limit"))
+                }
+                (KANTOR_CANCELLED, Some(rank)) => {
+                    (*s).message.set(format_args!("rank {rank} was cancelled"))
+                }
+                _ => {}
+            }
+            Ok(status)
+        })
+    }
+}
+
 unsafe fn inputs<'a>(
     source: *const kantor_measure,
     target: *const kantor_measure,
@@ -132,6 +159,7 @@ pub unsafe extern "C" fn kantor_solver_destroy(s: *mut kantor_solver) {
 }
 
 /// Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
+/// After an early stop on several ranks, it names the rank that asked for it.
 /// With NULL: this thread's last failure that had no solver, such as a failed create.
 /// The text is valid until the next call on `s`. Never NULL.
 #[unsafe(no_mangle)]
@@ -197,8 +225,10 @@ pub unsafe extern "C" fn kantor_reserve(
 ) -> i32 {
     // SAFETY: the caller's contract.
     unsafe {
-        with_new_results(s, |state| {
-            state.engine.reserve(inputs(source, target, cost, Reading::Shapes)?)?;
+        with_ranks(s, |state| {
+            let inputs =
+                state.engine.shared().admit(inputs(source, target, cost, Reading::Shapes))?;
+            state.engine.reserve(inputs)?;
             Ok(KANTOR_OK)
         })
     }
@@ -215,13 +245,10 @@ pub unsafe extern "C" fn kantor_solve(
 ) -> i32 {
     // SAFETY: the caller's contract.
     unsafe {
-        with_new_results(s, |state| {
-            Ok(status::code(Ok(state.engine.solve(inputs(
-                source,
-                target,
-                cost,
-                Reading::Contents,
-            )?)?)))
+        with_ranks(s, |state| {
+            let inputs =
+                state.engine.shared().admit(inputs(source, target, cost, Reading::Contents))?;
+            Ok(status::code(Ok(state.engine.solve(inputs)?)))
         })
     }
 }
@@ -241,17 +268,23 @@ pub unsafe extern "C" fn kantor_pairwise(
 ) -> i32 {
     // SAFETY: the caller's contract.
     unsafe {
-        with_new_results(s, |state| {
-            let (is_square, left) =
-                (right.is_null(), pointers::slice(left, count(n_left, "n_left")?, "left")?);
-            let right = if is_square {
-                left
-            } else {
-                pointers::slice(right, count(n_right, "n_right")?, "right")?
+        with_ranks(s, |state| {
+            let is_square = right.is_null();
+            let mut arguments = || {
+                let left = pointers::slice(left, count(n_left, "n_left")?, "left")?;
+                let right = if is_square {
+                    left
+                } else {
+                    pointers::slice(right, count(n_right, "n_right")?, "right")?
+                };
+                let values =
+                    pointers::slice_mut(values, left.len().saturating_mul(right.len()), "values")?;
+                Room::allocating()
+                    .fit(&mut state.statuses, values.len())
+                    .map(|()| (left, right, values))
             };
-            let values =
-                pointers::slice_mut(values, left.len().saturating_mul(right.len()), "values")?;
-            Room::allocating().fit(&mut state.statuses, values.len())?;
+            let checked = arguments();
+            let (left, right, values) = state.engine.shared().admit(checked)?;
             let get_left = |i: usize| left[i].decode(&"source", Reading::Contents);
             let get_right = |j: usize| right[j].decode(&"target", Reading::Contents);
             let summary = state.engine.pairwise(

@@ -5,6 +5,7 @@
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 
 mod boundary;
+mod communicator;
 mod control;
 mod engine;
 mod fitting;

@@ -44,6 +44,8 @@ pub const KANTOR_ERROR_BUSY: i32 = -12;
 pub const KANTOR_ERROR_INTERNAL: i32 = -13;
 /// No model has been fitted, or the bytes hold none that this solver can load.
 pub const KANTOR_ERROR_MODEL: i32 = -14;
+/// The communicator reported a failure, or the ranks did not make the same calls.
+pub const KANTOR_ERROR_COMMUNICATION: i32 = -15;
 
 pub(super) fn name(status: i32) -> &'static CStr {
     match status {
@@ -67,6 +69,7 @@ pub(super) fn name(status: i32) -> &'static CStr {
         KANTOR_ERROR_BUSY => c"error_busy",
         KANTOR_ERROR_INTERNAL => c"error_internal",
         KANTOR_ERROR_MODEL => c"error_model",
+        KANTOR_ERROR_COMMUNICATION => c"error_communication",
         _ => c"unknown",
     }
 }
@@ -94,6 +97,8 @@ pub(super) fn code(outcome: Result<Status, &Error>) -> i32 {
         Err(Error::Callback(_)) => KANTOR_ERROR_CALLBACK,
         Err(Error::Threads(_)) => KANTOR_ERROR_THREADS,
         Err(Error::Model(_)) => KANTOR_ERROR_MODEL,
+        Err(Error::Communication(_)) => KANTOR_ERROR_COMMUNICATION,
+        Err(Error::Rank { cause, .. }) => code(Err(cause)),
     }
 }
 

@@ -388,6 +388,7 @@ impl kantor_measure {
                 points: self.points.decode(&format_args!("{name}.points"), reading)?,
                 structure: self.structure.decode(&format_args!("{name}.structure"), reading)?,
                 features: self.features.decode(&format_args!("{name}.features"), reading)?,
+                ..Measure::new()
             })
         }
     }

@@ -4,7 +4,7 @@
 //! changes a result.
 
 use super::Shape;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Buffer, Ranks, Result, Room, Team};
 use std::ops::Range;
 
 /// Rows of a cost that are computed or gathered at once. Long rows go by fewer, down to 4.
@@ -101,11 +101,12 @@ impl BandSpace {
         room.fit(&mut self.totals, totals)
     }
 
-    /// Runs `work` on each band with its item of `states`, a tile, and scratch.
+    /// Runs `work` on each band with its item of `states`, a tile, and scratch. The totals are also
+    /// combined over the ranks.
     pub fn run<B>(
         &mut self,
         team: Team<'_>,
-        (bands, m): (Bands, usize),
+        (bands, m, ranks): (Bands, usize, Ranks<'_>),
         states: impl Iterator<Item = B> + Send,
         combine: Combine<'_>,
         work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) + Sync,
@@ -133,10 +134,12 @@ impl BandSpace {
             Combine::Sum(out) => {
                 out.copy_from_slice(first);
                 others.for_each(|band| simd.add_scaled(1.0, band, out));
+                ranks.sum(out);
             }
             Combine::Min(out) => {
                 out.copy_from_slice(first);
                 others.for_each(|band| simd.lower(band, 0.0, out));
+                ranks.min(out);
             }
         }
     }

@@ -35,7 +35,7 @@ impl Blockers {
         g: &[f64],
         (tolerance, caps): (f64, [f64; 2]),
     ) -> Result<()> {
-        if !problem.survey().has_forbidden {
+        if problem.ring.is_some() || !problem.ranks()[0].any(problem.survey().has_forbidden) {
             return Ok(());
         }
         let (a, b, m) = (problem.a, problem.b, g.len() as u32);
@@ -54,6 +54,7 @@ impl Blockers {
         for (&first, &a) in self.first_reached.iter().zip(a) {
             self.supply[first as usize] = self.supply[first as usize].plus(a);
         }
+        problem.ranks()[0].sum(bytemuck::cast_slice_mut(&mut self.supply));
 
         let (mut asked, mut offered) = (Sum::default(), Sum::default());
         for (rank, &j) in self.by_potential.iter().enumerate() {

@@ -39,14 +39,14 @@ pub enum Values<'a> {
 }
 
 impl Values<'_> {
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Self::F64(values) => values.len(),
             Self::F32(values) => values.len(),
         }
     }
 
-    fn get(&self, at: usize) -> f64 {
+    pub fn get(&self, at: usize) -> f64 {
         match self {
             Self::F64(values) => values[at],
             Self::F32(values) => values[at].into(),

@@ -1,5 +1,6 @@
 //! Weighted k-means on a sample of the points: Lloyd's steps from the seeds of Arthur and Vassilvitskii.
 
+use super::Part;
 use crate::runtime::{Buffer, Result, Room, Stream, Team, view};
 use crate::simd;
 use faer::MatRef;
@@ -41,7 +42,13 @@ impl KMeans {
         const BLOCK: usize = 4096;
         let (d, seed) = (points.len() / weights.len(), stream.below(usize::MAX) as u64);
         let mut run = |k: usize| {
-            self.run(view(points, weights.len(), d), weights, &mut Stream::new(seed, k), team)
+            self.run(
+                view(points, weights.len(), d),
+                weights,
+                Part::default(),
+                &mut Stream::new(seed, k),
+                team,
+            )
         };
         let best = (0..tries).map(|k| (k, run(k))).min_by(|p, q| p.1.total_cmp(&q.1));
         if let Some((k, _)) = best.filter(|best| best.0 + 1 < tries) {
@@ -55,25 +62,38 @@ impl KMeans {
         });
     }
 
-    /// Clusters the rows of `given`, whose weights total 1. Returns the mean squared distance.
+    /// Clusters the rows of `given`, whose weights total 1 over the ranks. Every rank clusters the
+    /// same sample. Returns the mean squared distance.
     pub fn run(
         &mut self,
         given: MatRef<'_, f64>,
         given_weights: &[f64],
+        part: Part<'_>,
         stream: &mut Stream,
         team: Team<'_>,
     ) -> f64 {
         let Self { centres, points, weights, losses, sums, masses } = self;
         let (simd, d, len) = (simd::active(), given.ncols(), weights.len());
+        points.fill(0.0);
         let mut copy =
             |(k, i): (usize, usize)| (0..d).for_each(|c| points[k * d + c] = given[(i, c)]);
-        if len == given.nrows() {
-            (0..len).enumerate().for_each(&mut copy);
-            weights.copy_from_slice(given_weights);
+        if len == given.nrows().max(part.whole) {
+            weights.fill(0.0);
+            for (i, &weight) in
+                given_weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0)
+            {
+                copy((part.first + i, i));
+                weights[part.first + i] = weight;
+            }
+            part.ranks.sum(weights);
         } else {
-            stream.strata(given_weights.iter().copied(), len).enumerate().for_each(&mut copy);
+            part.strata(stream, given_weights, len)
+                .enumerate()
+                .filter_map(|(k, i)| Some((k, i?)))
+                .for_each(&mut copy);
             weights.fill(1.0 / len as f64);
         }
+        part.ranks.sum(&mut points[..len * d]);
         let points = || points.chunks(d).zip(weights.iter()).take(len);
         let (centres, sums) = (&mut centres[..masses.len() * d], &mut sums[..masses.len() * d]);
         losses.copy_from_slice(weights);

@@ -253,7 +253,9 @@ pub fn read_dense<T: Copy + Into<f64>>(dense: MatRef<'_, T>, rows: Range<usize>,
     const STRIP: usize = 8;
     let block = dense.subrows(rows.start, rows.len());
     let m = block.ncols();
-    if m == 1 && block.nrows() > 1 {
+    if m == 0 {
+        return;
+    } else if m == 1 && block.nrows() > 1 {
         return read_dense(block.transpose(), 0..1, out);
     }
     if let Some(block) = block.try_as_row_major() {

@@ -1,6 +1,6 @@
 //! The inputs of a solve, and their sizes.
 
-use super::{Form, Grid, GridRoom, Kind, Matrix};
+use super::{Form, Grid, GridRoom, Kind, Matrix, Part, Spread};
 use crate::runtime::{Error, Result};
 
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
@@ -15,6 +15,7 @@ pub struct Measure<'a> {
     pub(crate) points: Option<Matrix<'a>>,
     pub(crate) structure: Option<Matrix<'a>>,
     pub(crate) features: Option<Matrix<'a>>,
+    pub(crate) part: Part<'a>,
 }
 
 impl<'a> Measure<'a> {
@@ -109,6 +110,8 @@ pub struct Shape {
     /// Whether the cost is a callback, and the rank of one that is factored.
     pub is_callback: bool,
     pub rank: Option<usize>,
+    /// Present if the source is spread over ranks. The other sizes are then this rank's.
+    pub spread: Option<Spread>,
 }
 
 impl Shape {
@@ -133,6 +136,15 @@ impl Shape {
         }
         let (n, m) = (self.n - 1, self.m - 1);
         Self { n, m, nonzeros: self.nonzeros.map(|count| count - n - m), is_padded: false, ..self }
+    }
+
+    /// The problem of all ranks together.
+    pub fn whole(self) -> Self {
+        self.spread.map_or(self, |Spread { whole: [n, m], .. }| Self { n, m, spread: None, ..self })
+    }
+
+    pub fn is_ring(&self) -> bool {
+        self.spread.is_some_and(|spread| spread.is_ring)
     }
 
     pub fn counts(&self) -> [usize; 2] {
@@ -164,8 +176,16 @@ impl<'a> Inputs<'a> {
         let size = self.cost.map(|cost| cost.size());
         let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;
         let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
+        let (rows, cols) = (self.source.part, self.target.part);
+        let is_ring = cols.ranks.exist();
+        let spread = rows.ranks.exist().then(|| Spread {
+            ranks: rows.ranks.count(),
+            whole: [rows.whole, if is_ring { cols.whole } else { m }],
+            largest: [rows.largest, if is_ring { cols.largest } else { m }],
+            is_ring,
+        });
         if let Some(cost) = self.cost {
-            return Ok(Shape::of_points(n, m, 0).with_cost(cost));
+            return Ok(Shape { spread, ..Shape::of_points(n, m, 0).with_cost(cost) });
         }
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
@@ -176,7 +196,7 @@ impl<'a> Inputs<'a> {
             )));
         }
         let shape = Shape::of_points(n, m, check_count(d, "source.points", "columns")?);
-        Ok(Shape { grid: self.grids().and_then(GridRoom::of), ..shape })
+        Ok(Shape { grid: self.grids().and_then(GridRoom::of), spread, ..shape })
     }
 
     pub fn grids(&self) -> Option<[Grid<'a>; 2]> {

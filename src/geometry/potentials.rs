@@ -4,7 +4,7 @@
 //! only the entries that are NaN, and leaves +inf where no pair is allowed.
 
 use super::{Combine, Problem, Shape};
-use crate::runtime::{Buffer, Result, Room, Team, sum};
+use crate::runtime::{Buffer, Ranks, Result, Room, Team, sum};
 use crate::simd;
 use std::iter::repeat;
 
@@ -63,7 +63,7 @@ impl Potentials {
                     own.fill(f64::NAN);
                     own.iter_mut().zip(given.unwrap_or(&[])).for_each(|(own, given)| *own = *given);
                 }
-                if self.g.iter().any(|g| g.is_nan()) {
+                if has_unknown(&self.g, problem.ranks()[1]) {
                     self.fill_source(problem, team, epsilon)?;
                     self.fill_target(problem, team, epsilon)?;
                     zero_unbounded(&mut self.g);
@@ -100,9 +100,15 @@ impl Potentials {
     /// The weighted means of a function of f, and of g.
     pub fn means(&self, problem: &Problem<'_>, function: impl Fn(f64) -> f64) -> [f64; 2] {
         let unit = 1.0 / problem.mass;
-        [(&self.f, problem.a), (&self.g, problem.b)].map(|(potential, weights)| {
-            sum(potential.iter().zip(weights).map(|(&x, weight)| weight * unit * function(x)))
-        })
+        let [rows, columns] = problem.ranks();
+        [(&self.f, problem.a, rows), (&self.g, problem.b, columns)].map(
+            |(potential, weights, ranks)| {
+                ranks.total(sum(potential
+                    .iter()
+                    .zip(weights)
+                    .map(|(&x, weight)| weight * unit * function(x))))
+            },
+        )
     }
 
     /// f_i = softmin_j (C_ij - g_j).
@@ -112,13 +118,13 @@ impl Potentials {
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
-        if !self.f.iter().any(|f| f.is_nan()) {
+        if !has_unknown(&self.f, problem.ranks()[0]) {
             return Ok(());
         }
         let h = &mut self.offsets[..self.g.len()];
         offsets(&self.g, problem.b, problem.mass, epsilon, h);
-        if let Some((grid, stages)) = &mut problem.grid {
-            fill_unknown(&mut self.f, grid.soft_min(stages, team, (0, epsilon), h));
+        if let Some(found) = problem.soft_minima(team, (0, epsilon), h)? {
+            fill_unknown(&mut self.f, found);
             return Ok(());
         }
         let (h, states) = (&*h, problem.bands.split(&mut self.f));
@@ -143,13 +149,13 @@ impl Potentials {
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
-        if !self.g.iter().any(|g| g.is_nan()) {
+        if !has_unknown(&self.g, problem.ranks()[1]) {
             return Ok(());
         }
         let h = &mut self.offsets[..self.f.len()];
         offsets(&self.f, problem.a, problem.mass, epsilon, h);
-        if let Some((grid, stages)) = &mut problem.grid {
-            fill_unknown(&mut self.g, grid.soft_min(stages, team, (1, epsilon), h));
+        if let Some(found) = problem.soft_minima(team, (1, epsilon), h)? {
+            fill_unknown(&mut self.g, found);
             return Ok(());
         }
         column_minima(problem, team, h, &mut self.minima)?;
@@ -165,6 +171,10 @@ impl Potentials {
         }
         Ok(())
     }
+}
+
+fn has_unknown(potential: &[f64], ranks: Ranks<'_>) -> bool {
+    ranks.any(potential.iter().any(|x| x.is_nan()))
 }
 
 fn fill_unknown(potential: &mut [f64], found: &[f64]) {

@@ -5,8 +5,11 @@ use super::compressed::{Pattern, SparseRows};
 use super::cost::{Cost, MAX_COST, Survey, padding};
 use super::points::Clouds;
 use super::weights::Weights;
-use super::{Bands, Combine, Ground, Inputs, Kind, Row, Scratch, Separable, Shape, Stages, Totals};
-use crate::runtime::{Error, Result, Room, Team};
+use super::{
+    Bands, Combine, Ground, Inputs, Kind, Part, Ring, Row, Scratch, Separable, Shape, Stages,
+    Totals,
+};
+use crate::runtime::{Error, Ranks, Result, Room, Team};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -73,7 +76,21 @@ impl ProblemSpace {
         };
         let Weights { ref a, ref b, mass, totals, .. } = self.weights;
         let (bands, space) = (Bands::new(shape), &mut self.bands);
-        Ok(Problem { a, b, mass, totals, shape, bands, cost, grid: None, survey: None, space })
+        let parts = inputs.sides().map(|side| side.part);
+        Ok(Problem {
+            a,
+            b,
+            mass,
+            totals,
+            shape,
+            bands,
+            cost,
+            parts,
+            grid: None,
+            ring: None,
+            survey: None,
+            space,
+        })
     }
 }
 
@@ -89,11 +106,38 @@ pub struct Problem<'a> {
     pub cost: Cost<'a>,
     /// If it is present, soft minima take it in place of passes over the cost.
     pub grid: Option<(&'a mut Separable, &'a mut Stages)>,
+    /// Likewise, if both sides are spread. No pass may then read `cost`, which is of own points only.
+    pub ring: Option<&'a mut Ring>,
+    pub parts: [Part<'a>; 2],
     survey: Option<Survey>,
     space: &'a mut BandSpace,
 }
 
 impl<'a> Problem<'a> {
+    /// Those that the rows are spread over, and the columns.
+    #[inline]
+    pub fn ranks(&self) -> [Ranks<'a>; 2] {
+        self.parts.map(|part| part.ranks)
+    }
+
+    /// The soft minima of a side over the other's offsets, if they do not come from rows of the cost.
+    pub fn soft_minima(
+        &mut self,
+        team: Team<'_>,
+        of: (usize, f64),
+        offsets: &[f64],
+    ) -> Result<Option<&[f64]>> {
+        match (&mut self.grid, &mut self.ring) {
+            (Some((grid, stages)), _) => Ok(Some(grid.soft_min(stages, team, of, offsets))),
+            (_, Some(ring)) => ring.soft_min(team, of, offsets).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn layout(&self) -> (Bands, usize, Ranks<'a>) {
+        (self.bands, self.shape.m, self.parts[0].ranks)
+    }
+
     pub fn pattern(&self) -> Option<&'a Pattern> {
         self.cost.pattern()
     }
@@ -155,8 +199,7 @@ impl<'a> Problem<'a> {
         combine: Combine<'_>,
         work: impl Fn(Range<usize>, B, Scratch<'_>) + Sync,
     ) {
-        let layout = (self.bands, self.shape.m);
-        self.space.run(team, layout, states, combine, |team, rows, state, _, scratch| {
+        self.space.run(team, self.layout(), states, combine, |team, rows, state, _, scratch| {
             team.poll();
             work(rows, state, scratch);
         });
@@ -170,7 +213,7 @@ impl<'a> Problem<'a> {
         combine: Combine<'_>,
         work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) + Sync,
     ) {
-        self.space.run(team, (self.bands, self.shape.m), states, combine, work);
+        self.space.run(team, self.layout(), states, combine, work);
     }
 
     /// Shows every row of the cost to `visit`, with its band's item of `states`.
@@ -221,7 +264,7 @@ impl<'a> Problem<'a> {
                 }
             }
         };
-        self.space.run(team, (self.bands, shape.m), states, combine, work);
+        self.space.run(team, self.layout(), states, combine, work);
         let (survey, failure) = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
         self.survey = Some(survey);
         failure.map_or(Ok(()), |(_, error)| Err(error))

@@ -1,7 +1,7 @@
 //! A checked, packed copy of one measure's points and weights.
 
 use super::weights::read_weights;
-use super::{Matrix, Measure};
+use super::{Matrix, Measure, Part};
 use crate::runtime::{Buffer, Result, Room};
 use crate::simd::{self, Lanes, PANEL};
 
@@ -75,7 +75,17 @@ impl Sample {
         self.origin.fill(0.0);
         self.largest = 0.0;
         // A fault in the rows that it looks at is reported in its turn, below.
-        let is_shifted = centred && self.find_origin(&points, side).is_ok_and(|is_far| is_far);
+        let mut is_shifted = centred && self.find_origin(&points, side).is_ok_and(|is_far| is_far);
+        let Part { ranks, largest, .. } = measure.part;
+        if centred && ranks.exist() {
+            // The first of the fullest ranks speaks for all.
+            let own = if self.len == largest { ranks.own() as f64 } else { f64::INFINITY };
+            if ranks.least(own) != own {
+                self.origin.fill(0.0);
+            }
+            ranks.sum(&mut self.origin);
+            is_shifted = true;
+        }
         let height = if layout == Layout::Rows { (4096 / d).max(1) } else { PANEL };
         for (first, out) in (0..self.len).step_by(height).zip(self.points.chunks_mut(height * d)) {
             let count = height.min(self.len - first);

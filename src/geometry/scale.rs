@@ -20,6 +20,8 @@ impl Problem<'_> {
         let (a, b, mass) = (self.a, self.b, self.mass);
         if let Some((grid, stages)) = &mut self.grid {
             return Ok(or_one(grid.mean_excess(stages, [a, b])));
+        } else if let Some(ring) = &mut self.ring {
+            return ring.mean_excess(team, [a, b], mass);
         }
         let states = self.bands.split(excess).zip(self.bands.split(weight));
         self.each_row(team, states, Combine::Nothing, |row, (excess, weight), scratch| {
@@ -27,13 +29,15 @@ impl Problem<'_> {
             let share = a[row.index] / mass;
             (excess[row.in_band], weight[row.in_band]) = (share * total, share * allowed);
         })?;
-        Ok(or_one(sum(excess.iter().copied()) / sum(weight.iter().copied())))
+        let [excess, weight] =
+            self.ranks()[0].totals([excess, weight].map(|rows| sum(rows.iter().copied())));
+        Ok(or_one(excess / weight))
     }
 
     /// An estimate of `mean_excess` from this many rows, drawn by weight.
     pub fn sampled_excess(&mut self, count: usize) -> Result<f64> {
         let (a, b, mass, cost, mut sums) = (self.a, self.b, self.mass, self.cost, (0.0, 0.0));
-        for i in Stream::new(0, 0).strata(a.iter().copied(), count) {
+        for i in self.parts[0].strata(&mut Stream::new(0, 0), a, count).flatten() {
             let mut checked = Ok(());
             self.with_row(i, |row, spare| {
                 checked = cost.check(&row, b.len(), &mut Default::default());
@@ -42,7 +46,8 @@ impl Problem<'_> {
             })?;
             checked?;
         }
-        Ok(or_one(sums.0 / sums.1))
+        let [excess, weight] = self.ranks()[0].totals(sums.into());
+        Ok(or_one(excess / weight))
     }
 
     /// A quick, robust relative of `mean_excess`, from a few rows; 0 if they are constant.
@@ -62,7 +67,9 @@ impl Problem<'_> {
         }
         medians.sort_unstable_by(f64::total_cmp);
         let varying = &medians[medians.partition_point(|&median| median == 0.0)..];
-        Ok(varying.get(varying.len() / 2).copied().unwrap_or(0.0))
+        let own = varying.get(varying.len() / 2).copied().unwrap_or(0.0);
+        let [total, count] = self.ranks()[0].totals([own, f64::from(own > 0.0)]);
+        Ok(total / count.max(1.0))
     }
 }
 

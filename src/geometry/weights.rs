@@ -1,7 +1,7 @@
 //! Checked, balanced copies of the two measures' weights.
 
 use super::{Inputs, Matrix, Measure, Shape};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Sum, sum};
+use crate::runtime::{Buffer, Error, Limits, Ranks, Result, Room, Sum, sum};
 
 /// Weights that were normalised in f32 miss their total by about 1e-5.
 const BALANCE: f64 = 1e-4;
@@ -107,7 +107,7 @@ pub fn read_weights(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Resul
         out.fill(1.0 / out.len() as f64);
         return Ok(1.0);
     };
-    read_masses(weights, format_args!("{side}.weights"), out)
+    read_spread_masses(weights, format_args!("{side}.weights"), out, measure.part.ranks)
 }
 
 /// `read_weights`, of any vector.
@@ -115,6 +115,15 @@ pub fn read_masses(
     weights: Matrix<'_>,
     name: std::fmt::Arguments<'_>,
     out: &mut [f64],
+) -> Result<f64> {
+    read_spread_masses(weights, name, out, Ranks::default())
+}
+
+fn read_spread_masses(
+    weights: Matrix<'_>,
+    name: std::fmt::Arguments<'_>,
+    out: &mut [f64],
+    ranks: Ranks<'_>,
 ) -> Result<f64> {
     weights.read_vector(name, out)?;
     let mut total = Sum::default();
@@ -126,7 +135,7 @@ pub fn read_masses(
         }
         total = total.plus(weight);
     }
-    let (total, limits) = (total.value(), Limits::POSITIVE);
+    let (total, limits) = (ranks.total(total.value()), Limits::POSITIVE);
     if total == 0.0 {
         return Err(Error::Input(format!("{name} total 0; some weight must be positive")));
     }

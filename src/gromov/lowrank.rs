@@ -76,7 +76,7 @@ impl LowRankSpace {
         if method.is_fused {
             self.cost.fit(room, shape, [rank, LinearCost::USUAL_COST_RANK], options, threads)?;
         }
-        self.descent.fit(room, shape.counts(), rank, 0)
+        self.descent.fit(room, shape, rank, 0)
     }
 
     fn load(&mut self, call: &Call<'_>) -> Result<f64> {

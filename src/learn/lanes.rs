@@ -6,12 +6,18 @@ use super::member::{Demands, Member};
 use super::options::{GraphModel, Kind};
 use crate::geometry::{Form, Shape};
 use crate::gromov::{Begin, Coupler, Gromov};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Buffer, Ranks, Result, Room, Team};
 use crate::simd;
 use crate::solver::{Collection, Gathering};
 
 /// Sums are taken in this many fixed bands of graphs, so that they do not depend on the threads.
 const BANDS: usize = 16;
+
+/// Whether this rank works on the graph at a position of a batch. Up to `BANDS` ranks take whole
+/// bands, and so get the bits of one process.
+fn is_own(at: usize, ranks: Ranks<'_>) -> bool {
+    at % BANDS.max(ranks.count()) % ranks.count() == ranks.own()
+}
 
 /// What a pass is told.
 #[derive(Clone, Copy)]
@@ -49,6 +55,7 @@ impl<'a> Context<'a> {
 /// What is found for one graph.
 #[derive(Default)]
 pub struct Record {
+    /// 0 if the graph is another rank's. Only its loss and its code are then here.
     pub len: usize,
     /// NaN until the graph has been visited.
     pub loss: f64,
@@ -60,6 +67,11 @@ pub struct Record {
 }
 
 impl Record {
+    fn code_len(outline: &Outline) -> usize {
+        outline.width()
+            + if outline.learns_weights { outline.count + outline.frame.size } else { 0 }
+    }
+
     pub fn fit(
         &mut self,
         room: &mut Room,
@@ -71,10 +83,7 @@ impl Record {
             (if outline.kind == Kind::Linear { 1 } else { outline.count }, outline.frame);
         self.len = len;
         room.fit(&mut self.plans, len.saturating_mul(size).saturating_mul(plans))?;
-        room.fit(
-            &mut self.code,
-            outline.width() + if outline.learns_weights { outline.count + size } else { 0 },
-        )?;
+        room.fit(&mut self.code, Self::code_len(outline))?;
         room.fit(&mut self.completed, if completes { Frame { size: len, d }.len() } else { 0 })
     }
 }
@@ -171,6 +180,8 @@ pub struct Lanes {
     lanes: Vec<Lane>,
     /// A sum for each band. The first ends as the total.
     sums: Buffer<f64>,
+    /// The loss and the code of each graph, on their way among the ranks.
+    reports: Buffer<f64>,
 }
 
 impl Lanes {
@@ -223,10 +234,16 @@ impl Lanes {
         team: Team<'_>,
         work: impl Fn(&mut Lane, &mut Record, Team<'_>) -> Result<f64> + Sync,
     ) -> Result<()> {
+        let (ranks, records) = (team.ranks(), &mut records[..batch.numbers.len()]);
         team.try_share(
             self.lanes.iter_mut(),
-            batch.numbers.iter().zip(records),
-            |team, lane, (&k, record)| {
+            batch
+                .numbers
+                .iter()
+                .zip(&mut *records)
+                .enumerate()
+                .filter(|&(at, _)| is_own(at, ranks)),
+            |team, lane, (_, (&k, record))| {
                 record.loss = f64::NAN;
                 if team.poll().is_none() {
                     lane.load(context, batch.measures, k, team)?;
@@ -241,7 +258,36 @@ impl Lanes {
                 }
                 Ok(())
             },
-        )
+        )?;
+        if ranks.exist() { self.exchange(&context.model.outline, records, ranks) } else { Ok(()) }
+    }
+
+    /// Gives every rank the loss and the code of each graph.
+    fn exchange(
+        &mut self,
+        outline: &Outline,
+        records: &mut [Record],
+        ranks: Ranks<'_>,
+    ) -> Result<()> {
+        let (room, width) = (&mut Room::allocating(), 1 + Record::code_len(outline));
+        room.fit(&mut self.reports, records.len() * width)?;
+        self.reports.fill(0.0);
+        for (at, (record, report)) in
+            records.iter_mut().zip(self.reports.chunks_mut(width)).enumerate()
+        {
+            if !is_own(at, ranks) {
+                record.fit(room, 0, outline, false)?;
+            } else {
+                report[0] = record.loss;
+                report[1..].iter_mut().zip(&*record.code).for_each(|(out, x)| *out = *x);
+            }
+        }
+        ranks.sum(&mut self.reports);
+        for (record, report) in records.iter_mut().zip(self.reports.chunks(width)) {
+            record.loss = report[0];
+            record.code.iter_mut().zip(&report[1..]).for_each(|(out, x)| *out = *x);
+        }
+        Ok(())
     }
 
     /// The sum of what `add` adds, for the graph at each position, to an array as long as the atoms.
@@ -253,20 +299,25 @@ impl Lanes {
         add: impl Fn(&mut Lane, usize, &mut [f64], Team<'_>) + Sync,
     ) -> Result<&mut [f64]> {
         let (len, count) = (context.model.atoms.len(), batch.numbers.len());
-        let bands = BANDS.min(count);
+        let (bands, ranks) = (BANDS.min(count), team.ranks());
         Room::allocating().fit(&mut self.sums, bands * len)?;
         team.try_share(
             self.lanes.iter_mut(),
             self.sums.chunks_mut(len).enumerate(),
             |team, lane, (band, sum)| {
                 sum.fill(0.0);
-                for at in (band..count).step_by(bands).take_while(|_| team.poll().is_none()) {
+                for at in (band..count)
+                    .step_by(bands)
+                    .filter(|&at| is_own(at, ranks))
+                    .take_while(|_| team.poll().is_none())
+                {
                     lane.load(context, batch.measures, batch.numbers[at], team)?;
                     add(lane, at, sum, team);
                 }
                 Ok(())
             },
         )?;
+        ranks.sum(&mut self.sums);
         let (total, others) = self.sums.split_at_mut(len);
         others.chunks(len).for_each(|sum| simd::active().add_scaled(1.0, sum, total));
         Ok(total)

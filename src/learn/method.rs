@@ -15,8 +15,8 @@ use crate::geometry::{Form, Inputs, Measure, Shape};
 use crate::gromov::least_at;
 use crate::runtime::{Buffer, Error, Result, Room, Stream, view};
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution, Solver, Summary,
-    Verb, only_fits,
+    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Sharing, Solution, Solver,
+    Summary, Verb, only_fits,
 };
 use faer::MatRef;
 
@@ -52,6 +52,10 @@ impl Fitting for GraphModel {
 
     fn check_own(&self) -> Result<()> {
         self.check_options()
+    }
+
+    fn shared(&self) -> Sharing {
+        if self.kind == Kind::Compression { Sharing::Nothing } else { Sharing::Work }
     }
 
     fn serves(&self, verb: Verb) -> bool {
@@ -127,6 +131,7 @@ impl Fitting for GraphModel {
         {
             return Err(Error::Range("the model overflows; scale the inputs down".into()));
         }
+        call.team.ranks().agreed()?;
         std::mem::swap(&mut space.model, &mut attempt.model);
         // Room for the next call. If there is none, that call will say so.
         attempt.model.fit(&mut Room::allocating(), space.model.outline).ok();
@@ -302,6 +307,8 @@ impl Lists for Space {
             (!record.completed.is_empty()).then(|| Frame { size: len, d }.split(&record.completed))
         };
         match list {
+            _ if len == 0 => None,
+            List::Potentials => None,
             List::Plans if outline.kind == Kind::Factorization => None,
             List::Plans => {
                 let nearest = if outline.kind.has_centres() { least_at(&record.code) } else { 0 };

@@ -8,7 +8,7 @@ use crate::geometry::{
     heaviest,
 };
 use crate::plan::Factors;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, fit_products, sum, view};
+use crate::runtime::{Buffer, Error, Limits, Ranks, Result, Room, Team, fit_products, sum, view};
 use crate::simd;
 use crate::solver::{Call, Options};
 
@@ -84,6 +84,11 @@ impl LinearCost {
             None if is_computed && shape.entries() > WHOLE => (Route::Sampled, cost_rank),
             None => (Route::Whole, 0),
         };
+        if shape.spread.is_some() && !matches!(terms.route, Route::Squared(_)) {
+            return Err(Error::Option(
+                "on several ranks, lowrank takes its cost from the points: euclidean to the power 2, or cosine to the power 1".into(),
+            ));
+        }
         match terms.route {
             Route::Whole if !is_computed => {
                 let advice = " for a copy of the cost, which is more than memory_limit or the machine \
@@ -136,7 +141,10 @@ impl LinearCost {
                 _ => terms.copy_whole(problem, call.team)?,
             }
         }
-        terms.centre([&self.problem.weights.a, &self.problem.weights.b]);
+        terms.centre(
+            [&self.problem.weights.a, &self.problem.weights.b],
+            inputs.sides().map(|side| side.part.ranks),
+        );
         if (terms.independent.abs() + terms.magnitude).is_finite() {
             return Ok(());
         }
@@ -188,8 +196,13 @@ impl Terms {
         let (clouds, Shape { n, m, d, .. }) =
             (problem.clouds().expect("a cost from points"), problem.shape);
         let central = heaviest(problem.a);
-        let ([sources, targets], origin) =
-            (&mut self.factors, clouds.sources(central..central + 1));
+        let ([sources, targets], origin, [ranks, _]) =
+            (&mut self.factors, &mut self.moments[0][..d], problem.ranks());
+        origin.copy_from_slice(clouds.sources(central..central + 1));
+        if ranks.most(problem.a[central]) > problem.a[central] {
+            origin.fill(f64::INFINITY);
+        }
+        ranks.min(origin);
         for (i, point) in clouds.sources(0..n).chunks(d).enumerate() {
             (0..d).for_each(|k| sources[k * n + i] = point[k] - origin[k]);
         }
@@ -197,7 +210,7 @@ impl Terms {
             clouds
                 .coordinates(central, j)
                 .enumerate()
-                .for_each(|(k, (origin, y))| targets[k * m + j] = y - origin);
+                .for_each(|(k, (_, y))| targets[k * m + j] = y - origin[k]);
         }
     }
 
@@ -216,7 +229,7 @@ impl Terms {
     }
 
     /// Takes out what depends on the row alone or the column alone, for which all plans pay alike.
-    fn centre(&mut self, [a, b]: [&[f64]; 2]) {
+    fn centre(&mut self, [a, b]: [&[f64]; 2], ranks: [Ranks<'_>; 2]) {
         let (simd, m) = (simd::active(), b.len());
         (self.independent, self.magnitude) = (0.0, 0.0);
         if self.route == Route::Whole {
@@ -235,12 +248,14 @@ impl Terms {
         let [left, right] = &mut self.factors;
         for (u, v) in left.chunks_mut(a.len()).zip(right.chunks_mut(m)) {
             let [(own, variance), (other, other_variance)] =
-                [(&mut *u, a), (&mut *v, b)].map(|(values, weights)| {
-                    let mean = simd.dot(values, weights);
+                [(&mut *u, a, ranks[0]), (&mut *v, b, ranks[1])].map(|(values, weights, ranks)| {
+                    let mean = ranks.total(simd.dot(values, weights));
                     simd.add_constant(-mean, values);
                     (
                         mean,
-                        values.iter().zip(weights).map(|(x, weight)| weight * x * x).sum::<f64>(),
+                        ranks.total(
+                            values.iter().zip(weights).map(|(x, weight)| weight * x * x).sum(),
+                        ),
                     )
                 });
             self.magnitude += variance.sqrt() * other_variance.sqrt();
@@ -298,6 +313,7 @@ impl Terms {
                 [&factors.sides[side], &self.factors[side]],
                 (&mut self.partials, &mut self.moments[side]),
             );
+            factors.ranks(side, team).sum(&mut self.moments[side]);
         }
         let ([source, target], mut centred) = (&mut self.moments, 0.0);
         for ((source, target), mass) in

@@ -7,8 +7,8 @@ use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
 use super::pace::Pace;
 use super::projection::Projection;
-use crate::geometry::{KMeans, MAX_BANDS};
-use crate::plan::{Factors, dense_sums, round_to};
+use crate::geometry::{KMeans, MAX_BANDS, Shape};
+use crate::plan::{Factors, dense_sums, round_spread};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
 use crate::simd;
 use crate::solver::{Call, Summary};
@@ -97,13 +97,8 @@ fn minima(
 
 impl Descent {
     /// `d` is the dimension of the objective's coordinates, or 0.
-    pub fn fit(
-        &mut self,
-        room: &mut Room,
-        counts: [usize; 2],
-        rank: usize,
-        d: usize,
-    ) -> Result<()> {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, rank: usize, d: usize) -> Result<()> {
+        let counts = shape.counts();
         self.factors.fit(room, counts, rank)?;
         self.gradients
             .iter_mut()
@@ -113,18 +108,21 @@ impl Descent {
         room.fit_each([&mut self.tilts, &mut self.sums[0]], rank)?;
         room.fit(&mut self.sums[1], counts[0].max(counts[1]))?;
         room.fit(&mut self.partials, MAX_BANDS * rank.max(2))?;
-        self.kmeans.fit(room, counts[0], d.max(rank), rank)?;
+        self.kmeans.fit(room, shape.whole().n, d.max(rank), rank)?;
         self.projection.fit(room, rank)
     }
 
     /// Sets the multipliers, and returns the `offer`.
     fn survey(&mut self, weights: [&[f64]; 2], is_first: bool, team: Team<'_>) -> [f64; 2] {
-        let (simd, rank, Factors { sides, masses }) =
+        let (simd, rank, Factors { sides, masses, .. }) =
             (simd::active(), self.tilts.len(), &self.factors);
         let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
+        let ranks = [0, 1].map(|side| self.factors.ranks(side, team));
         if is_first {
             for (tilt, (source, target)) in self.tilts.iter_mut().zip(rows(0).zip(rows(1))) {
-                *tilt = 0.5 * (simd.dot(source, weights[0]) - simd.dot(target, weights[1]));
+                *tilt = 0.5
+                    * (ranks[0].total(simd.dot(source, weights[0]))
+                        - ranks[1].total(simd.dot(target, weights[1])));
             }
         }
         let (n, means) = (weights[0].len(), &mut *self.sums[0]);
@@ -133,6 +131,7 @@ impl Descent {
                 *out = simd.dot(&slopes[band.clone()], &row[band.clone()]);
             }
         });
+        ranks[0].sum(means);
         for k in 0..rank {
             let half = 0.5 * means[k] / masses[k];
             (self.multipliers[k], self.multipliers[rank + k]) =
@@ -143,7 +142,7 @@ impl Descent {
 
     /// What the linearised problem offers on the present factors, and how far the gradients spread.
     fn offer(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> [f64; 2] {
-        let (simd, rank, Factors { sides, masses }) =
+        let (simd, rank, Factors { sides, masses, .. }) =
             (simd::active(), self.tilts.len(), &self.factors);
         let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
         let mut found = [[0.0; 2]; 2];
@@ -172,13 +171,14 @@ impl Descent {
                     }
                 },
             );
+            *found = self.factors.ranks(side, team).totals(*found);
         }
         [found[0][0] + found[1][0], found[0][1].max(found[1][1])]
     }
 
     /// Turns Q and R into their kernels.
     pub(super) fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) {
-        let (simd, Factors { sides, masses }) = (simd::active(), &mut self.factors);
+        let (simd, Factors { sides, masses, .. }) = (simd::active(), &mut self.factors);
         for (side, (array, multipliers)) in
             sides.iter_mut().zip(self.multipliers.chunks(masses.len())).enumerate()
         {
@@ -213,13 +213,15 @@ impl Descent {
     /// Makes the factors feasible, and returns the error that rounding leaves in the marginals.
     fn round(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
         self.projection.run(&mut self.factors, weights, 1e-11, team);
-        let (Factors { sides, masses }, [by_component, by_point], mut error) =
+        let ranks = [0, 1].map(|side| self.factors.ranks(side, team));
+        let (Factors { sides, masses, .. }, [by_component, by_point], mut error) =
             (&mut self.factors, &mut self.sums, 0.0);
-        for (array, weights) in sides.iter_mut().zip(weights) {
+        for ((array, weights), ranks) in sides.iter_mut().zip(weights).zip(ranks) {
             let by_point = &mut by_point[..weights.len()];
-            round_to(array, [masses, weights], false, [by_component, by_point]);
+            round_spread(array, [masses, weights], false, [by_component, by_point], ranks);
             dense_sums(array, [by_component, by_point]);
-            error += simd::active().gap_sum(by_point, weights, 0.0, false)
+            ranks.sum(by_component);
+            error += ranks.total(simd::active().gap_sum(by_point, weights, 0.0, false))
                 + simd::active().gap_sum(by_component, masses, 0.0, false);
         }
         error
@@ -233,16 +235,17 @@ impl Descent {
         (settings, tolerance, limit): (Settings, f64, u64),
         call: &Call<'_>,
     ) -> Summary {
-        let (team, stream, rank) =
-            (call.team, &mut Stream::new(call.options.seed, 0), self.tilts.len());
+        let (team, seed, rank) = (call.team, call.options.seed, self.tilts.len());
+        let parts = call.inputs.sides().map(|side| side.part);
+        self.factors.is_spread = parts.map(|part| part.ranks.exist());
         (0..2).for_each(|side| self.place(side, weights[side], None));
         objective.write_gradients(&self.factors, team, &mut self.gradients);
         let (independent, magnitude) = (objective.value(), objective.magnitude());
         let noise = 1e-13 * magnitude;
-        (0..2).for_each(|side| self.place(side, weights[side], Some(stream)));
+        (0..2).for_each(|side| self.place(side, weights[side], Some((seed, parts[side].first))));
         self.projection.run(&mut self.factors, weights, 1e-6, team);
         if settings.start == LowRankStart::KMeans {
-            self.cluster(objective, weights, stream, team);
+            self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team);
         }
         let (mut pace, mut error, mut iterations, mut rounded) =
             (Pace::new(settings.step), 0.0, 0, None);
@@ -290,7 +293,7 @@ impl Descent {
 
     /// Gives the plan its mass.
     pub fn scale(&mut self, mass: f64) {
-        let Factors { sides: [source, target], masses } = &mut self.factors;
+        let Factors { sides: [source, target], masses, .. } = &mut self.factors;
         if mass != 1.0 {
             source.iter_mut().chain(&mut **target).chain(&mut **masses).for_each(|x| *x *= mass);
         }

@@ -4,7 +4,7 @@ use super::{Descent, LinearCost, LowRankStart, Settings};
 use crate::geometry::{Balance, Inputs, Shape, read_weights};
 use crate::plan::Stored;
 use crate::runtime::{Result, Room};
-use crate::solver::{Algorithm, Call, Method, Options, Parts, Summary};
+use crate::solver::{Algorithm, Call, Method, Options, Parts, Spreading, Summary};
 
 /// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +61,7 @@ impl Method for LowRank {}
 impl Algorithm for LowRank {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
+    const SPREADING: Spreading = Spreading::BothSides;
     const MAX_ITERATIONS: u64 = 2000;
 
     fn tolerance(&self) -> f64 {
@@ -75,7 +76,7 @@ impl Algorithm for LowRank {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         LinearCost::check_kind(inputs)?;
         let shape = inputs.shape()?;
-        self.settings.rank_for(shape.counts()).map(|_| shape)
+        self.settings.rank_for(shape.whole().counts()).map(|_| shape)
     }
 
     fn fit(
@@ -86,8 +87,8 @@ impl Algorithm for LowRank {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let rank = self.settings.rank_for(shape.counts())?;
-        space.descent.fit(room, shape.counts(), rank, shape.d)?;
+        let rank = self.settings.rank_for(shape.whole().counts())?;
+        space.descent.fit(room, shape, rank, shape.d)?;
         space.cost.fit(room, shape, [rank, self.cost_rank], options, threads)
     }
 

@@ -134,6 +134,7 @@ impl Projection {
                     }
                 },
             );
+            factors.ranks(side, team).sum(sums);
         }
         (0..rank).for_each(|k| {
             masses[k] = factors.masses[k].cbrt() * sums[k].cbrt() * sums[rank + k].cbrt()

@@ -2,6 +2,7 @@
 
 use super::blocks::product;
 use super::{Descent, Objective};
+use crate::geometry::Part;
 use crate::runtime::{Stream, Team, view};
 use crate::simd;
 
@@ -17,21 +18,25 @@ pub enum LowRankStart {
 }
 
 impl Descent {
-    /// The product plan, with each entry multiplied by a draw if there is a stream.
-    pub(super) fn place(&mut self, side: usize, weights: &[f64], mut stream: Option<&mut Stream>) {
-        let share = 1.0 / self.factors.masses.len() as f64;
+    /// The product plan. Given a seed and the number of the first point, each entry is multiplied by a draw.
+    pub(super) fn place(&mut self, side: usize, weights: &[f64], random: Option<(u64, usize)>) {
+        let (share, entries) =
+            (1.0 / self.factors.masses.len() as f64, &mut self.factors.sides[side]);
         self.factors.masses.fill(share);
-        for row in self.factors.sides[side].chunks_mut(weights.len()) {
-            row.iter_mut().zip(weights).for_each(|(out, weight)| {
-                *out = weight * share * stream.as_mut().map_or(1.0, |stream| stream.unit())
-            });
+        for row in entries.chunks_mut(weights.len()) {
+            row.iter_mut().zip(weights).for_each(|(out, weight)| *out = weight * share);
+        }
+        let Some((seed, first)) = random else { return };
+        for i in 0..weights.len() {
+            let mut stream = Stream::new(seed, 1 + 2 * (first + i) + side);
+            entries[i..].iter_mut().step_by(weights.len()).for_each(|x| *x *= stream.unit());
         }
     }
 
     pub(super) fn cluster(
         &mut self,
         objective: &mut impl Objective,
-        weights: [&[f64]; 2],
+        (weights, part): ([&[f64]; 2], Part<'_>),
         stream: &mut Stream,
         team: Team<'_>,
     ) {
@@ -48,7 +53,7 @@ impl Descent {
         }
         let coordinates = objective.coordinates().unwrap_or(&self.gradients[0]);
         let coordinates = view(coordinates, coordinates.len() / n, n);
-        let spread = self.kmeans.run(coordinates.transpose(), weights[0], stream, team);
+        let spread = self.kmeans.run(coordinates.transpose(), weights[0], part, stream, team);
         let centres = view(&self.kmeans.centres, rank, coordinates.nrows());
         product(team, (&mut self.factors.sides[0], false), centres, coordinates);
         self.gradients[0]

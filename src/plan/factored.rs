@@ -1,6 +1,6 @@
 //! A plan as Q diag(1 / g) R'.
 
-use crate::runtime::{Buffer, Result, Room, view};
+use crate::runtime::{Buffer, Ranks, Result, Room, Team, view};
 use crate::simd::{self, Real};
 use faer::{MatMut, MatRef};
 
@@ -12,6 +12,8 @@ pub struct Factors {
     /// Q' and R', a component a row.
     pub sides: [Buffer<f64>; 2],
     pub masses: Buffer<f64>,
+    /// Whether each side holds only this rank's points.
+    pub is_spread: [bool; 2],
 }
 
 impl Factors {
@@ -19,6 +21,10 @@ impl Factors {
         room.fit(&mut self.sides[0], rank.saturating_mul(counts[0]))?;
         room.fit(&mut self.sides[1], rank.saturating_mul(counts[1]))?;
         room.fit(&mut self.masses, rank)
+    }
+
+    pub fn ranks<'a>(&self, side: usize, team: Team<'a>) -> Ranks<'a> {
+        team.ranks().only_if(self.is_spread[side])
     }
 
     pub fn count(&self, side: usize) -> usize {

@@ -12,7 +12,7 @@ mod sparse;
 pub use factored::Factors;
 pub use implicit::{Axes, Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
-pub use round::{dense_sums, round_to};
+pub use round::{dense_sums, round_spread, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 

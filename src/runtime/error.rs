@@ -2,6 +2,8 @@
 //!
 //! A message puts indices, and no other numbers, in square brackets, so that hosts can renumber them.
 
+use std::mem::discriminant;
+
 /// How a solve that produced a result ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -59,6 +61,66 @@ pub enum Error {
     /// No model has been fitted, or the bytes hold none that this solver can load.
     #[error("{0}")]
     Model(String),
+    /// The communicator reported a failure, or the ranks did not make the same calls.
+    #[error("{0}")]
+    Communication(String),
+    /// One of the ranks failed. Every rank returns this, with the first that did.
+    #[error("on rank {rank}: {cause}")]
+    #[non_exhaustive]
+    Rank {
+        /// Counted from 0.
+        rank: usize,
+        /// Its indices count within that rank's own inputs.
+        cause: Box<Error>,
+    },
+}
+
+impl Status {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Solved, Self::IterationLimit, Self::TimeLimit, Self::Cancelled, Self::Stalled];
+
+    /// A number that sorts by `position`, and holds the status too.
+    pub(crate) fn at(self, position: usize) -> usize {
+        position * Self::ALL.len() + self as usize
+    }
+
+    pub(crate) fn from_key(key: usize) -> (usize, Self) {
+        (key / Self::ALL.len(), Self::ALL[key % Self::ALL.len()])
+    }
+}
+
+impl Error {
+    const WITH_TEXT: [fn(String) -> Self; 10] = [
+        Self::Input,
+        Self::Shape,
+        Self::Option,
+        Self::Unbalanced,
+        Self::Infeasible,
+        Self::Range,
+        Self::Callback,
+        Self::Threads,
+        Self::Model,
+        Self::Communication,
+    ];
+
+    /// The kind, the bytes that were lacking, and the text, for another rank.
+    pub(crate) fn parts(&self) -> (usize, u128, String) {
+        let is_own =
+            |make: &fn(String) -> Self| discriminant(&make(String::new())) == discriminant(self);
+        match self {
+            Self::Rank { cause, .. } => cause.parts(),
+            Self::OutOfMemory { bytes, .. } => (Self::WITH_TEXT.len(), *bytes, String::new()),
+            _ => (
+                Self::WITH_TEXT.iter().position(is_own).expect("a kind with text"),
+                0,
+                self.to_string(),
+            ),
+        }
+    }
+
+    pub(crate) fn from_parts(kind: usize, bytes: u128, text: String) -> Self {
+        Self::WITH_TEXT.get(kind).map_or(Self::OutOfMemory { bytes, advice: "" }, |make| make(text))
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

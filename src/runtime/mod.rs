@@ -1,23 +1,29 @@
-//! What every solver runs on: errors, workspace, threads, progress and stopping.
+//! What every solver runs on: errors, workspace, threads, ranks, progress and stopping.
 
+mod communicator;
 mod error;
 mod limits;
 mod linalg;
+mod link;
 mod memory;
 mod pool;
 mod random;
+mod ranks;
 mod sum;
 mod team;
 mod watch;
 
+pub use communicator::{Communicator, Reduction};
 pub use error::{Error, Result, Status};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
 pub use linalg::{Decomposer, fit_products, multiply, multiply_add, view, view_mut};
+pub use link::Peers;
 pub use memory::{Buffer, Room, physical_memory};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;
+pub use ranks::Ranks;
 pub use sum::{Sum, sum};
 pub use team::{Team, lock};
 pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

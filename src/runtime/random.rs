@@ -27,9 +27,21 @@ impl Stream {
         weights: impl Iterator<Item = f64> + Clone,
         count: usize,
     ) -> impl Iterator<Item = usize> {
-        let width = weights.clone().sum::<f64>() / count as f64;
+        let total = weights.clone().sum();
+        self.strata_within(weights, count, [-0.0, f64::INFINITY, total]).flatten()
+    }
+
+    /// `strata`, for the weights that lie from `before` to `after` in a longer list. Draws that fall
+    /// elsewhere are `None`.
+    pub fn strata_within(
+        &mut self,
+        weights: impl Iterator<Item = f64>,
+        count: usize,
+        [before, after, total]: [f64; 3],
+    ) -> impl Iterator<Item = Option<usize>> {
+        let width = total / count as f64;
         let mut rest = weights.enumerate().filter(|&(_, weight)| weight > 0.0);
-        let (mut index, mut reached) = (0, 0.0);
+        let (mut index, mut reached) = (0, before);
         (0..count).map(move |k| {
             let level = (k as f64 + self.unit()) * width;
             while reached < level
@@ -37,7 +49,9 @@ impl Stream {
             {
                 (index, reached) = (next, reached + weight);
             }
-            index
+            let is_elsewhere =
+                (before > 0.0 && level <= before) || (after < total && level > after);
+            (!is_elsewhere).then_some(index)
         })
     }
 

@@ -1,7 +1,8 @@
 //! Compensated summation, for totals and certificates.
 
 /// A sum carried in two doubles, so that cancellation does not expose earlier rounding.
-#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable, bytemuck::Pod)]
+#[repr(C)]
 pub struct Sum {
     high: f64,
     low: f64,

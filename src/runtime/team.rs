@@ -4,7 +4,8 @@
 //! with workers that stay in the call from start to end. Entering rayon for each loop instead
 //! allocates, which an iteration may not do.
 
-use super::{Result, Status, ThreadPool, Watch};
+use super::link::Link;
+use super::{Error, Peers, Ranks, Result, Status, ThreadPool, Watch};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
@@ -21,16 +22,44 @@ pub struct Team<'a> {
     on_calling_thread: bool,
     /// False inside a shared loop, whose iterations are not the call's.
     outermost: bool,
+    /// Absent inside a shared loop. While there are any, only a stop that they share is seen.
+    ranks: Ranks<'a>,
 }
 
-impl Team<'_> {
+impl<'a> Team<'a> {
     /// Runs `body` on this thread, with the idle workers of `pool` standing by.
     pub fn run<R>(
         pool: Option<&ThreadPool>,
         watch: Watch<'_>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
-        let team = Team { crew: None, watch: &watch, on_calling_thread: true, outermost: true };
+        Self::lead(pool, &watch, Ranks::default(), body)
+    }
+
+    /// `run`, on every rank of `peers`. All of them get a result, or else the same error.
+    pub fn run_among<R>(
+        peers: &Peers,
+        pool: Option<&ThreadPool>,
+        watch: Watch<'_>,
+        body: impl FnOnce(Team<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let link = Link::new(peers, &watch);
+        let _release = OnExit(|| {
+            if std::thread::panicking() {
+                let fault = Error::Communication("it left the call with a panic".into());
+                link.conclude::<()>(Err(fault)).ok();
+            }
+        });
+        link.conclude(Self::lead(pool, &watch, Ranks(Some(&link)), body))
+    }
+
+    fn lead<R>(
+        pool: Option<&ThreadPool>,
+        watch: &Watch<'_>,
+        ranks: Ranks<'_>,
+        body: impl FnOnce(Team<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let team = Team { crew: None, watch, on_calling_thread: true, outermost: true, ranks };
         let Some(pool) = pool.filter(|pool| pool.threads() > 1) else { return body(team) };
         let lease = pool.lease()?;
         let crew = Crew::default();
@@ -60,6 +89,15 @@ impl Team<'_> {
         Self { crew: None, ..self }
     }
 
+    pub fn ranks(self) -> Ranks<'a> {
+        self.ranks
+    }
+
+    /// For work that this rank does by itself, and may stop at once.
+    pub fn apart(self) -> Self {
+        Self { ranks: Ranks::default(), ..self }
+    }
+
     /// For a solve inside another, whose iterations are not the call's.
     pub fn nested(self) -> Self {
         Self { outermost: false, ..self }
@@ -67,7 +105,8 @@ impl Team<'_> {
 
     /// Reports progress if it is due, and tells why the call should stop, if it should.
     pub fn poll(self) -> Option<Status> {
-        self.watch.poll(self.on_calling_thread)
+        let own = self.watch.poll(self.on_calling_thread);
+        self.ranks.0.map_or(own, Link::stop)
     }
 
     /// `poll`, with new figures for the progress callback.
@@ -90,7 +129,7 @@ impl Team<'_> {
         tasks: impl Iterator<Item = T> + Send,
         work: impl Fn(Team<'_>, &mut S, T) + Sync,
     ) {
-        let inner = Team { crew: None, outermost: false, ..self };
+        let inner = Team { crew: None, outermost: false, ..self.apart() };
         let Some(crew) = self.crew.filter(|_| tasks.size_hint().1.is_none_or(|most| most > 1))
         else {
             let mut own = { scratch }.next().expect("scratch for one thread");

@@ -4,11 +4,13 @@ use super::directions::{self, standard_error};
 use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
+use super::spread::Spread;
 use super::together::{self, Member};
 use crate::geometry::{Balance, Shape};
 use crate::runtime::{Buffer, Limits, Result, Room, Team};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Spreading, Summary,
+    sample_size,
 };
 use faer::{MatMut, MatRef};
 
@@ -42,6 +44,8 @@ pub struct Workspace {
     shares: Buffer<f64>,
     /// The measures of a pairwise call.
     members: Vec<Member>,
+    /// Present on ranks.
+    spread: Option<Spread>,
 }
 
 impl Method for Sliced {}
@@ -49,6 +53,7 @@ impl Method for Sliced {}
 impl Algorithm for Sliced {
     type Workspace = Workspace;
     const POWER: Limits = ORDER;
+    const SPREADING: Spreading = Spreading::BothSides;
 
     fn check(&self) -> Result<()> {
         self.slicer.check()
@@ -62,7 +67,16 @@ impl Algorithm for Sliced {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        space.slices.fit(room, self.slicer, shape, options, threads)?;
+        space.slices.fit(room, self.slicer, Spread::own_shape(shape), options, threads)?;
+        match shape.spread {
+            Some(_) => space.spread.get_or_insert_default().fit(
+                room,
+                shape,
+                options.spread_gradients,
+                threads,
+            )?,
+            None => space.spread = None,
+        }
         room.fit_each([&mut space.values, &mut space.shares], directions::count(options, 1))
     }
 
@@ -71,9 +85,12 @@ impl Algorithm for Sliced {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { slices, values, shares, .. } = space;
+        let Workspace { slices, values, shares, spread, .. } = space;
         let block = slices.aim(call.options, call.team)?;
-        let stop = slices.price(call)?;
+        let stop = match spread {
+            Some(spread) => spread.price(slices, call).map(|()| call.team.poll())?,
+            None => slices.price(call)?,
+        };
         let (prices, power) = (&slices.prices[..slices.done], call.options.power);
         values.iter_mut().zip(prices).for_each(|(out, price)| *out = price.value);
         Price::shares(prices, power, shares);
@@ -121,7 +138,9 @@ pub fn worth_threads(shape: Shape) -> bool {
 
 impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
-        sample_size(&self.slices.scene.samples[side], input, self.slices.scene.power)
+        let (len, width) =
+            sample_size(&self.slices.scene.samples[side], input, self.slices.scene.power)?;
+        Some((self.spread.as_ref().map_or(len, |spread| spread.gradients[side][1].len()), width))
     }
 
     fn balance(&self) -> Balance {
@@ -129,6 +148,10 @@ impl Derivatives for Workspace {
     }
 
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        if let Some(spread) = &self.spread {
+            spread.add(input, side, out);
+            return Ok(());
+        }
         let (done, width) = (self.slices.done, self.slices.scene.projector.width);
         let mixture = (&self.slices.directions[..done * width], &self.shares[..done]);
         self.slices.add_gradient(mixture, (input, side), team, out)

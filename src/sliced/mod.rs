@@ -2,6 +2,7 @@
 
 mod ascent;
 mod box_curve;
+mod cuts;
 mod directions;
 mod gromov;
 mod hcp;
@@ -17,6 +18,7 @@ mod projector;
 mod route;
 mod slices;
 mod slopes;
+mod spread;
 mod subspace;
 mod together;
 

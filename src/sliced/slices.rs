@@ -76,13 +76,17 @@ impl Slices {
         room.fit_many(&mut crew.scratches, threads, |room, _, scratch| {
             scene.projector.fit_scratch(room, scratch)
         })?;
-        room.fit_many(&mut crew.workers, threads, |room, _, worker| {
-            for (side, len) in shape.counts().into_iter().enumerate() {
-                room.fit(&mut worker.rows[side], scene.block * len.next_multiple_of(PANEL))?;
-                worker.lines[side].fit(room, len)?;
-            }
-            Ok(())
-        })
+        room.fit_many(
+            &mut crew.workers,
+            if shape.spread.is_some() { 0 } else { threads },
+            |room, _, worker| {
+                for (side, len) in shape.counts().into_iter().enumerate() {
+                    room.fit(&mut worker.rows[side], scene.block * len.next_multiple_of(PANEL))?;
+                    worker.lines[side].fit(room, len)?;
+                }
+                Ok(())
+            },
+        )
     }
 
     /// Draws the directions, and returns how many of them are orthogonal at a time.

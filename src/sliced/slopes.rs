@@ -118,7 +118,7 @@ impl Scene {
     }
 }
 
-fn add_panel(panel: &[Lanes], out: MatMut<'_, f64>) {
+pub fn add_panel(panel: &[Lanes], out: MatMut<'_, f64>) {
     for (lane, out) in out.row_iter_mut().enumerate() {
         out.iter_mut().zip(panel).for_each(|(out, lanes)| *out += lanes[lane]);
     }

@@ -37,6 +37,14 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     #[doc(hidden)]
     const IS_MODEL: bool = false;
 
+    #[doc(hidden)]
+    const SPREADING: Spreading = Spreading::None;
+
+    #[doc(hidden)]
+    fn sharing(&self) -> Sharing {
+        Sharing::Nothing
+    }
+
     /// Checks the method's own options.
     #[doc(hidden)]
     fn check(&self) -> Result<()> {
@@ -118,6 +126,25 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     }
 }
 
+/// What a solve does with measures that are spread over ranks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spreading {
+    None,
+    BothSides,
+    /// A spread target is first given to every rank.
+    SourceOnly,
+}
+
+/// What the ranks of a fit divide among them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    /// Each makes the whole fit.
+    Nothing,
+    /// Each holds all the measures.
+    Work,
+    Measures,
+}
+
 /// One problem, as a method receives it.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -160,6 +187,7 @@ pub struct Summary {
     pub structure_cost: Option<f64>,
     pub regularized_value: Option<f64>,
     pub mass: Option<f64>,
+    pub bytes_sent: Option<u64>,
 }
 
 impl Summary {
@@ -187,6 +215,7 @@ pub trait FindsPotentials: Sync {
 #[derive(Clone, Copy)]
 pub enum List {
     Plans,
+    Potentials,
     Completed,
     CompletedFeatures,
 }

@@ -1,14 +1,16 @@
 //! Methods that make one result from a collection of measures.
 
-use super::{Algorithm, Call, Collection, Method, Options, Parts, Solution, Solver, Summary};
+use super::{
+    Algorithm, Call, Collection, Method, Options, Parts, Sharing, Solution, Solver, Summary,
+};
 use crate::geometry::{Inputs, Measure, Shape};
-use crate::runtime::{Error, Limits, Result, Room, Team};
+use crate::runtime::{Error, Limits, Result, Room, Status, Team};
 use std::fmt::Debug;
 
 /// A method that `Solver::fit` runs, such as a barycenter. Only this crate implements it.
 pub trait Model: Method {}
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb {
     Fit,
     Update,
@@ -40,6 +42,10 @@ pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
 
     fn check_own(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn shared(&self) -> Sharing {
+        Sharing::Nothing
     }
 
     fn serves(&self, verb: Verb) -> bool {
@@ -81,6 +87,10 @@ impl<F: Fitting> Algorithm for F {
 
     fn tolerance(&self) -> f64 {
         self.usual_tolerance()
+    }
+
+    fn sharing(&self) -> Sharing {
+        self.shared()
     }
 
     fn check(&self) -> Result<()> {
@@ -149,13 +159,20 @@ impl<M: Method> Solver<M> {
         measures: Collection<'_, '_>,
     ) -> Result<Solution<'_>> {
         let (had_result, threads) = (self.last.take().is_some(), self.shared.pool().threads());
-        let summary = self.shared.run(true, |team, options, _| {
+        let summary = self.shared.run(&(verb, &self.method), true, |team, options, _| {
+            let (ranks, sharing) = (team.ranks(), self.method.sharing());
+            measures.check_same("measures", ranks.only_if(sharing != Sharing::Measures))?;
+            let team = if sharing == Sharing::Nothing { team.apart() } else { team };
             let is_warm = had_result && options.warm_start;
             let gathering = Gathering { verb, measures, options, team, threads, is_warm };
             let summary = self.method.gather(&mut self.workspace, &gathering)?;
             // A call that is stopped before it has seen every measure may have no value yet.
             let is_pending = summary.value.is_nan() && team.poll() == Some(summary.status);
-            if is_pending { Ok(summary) } else { summary.checked() }
+            let summary = if is_pending { summary } else { summary.checked()? };
+            let stop = ranks.first_stop(
+                (summary.status != Status::Solved).then_some((ranks.own(), summary.status)),
+            );
+            Ok(Summary { status: stop.map_or(Status::Solved, |(_, status)| status), ..summary })
         })?;
         self.last = Some((Shape::default(), summary));
         Ok(self.solution().expect("just stored"))

@@ -27,7 +27,8 @@ pub trait Derivatives: Sync {
         0.5 * value
     }
 
-    /// Adds the derivative to `out`. That by the weights is for the balanced weights.
+    /// Adds the derivative to `out`. That by the weights is for the balanced weights. That by
+    /// points that every rank holds is this rank's term of a sum.
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()>;
 }
 
@@ -45,6 +46,19 @@ pub trait Linear: Sync {
     fn problem(&self) -> &ProblemSpace;
 
     fn plan(&self) -> Option<Stored<'_>>;
+
+    /// Adds the derivative by one side's points.
+    fn add_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        self.add_own_pull(side, team, out)
+    }
+
+    /// `add_pull`, from the plan that this rank holds.
+    fn add_own_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        if let (Some(clouds), Some(plan)) = (self.problem().clouds(), self.plan()) {
+            plan.add_pull(clouds, side, team, out);
+        }
+        Ok(())
+    }
 
     /// The derivatives by one side's weights, less a constant, and that constant.
     fn slopes(&self, side: usize) -> (&[f64], f64);
@@ -70,13 +84,11 @@ impl<L: Linear> Derivatives for L {
     }
 
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
-        match (input, self.problem().clouds(), self.plan()) {
-            (Input::Points, Some(clouds), Some(plan)) => plan.add_pull(clouds, side, team, out),
-            _ => {
-                let (slopes, constant) = self.slopes(side);
-                out.col_mut(0).iter_mut().zip(slopes).for_each(|(out, x)| *out += x + constant);
-            }
+        if input == Input::Points {
+            return self.add_pull(side, team, out);
         }
+        let (slopes, constant) = self.slopes(side);
+        out.col_mut(0).iter_mut().zip(slopes).for_each(|(out, x)| *out += x + constant);
         Ok(())
     }
 }

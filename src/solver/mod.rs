@@ -8,9 +8,14 @@ mod gradient;
 mod options;
 mod pairwise;
 mod shared;
+mod shares;
 mod solution;
+mod spread;
 
-pub use algorithm::{Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Summary};
+pub use algorithm::{
+    Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Sharing, Spreading,
+    Summary,
+};
 pub use anderson::Anderson;
 pub use epsilon::Epsilon;
 pub(crate) use epsilon::{epsilon_builders, epsilon_hooks};
@@ -21,7 +26,7 @@ pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
 pub use shared::Shared;
 pub use solution::Solution;
 
-use crate::geometry::{Inputs, Matrix, Measure, SIDES, Shape, Start};
+use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
 use crate::runtime::{
     Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, ThreadPool,
 };
@@ -35,6 +40,7 @@ pub struct Solver<M: Method> {
     workspace: M::Workspace,
     /// The workspaces of the other threads of a pairwise call.
     helpers: Vec<M::Workspace>,
+    spread: spread::SpreadSpace,
     /// Present while `workspace` holds a result.
     last: Option<(Shape, Summary)>,
 }
@@ -44,7 +50,14 @@ impl<M: Method> Solver<M> {
     pub fn new(method: M, options: Options) -> Result<Self> {
         method.check()?;
         let shared = Shared::new(options.settled_for(&method)?)?;
-        Ok(Self { method, shared, workspace: Default::default(), helpers: Vec::new(), last: None })
+        Ok(Self {
+            method,
+            shared,
+            workspace: Default::default(),
+            helpers: Vec::new(),
+            spread: Default::default(),
+            last: None,
+        })
     }
 
     /// The method and its own options.
@@ -114,6 +127,11 @@ impl<M: Method> Solver<M> {
         target: &Measure<'_>,
         cost: Option<Matrix<'_>>,
     ) -> Result<u64> {
+        if self.shared.peers.is_some() {
+            return Err(Error::Input(
+                "the size of the workspace is known only without a communicator".into(),
+            ));
+        }
         let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());
         self.method.fit(&mut Default::default(), &mut room, shape, self.options(), threads)?;
@@ -135,7 +153,12 @@ impl<M: Method> Solver<M> {
         target: &Measure<'_>,
         cost: Option<Matrix<'_>>,
     ) -> Result<()> {
-        let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
+        let inputs = Inputs { source: *source, target: *target, cost };
+        if self.shared.peers.is_some() {
+            self.last = None;
+            return self.reserve_spread(&inputs);
+        }
+        let shape = self.method.shape(&inputs)?;
         self.last = None;
         self.make_room(Room::reserving(), shape)?;
         if M::TAKES_POTENTIALS { self.shared.fit(&mut Room::allocating(), shape) } else { Ok(()) }
@@ -157,31 +180,29 @@ impl<M: Method> Solver<M> {
     ) -> Result<Solution<'_>> {
         let previous = self.last.take().map(|(shape, _)| (shape.n, shape.m));
         if M::IS_MODEL {
-            return only_fits();
+            return self.shared.admit(only_fits());
         }
         let is_given = self.shared.given.each_mut().map(|(_, is_set)| std::mem::take(is_set));
         let inputs = Inputs { source: *source, target: *target, cost };
-        let shape = self.method.shape(&inputs)?;
-        for (side, len) in [shape.n, shape.m].into_iter().enumerate() {
-            let (name, given) = (SIDES[side], self.shared.given[side].0.len());
-            if is_given[side] && given != len {
-                return Err(Error::Shape(format!(
-                    "initial_{name}_potential has {given} entries, but the {name} has {len} points"
-                )));
-            }
+        if self.shared.peers.is_some() {
+            self.last = Some(self.solve_spread(&inputs, is_given, previous.map(|(_, m)| m))?);
+            return Ok(self.solution().expect("just stored"));
         }
+        let shape = self.method.shape(&inputs)?;
+        self.shared.check_given(is_given, shape.counts())?;
         self.make_room(Room::allocating(), shape)?;
         let (method, workspace) = (&self.method, &mut self.workspace);
-        let summary = self.shared.run(method.worth_threads(shape), |team, options, given| {
-            let start = if is_given.contains(&true) {
-                Start::Given([0, 1].map(|side| is_given[side].then_some(given[side])))
-            } else if options.warm_start && previous == Some((shape.n, shape.m)) {
-                Start::Warm
-            } else {
-                Start::Cold
-            };
-            method.solve(workspace, &Call { inputs, shape, options, team, start })?.checked()
-        })?;
+        let summary =
+            self.shared.run(&(), method.worth_threads(shape), |team, options, given| {
+                let start = if is_given.contains(&true) {
+                    Start::Given([0, 1].map(|side| is_given[side].then_some(given[side])))
+                } else if options.warm_start && previous == Some((shape.n, shape.m)) {
+                    Start::Warm
+                } else {
+                    Start::Cold
+                };
+                method.solve(workspace, &Call { inputs, shape, options, team, start })?.checked()
+            })?;
         self.last = Some((shape, summary));
         Ok(self.solution().expect("just stored"))
     }
@@ -190,7 +211,14 @@ impl<M: Method> Solver<M> {
     pub fn solution(&self) -> Option<Solution<'_>> {
         let (shape, summary) = self.last.as_ref()?;
         let pool = self.method.worth_threads(*shape).then(|| self.shared.pool());
-        Some(Solution { summary, parts: M::parts(&self.workspace), size: (shape.n, shape.m), pool })
+        let whole = Solution {
+            summary,
+            parts: M::parts(&self.workspace),
+            size: (shape.n, shape.m),
+            pool,
+            own: None,
+        };
+        Some(if shape.spread.is_some() { whole.of_rank(&self.spread.kept, *shape) } else { whole })
     }
 
     pub(crate) fn shared(&self) -> &Shared {

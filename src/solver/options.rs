@@ -29,6 +29,8 @@ pub struct Options {
     pub(crate) support: Option<Arc<Table>>,
     pub(crate) support_weights: Option<Arc<Table>>,
     pub(crate) support_size: usize,
+    pub(crate) spread_target: bool,
+    pub(crate) spread_gradients: bool,
 }
 
 /// The copy of a matrix that an option holds, row by row.
@@ -86,6 +88,8 @@ impl Default for Options {
             support: None,
             support_weights: None,
             support_size: 0,
+            spread_target: false,
+            spread_gradients: false,
         }
     }
 }
@@ -223,6 +227,19 @@ impl Options {
     #[must_use]
     pub fn support_size(self, support_size: usize) -> Self {
         Self { support_size, ..self }
+    }
+
+    /// With a communicator, each rank passes its own part of the target, and not all of it. Off by default.
+    #[must_use]
+    pub fn spread_target(self, spread_target: bool) -> Self {
+        Self { spread_target, ..self }
+    }
+
+    /// With a communicator, the ranks compute the gradients as a solve ends; otherwise there are none.
+    /// Off by default. Without a communicator they are always there, and computed when they are read.
+    #[must_use]
+    pub fn spread_gradients(self, spread_gradients: bool) -> Self {
+        Self { spread_gradients, ..self }
     }
 
     pub(crate) fn restart_count<M: Method>(&self) -> usize {

@@ -1,15 +1,35 @@
 //! The values of all pairs from two collections, in parallel across the pairs.
 
 use super::{Call, Method, Options, Solver};
-use crate::geometry::{Inputs, Measure, Start, totals_agree};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Team, sum};
+use crate::geometry::{Digest, Inputs, Measure, Start, totals_agree};
+use crate::runtime::{Buffer, Error, Ranks, Result, Room, Status, Team, lock, sum};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Ranks meet after rounds of pairs, so that a stop reaches them all. Rounds grow to about this.
+const ROUND: Duration = Duration::from_millis(100);
 
 /// Measures by index. An unreadable one fails its own pairs only.
 #[derive(Clone, Copy)]
 pub struct Collection<'a, 'm> {
     pub len: usize,
     pub get: &'a (dyn Fn(usize) -> Result<Measure<'m>> + Sync),
+}
+
+impl Collection<'_, '_> {
+    /// Fails unless every rank holds the same measures.
+    pub(super) fn check_same(self, name: &str, ranks: Ranks<'_>) -> Result<()> {
+        if !ranks.exist() {
+            return Ok(());
+        }
+        let mut digest = Digest::default();
+        (0..self.len).for_each(|k| digest.add_measure(&(self.get)(k).unwrap_or_default()));
+        ranks.same(digest.finish(), || {
+            Error::Input(format!(
+                "{name} differs from that of rank 0; every rank must pass all the measures"
+            ))
+        })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -66,53 +86,58 @@ impl<M: Method> Solver<M> {
     ) -> Result<Pairwise> {
         let others = right.unwrap_or(left);
         let count = left.len().saturating_mul(others.len());
-        let mut values = Buffer::default();
-        Room::allocating().fit(&mut values, count)?;
-        let mut statuses = vec![None; count];
+        let (mut values, mut records, room) =
+            (Buffer::default(), Buffer::default(), &mut Room::allocating());
+        self.shared
+            .admit(room.fit(&mut values, count).and_then(|()| room.fit(&mut records, count)))?;
         let (get_left, get_right) = (|i: usize| Ok(left[i]), |j: usize| Ok(others[j]));
         let summary = self.pairwise_into(
             Collection { len: left.len(), get: &get_left },
             right.map(|right| Collection { len: right.len(), get: &get_right }),
-            (&mut values, &mut statuses),
-            |outcome| outcome.ok(),
+            (&mut values, &mut records),
+            |outcome| outcome.map_or(-1, |status| status as i8),
         )?;
+        let statuses = records
+            .iter()
+            .map(|&record| Some(Status::ALL[usize::try_from(record).ok()?]))
+            .collect();
         Ok(Pairwise { values, statuses, summary })
     }
 
-    pub(crate) fn pairwise_into<'m, R: Copy + Send>(
+    pub(crate) fn pairwise_into<'m>(
         &mut self,
         left: Collection<'_, 'm>,
         right: Option<Collection<'_, 'm>>,
-        (values, records): (&mut [f64], &mut [R]),
-        record: fn(Result<Status, &Error>) -> R,
+        (values, records): (&mut [f64], &mut [i8]),
+        record: fn(Result<Status, &Error>) -> i8,
     ) -> Result<PairwiseSummary> {
         self.last = None;
         if M::IS_MODEL {
-            return super::only_fits();
+            return self.shared.admit(super::only_fits());
         }
         let (mirrors, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let threads = self.shared.pool().threads().min(values.len()).max(1);
         self.helpers.resize_with(self.helpers.len().max(threads - 1), Default::default);
         let Self { method, shared, workspace, helpers, .. } = self;
-        shared.run(threads > 1, |team, options, _| {
+        shared.run(&(mirrors, &*method), threads > 1, |team, options, _| {
+            let ranks = team.ranks();
+            left.check_same("left", ranks)?;
+            right.check_same("right", ranks)?;
             let pairs = Pairs { left, right, mirrors, options, threads };
-            let chunk = (values.len() / (16 * threads)).clamp(1, 16);
             let mut scale = 1.0;
             if method.needs_scale() {
-                let spaces = std::iter::once(&mut *workspace).chain(helpers.iter_mut());
-                team.share(
-                    spaces,
-                    values.chunks_mut(chunk).enumerate(),
-                    |team, space, (k, scales)| {
-                        for (at, scale) in (k * chunk..).zip(scales) {
-                            let measured = team.poll().is_none().then(|| {
-                                pairs.visit(method, space, team, at, |space, call| {
-                                    method.cost_scale(space, call)
-                                })
-                            });
-                            *scale = measured.and_then(Result::ok).unwrap_or(f64::NAN);
-                        }
+                pairs.share(
+                    team,
+                    (workspace, helpers),
+                    (values, records),
+                    |team, space, at, scale, _| {
+                        let measured = team.poll().is_none().then(|| {
+                            pairs.visit(method, space, team, at, |space, call| {
+                                method.cost_scale(space, call)
+                            })
+                        });
+                        *scale = measured.and_then(Result::ok).unwrap_or(f64::NAN);
                     },
                 );
                 let known = values.iter().copied().filter(|scale| !scale.is_nan());
@@ -121,16 +146,23 @@ impl<M: Method> Solver<M> {
             }
             let (method, epsilon) = method.with_scale(scale)?;
 
-            values.fill(f64::NAN);
-            method.solve_together(workspace, &pairs, team, values)?;
+            let rows = ranks.slice(left.len);
+            let own = Collection { len: rows.len(), get: &|i| (left.get)(rows.start + i) };
+            let own = Pairs { left: own, mirrors: mirrors && rows.len() == left.len, ..pairs };
+            values.fill(0.0);
+            let own_values = &mut values[rows.start * right.len..rows.end * right.len];
+            own_values.fill(f64::NAN);
+            method.solve_together(workspace, &own, team.apart(), own_values)?;
+            ranks.sum(values);
+
             let summary = Mutex::new(PairwiseSummary { epsilon, ..Default::default() });
-            let spaces = std::iter::once(workspace).chain(helpers.iter_mut());
-            let tasks = values.chunks_mut(chunk).zip(records.chunks_mut(chunk)).enumerate();
-            team.share(spaces, tasks, |team, space, (k, (values, records))| {
-                for (at, (value, slot)) in (k * chunk..).zip(values.iter_mut().zip(records)) {
+            pairs.share(
+                team,
+                (workspace, helpers),
+                (values, records),
+                |team, space, at, value, slot| {
                     if mirrors && pairs.twin(at).is_some() {
-                        team.count_one();
-                        continue;
+                        return team.count_one();
                     }
                     let outcome = match team.poll() {
                         _ if !value.is_nan() => Ok((Status::Solved, *value)),
@@ -143,21 +175,31 @@ impl<M: Method> Solver<M> {
                     team.count_one();
                     *value = outcome.as_ref().map_or(f64::NAN, |outcome| outcome.1);
                     *slot = record(outcome.as_ref().map(|outcome| outcome.0));
-                    if !matches!(outcome, Ok((Status::Solved, _))) {
-                        let summary = &mut *summary.lock().unwrap_or_else(PoisonError::into_inner);
-                        match outcome {
-                            Ok((status, _)) => keep_first(&mut summary.early_stop, at, status),
-                            Err(error) => keep_first(&mut summary.failure, at, error),
-                        }
+                    match outcome {
+                        Ok((Status::Solved, _)) => {}
+                        Ok((status, _)) => keep_first(&mut lock(&summary).early_stop, at, status),
+                        Err(error) => keep_first(&mut lock(&summary).failure, at, error),
                     }
-                }
-            });
+                },
+            );
+            for records in records.chunks_mut(1024).filter(|_| ranks.exist()) {
+                let sums = &mut [0.0; 1024][..records.len()];
+                sums.iter_mut().zip(&*records).for_each(|(sum, &record)| *sum = record.into());
+                ranks.sum(sums);
+                records.iter_mut().zip(sums).for_each(|(record, sum)| *record = *sum as i8);
+            }
             for at in (0..values.len()).filter(|_| mirrors) {
                 if let Some(twin) = pairs.twin(at) {
                     (values[at], records[at]) = (values[twin], records[twin]);
                 }
             }
-            Ok(summary.into_inner().unwrap_or_else(PoisonError::into_inner))
+            let PairwiseSummary { early_stop, failure, .. } =
+                summary.into_inner().unwrap_or_else(PoisonError::into_inner);
+            Ok(PairwiseSummary {
+                early_stop: ranks.first_stop(early_stop),
+                failure: ranks.first_error(failure),
+                epsilon,
+            })
         })
     }
 }
@@ -178,6 +220,51 @@ pub struct Pairs<'a, 'm> {
 }
 
 impl Pairs<'_, '_> {
+    /// Runs `work` on each pair on one of the ranks. All get the values; the other ranks' records are 0.
+    fn share<S: Send>(
+        &self,
+        team: Team<'_>,
+        (own, helpers): (&mut S, &mut [S]),
+        (values, records): (&mut [f64], &mut [i8]),
+        work: impl Fn(Team<'_>, &mut S, usize, &mut f64, &mut i8) + Sync,
+    ) {
+        let (ranks, mut first) = (team.ranks(), 0);
+        let (rank, count) = (ranks.own(), ranks.count());
+        let mut len = if ranks.exist() {
+            4 * count * ranks.most(self.threads as f64) as usize
+        } else {
+            values.len()
+        };
+        while first < values.len() {
+            let (round, started) =
+                (first..values.len().min(first + len), ranks.exist().then(Instant::now));
+            let chunk = count * (round.len() / (16 * self.threads * count)).clamp(1, 16);
+            let tasks = values[round.clone()]
+                .chunks_mut(chunk)
+                .zip(records[round.clone()].chunks_mut(chunk));
+            let spaces = std::iter::once(&mut *own).chain(helpers.iter_mut());
+            team.share(spaces, tasks.enumerate(), |team, space, (k, (values, records))| {
+                for (at, (value, record)) in
+                    (first + k * chunk..).zip(values.iter_mut().zip(records))
+                {
+                    if at % count == rank {
+                        work(team, space, at, value, record);
+                    } else {
+                        (*value, *record) = (0.0, 0);
+                        team.count_one();
+                    }
+                }
+            });
+            first = round.end;
+            len *= if ranks.any(started.is_none_or(|started| started.elapsed() > ROUND)) {
+                1
+            } else {
+                2
+            };
+        }
+        ranks.sum(values);
+    }
+
     fn visit<M: Method, T>(
         &self,
         method: &M,

@@ -1,11 +1,12 @@
 //! Options, threads and stopping: what every handle has, whatever its method.
 
 use super::Options;
-use crate::geometry::{Matrix, SIDES, Shape};
+use crate::geometry::{Digest, Matrix, SIDES, Shape};
 use crate::runtime::{
-    Buffer, CancelToken, Error, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
+    Buffer, CancelToken, Error, Peers, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
     default_threads, resolve_threads,
 };
+use std::fmt::Debug;
 
 /// The part of a solver that is the same for every method.
 pub struct Shared {
@@ -15,6 +16,7 @@ pub struct Shared {
     shared_pool: Option<ThreadPool>,
     pub cancel: Option<CancelToken>,
     pub progress: Option<ProgressCallback>,
+    pub peers: Option<Peers>,
     /// Starting potentials for the next solve, and whether each is set.
     pub(super) given: [(Buffer<f64>, bool); 2],
 }
@@ -30,6 +32,7 @@ impl Shared {
             shared_pool: None,
             cancel: None,
             progress: None,
+            peers: None,
             given: Default::default(),
         };
         shared.set_options(options)?;
@@ -79,23 +82,62 @@ impl Shared {
         Ok(())
     }
 
+    pub(super) fn check_given(&self, is_given: [bool; 2], counts: [usize; 2]) -> Result<()> {
+        for (side, len) in counts.into_iter().enumerate() {
+            let (name, given) = (SIDES[side], self.given[side].0.len());
+            if is_given[side] && given != len {
+                return Err(Error::Shape(format!(
+                    "initial_{name}_potential has {given} entries, but the {name} has {len} points"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
         let unset =
             self.given.iter_mut().zip([shape.n, shape.m]).filter(|((_, is_set), _)| !is_set);
         { unset }.try_for_each(|((values, _), len)| room.fit(values, len))
     }
 
-    /// Runs `body` with the team of one call, which has workers if `parallel`.
+    /// Runs `body` with the team of one call, which has workers if `parallel`. All ranks must give
+    /// the same `purpose`.
     pub fn run<R>(
         &self,
+        purpose: &dyn Debug,
         parallel: bool,
         body: impl FnOnce(Team<'_>, &Options, [&[f64]; 2]) -> Result<R>,
     ) -> Result<R> {
         let pool = parallel.then(|| self.pool());
         let watch =
             Watch::new(self.options.time_limit, self.cancel.as_ref(), self.progress.as_ref());
-        Team::run(pool, watch, |team| {
-            body(team, &self.options, [&self.given[0].0, &self.given[1].0])
+        let given: [&[f64]; 2] = [&self.given[0].0, &self.given[1].0];
+        let Some(peers) = &self.peers else {
+            return Team::run(pool, watch, |team| body(team, &self.options, given));
+        };
+        Team::run_among(peers, pool, watch, |team| {
+            let (ranks, binding) =
+                (team.ranks(), Options { threads: None, time_limit: 0.0, ..self.options.clone() });
+            ranks.same(Digest::of(&(env!("CARGO_PKG_VERSION"), purpose, binding)), || {
+                Error::Option("the call, the method or its options differ from those of rank 0; only threads and time_limit may".into())
+            })?;
+            ranks.same(Digest::of(&crate::simd::active().name()), || {
+                Error::Option("its vector instructions differ from those of rank 0, and so would its sums; set KANTOR_SIMD to a level that every rank has".into())
+            })?;
+            // Any number of the ranks may be on one machine.
+            let own = self.options.pair_bytes()
+                / if self.options.memory_limit.is_some() { 1.0 } else { ranks.count() as f64 };
+            body(team, &self.options.clone().memory_limit(ranks.least(own)), given)
         })
+    }
+
+    /// Tells the other ranks of an error that keeps this one out of their call.
+    pub fn admit<T>(&self, checked: Result<T>) -> Result<T> {
+        match (checked, &self.peers) {
+            (Err(error), Some(peers)) => {
+                Team::run_among(peers, None, Watch::new(f64::INFINITY, None, None), |_| Err(error))
+            }
+            (checked, _) => checked,
+        }
     }
 }

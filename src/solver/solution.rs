@@ -1,6 +1,9 @@
 //! The results of a solve.
 
+use super::shares::Own;
+use super::spread::Kept;
 use super::{Duals, Gradient, Input, List, Parts, Summary};
+use crate::geometry::Shape;
 use crate::plan::{Factors, Plan, Stored};
 use crate::runtime::{Status, Team, ThreadPool};
 use faer::MatRef;
@@ -13,9 +16,23 @@ pub struct Solution<'a> {
     pub(super) parts: Parts<'a>,
     pub(super) size: (usize, usize),
     pub(super) pool: Option<&'a ThreadPool>,
+    /// On ranks, the rows of `parts` that are results, and whether the target is spread.
+    pub(super) own: Option<(Own, bool)>,
 }
 
 impl<'a> Solution<'a> {
+    /// The part that is this rank's own.
+    pub(super) fn of_rank(self, kept: &'a Kept, shape: Shape) -> Self {
+        let (parts, size) =
+            (Parts { derivatives: Some(kept), ..self.parts }, (kept.own[0].1, shape.whole().m));
+        Self { parts, size, own: Some((kept.own, shape.is_ring())), ..self }
+    }
+
+    /// The first of a side's `len` rows that is a result, and how many are.
+    fn rows(&self, side: usize, len: usize) -> (usize, usize) {
+        self.own.map_or((0, len), |(own, _)| own[side])
+    }
+
     /// Whether the result meets the tolerance, or why the solve stopped before that.
     pub fn status(&self) -> Status {
         self.summary.status
@@ -88,22 +105,35 @@ impl<'a> Solution<'a> {
 
     /// The transport plan.
     pub fn plan(&self) -> Option<Plan<'a>> {
-        self.parts.plan.map(|stored| Plan { stored, size: self.size, pool: self.pool })
+        let stored = match self.parts.plan? {
+            Stored::Factored(_) if matches!(self.own, Some((_, true))) => return None,
+            _ if self.size.0 == 0 => {
+                Stored::Dense(MatRef::from_row_major_slice(&[], 0, self.size.1))
+            }
+            stored => stored,
+        };
+        Some(Plan { stored, size: self.size, pool: self.pool })
     }
 
     /// Q in a plan Q diag(1 / g) R' of low rank, with a row a source.
     pub fn source_factor(&self) -> Option<MatRef<'a, f64>> {
-        self.factors().map(|factors| factors.factor(0))
+        self.factor(0)
     }
 
     /// R in that plan, with a row a target.
     pub fn target_factor(&self) -> Option<MatRef<'a, f64>> {
-        self.factors().map(|factors| factors.factor(1))
+        self.factor(1)
     }
 
     /// g in that plan: the column sums of Q, and of R.
     pub fn factor_weights(&self) -> Option<&'a [f64]> {
         self.factors().map(|factors| &*factors.masses)
+    }
+
+    fn factor(&self, side: usize) -> Option<MatRef<'a, f64>> {
+        let factor = self.factors()?.factor(side);
+        let (first, len) = self.rows(side, factor.nrows());
+        Some(factor.subrows(first, len))
     }
 
     fn factors(&self) -> Option<&'a Factors> {
@@ -150,7 +180,8 @@ impl<'a> Solution<'a> {
         self.parts.weight_embeddings
     }
 
-    /// The plan from the nodes of a graph to those of its model. A factorization has none.
+    /// The plan from the nodes of a graph to those of its model. A factorization has none. For an
+    /// agent of `Decentralized`, that from its points to those of its partners.
     pub fn plan_of(&self, measure: usize) -> Option<MatRef<'a, f64>> {
         self.parts.lists?.item(List::Plans, measure)
     }
@@ -167,12 +198,29 @@ impl<'a> Solution<'a> {
 
     /// The dual potential f, one entry a source.
     pub fn source_potential(&self) -> Option<&'a [f64]> {
-        self.potentials().map(|[f, _]| f)
+        self.potential(0)
     }
 
     /// The dual potential g, one entry a target.
     pub fn target_potential(&self) -> Option<&'a [f64]> {
-        self.potentials().map(|[_, g]| g)
+        self.potential(1)
+    }
+
+    /// The potential of one agent of `Decentralized`.
+    pub fn potential_of(&self, measure: usize) -> Option<&'a [f64]> {
+        let column = self.parts.lists?.item(List::Potentials, measure)?.col(0);
+        Some(column.try_as_col_major()?.as_slice())
+    }
+
+    /// The bytes that the agents of `Decentralized` sent each other.
+    pub fn bytes_sent(&self) -> Option<u64> {
+        self.summary.bytes_sent
+    }
+
+    fn potential(&self, side: usize) -> Option<&'a [f64]> {
+        let potential = self.potentials()?[side];
+        let (first, len) = self.rows(side, potential.len());
+        Some(&potential[first..][..len])
     }
 
     fn potentials(&self) -> Option<[&'a [f64]; 2]> {

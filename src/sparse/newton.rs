@@ -9,12 +9,17 @@ use crate::runtime::{Buffer, Result, Room, Team};
 use crate::simd;
 
 const MAX_STEPS: usize = 60;
+/// A gradient that a step changes by a smaller share is steady.
+const STEADY: f64 = 0.3;
 
 #[derive(Default)]
 pub struct Newton {
     pub direction: Buffer<f64>,
     cholesky: Cholesky,
     pub counts: Buffer<f64>,
+    /// Each column's own factor of the damping, and its gradient at the last step.
+    brakes: Buffer<f64>,
+    last: Buffer<f64>,
     diagonal: Buffer<f64>,
     residual: Buffer<f64>,
     search: Buffer<f64>,
@@ -23,10 +28,25 @@ pub struct Newton {
 
 impl Newton {
     pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        let Self { direction, cholesky, counts, diagonal, residual, search, work } = self;
-        room.fit_each([direction, diagonal, residual, search, work], shape.m)?;
+        let Self { direction, cholesky, counts, brakes, last, diagonal, residual, search, work } =
+            self;
+        room.fit_each([direction, brakes, last, diagonal, residual, search, work], shape.m)?;
         room.fit(counts, shape.n)?;
         cholesky.fit(room, shape)
+    }
+
+    pub fn forget(&mut self) {
+        self.brakes.fill(1.0);
+        self.last.fill(0.0);
+    }
+
+    /// A light column may have far to go while a kink elsewhere keeps the damping high. So a
+    /// column is damped less for as long as its gradient is steady.
+    fn ease(&mut self, gradient: &[f64]) {
+        for ((brake, last), &now) in self.brakes.iter_mut().zip(&mut *self.last).zip(gradient) {
+            let is_steady = (now - *last).abs() < STEADY * last.abs();
+            (*brake, *last) = ((*brake * if is_steady { 0.5 } else { 4.0 }).clamp(1e-12, 1.0), now);
+        }
     }
 
     /// Solves (Hessian + damping) direction = gradient, until the residual has fallen by `accuracy`.
@@ -38,9 +58,12 @@ impl Newton {
         gradient: &[f64],
         [damping, accuracy]: [f64; 2],
     ) {
-        let Self { direction, cholesky, counts, diagonal, residual, search, work } = self;
+        self.ease(gradient);
+        let Self { direction, cholesky, counts, brakes, diagonal, residual, search, work, .. } =
+            self;
         let (simd, rows) = (simd::active(), || support.chunk_by(|p, q| p.source == q.source));
-        diagonal.fill(damping);
+        let damping = |brake: &f64| (damping * brake).max(1e-13);
+        diagonal.iter_mut().zip(&**brakes).for_each(|(out, brake)| *out = damping(brake));
         counts.fill(0.0);
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
         cholesky.largest.allot(problem, KEPT);
@@ -58,7 +81,13 @@ impl Newton {
         cholesky.factor(
             team,
             counts,
-            Point { dual: 0.0, columns: diagonal, wanted: diagonal, give: &[] },
+            Point {
+                dual: 0.0,
+                columns: diagonal,
+                wanted: diagonal,
+                give: &[],
+                ranks: Default::default(),
+            },
             1e-13,
         );
         direction.fill(0.0);
@@ -70,7 +99,10 @@ impl Newton {
             cholesky.solve(work);
             let size = simd.dot(work, residual);
             search.iter_mut().zip(&**work).for_each(|(p, z)| *p = z + size / last * *p);
-            work.iter_mut().zip(&**search).for_each(|(out, p)| *out = damping * p);
+            work.iter_mut()
+                .zip(&**search)
+                .zip(&**brakes)
+                .for_each(|((out, p), brake)| *out = damping(brake) * p);
             for row in rows().filter(|row| row.len() > 1) {
                 let mean = row.iter().map(|entry| search[entry.target as usize]).sum::<f64>()
                     / row.len() as f64;

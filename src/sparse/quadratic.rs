@@ -170,6 +170,7 @@ impl Dual {
     ) -> Result<(u64, Status)> {
         let (limit, mut caution) = (call.options.iteration_limit::<Quadratic>(), 1.0);
         let (mut steps, mut best, mut was_full) = (0, (self.error, 0), None);
+        newton.forget();
         while self.error > call.options.tolerance {
             self.check_room()?;
             if let Some(stop) = call
@@ -183,7 +184,7 @@ impl Dual {
                 return Ok((steps, Status::Stalled));
             }
             // The damping keeps the steps of columns that no row joins within reach.
-            let controls = [(caution * self.error).max(1e-13), self.error.sqrt().min(0.1)];
+            let controls = [caution * self.error, self.error.sqrt().min(0.1)];
             newton.solve(problem, call.team, self.plan.entries(), &self.gradient, controls);
             let before = self.value;
             let shortenings = self.search(problem, call.team, &newton.direction)?;

@@ -44,6 +44,8 @@ struct Draw<'a> {
     epsilon: f64,
     /// The seed, and the stream of the first row.
     streams: (u64, usize),
+    /// The rows on earlier ranks.
+    first: usize,
 }
 
 fn of_row(entries: &[Entry], i: usize) -> &[Entry] {
@@ -73,13 +75,13 @@ impl Draw<'_> {
         let (certain, rates) = (of_row(self.backbone, i), &mut rates[..len]);
         let (width, mut stream) = (
             m as f64 / (len - certain.len()) as f64,
-            Stream::new(self.streams.0, self.streams.1 + i / GROUP),
+            Stream::new(self.streams.0, self.streams.1 + (self.first + i) / GROUP),
         );
         let (mut certain, mut at, mut j) =
             (certain.iter().map(|entry| entry.target).peekable(), 0, 0);
         let mut put =
             |column: u32, rate: f64| ((columns[at], rates[at]), at) = ((column, rate), at + 1);
-        let turn = ((i % GROUP) as f64 / width).fract();
+        let turn = (((self.first + i) % GROUP) as f64 / width).fract();
         for stratum in 0..len - certain.len() {
             let place = stream.unit() + turn;
             let level = (stratum as f64 + place - f64::from(place >= 1.0)) * width;
@@ -118,7 +120,8 @@ impl Draw<'_> {
 
 impl Sketch {
     pub fn capacity(shape: Shape, samples: usize) -> usize {
-        shape.entries().min(samples.saturating_add(2 * (shape.n + shape.m)))
+        let own = (samples as u128 * shape.n as u128).div_ceil(shape.whole().n as u128) as usize;
+        shape.entries().min(own.saturating_add(2 * (shape.n + shape.m)))
     }
 
     pub fn fit(&mut self, room: &mut Room, shape: Shape, entries: usize) -> Result<()> {
@@ -130,18 +133,40 @@ impl Sketch {
         room.fit(&mut self.guide, shape.m)
     }
 
-    /// Takes the pairs of the north-west corner rule as the backbone.
+    /// Takes the pairs of the north-west corner rule as the backbone. Ranks go on from each other in turn.
     pub fn lay_corner(&mut self, problem: &Problem<'_>) {
-        let [mut sources, mut targets] = [problem.a, problem.b].map(|weights| {
-            weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0).peekable()
-        });
-        let (Some((mut i, mut supply)), Some((mut j, mut demand))) =
-            (sources.next(), targets.next())
-        else {
-            return;
-        };
+        let ([ranks, _], has_weight) = (problem.ranks(), problem.a.iter().any(|&a| a > 0.0));
+        let last = ranks.most(if has_weight { ranks.own() as f64 } else { 0.0 }) as usize;
+        let first = problem.b.iter().position(|&b| b > 0.0).unwrap_or(0);
+        let mut reached = [first as f64, problem.b[first]];
         self.backbone.clear();
-        loop {
+        for turn in 0..=last {
+            let own = (turn == ranks.own())
+                .then(|| self.walk_corner(problem, (reached[0] as usize, reached[1]), turn < last));
+            reached = ranks.totals(own.map_or([0.0; 2], |(j, demand)| [j as f64, demand]));
+        }
+    }
+
+    /// From a target and what it still needs, to where the next rank's first source finds them.
+    fn walk_corner(
+        &mut self,
+        problem: &Problem<'_>,
+        (mut j, mut demand): (usize, f64),
+        has_more: bool,
+    ) -> (usize, f64) {
+        const ELSEWHERE: usize = usize::MAX;
+        let has_weight = |&(_, weight): &(usize, f64)| weight > 0.0;
+        let mut sources = problem
+            .a
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(has_weight)
+            .chain(has_more.then_some((ELSEWHERE, 0.0)));
+        let mut targets =
+            problem.b.iter().copied().enumerate().skip(j + 1).filter(has_weight).peekable();
+        let (mut i, mut supply) = sources.next().unwrap_or((ELSEWHERE, 0.0));
+        while i != ELSEWHERE {
             self.backbone.push(i, j, 1.0);
             let lead = supply - demand;
             let next_source =
@@ -149,11 +174,12 @@ impl Sketch {
             let next_target =
                 (lead >= 0.0 || next_source.is_none()).then(|| targets.next()).flatten();
             if next_source.is_none() && next_target.is_none() {
-                return;
+                break;
             }
             ((i, supply), (j, demand)) =
                 (next_source.unwrap_or((i, lead)), next_target.unwrap_or((j, -lead)));
         }
+        (j, demand)
     }
 
     /// Takes these pairs as the backbone.
@@ -167,11 +193,12 @@ impl Sketch {
     /// Deals the samples out by the roots of a, and returns the number of entries.
     fn allot(&mut self, problem: &Problem<'_>, samples: usize) -> Result<usize> {
         let (starts, m) = (&mut self.rows.pattern.starts, problem.shape.m);
-        let per_root = samples as f64 / problem.a.iter().map(|a| a.sqrt()).sum::<f64>();
+        let per_root =
+            samples as f64 / problem.ranks()[0].total(problem.a.iter().map(|a| a.sqrt()).sum());
         starts.fill(0);
         self.backbone.entries().iter().for_each(|entry| starts[entry.source as usize + 1] += 1);
         for (i, a) in problem.a.iter().enumerate() {
-            let drawn = if samples >= problem.shape.entries() {
+            let drawn = if samples >= problem.shape.whole().entries() {
                 m
             } else {
                 (a.sqrt() * per_root).round().max(1.0) as usize
@@ -208,8 +235,15 @@ impl Sketch {
             *out as usize
         });
         let (bands, starts, m) = (problem.bands, &*pattern.starts, problem.shape.m);
-        let streams = (seed, if offsets.is_some() { problem.shape.n } else { 0 });
-        let draw = Draw { cost: problem.cost, m, backbone: backbone.entries(), epsilon, streams };
+        let streams = (seed, if offsets.is_some() { problem.shape.whole().n } else { 0 });
+        let draw = Draw {
+            cost: problem.cost,
+            m,
+            backbone: backbone.entries(),
+            epsilon,
+            streams,
+            first: problem.parts[0].first,
+        };
         let start = |i| starts[i];
         let states = bands
             .split_at(&mut pattern.columns, start)

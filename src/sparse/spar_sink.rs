@@ -11,7 +11,8 @@ use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team, sum};
 use crate::simd::Real;
 use crate::solver::{
-    Algorithm, Call, Linear, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Linear, Method, Options, Parts, Spreading, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// Unset, the samples are this times n ln n, for the larger side's n.
@@ -54,6 +55,7 @@ impl SparSink {
     }
 
     fn sample_count(&self, shape: Shape) -> usize {
+        let shape = shape.whole();
         let larger = shape.n.max(shape.m) as f64;
         (self.samples.unwrap_or(SAMPLES * larger * larger.ln().max(1.0)).ceil() as usize)
             .min(shape.entries())
@@ -76,7 +78,7 @@ impl SparSink {
         spare: &mut [Buffer<f64>; 2],
     ) -> Result<f64> {
         match self.sample_count(problem.shape) / problem.shape.m {
-            rows if rows >= problem.shape.n => {
+            rows if rows >= problem.shape.whole().n => {
                 problem.mean_excess(team, spare.each_mut().map(|row| &mut **row))
             }
             rows => problem.sampled_excess(rows.clamp(8, SCALE_ROWS)),
@@ -102,7 +104,12 @@ struct Sampled {
 }
 
 fn sketch_shape(shape: Shape, entries: usize) -> Shape {
-    Shape { nonzeros: Some(entries), is_packed: true, ..Shape::of_points(shape.n, shape.m, 0) }
+    Shape {
+        nonzeros: Some(entries),
+        is_packed: true,
+        spread: shape.spread,
+        ..Shape::of_points(shape.n, shape.m, 0)
+    }
 }
 
 impl Sampled {
@@ -121,8 +128,11 @@ impl Sampled {
         );
         let entries =
             self.sketch.draw(problem, call.team, settings, guide.map(|[_, offsets]| offsets))?;
-        let [source, target] =
-            call.inputs.sides().map(|side| Measure { weights: side.weights, ..Measure::new() });
+        let [source, target] = call.inputs.sides().map(|side| Measure {
+            weights: side.weights,
+            part: side.part,
+            ..Measure::new()
+        });
         let inputs = Inputs {
             source,
             target,
@@ -132,14 +142,15 @@ impl Sampled {
             sketch_shape(call.shape, entries),
             guide.map_or(Start::Cold, |[g, _]| Start::Given([None, Some(g)])),
         );
-        method.inner(entries).fit(
+        let inner = method.inner(problem.ranks()[0].total(entries as f64) as usize);
+        inner.fit(
             &mut self.sinkhorn,
             &mut Room::allocating(),
             shape,
             call.options,
             self.threads,
         )?;
-        method.inner(entries).solve(&mut self.sinkhorn, &Call { inputs, shape, start, ..*call })
+        inner.solve(&mut self.sinkhorn, &Call { inputs, shape, start, ..*call })
     }
 
     /// `solve`. If forbidden pairs leave the sample no plan, it takes an exact plan as its backbone.
@@ -151,7 +162,7 @@ impl Sampled {
         guide: Option<[&[f64]; 2]>,
     ) -> Result<Summary> {
         match self.solve(method, problem, call, guide) {
-            Err(Error::Infeasible(_)) if call.shape.d == 0 => {}
+            Err(Error::Infeasible(_)) if call.shape.d == 0 && call.shape.spread.is_none() => {}
             found => return found,
         }
         let is_unbalanced = method.sinkhorn.is_unbalanced();
@@ -199,6 +210,7 @@ impl Method for SparSink {}
 impl Algorithm for SparSink {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
+    const SPREADING: Spreading = Spreading::SourceOnly;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn tolerance(&self) -> f64 {
@@ -211,7 +223,8 @@ impl Algorithm for SparSink {
     }
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
-        let shape = inputs.shape()?;
+        let own = inputs.shape()?;
+        let shape = own.whole();
         if let Some(cost) = inputs.cost.filter(|_| shape.nonzeros.is_some()) {
             return Err(cost
                 .wrong_kind("cost", "dense or a callback; sinkhorn takes a sparse cost as it is"));
@@ -225,7 +238,7 @@ impl Algorithm for SparSink {
                 shape.entries()
             )));
         }
-        Ok(shape)
+        Ok(own)
     }
 
     fn fit(
@@ -254,7 +267,7 @@ impl Algorithm for SparSink {
             space.potentials.fit(room, shape)?;
             room.fit(&mut space.offsets, shape.m)?;
         }
-        if shape.d == 0 {
+        if shape.d == 0 && shape.spread.is_none() {
             Emd::new().fit(&mut space.sampled.exact, room, shape, options, threads)
         } else {
             Ok(())
@@ -291,9 +304,10 @@ impl Algorithm for SparSink {
         } else {
             Sampled::mean_log_rate::<f64>
         };
-        let transport_cost = found
-            .transport_cost
-            .map(|cost| cost - epsilon * mean_log_rate(sampled, problem.bands, call.team));
+        let transport_cost = found.transport_cost.map(|cost| {
+            cost - epsilon
+                * problem.ranks()[0].total(mean_log_rate(sampled, problem.bands, call.team))
+        });
         Ok(Summary { transport_cost, warm_started: false, ..found })
     }
 

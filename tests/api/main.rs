@@ -16,6 +16,7 @@ mod learn;
 mod line;
 mod lowrank;
 mod pairwise;
+mod ranks;
 mod real_data;
 mod relaxed;
 mod routes;

@@ -15,8 +15,9 @@ sinkhorn <- function(
   source_penalty = Inf, target_penalty = Inf, precision = "double", mass = NULL,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
   warm_start = FALSE, initial_source_potential = NULL,
-  initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
+  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn", "solve", environment(), match.call())
 }
@@ -25,8 +26,9 @@ sinkhorn_divergence <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
 ) {
   call_once("sinkhorn_divergence", "solve", environment(), match.call())
 }
@@ -73,8 +75,8 @@ lowrank <- function(
   source, target, cost = NULL, ..., rank = 0, step = 10, start = "kmeans",
   cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 ) {
   call_once("lowrank", "solve", environment(), match.call())
 }
@@ -83,8 +85,9 @@ spar_sink <- function(
   source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
   epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 1e-6, max_iterations = 100000, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
+  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 ) {
   call_once("spar_sink", "solve", environment(), match.call())
 }
@@ -98,8 +101,9 @@ wasserstein_1d <- function(
 
 sliced <- function(
   source, target, cost = NULL, ..., power = 2, projections = 100,
-  directions = NULL, seed = NULL, orthogonal = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  directions = NULL, seed = NULL, orthogonal = FALSE, spread_target = FALSE,
+  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 ) {
   call_once("sliced", "solve", environment(), match.call())
 }
@@ -116,8 +120,9 @@ max_sliced <- function(
 generalized_sliced <- function(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
-  orthogonal = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  orthogonal = FALSE, spread_target = FALSE, spread_gradients = FALSE,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
 ) {
   call_once("generalized_sliced", "solve", environment(), match.call())
 }
@@ -355,4 +360,13 @@ graphon_sample <- function(
   results = NULL, progress = interactive()
 ) {
   call_once("graphon_sample", "transform", environment(), match.call())
+}
+
+decentralized <- function(
+  measures, ..., source_agents = 0, protocol = NULL, bits = 0, partners = 3,
+  epsilon = NULL, relative_epsilon = 0.05, seed = NULL, tolerance = 1e-6,
+  max_iterations = 10000, memory_limit = NULL, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("decentralized", "fit", environment(), match.call())
 }

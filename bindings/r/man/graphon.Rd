@@ -18,9 +18,8 @@ graphon(
   from 1 to 1000000.}
   \item{measure_weights}{The weight of each measure, scaled to a total of 1.
   Unset, they are equal.}
-  \item{epsilon}{The entropic regularisation of the plans. Unset, 3 times the
-  mean square entry, over the mean number of nodes. Its range: from 1e-300 to
-  1e300.}
+  \item{epsilon}{The entropic regularisation of the plans. Unset, twice the mean
+  square entry, over the mean number of nodes. Its range: from 1e-300 to 1e300.}
   \item{smoothing}{Weighs the squared Laplacian of the graphon against its
   misfit. Unset, it is chosen by cross-validation, up to 1. Its range: from 0 to
   1e100.}

@@ -8,8 +8,8 @@ lowrank(
   source, target, cost = NULL, ..., rank = 0, step = 10, start = "kmeans",
   cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -36,6 +36,8 @@ lowrank(
   1.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the machine's memory. Its range: at least 0.}
+  \item{spread_target}{With a communicator, each rank passes its own part of the
+  target, and not all of it.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes

@@ -8,8 +8,9 @@ spar_sink(
   source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
   epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 1e-6, max_iterations = 100000, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
+  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -38,6 +39,10 @@ spar_sink(
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{spread_target}{With a communicator, each rank passes its own part of the
+  target, and not all of it.}
+  \item{spread_gradients}{With a communicator, the ranks compute the gradients
+  as a solve ends; otherwise there are none.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes

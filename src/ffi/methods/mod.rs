@@ -13,10 +13,10 @@ use super::traits::{
 use crate::runtime::Result;
 use crate::sliced::Slicer;
 use crate::{
-    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter,
-    GraphBuilder, Gromov, Hcp, Interpolation, LowRank, MaxSliced, Proximal, Quadratic, Sinkhorn,
-    SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic,
-    Wasserstein1d,
+    Badmm, Barycenter, Barycenter1d, Decentralized, Emd, FreeBarycenter, Gaussian,
+    GaussianBarycenter, GraphBuilder, Gromov, Hcp, Interpolation, LowRank, MaxSliced, Proximal,
+    Quadratic, Sinkhorn, SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink,
+    Stochastic, Wasserstein1d,
 };
 use std::ffi::CStr;
 
@@ -37,6 +37,7 @@ static LINEAR_OPTIONS: &[&OptionRow] =
 static START_OPTIONS: &[&OptionRow] =
     &[&option::WARM_START, &option::INITIAL_SOURCE_POTENTIAL, &option::INITIAL_TARGET_POTENTIAL];
 static MEMORY_LIMIT: &[&OptionRow] = &[&option::MEMORY_LIMIT];
+static SPREAD_OPTIONS: &[&OptionRow] = &[&option::SPREAD_TARGET, &option::SPREAD_GRADIENTS];
 static SLICE_OPTIONS: &[&OptionRow] =
     &[&option::POWER_OF_GAPS, &option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
 static SEARCH_OPTIONS: &[&OptionRow] =
@@ -111,7 +112,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Entropic transport: balanced, unbalanced or partial. The value is <T, C> + epsilon KL(T, a b'), plus any penalties.",
         traits: SOLVE,
         create: create::<Sinkhorn>,
-        options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -119,7 +120,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"S(a, b) - S(a, a) / 2 - S(b, b) / 2 between clouds, with S as sinkhorn. Unbalanced, plus epsilon / 2 (sum a - sum b)^2.",
         traits: SOLVE,
         create: create::<SinkhornDivergence>,
-        options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, COMMON_OPTIONS],
+        options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS, &result::WARM_STARTED], GRADIENTS],
     },
     MethodRow {
@@ -159,7 +160,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.",
         traits: SOLVE,
         create: create::<LowRank>,
-        options: &[option::LOW_RANK_STEPS, option::LOW_RANK, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        options: &[option::LOW_RANK_STEPS, option::LOW_RANK, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, &[&option::SPREAD_TARGET], COMMON_OPTIONS],
         results: &[COMMON_RESULTS, FACTORS, PLAN_RESULTS, &[&result::ITERATIONS]],
     },
     MethodRow {
@@ -167,7 +168,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Estimates the value of sinkhorn from a sample of the cost. The estimate is too high on average.",
         traits: SOLVE,
         create: create::<SparSink>,
-        options: &[option::SPAR_SINK, option::SPAR_SINK_EPSILON, option::SPAR_SINK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, COMMON_OPTIONS],
+        options: &[option::SPAR_SINK, option::SPAR_SINK_EPSILON, option::SPAR_SINK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -189,7 +190,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"The mean of W_p^p over projections to a line.",
         traits: SOLVE,
         create: create::<Sliced>,
-        options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
+        options: &[SLICE_OPTIONS, &[&option::ORTHOGONAL], SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -205,7 +206,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"The mean of W_p^p over circular or polynomial projections.",
         traits: SOLVE,
         create: || create_with(Sliced::circular(Slicer::default().radius)),
-        options: &[option::MEAN_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], COMMON_OPTIONS],
+        options: &[option::MEAN_SLICER, SLICE_OPTIONS, &[&option::ORTHOGONAL], SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, MEAN_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -400,6 +401,17 @@ pub(super) static METHODS: &[MethodRow] = &[
     learning::GW_FACTORIZATION,
     learning::PARTITION,
     learning::GRAPHON_SAMPLE,
+    MethodRow {
+        name: c"decentralized",
+        help: c"Entropic transport, at squared distances and a mass of 1, between source and target agents that talk in pairs. The measures are the agents.",
+        traits: FIT,
+        create: create::<Decentralized>,
+        options: &[option::AGENTS, option::AGENT_EPSILON, &[&option::SEED], STOPPING_OPTIONS, MEMORY_LIMIT, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+        results: &[
+            &[&result::VALUE, &result::EPSILON, &result::TRANSPORT_COST, &result::MARGINAL_ERROR, &result::ITERATIONS],
+            &[&result::BYTES_SENT, &result::AGENT_POTENTIALS, &result::AGENT_PLANS],
+        ],
+    },
 ];
 
 pub(super) fn find(name: &str) -> Result<&'static MethodRow, Failure> {

@@ -106,7 +106,8 @@ mod barycenter;
 mod gromov;
 mod learning;
 mod linear;
+mod ranks;
 mod shared;
 mod sliced;
 
-pub(super) use {barycenter::*, gromov::*, learning::*, linear::*, shared::*, sliced::*};
+pub(super) use {barycenter::*, gromov::*, learning::*, linear::*, ranks::*, shared::*, sliced::*};

@@ -5,7 +5,7 @@ use crate::plan::{Plan, Stored};
 use faer::MatRef;
 
 /// A plan or a structure, which can also be read as triplets, or applied.
-fn operator(values: MatRef<'_, f64>) -> Array<'_> {
+pub fn operator(values: MatRef<'_, f64>) -> Array<'_> {
     Array::Plan(Plan { stored: Stored::Dense(values), size: values.shape(), pool: None })
 }
 

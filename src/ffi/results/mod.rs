@@ -1,8 +1,9 @@
 //! The result table: name, help, and how each is read.
 
+mod agents;
 mod learning;
 
-pub(super) use learning::*;
+pub(super) use {agents::*, learning::*};
 
 use super::traits::{
     KANTOR_TRAIT_LIST as LIST, KANTOR_TRAIT_VECTOR as VECTOR, KANTOR_TRAIT_WHOLE as WHOLE,

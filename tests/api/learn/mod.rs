@@ -79,7 +79,7 @@ fn assert_same_groups(found: &[usize], truth: impl Fn(usize) -> usize) {
 }
 
 /// All but the compression, which takes one graph.
-fn kinds() -> Vec<GraphModel> {
+pub fn kinds() -> Vec<GraphModel> {
     let dictionaries = [
         GraphModel::gdl().sparsity(1e-3),
         GraphModel::gdl().learn_weights(true),
@@ -99,7 +99,7 @@ fn kinds() -> Vec<GraphModel> {
         .collect()
 }
 
-fn outcome(solution: Solution<'_>) -> (Vec<f64>, Option<Vec<f64>>, Option<Vec<usize>>) {
+pub fn outcome(solution: Solution<'_>) -> (Vec<f64>, Option<Vec<f64>>, Option<Vec<usize>>) {
     (
         solution.losses().unwrap().to_vec(),
         solution.embeddings().map(entries),

@@ -1,0 +1,202 @@
+//! The method `decentralized`: rounds in which each agent hears a few partners and updates its potential.
+
+use super::network::Network;
+use crate::geometry::{Matrix, or_one};
+use crate::runtime::{Error, Limits, Result, Status, Team, sum, view};
+use crate::simd;
+use crate::solver::{
+    Epsilon, Fitting, Gathering, List, Lists, Method, Model, Parts, Sharing, Summary, Table,
+    epsilon_builders,
+};
+use faer::MatRef;
+use std::sync::Arc;
+
+/// Between two rounds in which everybody is heard, an agent hears each partner about this often.
+const PASSES: usize = 2;
+
+/// Entropic transport, at squared distances and a mass of 1, between source agents and target agents
+/// that talk in pairs. The measures of `Solver::fit` are the agents, sources first; with a
+/// communicator each rank passes its own one. A point without a weight counts 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decentralized {
+    pub(crate) epsilon: Epsilon,
+    pub(crate) source_agents: usize,
+    pub(crate) protocol: Option<Arc<Table>>,
+    pub(crate) bits: usize,
+    pub(crate) partners: usize,
+}
+
+impl Default for Decentralized {
+    fn default() -> Self {
+        Self { epsilon: Epsilon::default(), source_agents: 0, protocol: None, bits: 0, partners: 3 }
+    }
+}
+
+impl Decentralized {
+    pub(crate) const BITS: Limits = Limits { min: 0.0, max: 1_048_576.0 };
+
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    epsilon_builders!(epsilon);
+
+    /// How many of the agents are sources. The default, 0, takes the rows of the protocol, or else half.
+    #[must_use]
+    pub fn source_agents(self, source_agents: usize) -> Self {
+        Self { source_agents, ..self }
+    }
+
+    /// Copies the chance that a source agent (a row) talks with a target agent, in any unit. The
+    /// default is the product of their masses, which poses the problem of `Sinkhorn`.
+    pub fn protocol<'a>(self, chances: impl Into<Matrix<'a>>) -> Result<Self> {
+        let method = Self { protocol: Some(Table::copy("protocol", chances.into())?), ..self };
+        method.check_own().map(|()| method)
+    }
+
+    /// Agents send this many signs and a norm in place of each point. With the default, 0, they send the points.
+    #[must_use]
+    pub fn bits(self, bits: usize) -> Self {
+        Self { bits, ..self }
+    }
+
+    /// The partners that an agent draws in a round. The default is 3.
+    #[must_use]
+    pub fn partners(self, partners: usize) -> Self {
+        Self { partners, ..self }
+    }
+}
+
+impl Network {
+    /// Sources and then targets update. If `hears_all`, the targets only propose.
+    fn round(&mut self, hears_all: bool, epsilon: f64, team: Team<'_>) {
+        for side in 0..2 {
+            self.hear((side, hears_all), epsilon, team.ranks());
+            for agent in self.side(side) {
+                agent.propose(epsilon, team);
+                if side == 0 || !hears_all {
+                    agent.potential.copy_from_slice(&agent.proposal);
+                }
+            }
+        }
+    }
+
+    /// After a round in which everybody was heard.
+    fn conclude(&mut self, epsilon: f64, team: Team<'_>) -> Summary {
+        let mut own = [0.0, 0.0, 0.0, self.bytes_sent as f64];
+        for side in 0..2 {
+            for agent in self.side(side) {
+                let price = agent.write_plan(epsilon);
+                own[side] +=
+                    agent.share * simd::active().dot(&agent.potential, &agent.sample.weights);
+                own[2] += if side == 0 { price } else { 0.0 };
+            }
+        }
+        let [source, target, price, bytes] = team.ranks().totals(own);
+        for (side, shift) in [target - source, source - target].into_iter().enumerate() {
+            self.side(side)
+                .for_each(|agent| simd::active().add_constant(0.5 * shift, &mut agent.potential));
+        }
+        let (value, epsilon) = (source + target, Some(epsilon));
+        Summary {
+            value,
+            epsilon,
+            transport_cost: Some(price),
+            bytes_sent: Some(bytes as u64),
+            ..Summary::default()
+        }
+    }
+}
+
+impl Method for Decentralized {}
+impl Model for Decentralized {}
+
+impl Fitting for Decentralized {
+    type Space = Network;
+
+    fn usual_tolerance(&self) -> f64 {
+        1e-6
+    }
+
+    fn shared(&self) -> Sharing {
+        Sharing::Measures
+    }
+
+    fn check_own(&self) -> Result<()> {
+        if let Some(table) = &self.protocol
+            && let Some(at) = table.values.iter().position(|chance| !(0.0..=1e280).contains(chance))
+        {
+            let (i, j, chance) = (at / table.cols, at % table.cols, table.values[at]);
+            return Err(Error::Input(format!(
+                "protocol[{i}, {j}] is {chance:?}; it must be from 0 to 1e280"
+            )));
+        }
+        Self::BITS.check("bits", self.bits as f64)?;
+        Limits::COUNT.check("partners", self.partners as f64)?;
+        self.epsilon.check()
+    }
+
+    fn run(&self, network: &mut Network, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let (team, ranks, options) = (call.team, call.team.ranks(), call.options);
+        network.enrol(self, call)?;
+        network.acquaint(self.bits, call)?;
+        let epsilon = self.epsilon.resolve(|| {
+            network.hear((0, true), 1.0, ranks);
+            Ok(or_one(
+                ranks.total(sum(network.side(0).map(|agent| agent.share * agent.mean_excess()))),
+            ))
+        })?;
+        let most = (0..network.protocol.len())
+            .map(|agent| network.protocol.partners(agent).count())
+            .max()
+            .unwrap_or(1);
+        let period =
+            if most > self.partners { (PASSES * most).div_ceil(self.partners) as u64 } else { 1 };
+        let (limit, mut rounds) = (options.iteration_limit::<Self>(), 0);
+        loop {
+            network.round(true, epsilon, team);
+            let error = ranks.total(sum(network.side(1).map(|agent| agent.error(epsilon))));
+            rounds += 1;
+            // The potentials cannot show an error that lies below their last bits.
+            let size = network.agents().iter().map(|agent| {
+                agent.share * simd::active().dot(&agent.potential, &agent.sample.weights).abs()
+            });
+            let noise = f64::EPSILON * (1.0 + ranks.total(sum(size)) / epsilon);
+            let stop = team
+                .checkpoint(rounds, error)
+                .or((rounds >= limit).then_some(Status::IterationLimit))
+                .or((error <= noise).then_some(Status::Stalled));
+            let error = error.max(noise);
+            if let Some(status) = (error <= options.tolerance).then_some(Status::Solved).or(stop) {
+                return Ok(Summary {
+                    status,
+                    iterations: rounds,
+                    marginal_error: Some(error),
+                    ..network.conclude(epsilon, team)
+                });
+            }
+            network.side(1).for_each(|agent| agent.potential.copy_from_slice(&agent.proposal));
+            for _ in (1..period.min(limit - rounds)).take_while(|_| team.poll().is_none()) {
+                network.protocol.draw(options.seed, rounds as usize);
+                network.round(false, epsilon, team);
+                rounds += 1;
+            }
+        }
+    }
+
+    fn results(network: &Network) -> Parts<'_> {
+        Parts { lists: Some(network), ..Parts::default() }
+    }
+}
+
+impl Lists for Network {
+    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
+        let agent = self.agents().get(measure)?;
+        match list {
+            List::Plans => Some(view(&agent.costs, agent.sample.len, agent.width())),
+            List::Potentials => Some(view(&agent.potential, agent.sample.len, 1)),
+            _ => None,
+        }
+    }
+}

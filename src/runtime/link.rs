@@ -1,0 +1,158 @@
+//! How the ranks of one call stay in step.
+//!
+//! Every exchange begins with a meeting: one sum of eight numbers. A rank that fails goes straight to
+//! the call's last meeting, which the others take for their next. From then on nobody communicates,
+//! and loops end at their next poll. A wish to stop also takes effect at a meeting.
+
+use super::{Communicator, Error, Reduction, Result, Status, Watch, lock};
+use std::sync::{Mutex, OnceLock};
+
+/// The numbers that a meeting sums for its caller.
+pub const CARRIED: usize = 5;
+/// The bytes of a message that reach the other ranks.
+const TOLD: usize = 448;
+/// Sums of squared steps stay exact below this many ranks.
+const MAX_RANKS: usize = 1 << 20;
+
+/// A solver's communicator.
+pub struct Peers {
+    communicator: Mutex<Box<dyn Communicator>>,
+    pub rank: usize,
+    pub count: usize,
+    /// A word a rank.
+    pub(super) words: Mutex<Vec<u64>>,
+    /// The rank that stopped the last call.
+    stopper: Mutex<Option<usize>>,
+}
+
+impl Peers {
+    pub fn check(rank: usize, count: usize) -> Result<()> {
+        if rank < count && count <= MAX_RANKS {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "the communicator is rank {rank} of {count}; ranks count from 0, and at most {MAX_RANKS} can join"
+        )))
+    }
+
+    pub fn new(communicator: Box<dyn Communicator>) -> Result<Self> {
+        let (rank, count) = (communicator.rank(), communicator.ranks());
+        Self::check(rank, count)?;
+        let (communicator, words) = (Mutex::new(communicator), Mutex::new(vec![0; count]));
+        Ok(Self { communicator, rank, count, words, stopper: Mutex::new(None) })
+    }
+
+    pub fn stopper(&self) -> Option<usize> {
+        *lock(&self.stopper)
+    }
+}
+
+pub struct Link<'a> {
+    pub(super) peers: &'a Peers,
+    watch: &'a Watch<'a>,
+    failure: OnceLock<Error>,
+    stop: OnceLock<Status>,
+}
+
+impl<'a> Link<'a> {
+    pub(super) fn new(peers: &'a Peers, watch: &'a Watch<'a>) -> Self {
+        *lock(&peers.stopper) = None;
+        Self { peers, watch, failure: OnceLock::new(), stop: OnceLock::new() }
+    }
+
+    /// The same on every rank.
+    pub(super) fn stop(&self) -> Option<Status> {
+        self.stop.get().copied().or(self.failure.get().map(|_| Status::Cancelled))
+    }
+
+    pub(super) fn health(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Does nothing once the call has failed.
+    pub(super) fn talk(&self, work: impl FnOnce(&mut dyn Communicator) -> Result<(), String>) {
+        if self.failure.get().is_none()
+            && let Err(cause) = work(&mut **lock(&self.peers.communicator))
+        {
+            let rank = self.peers.rank;
+            self.fail(Error::Communication(format!(
+                "the communicator failed on rank {rank}: {cause}"
+            )));
+        }
+    }
+
+    fn fail(&self, error: Error) {
+        self.failure.get_or_init(|| error);
+        self.watch.halt(Status::Cancelled);
+    }
+
+    /// Sums `values`. `step` tells what follows, and must be the same on every rank.
+    pub(super) fn meet(&self, step: usize, values: &mut [f64]) {
+        self.attend(
+            step,
+            values,
+            None,
+            self.watch.poll(true).filter(|_| self.stop.get().is_none()),
+        );
+    }
+
+    /// The last meeting, after which every rank has a result or the same error.
+    pub(super) fn conclude<R>(&self, outcome: Result<R>) -> Result<R> {
+        self.attend(0, &mut [], outcome.as_ref().err(), None);
+        self.health().and(outcome)
+    }
+
+    fn attend(&self, step: usize, values: &mut [f64], error: Option<&Error>, wish: Option<Status>) {
+        let (mut sums, step) = ([0.0; 3 + CARRIED], f64::from((step % 65521) as u16));
+        sums[..3].copy_from_slice(&[
+            f64::from(error.is_some() || wish.is_some()),
+            step,
+            step * step,
+        ]);
+        sums[3..][..values.len()].copy_from_slice(values);
+        self.talk(|peers| peers.all_reduce(&mut sums, Reduction::Sum));
+        values.copy_from_slice(&sums[3..][..values.len()]);
+        if sums[0] > 0.0 && self.failure.get().is_none() {
+            self.hear(error, wish);
+        }
+        if (sums[1] as u128).pow(2) != sums[2] as u128 * self.peers.count as u128 {
+            self.fail(Error::Communication(
+                "the ranks are out of step: each must make the same calls in the same order, and \
+                 all_reduce must give them the same bits"
+                    .into(),
+            ));
+        }
+    }
+
+    /// The first rank that has failed is heard, and else the first that wishes to stop.
+    fn hear(&self, error: Option<&Error>, wish: Option<Status>) {
+        let rank = self.peers.rank;
+        let own = [error.map(|_| rank), wish.map(|status| status.at(rank))];
+        let mut first = own.map(|key| key.map_or(f64::INFINITY, |key| key as f64));
+        self.talk(|peers| peers.all_reduce(&mut first, Reduction::Min));
+        if first[0].is_finite() {
+            self.fail(self.tell(first[0] as usize, error));
+        } else if first[1].is_finite() {
+            let (rank, status) = Status::from_key(first[1] as usize);
+            *lock(&self.peers.stopper) = Some(rank);
+            self.watch.halt(*self.stop.get_or_init(|| status));
+        }
+    }
+
+    /// Gives every rank the error of one.
+    pub(super) fn tell(&self, rank: usize, error: Option<&Error>) -> Error {
+        let mut numbers = [0.0; 2 + TOLD];
+        if let Some(error) = error.filter(|_| rank == self.peers.rank) {
+            let (kind, bytes, text) = error.parts();
+            (numbers[0], numbers[1]) = (kind as f64, bytes as f64);
+            numbers[2..].iter_mut().zip(text.bytes()).for_each(|(out, byte)| *out = byte.into());
+        }
+        self.talk(|peers| peers.all_reduce(&mut numbers, Reduction::Sum));
+        let text: Vec<u8> = numbers[2..].iter().map(|&x| x as u8).take_while(|&x| x != 0).collect();
+        let text = String::from_utf8_lossy(&text).into();
+        Error::Rank {
+            rank,
+            cause: Box::new(Error::from_parts(numbers[0] as usize, numbers[1] as u128, text)),
+        }
+    }
+}

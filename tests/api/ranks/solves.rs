@@ -1,0 +1,336 @@
+use super::*;
+use kantor::{
+    LowRank, LowRankStart, Matrix, Method, Metric, Options, Precision, Sinkhorn,
+    SinkhornDivergence, Sliced, Solution, SparSink, Status,
+};
+
+/// The scalar results, and for each side the arrays that have a row a point.
+struct Results {
+    scalars: Vec<f64>,
+    sides: [Vec<(&'static str, Vec<f64>)>; 2],
+}
+
+fn results(found: Solution<'_>) -> Results {
+    assert_eq!(found.status(), Status::Solved);
+    let source = [
+        ("potential", found.source_potential().map(<[f64]>::to_vec)),
+        ("gradient", found.source_gradient().map(|x| entries(Some(x)))),
+        ("weight gradient", found.source_weight_gradient().map(|x| entries(Some(x)))),
+        ("factor", found.source_factor().map(flat)),
+        ("plan", found.plan().map(|_| dense_plan(found))),
+    ];
+    let target = [
+        ("potential", found.target_potential().map(<[f64]>::to_vec)),
+        ("gradient", found.target_gradient().map(|x| entries(Some(x)))),
+        ("weight gradient", found.target_weight_gradient().map(|x| entries(Some(x)))),
+        ("factor", found.target_factor().map(flat)),
+    ];
+    let present = |arrays: &[(_, Option<Vec<f64>>)]| {
+        arrays.iter().filter_map(|(name, x)| Some((*name, x.clone()?))).collect()
+    };
+    let scalars = [
+        Some(found.value()),
+        found.transport_cost(),
+        found.epsilon(),
+        found.mass(),
+        found.distance(),
+    ];
+    Results {
+        scalars: scalars.into_iter().flatten().collect(),
+        sides: [present(&source), present(&target)],
+    }
+}
+
+#[track_caller]
+fn assert_near(name: &str, got: &[f64], wanted: &[f64], tolerance: f64) {
+    let size = wanted.iter().fold(1e-3, |size, x| x.abs().max(size));
+    let worst = got
+        .iter()
+        .zip(wanted)
+        .fold(0.0, |worst: f64, (x, y)| if (x - y).abs() <= worst { worst } else { (x - y).abs() });
+    assert!(
+        got.len() == wanted.len() && worst <= tolerance * size,
+        "{name} is off by {:e}",
+        worst / size
+    );
+}
+
+/// The seed picks from 1 to 4 ranks, and whether the target is spread. Only `skipped` arrays may differ.
+fn agrees<M: Method>(
+    method: M,
+    options: Options,
+    clouds: &Clouds,
+    seed: u64,
+    (tolerance, skipped): (f64, &[&str]),
+) {
+    let (ranks, is_spread, random) =
+        (1 + seed as usize % 4, seed / 4 % 2 == 1, &mut Random::new(seed));
+    let wanted = results(clouds.solve(&mut solver(method.clone(), options.clone())));
+    let own = clouds.weights.each_ref().map(|weights| shares(weights.len(), ranks, random));
+    let found = on_ranks(ranks, |rank| {
+        let (source, target) = (
+            part(clouds, 0, own[0][rank.rank].clone()),
+            part(clouds, 1, own[1][rank.rank].clone()),
+        );
+        let options = options
+            .clone()
+            .spread_target(is_spread)
+            .spread_gradients(true)
+            .threads(1 + rank.rank % 2);
+        let mut solver = rank.solver(method.clone(), options);
+        results(
+            solver.solve(&source, &if is_spread { target } else { clouds.side(1) }, None).unwrap(),
+        )
+    });
+    assert!(found.iter().all(|own| own.scalars == found[0].scalars));
+    assert_near("a scalar", &found[0].scalars, &wanted.scalars, tolerance);
+    for (side, arrays) in wanted.sides.iter().enumerate() {
+        for (name, wanted) in arrays.iter().filter(|(name, _)| !skipped.contains(name)) {
+            let mut parts = found.iter().map(|own| {
+                own.sides[side].iter().find(|array| array.0 == *name).map(|array| array.1.clone())
+            });
+            if *name == "plan"
+                && is_spread
+                && found[0].sides[0].iter().all(|array| array.0 != "plan")
+            {
+                assert!(parts.all(|part| part.is_none()));
+            } else if side == 0 || is_spread {
+                assert_near(
+                    name,
+                    &parts.flat_map(Option::unwrap).collect::<Vec<_>>(),
+                    wanted,
+                    tolerance,
+                );
+            } else {
+                parts.for_each(|part| assert_near(name, &part.unwrap(), wanted, tolerance));
+            }
+        }
+    }
+}
+
+fn varied(seed: u64) -> Clouds {
+    match seed / 8 % 8 {
+        0 => Clouds::random(410, 290, 3, seed),
+        _ => Clouds::awkward(seed, 30, 1 + seed as usize % 3),
+    }
+}
+
+#[test]
+fn sinkhorn_gives_the_results_of_one_process() {
+    for_seeds(192, |seed| {
+        let random = &mut Random::new(!seed);
+        let options = [Options::new(), Options::new().memory_limit(0.0)][random.below(2)]
+            .clone()
+            .tolerance(1e-11);
+        let options = match random.below(5) {
+            0 => options.metric(Metric::Manhattan).power(1.5),
+            1 => options.normalize(true),
+            _ => options,
+        };
+        let method = Sinkhorn::new().relative_epsilon([1.0, 0.2, 0.05][random.below(3)]);
+        let method = if random.below(4) == 0 {
+            method.penalties(2.0, [0.5, INF][random.below(2)])
+        } else {
+            method
+        };
+        agrees(method, options, &varied(seed), seed, (1e-5, &[]));
+    });
+}
+
+#[test]
+fn sinkhorn_is_stable_at_a_small_epsilon_and_in_single_precision() {
+    for_seeds(16, |seed| {
+        let (clouds, options) = (
+            Clouds::random(90, 70, 2, seed),
+            Options::new().memory_limit([1e9, 0.0][seed as usize / 8 % 2]),
+        );
+        agrees(
+            Sinkhorn::new().relative_epsilon(5e-4),
+            options.clone(),
+            &clouds,
+            seed,
+            (1e-6, &["potential", "weight gradient"]),
+        );
+        agrees(
+            Sinkhorn::new().precision(Precision::Single),
+            options.metric(Metric::GreatCircle),
+            &clouds.mapped(|x| vec![x[0].sin(), x[1]]),
+            seed,
+            (1e-4, &[]),
+        );
+    });
+}
+
+#[test]
+fn the_divergence_gives_the_results_of_one_process() {
+    for_seeds(96, |seed| {
+        let options = Options::new()
+            .tolerance(1e-11)
+            .memory_limit([1e9, 0.0][seed as usize % 3 / 2])
+            .normalize(seed % 5 == 0);
+        let method =
+            SinkhornDivergence::new().epsilon(1.0).penalty(if seed % 7 == 0 { 3.0 } else { INF });
+        agrees(method, options, &varied(seed), seed, (1e-5, &[]));
+    });
+}
+
+#[test]
+fn spar_sink_draws_the_sample_of_one_process() {
+    for_seeds(48, |seed| {
+        let mut clouds = Clouds::random(300, [300, 170][seed as usize / 8 % 2], 2, seed);
+        if seed % 3 == 0 {
+            clouds = Clouds::uniform(&clouds.points[0], &clouds.points[1], 2);
+        }
+        let method = SparSink::new().relative_epsilon(0.3).samples(12_000).refine(seed % 5 == 0);
+        agrees(method, Options::new().tolerance(1e-11).seed(seed), &clouds, seed, (1e-5, &[]));
+    });
+}
+
+#[test]
+fn lowrank_finds_the_factors_of_one_process() {
+    for_seeds(24, |seed| {
+        let clouds = Clouds::random(if seed / 8 == 2 { 5000 } else { 150 }, 120, 3, seed);
+        let method = LowRank::new()
+            .rank(4)
+            .start([LowRankStart::KMeans, LowRankStart::Random][seed as usize / 8 % 2]);
+        agrees(method, Options::new().seed(seed), &clouds, seed, (1e-3, &["factor", "plan"]));
+    });
+}
+
+#[test]
+fn spread_factors_are_a_plan_of_the_value() {
+    let clouds = Clouds::random(60, 45, 2, 0);
+    let found = on_ranks(3, |rank| {
+        let own = [[0..0, 0..30], [0..41, 30..45], [41..60, 45..45]][rank.rank].clone();
+        let mut solver = rank.solver(LowRank::new().rank(5), Options::new().spread_target(true));
+        let found = solver
+            .solve(&part(&clouds, 0, own[0].clone()), &part(&clouds, 1, own[1].clone()), None)
+            .unwrap();
+        (
+            found.value(),
+            found.factor_weights().unwrap().to_vec(),
+            [found.source_factor(), found.target_factor()].map(|x| flat(x.unwrap())),
+        )
+    });
+    let [q, r] =
+        [0, 1].map(|side| found.iter().flat_map(|own| own.2[side].clone()).collect::<Vec<_>>());
+    let plan = between(&q, &r, 5, |q, r| (0..5).map(|k| q[k] * r[k] / found[0].1[k]).sum());
+    let problem = clouds.dense(squared);
+    assert!(problem.marginal_error(&plan) < 1e-12);
+    assert_close(found[2].0, problem.price(&plan, |cost| cost), 1e-12);
+}
+
+#[test]
+fn sliced_gives_the_results_of_one_process() {
+    for_seeds(96, |seed| {
+        let random = &mut Random::new(!seed);
+        let method = [Sliced::new(), Sliced::new(), Sliced::circular(2.0), Sliced::polynomial(3)]
+            [random.below(4)]
+        .clone();
+        let options = Options::new()
+            .projections(5)
+            .power([2.0, 1.0, 3.5][random.below(3)])
+            .normalize(seed % 3 == 0);
+        let clouds = Clouds::random(1 + random.below(90), 1 + random.below(90), 3, seed);
+        agrees(method.clone(), options.clone(), &clouds, seed, (1e-9, &[]));
+        // At ties there are many subgradients.
+        agrees(
+            method,
+            options,
+            &Clouds::awkward(seed, 60, 2),
+            seed,
+            (1e-9, &["gradient", "weight gradient"]),
+        );
+    });
+    for_seeds(8, |seed| {
+        let far = Clouds::random(300, 200, 2, seed).mapped(|x| vec![x[0] + 1e12, x[1]]);
+        agrees(Sliced::new(), Options::new().projections(4), &far, seed, (1e-9, &[]));
+    });
+}
+
+#[test]
+fn absent_weights_are_uniform_over_all_ranks() {
+    let Clouds { points: [x, y], .. } = Clouds::random(50, 40, 2, 1);
+    let wanted = Clouds::uniform(&x, &y, 2).value(Sinkhorn::new(), Options::new());
+    on_ranks(3, |rank| {
+        let [source, target] = [[&x[..14], &y[..70]], [&[], &[]], [&x[14..], &y[70..]]][rank.rank]
+            .map(|own| if own.is_empty() { Measure::new() } else { cloud(own, 2) });
+        assert_close(
+            rank.solver(Sinkhorn::new(), Options::new().spread_target(true))
+                .solve(&source, &target, None)
+                .unwrap()
+                .value(),
+            wanted,
+            1e-12,
+        );
+    });
+}
+
+#[test]
+fn each_rank_may_give_its_rows_of_a_cost() {
+    for_seeds(24, |seed| {
+        let (problem, ranks) = (
+            Dense::random(23, 17, seed)
+                .with_cost(|i, j, cost| if (i + 2 * j) % 5 == 0 { INF } else { cost }),
+            1 + seed as usize % 4,
+        );
+        let (wanted, own) =
+            (problem.solve(Sinkhorn::new()).unwrap(), shares(23, ranks, &mut Random::new(seed)));
+        let found = on_ranks(ranks, |rank| {
+            let (own, mut solver) =
+                (own[rank.rank].clone(), rank.solver(Sinkhorn::new(), Options::new()));
+            let costs = &problem.cost[17 * own.start..17 * own.end];
+            let allowed = || (0..costs.len()).filter(|&at| costs[at] < INF);
+            let starts: Vec<usize> =
+                (0..=own.len()).map(|i| allowed().filter(|at| at / 17 < i).count()).collect();
+            let (columns, values): (Vec<_>, Vec<_>) =
+                allowed().map(|at| (at % 17, costs[at])).unzip();
+            let call = |i: usize, j: usize| costs[17 * i + j];
+            let cost = [
+                rows(costs, 17).into(),
+                Matrix::csr(&starts, &columns, &values, 17),
+                Matrix::callback(own.len(), 17, &call),
+            ][seed as usize / 4 % 3];
+            Answer::from(solver.solve(&Measure::new(), &Measure::new(), Some(cost)).unwrap())
+        });
+        assert_close(found[0].value, wanted.value, 1e-10);
+        assert_all_close(
+            &found.iter().flat_map(|own| own.plan.clone()).collect::<Vec<_>>(),
+            &wanted.plan,
+            1e-8,
+        );
+    });
+}
+
+#[test]
+fn a_warm_start_survives_sources_that_change_rank() {
+    let clouds = Clouds::random(200, 150, 2, 0);
+    for is_spread in [false, true] {
+        on_ranks(2, |rank| {
+            let (own, target) = (
+                rank.rank,
+                if is_spread { part(&clouds, 1, even(150, &rank)) } else { clouds.side(1) },
+            );
+            let mut solver = rank
+                .solver(Sinkhorn::new(), Options::new().warm_start(true).spread_target(is_spread));
+            let cold = Answer::from(
+                solver
+                    .solve(&part(&clouds, 0, [0..80, 80..200][own].clone()), &target, None)
+                    .unwrap(),
+            );
+            let moved = part(&clouds, 0, [0..200, 200..200][own].clone());
+            let warm = Answer::from(solver.solve(&moved, &target, None).unwrap());
+            assert!(
+                warm.warm_started && 4 * warm.iterations < cold.iterations,
+                "{} after {}",
+                warm.iterations,
+                cold.iterations
+            );
+            assert_close(warm.value, cold.value, 1e-12);
+            // Potentials that travel with their points serve too, and a rank may know none.
+            solver.set_initial_potentials((own == 0).then_some(&warm.f), None).unwrap();
+            let given = solver.solve(&moved, &target, None).unwrap();
+            assert!(given.warm_started() && 4 * given.iterations() < cold.iterations);
+        });
+    }
+}
