@@ -41,16 +41,22 @@ mod barycenter;
 
 mod learn;
 
+mod views;
+
+mod adapt;
+
 mod decentralized;
 
 mod ffi;
 
+pub use adapt::{BarycentricMap, SinkhornLpl1};
 pub use barycenter::{
     Barycenter, Barycenter1d, FreeBarycenter, GaussianBarycenter, Interpolation, SlicedBarycenter,
 };
 pub use decentralized::Decentralized;
 pub use entropic::{
-    Badmm, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence, Stochastic,
+    Badmm, Conditional, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence,
+    SinkhornEnergy, Stochastic,
 };
 pub use exact::{Emd, Gaussian};
 pub use faer;
@@ -61,6 +67,9 @@ pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Communicator, Error, Progress, Reduction, Status, ThreadPool};
-pub use sliced::{Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d};
+pub use sliced::{
+    AmortizedMaxSliced, Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d,
+};
 pub use solver::{Gradient, Method, Model, Options, Pairwise, Solution, Solver};
 pub use sparse::{Quadratic, SparSink};
+pub use views::{KernelFusion, ViewModel};

@@ -7,10 +7,11 @@ mod support;
 
 use kantor::faer::Mat;
 use kantor::{
-    Badmm, Barycenter, Barycenter1d, Emd, FreeBarycenter, Gaussian, GaussianBarycenter, GraphModel,
-    Gromov, GromovAlgorithm, GromovStart, Interpolation, LowRank, Matrix, Measure, Method, Model,
-    Options, Precision, Proximal, Quadratic, Sinkhorn, SinkhornDivergence, Sliced,
-    SlicedBarycenter, SlicedGromov, Solver, SparSink, Status, Stochastic, Wasserstein1d,
+    AmortizedMaxSliced, Badmm, Barycenter, Barycenter1d, Conditional, Emd, FreeBarycenter,
+    Gaussian, GaussianBarycenter, GraphModel, Gromov, GromovAlgorithm, GromovStart, Interpolation,
+    LowRank, Matrix, Measure, Method, Model, Options, Precision, Proximal, Quadratic, Sinkhorn,
+    SinkhornDivergence, SinkhornLpl1, Sliced, SlicedBarycenter, SlicedGromov, Solver, SparSink,
+    Status, Stochastic, Wasserstein1d,
 };
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -203,6 +204,11 @@ fn methods_on_clouds_allocate_nothing_after_reserve() {
     check(Sinkhorn::new(), 3);
     check(SlicedGromov::new(), 3);
     check(Gromov::new(), 3);
+    check(Sinkhorn::new(), 8);
+    check(SinkhornDivergence::new(), 8);
+    check(Conditional::new(), 3);
+    check(AmortizedMaxSliced::new(), 3);
+    check(SinkhornLpl1::new(), 3);
 }
 
 #[test]
@@ -269,7 +275,7 @@ fn pairs_of_graphs_allocate_by_size_and_not_by_pair() {
     let mut count = |len: usize| taken(|| drop(solver.pairwise(&graphs[..len], None).unwrap())).0;
     // The first call grows the workspace to the largest pair.
     count(60);
-    assert_eq!([count(60), count(2)], [2, 2], "the values and the statuses");
+    assert_eq!([count(60), count(2)], [3, 3], "the values, and the statuses in two forms");
 }
 
 #[test]

@@ -106,6 +106,35 @@ inline constexpr Method<Verb::transform> graphon_sample{"graphon_sample"};
 // Entropic transport, at squared distances and a mass of 1, between source and
 // target agents that talk in pairs. The measures are the agents.
 inline constexpr Method<Verb::fit> decentralized{"decentralized"};
+// The mean cost of two one-sided plans. Each is a softmax of the distances
+// between features, or without them, of the cost.
+inline constexpr Method<Verb::solve> conditional{"conditional"};
+// The minibatch energy distance. Each measure's halves are two batches, and the
+// value is the mean of sinkhorn between the measures' batches, less that within
+// them.
+inline constexpr Method<Verb::solve> sinkhorn_energy{"sinkhorn_energy"};
+// W_p^p along the direction that a learned linear model gives. It is w + X'u /
+// n + Y'v / m, for the points X and Y.
+inline constexpr Method<Verb::solve> amortized_max_sliced{"amortized_max_sliced"};
+// Entropic transport that keeps the classes of the sources apart. The value is
+// that of sinkhorn plus the class penalty, at a local optimum.
+inline constexpr Method<Verb::solve> sinkhorn_lpl1{"sinkhorn_lpl1"};
+// Maps the first of two measures to the means of a plan's rows, and new points
+// as their nearest source. The value is the mean squared move, or 0 between
+// different dimensions.
+inline constexpr Method<Verb::fit> barycentric_map{"barycentric_map"};
+// Linear maps of unaligned views to one white space, of least mean sliced value
+// between the views, at a local optimum.
+inline constexpr Method<Verb::fit> sliced_cca{"sliced_cca"};
+// As sliced_cca, for the mean sliced value from the views to one learned
+// reference.
+inline constexpr Method<Verb::fit> sliced_gcca{"sliced_gcca"};
+// As sliced_cca, for the value of sinkhorn on the sliced values, among the
+// views or from them to learned references. Its plan groups the views.
+inline constexpr Method<Verb::fit> hierarchical{"hierarchical"};
+// Clusters the samples of unaligned views, by their plans to a small
+// gw_barycenter of the views' kernels.
+inline constexpr Method<Verb::fit> kernel_fusion{"kernel_fusion"};
 
 namespace option {
 
@@ -120,10 +149,15 @@ inline constexpr Option<std::int64_t> batch_size{"batch_size"};
 // Agents send this many signs and a norm in place of each point. With 0 they
 // send the points.
 inline constexpr Option<std::int64_t> bits{"bits"};
+// The factor of sqrt(0.001 + the mass from a class to a target), in units of
+// the cost.
+inline constexpr Option<double> class_penalty{"class_penalty"};
 // The number of centres, or of graphons in a mixture.
 inline constexpr Option<std::int64_t> clusters{"clusters"};
 // A transform takes NaN entries as unknown, and fills them in.
 inline constexpr Option<bool> complete{"complete"};
+// The dimension of the shared space, at most the rank of each view.
+inline constexpr Option<std::int64_t> components{"components"};
 // A dense, finite cost from the points of every measure to the support, in
 // place of both.
 inline constexpr Option<View> cost{"cost"};
@@ -146,6 +180,9 @@ inline constexpr Option<double> epsilon{"epsilon"};
 inline constexpr Option<double> heat_time{"heat_time"};
 // The features that a fit begins from, one atom below the other.
 inline constexpr Option<View> initial_features{"initial_features"};
+// The d + n + m numbers w, u and v of a cold solve. Unset, they are 0, 1 and
+// -1, which give the difference of the means.
+inline constexpr Option<View> initial_parameters{"initial_parameters"};
 // A dense n x m plan to begin from, in place of start, until it is unset.
 inline constexpr Option<View> initial_plan{"initial_plan"};
 // A start for the next solve only, n x 1. NaN entries are filled by
@@ -157,6 +194,9 @@ inline constexpr Option<View> initial_structure{"initial_structure"};
 // A start for the next solve only, m x 1. NaN entries are filled by
 // c-transform.
 inline constexpr Option<View> initial_target_potential{"initial_target_potential"};
+// A whole number for each source: its class, or if it is negative, none. Unset,
+// no source has one.
+inline constexpr Option<View> labels{"labels"};
 // Also learns atoms of node weights, which a graph mixes by shares of their
 // own.
 inline constexpr Option<bool> learn_weights{"learn_weights"};
@@ -169,6 +209,8 @@ inline constexpr Option<double> loss_power{"loss_power"};
 inline constexpr Option<double> mass{"mass"};
 // Stops after this many iterations.
 inline constexpr Option<std::int64_t> max_iterations{"max_iterations"};
+// Takes the values of max_sliced in place of those of sliced.
+inline constexpr Option<bool> max_sliced{"max_sliced"};
 // The weight of each measure, scaled to a total of 1. Unset, they are equal.
 inline constexpr Option<View> measure_weights{"measure_weights"};
 // The most bytes for an array of an entry a pair. Unset, three quarters of the
@@ -191,6 +233,8 @@ inline constexpr Option<bool> orthogonal{"orthogonal"};
 inline constexpr Option<std::int64_t> partners{"partners"};
 // Unbalanced transport: both source_penalty and target_penalty of sinkhorn.
 inline constexpr Option<double> penalty{"penalty"};
+// The plan of any method, dense or sparse. Unset, that of emd.
+inline constexpr Option<View> plan{"plan"};
 // The cost from points or features is the metric to this power.
 inline constexpr Option<double> power{"power"};
 // The number of random directions, or of subspaces.
@@ -203,6 +247,8 @@ inline constexpr Option<double> radius{"radius"};
 // Of a low-rank plan, at most the smaller side. 0 takes 20, or that side if it
 // is less.
 inline constexpr Option<std::int64_t> rank{"rank"};
+// The learned references that the views go to. With 0 they go to each other.
+inline constexpr Option<std::int64_t> references{"references"};
 // Solves again on a sample from the first plan, which takes three passes over
 // the whole cost.
 inline constexpr Option<bool> refine{"refine"};
@@ -395,6 +441,11 @@ inline constexpr Result<double> epsilon{"epsilon"};
 inline constexpr Result<std::vector<double>> factor_weights{"factor_weights"};
 // Its features, one row a node, if it is fused.
 inline constexpr Result<Array<double>> features{"features"};
+// The barycenter: a kernel among the clusters.
+inline constexpr Result<Array<double>> fused_kernel{"fused_kernel"};
+// The group of each view: its heaviest reference, or else shared with the view
+// that it sends most to.
+inline constexpr Result<std::vector<std::int64_t>> groups{"groups"};
 // The iterations that the solve took.
 inline constexpr Result<std::int64_t> iterations{"iterations"};
 // The cluster of each node of the one graph.
@@ -411,12 +462,24 @@ inline constexpr Result<Array<double>> mahalanobis{"mahalanobis"};
 inline constexpr Result<Array<double>> map{"map"};
 // The offset of the optimal map, d x 1, unless it overflows.
 inline constexpr Result<std::vector<double>> map_offset{"map_offset"};
+// A list: the offset of each of those maps.
+inline constexpr Result<std::vector<double>> map_offsets{"map_offsets"};
+// A list: the points of each measure after the map. The fit of a barycentric
+// map has only the source's.
+inline constexpr Result<Array<double>> mapped{"mapped"};
+// A list: A in the map x -> A x + offset of each view.
+inline constexpr Result<Array<double>> maps{"maps"};
 // The L1 error of the plan's row and column sums, relative to the mass.
 inline constexpr Result<double> marginal_error{"marginal_error"};
 // The total of the plan.
 inline constexpr Result<double> mass{"mass"};
 // For each source, the target that gets most of its mass.
 inline constexpr Result<std::vector<std::int64_t>> matching{"matching"};
+// The derivative of the value by the parameters before their step, unless it
+// overflows.
+inline constexpr Result<std::vector<double>> parameter_gradient{"parameter_gradient"};
+// w, u and v after their step.
+inline constexpr Result<std::vector<double>> parameters{"parameters"};
 // The transport plan, n x m. It can also be read as triplets, or applied. A
 // given cost past memory_limit leaves none.
 inline constexpr Result<Array<double>> plan{"plan"};
@@ -427,8 +490,12 @@ inline constexpr Result<Array<double>> plans{"plans"};
 inline constexpr Result<Array<double>> points{"points"};
 // A list: the dual potential of each agent that this process holds.
 inline constexpr Result<std::vector<double>> potentials{"potentials"};
+// A list: the points of each reference.
+inline constexpr Result<Array<double>> reference_points{"reference_points"};
 // The value plus the regulariser, if there is one.
 inline constexpr Result<double> regularized_value{"regularized_value"};
+// A list: the cluster of each sample of each view.
+inline constexpr Result<std::vector<std::int64_t>> sample_labels{"sample_labels"};
 // Q in a plan Q diag(1 / g) R' of low rank, n x rank.
 inline constexpr Result<Array<double>> source_factor{"source_factor"};
 // The derivative of the value by source.features. A given cost has none.
@@ -470,6 +537,11 @@ inline constexpr Result<std::vector<double>> target_weights{"target_weights"};
 inline constexpr Result<double> transport_cost{"transport_cost"};
 // The objective that the method minimises, with no root and no half.
 inline constexpr Result<double> value{"value"};
+// The weight of each of those values in the objective.
+inline constexpr Result<Array<double>> view_plan{"view_plan"};
+// The sliced value from each view (a row) to each reference, or else to each
+// view.
+inline constexpr Result<Array<double>> view_values{"view_values"};
 // 1 if the solve began from the last one or from a given start, and 0 if it
 // began cold.
 inline constexpr Result<std::int64_t> warm_started{"warm_started"};

@@ -15,6 +15,32 @@ pub fn named<R>(k: usize, work: impl FnOnce(&str) -> R) -> R {
     work(std::str::from_utf8(&text.get_ref()[..text.position() as usize]).expect("ASCII"))
 }
 
+/// Packs the points and weights of measure `k`, in rows, and returns it.
+pub fn load_points<'m>(
+    call: &Gathering<'_, 'm>,
+    k: usize,
+    sample: &mut Sample,
+) -> Result<Measure<'m>> {
+    let measure = (call.measures.get)(k)?;
+    named(k, |name| {
+        let points =
+            measure.points.ok_or_else(|| Error::Input(format!("{name}.points is absent")))?;
+        sample.fit(
+            &mut Room::allocating(),
+            measure.len(name, None)?,
+            check_count(points.size().1, name, "coordinates")?,
+        )?;
+        sample.load(&measure, name, Layout::Rows, false)?;
+        if sample.largest > MAX_COORDINATE {
+            return Err(Error::Range(format!(
+                "{name}.points reach {:e}, past the limit of {MAX_COORDINATE:e}; scale them down",
+                sample.largest
+            )));
+        }
+        Ok(measure)
+    })
+}
+
 /// The weight of each measure, and the mass that they all have.
 #[derive(Default)]
 pub struct Shares {
@@ -74,27 +100,16 @@ impl Members {
     pub fn load(&mut self, gathering: &Gathering<'_, '_>, cost_rows: Option<usize>) -> Result<()> {
         self.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
         Room::allocating().fit_many(&mut self.samples, gathering.measures.len, |room, k, sample| {
-            let measure = (gathering.measures.get)(k)?;
+            let measure = if cost_rows.is_none() {
+                load_points(gathering, k, sample)?
+            } else {
+                (gathering.measures.get)(k)?
+            };
             named(k, |name| {
-                if cost_rows.is_none() && measure.points.is_none() {
-                    return Err(Error::Input(format!("{name}.points is absent")));
+                if let Some(rows) = cost_rows {
+                    sample.fit(room, measure.len(name, Some((rows, "rows")))?, 0)?;
                 }
-                let len = measure.len(name, cost_rows.map(|rows| (rows, "rows")))?;
-                let points = measure.points.filter(|_| cost_rows.is_none());
-                let d = points
-                    .map_or(Ok(0), |points| check_count(points.size().1, name, "coordinates"))?;
-                sample.fit(room, len, d)?;
-                if d > 0 {
-                    sample.load(
-                        &Measure { weights: None, ..measure },
-                        name,
-                        Layout::Rows,
-                        false,
-                    )?;
-                    if sample.largest > MAX_COORDINATE {
-                        return Err(Error::Range(format!("{name}.points reach {:e}, past the limit of {MAX_COORDINATE:e}; scale them down", sample.largest)));
-                    }
-                }
+                let d = sample.dimension();
                 let total = read_weights(&measure, name, &mut sample.weights)?;
                 sample.weights.iter_mut().for_each(|weight| *weight /= total);
                 sample.uniform = None;

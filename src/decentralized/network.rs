@@ -4,13 +4,10 @@ use super::Decentralized;
 use super::agent::{Agent, Partner};
 use super::protocol::{Card, Protocol};
 use super::sketch::Sketcher;
-use crate::barycenter::named;
-use crate::geometry::{Clouds, Ground, Layout, Shape, check_count};
+use crate::barycenter::load_points;
+use crate::geometry::{Clouds, Ground, Shape};
 use crate::runtime::{Error, Ranks, Result, Room, view};
 use crate::solver::Gathering;
-
-/// Squared distances, and sums of them, stay far from overflow.
-const MAX_COORDINATE: f64 = 1e140;
 
 #[derive(Default)]
 pub struct Network {
@@ -45,21 +42,15 @@ impl Network {
         }
         (self.count, self.bytes_sent) = (0, 0);
         room.fit(&mut self.protocol.cards, count * ranks.count())?;
-        room.fit_many(&mut self.all, count, |room, k, agent| {
-            let (measure, sample) = ((call.measures.get)(k)?, &mut agent.sample);
-            named(k, |name| {
-                let points = measure.points.ok_or_else(|| Error::Input(format!("{name}.points is absent")))?;
-                sample.fit(room, measure.len(name, None)?, check_count(points.size().1, name, "coordinates")?)?;
-                sample.load(&measure, name, Layout::Rows, false)?;
-                if sample.largest > MAX_COORDINATE {
-                    return Err(Error::Range(format!("{name}.points reach {:e}, past the limit of {MAX_COORDINATE:e}; scale them down", sample.largest)));
-                }
-                Ok(())
-            })?;
+        room.fit_many(&mut self.all, count, |_, k, agent| {
+            let (measure, sample) = (load_points(call, k, &mut agent.sample)?, &mut agent.sample);
             (0..sample.len).for_each(|i| sample.weights[i] = sample.weight(i) / sample.total);
             let mass = if measure.weights.is_some() { sample.total } else { sample.len as f64 };
             agent.number = k + ranks.own();
-            ranks.gather(Card { len: sample.len, d: sample.dimension(), mass }, &mut self.protocol.cards[k..])
+            ranks.gather(
+                Card { len: sample.len, d: sample.dimension(), mass },
+                &mut self.protocol.cards[k..],
+            )
         })?;
         self.count = count;
         self.protocol.load(method)

@@ -1,9 +1,9 @@
 //! The method `sinkhorn_divergence` (Genevay, Peyré and Cuturi; unbalanced, Séjourné et al.).
 
+use super::terms::{self, Term, add_term, solve_small};
 use super::{Precision, Sinkhorn, SinkhornSpace};
-use crate::geometry::{Balance, Clouds, Inputs, Measure, Shape, Spread, Start, Weights};
-use crate::plan::{Gibbs, Implicit, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, Team, view, view_mut};
+use crate::geometry::{Balance, Inputs, Measure, Shape, Spread, Start, Weights};
+use crate::runtime::{Buffer, Result, Room, Team, view, view_mut};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Spreading, Summary,
@@ -41,19 +41,13 @@ impl SinkhornDivergence {
     }
 }
 
-/// What one term leaves, so that the next can take over its kernel.
-#[derive(Default)]
-struct Term {
-    clouds: Clouds,
-    plan: Gibbs,
-    potential: Buffer<f64>,
-}
-
 #[derive(Default)]
 pub struct Workspace {
     sinkhorn: SinkhornSpace,
     weights: Weights,
     terms: [Term; 3],
+    /// That of each term's target.
+    potentials: [Buffer<f64>; 3],
     slopes: [Buffer<f64>; 2],
     /// On ranks, the derivatives by the points, which are taken while each term's plan is at hand.
     pulls: Option<[Buffer<f64>; 2]>,
@@ -74,6 +68,10 @@ fn term_shape(shape: Shape, spread: Spread, sides: [usize; 2]) -> Shape {
         spread: Some(Spread { whole: pick(spread.whole), largest, is_ring, ..spread }),
         ..shape
     }
+}
+
+fn start_from(is_warm: bool, potential: &[f64]) -> Start<'_> {
+    if is_warm { Start::Given([None, Some(potential)]) } else { Start::Cold }
 }
 
 impl Method for SinkhornDivergence {}
@@ -121,11 +119,12 @@ impl Algorithm for SinkhornDivergence {
             )?;
             space.pulls = None;
         }
-        for (term, (sides, _)) in space.terms.iter_mut().zip(TERMS) {
-            let shape = Shape::of_points(counts[sides[0]], counts[sides[1]], shape.d);
-            term.clouds.fit(room, shape, options.ground())?;
-            term.plan.fit(room, shape)?;
-            room.fit(&mut term.potential, shape.m)?;
+        for ((term, potential), (sides, _)) in
+            space.terms.iter_mut().zip(&mut space.potentials).zip(TERMS)
+        {
+            let shape = Shape { n: counts[sides[0]], m: counts[sides[1]], ..shape };
+            term.fit(&self.sinkhorn, room, shape, options)?;
+            room.fit(potential, shape.m)?;
         }
         space.threads = threads;
         space.slopes.iter_mut().zip(counts).try_for_each(|(slopes, len)| room.fit(slopes, len))?;
@@ -133,11 +132,11 @@ impl Algorithm for SinkhornDivergence {
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
-        self.sinkhorn.worth_threads(Shape::of_points(shape.n.max(shape.m), shape.n.max(shape.m), 0))
+        terms::worth_threads(shape.n.max(shape.m))
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { sinkhorn, weights, terms, slopes, pulls, threads } = space;
+        let Workspace { sinkhorn, weights, terms, potentials, slopes, pulls, threads } = space;
         let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
         weights.load(&call.inputs, call.options.normalize, method.totals())?;
         let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
@@ -153,7 +152,12 @@ impl Algorithm for SinkhornDivergence {
         let (mut all, mut size) = (Summary { warm_started: true, ..Summary::default() }, 0.0);
         slopes.iter_mut().chain(pulls.iter_mut().flatten()).for_each(|sums| sums.fill(0.0));
         let ranks = call.inputs.source.part.ranks;
-        for (term, (sides, factor)) in terms.iter_mut().zip(TERMS) {
+        let is_warm = matches!(call.start, Start::Warm);
+        solve_small(&method, terms, &Call { options, ..*call }, |k| {
+            let [source, target] = TERMS[k].0.map(|side| measures[side]);
+            (Inputs { source, target, cost: None }, start_from(is_warm, &potentials[k]))
+        })?;
+        for ((term, potential), (sides, factor)) in terms.iter_mut().zip(potentials).zip(TERMS) {
             let [source, target] = sides.map(|side| measures[side]);
             // The ranks also share the rows of the term of a target that they all hold.
             let is_cut = ranks.exist() && !source.part.ranks.exist();
@@ -162,16 +166,15 @@ impl Algorithm for SinkhornDivergence {
                 target,
                 cost: None,
             };
-            let is_warm = matches!(call.start, Start::Warm);
-            let start =
-                if is_warm { Start::Given([None, Some(&term.potential)]) } else { Start::Cold };
-            let shape = inputs.shape()?;
-            method.fit(sinkhorn, &mut Room::allocating(), shape, options, *threads)?;
+            let (shape, start) = (inputs.shape()?, start_from(is_warm, potential));
             sinkhorn.is_mirrored = ranks.exist() && sides[0] == sides[1];
-            let own =
-                method.solve(sinkhorn, &Call { inputs, shape, options, start, team: call.team })?;
+            let (own, sinkhorn) = term.solve(
+                &method,
+                (sinkhorn, *threads),
+                &Call { inputs, shape, options, start, team: call.team },
+            )?;
             method.epsilon.absolute = own.epsilon;
-            term.potential.copy_from_slice(sinkhorn.potentials()[1]);
+            potential.copy_from_slice(sinkhorn.potentials()[1]);
             for (end, side) in sides.into_iter().enumerate() {
                 simd.add_scaled(
                     factor,
@@ -192,16 +195,9 @@ impl Algorithm for SinkhornDivergence {
                     )?;
                     pull.iter_mut().for_each(|x| *x *= sign);
                 }
-            } else {
-                term.clouds.load(&inputs)?;
-                term.plan.copy_from(&sinkhorn.gibbs);
             }
-            (all.value, size) = (all.value + factor * own.value, size + own.value.abs());
-            all.status = if all.status == Status::Solved { own.status } else { all.status };
-            all.marginal_error =
-                own.marginal_error.map(|error| error.max(all.marginal_error.unwrap_or(0.0)));
-            all.iterations += own.iterations;
-            all.warm_started &= own.warm_started;
+            add_term(&mut all, factor, &own);
+            size += own.value.abs();
         }
         let (epsilon, surplus) = (method.epsilon.absolute.unwrap_or(0.0), totals[0] - totals[1]);
         simd.add_constant(epsilon * surplus, &mut slopes[0]);
@@ -233,9 +229,7 @@ impl Algorithm for SinkhornDivergence {
 impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         match input {
-            Input::Points => {
-                Some((self.slopes[side].len(), self.terms[0].clouds.given_dimension()))
-            }
+            Input::Points => Some((self.slopes[side].len(), self.terms[0].given_dimension())),
             Input::Weights => Some((self.slopes[side].len(), 1)),
             _ => None,
         }
@@ -268,15 +262,8 @@ impl Derivatives for Workspace {
             return Ok(());
         }
         // A cloud's own plan is symmetric, so its two half pulls make one.
-        for Term { clouds, plan, .. } in [&self.terms[1 + side], &self.terms[0]] {
-            out.as_mut().col_iter_mut().for_each(|column| column.iter_mut().for_each(|x| *x = -*x));
-            Stored::Implicit(Implicit { plan, clouds, axes: None }).add_pull(
-                clouds,
-                side,
-                team,
-                out.as_mut(),
-            );
-        }
+        self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut());
+        self.terms[0].add_pull((side, 1.0), team, out);
         Ok(())
     }
 }

@@ -28,6 +28,9 @@ const MAX_PAIRS: f64 = 1e13;
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
 /// save memory keep one only up to this many points a side.
 const MAX_LEAN_FACTOR: usize = 20_000;
+/// Points of this many columns cost more to compare than a pair costs to keep in cache.
+const WORTH_KEEPING: usize = 8;
+const MAX_KEPT: usize = 1 << 18;
 
 #[derive(Default)]
 struct Route {
@@ -48,6 +51,8 @@ pub struct Workspace {
     /// As `Scaling::is_mirrored`.
     pub(super) is_mirrored: bool,
     kernel: ScaledKernel,
+    /// Those of a small problem on wide points.
+    costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
     axes: Mutex<Axes>,
     ring: Mutex<(Ring, Puller)>,
@@ -116,6 +121,9 @@ impl Workspace {
                 .fit(room, Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape })?;
         }
         self.problem.fit(room, shape, options.ground(), threads)?;
+        let is_kept =
+            shape.d >= WORTH_KEEPING && shape.spread.is_none() && limit >= (8 * MAX_KEPT) as f64;
+        room.fit(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
         self.potentials.fit(room, shape)?;
         self.scaling.fit(room, shape)?;
         self.scaling.relaxed.fit(room, (method.totals() == Totals::Free).then_some(shape))?;
@@ -142,6 +150,7 @@ impl Workspace {
             scaling,
             route,
             kernel,
+            costs,
             gibbs,
             axes,
             ring,
@@ -153,6 +162,9 @@ impl Workspace {
         let (axes, (ring, _)) =
             (&mut *lock(axes), ring.get_mut().unwrap_or_else(PoisonError::into_inner));
         let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
+        if route.is_stored && costs.len() == call.shape.entries() {
+            problem.keep_cost(team, costs);
+        }
         let ring_bound = route.is_ring.then(|| ring.load(&call.inputs)).transpose()?;
         problem.ring = ring_bound.map(|_| ring);
         let marginals = method.marginals(problem.totals)?;

@@ -31,6 +31,7 @@ pub use cost::{Cost, Row};
 pub use digest::Digest;
 pub use distribute::sort_plain;
 pub use kmeans::KMeans;
+pub use matrix::read_dense;
 pub use matrix::{CostBlocks, Grid, Kind, Matrix};
 pub use measure::{Inputs, Measure, SIDES, Shape, check_count};
 pub use part::{Part, Spread};
@@ -43,7 +44,6 @@ pub use scale::or_one;
 pub use select::{fill_least, select_least};
 pub use separable::{GridRoom, Separable, Stages};
 pub use shortlist::{List, Shortlist};
-pub use slopes::euclidean_factor;
 pub use sort::{Word, index_of, sort_values};
 pub use structure::{Form, Structure};
 pub use weights::{

@@ -114,6 +114,16 @@ impl Clouds {
         Ok(())
     }
 
+    /// After a `fit` for the same problem.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.source.copy_from_slice(&other.source);
+        self.panels.copy_from_slice(&other.panels);
+        self.lengths
+            .iter_mut()
+            .zip(&other.lengths)
+            .for_each(|(own, other)| own.copy_from_slice(other));
+    }
+
     pub fn counts(&self) -> [usize; 2] {
         self.lengths.each_ref().map(|lengths| lengths.len())
     }
@@ -186,10 +196,30 @@ impl Clouds {
 
     /// Writes every cost, in rows of `m`.
     pub fn fill_all(&self, team: Team<'_>, out: &mut [f64], m: usize) {
-        const HEIGHT: usize = 64;
+        const HEIGHT: usize = 32;
+        // A wide cloud against itself needs only one triangle.
+        let is_mirrored = self.d >= 32
+            && self.counts()[0] == m
+            && (0..m).all(|i| self.coordinates(i, i).all(|(x, y)| x == y));
         team.each(out.chunks_mut(HEIGHT * m).enumerate(), |(k, out)| {
-            self.fill(k * HEIGHT..k * HEIGHT + out.len() / m, 0..m, out)
+            let rows = k * HEIGHT..k * HEIGHT + out.len() / m;
+            let width = if is_mirrored { rows.end } else { m };
+            self.fill(rows.clone(), 0..width, &mut out[..rows.len() * width]);
+            for r in (1..rows.len()).rev().filter(|_| width < m) {
+                out.copy_within(r * width..(r + 1) * width, r * m);
+            }
         });
+        for left in (HEIGHT..m).step_by(8).filter(|_| is_mirrored) {
+            let (upper, lower) = out.split_at_mut(left / HEIGHT * HEIGHT * m);
+            let lower = &lower[left % HEIGHT * m..];
+            for (i, row) in upper.chunks_exact_mut(m).enumerate() {
+                row[left..]
+                    .iter_mut()
+                    .take(8)
+                    .enumerate()
+                    .for_each(|(k, out)| *out = lower[k * m + i]);
+            }
+        }
     }
 
     /// Writes every cost, with a row for each of the `m` targets.

@@ -9,7 +9,7 @@ use super::{
     Bands, Combine, Ground, Inputs, Kind, Part, Ring, Row, Scratch, Separable, Shape, Stages,
     Totals,
 };
-use crate::runtime::{Error, Ranks, Result, Room, Team};
+use crate::runtime::{Error, Ranks, Result, Room, Team, view};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -168,6 +168,18 @@ impl<'a> Problem<'a> {
             self.survey = (bound <= MAX_COST).then_some(Survey { has_forbidden: false, bound });
         }
         self.survey.map(|_| clouds)
+    }
+
+    /// Computes the cost of points once, for every later pass. One that overflows is left to a pass,
+    /// which blames the points.
+    pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) {
+        let Some(clouds) = self.clouds() else { return };
+        clouds.fill_all(team, kept, self.shape.m);
+        let bound = crate::simd::active().span(kept).1;
+        if bound <= MAX_COST {
+            self.cost = Cost::F64(view(kept, self.shape.n, self.shape.m));
+            self.survey = Some(Survey { has_forbidden: false, bound });
+        }
     }
 
     /// Known after the first pass.

@@ -5,6 +5,26 @@ use super::{Ground, Metric};
 use faer::RowMut;
 
 impl Clouds {
+    /// Turns the masses from source `i` to the targets from `left` into the factors of their chords
+    /// in a Euclidean or cosine slope.
+    pub fn scale_by_chords(
+        &self,
+        side: usize,
+        (i, left): (usize, usize),
+        squares: &[f64],
+        masses: &mut [f64],
+    ) {
+        let (power, pairs) = (self.ground.power, masses.iter_mut().zip(squares));
+        if self.ground.metric == Metric::Euclidean {
+            return pairs.for_each(|(mass, &square)| *mass *= euclidean_factor(square, power));
+        }
+        for ((mass, &square), j) in pairs.zip(left..) {
+            // The cost is (square / 2)^power.
+            *mass *= 0.5 * euclidean_factor(0.5 * square, 2.0 * power)
+                / self.lengths[side][[i, j][side]];
+        }
+    }
+
     /// Adds `mass` times the derivative of the cost of (i, j) by the source's point (`side` 0) or
     /// the target's. Where the cost has a kink, it adds the mean of the slopes that meet there.
     pub fn add_slope(&self, side: usize, (i, j): (usize, usize), mass: f64, out: RowMut<'_, f64>) {
@@ -64,7 +84,7 @@ impl Clouds {
 
 /// The slope of |x - y|^power is this times x - y.
 #[inline]
-pub fn euclidean_factor(squared: f64, power: f64) -> f64 {
+fn euclidean_factor(squared: f64, power: f64) -> f64 {
     match power {
         2.0 => 2.0,
         _ if squared == 0.0 => 0.0,

@@ -49,13 +49,15 @@ fn sort_words(
     } else if len <= CACHED || bits <= 2 * MAX_DIGIT - 4 {
         let digit = (len.ilog2() / 2 + 4).min(MAX_DIGIT).min(bits.div_ceil(2));
         let rest = bits.saturating_sub(2 * digit);
-        two_passes(words, spare, 32 + rest, digit);
+        // Clearing the counts of the widest digit would take a short sort a quarter of its time.
+        let passes = if digit <= 8 { two_passes::<256> } else { two_passes::<{ 1 << MAX_DIGIT }> };
+        passes(words, spare, 32 + rest, digit);
         finish(values, words, spare, rest, sorted, zooms);
     } else {
         // Parts of a few thousand words, from few enough streams for the cache to hold their ends.
         let digit = (len.ilog2() - 12).min(10);
         let (shift, mut ends) = (32 + bits - digit, [0; 1 << MAX_DIGIT]);
-        words.iter().for_each(|&word| ends[digit_of(word, shift, digit)] += 1);
+        words.iter().for_each(|&word| ends[digit_of(word, shift, digit) % (1 << MAX_DIGIT)] += 1);
         scatter(words, spare, shift, digit, &mut ends);
         let mut start = 0;
         for &end in &ends[..1 << digit] {
@@ -68,31 +70,35 @@ fn sort_words(
     }
 }
 
-type Counts = [u32; 1 << MAX_DIGIT];
-
 #[inline(always)]
 fn digit_of(word: Word, shift: u32, digit: u32) -> usize {
-    (word >> shift) as usize & ((1 << digit) - 1) & ((1 << MAX_DIGIT) - 1)
+    (word >> shift) as usize & ((1 << digit) - 1)
 }
 
-fn two_passes(words: &mut [Word], spare: &mut [Word], shift: u32, digit: u32) {
-    let (mut low, mut high) = ([0; 1 << MAX_DIGIT], [0; 1 << MAX_DIGIT]);
+fn two_passes<const K: usize>(words: &mut [Word], spare: &mut [Word], shift: u32, digit: u32) {
+    let (mut low, mut high) = ([0; K], [0; K]);
     for &word in &*words {
-        low[digit_of(word, shift, digit)] += 1;
-        high[digit_of(word, shift + digit, digit)] += 1;
+        low[digit_of(word, shift, digit) % K] += 1;
+        high[digit_of(word, shift + digit, digit) % K] += 1;
     }
     scatter(words, spare, shift, digit, &mut low);
     scatter(spare, words, shift + digit, digit, &mut high);
 }
 
 /// Moves the words into the order of one digit. Each count becomes the end of its part.
-fn scatter(from: &[Word], to: &mut [Word], shift: u32, digit: u32, counts: &mut Counts) {
+fn scatter<const K: usize>(
+    from: &[Word],
+    to: &mut [Word],
+    shift: u32,
+    digit: u32,
+    counts: &mut [u32; K],
+) {
     let mut start = 0;
     for count in &mut counts[..1 << digit] {
         start += std::mem::replace(count, start);
     }
     for &word in from {
-        let next = &mut counts[digit_of(word, shift, digit)];
+        let next = &mut counts[digit_of(word, shift, digit) % K];
         to[*next as usize] = word;
         *next += 1;
     }

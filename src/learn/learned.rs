@@ -1,11 +1,11 @@
 //! All that a fit leaves for later calls.
 
-use super::adam::Adam;
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::gromov::{Gromov, GromovAlgorithm};
 use crate::runtime::{Buffer, Result, Room};
 use crate::simd;
+use crate::solver::Adam;
 use std::slice::Chunks;
 
 /// What the graphs of the fit were like.

@@ -157,6 +157,12 @@ impl Fitting for GraphModel {
 }
 
 impl Space {
+    /// That of the first atom, if there is a model.
+    pub(crate) fn structure(&self) -> Option<MatRef<'_, f64>> {
+        let Learned { outline, atoms, .. } = &self.model;
+        (outline.count > 0).then(|| view(atoms, outline.frame.size, outline.frame.size))
+    }
+
     pub(super) fn check_model(&self, method: &GraphModel) -> Result<()> {
         let outline = &self.model.outline;
         if outline.count == 0 || outline.kind != method.kind {
@@ -308,7 +314,6 @@ impl Lists for Space {
         };
         match list {
             _ if len == 0 => None,
-            List::Potentials => None,
             List::Plans if outline.kind == Kind::Factorization => None,
             List::Plans => {
                 let nearest = if outline.kind.has_centres() { least_at(&record.code) } else { 0 };
@@ -316,6 +321,7 @@ impl Lists for Space {
             }
             List::Completed => Some(view(completed()?[0], len, len)),
             List::CompletedFeatures => Some(view(completed().filter(|_| d > 0)?[1], len, d)),
+            _ => None,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Models of graphs that stand on Gromov-Wasserstein: barycenters, dictionaries, graphons and partitions.
 
-mod adam;
 mod atoms;
 mod attempt;
 mod batches;

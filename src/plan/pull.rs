@@ -1,24 +1,34 @@
 //! The derivative of a plan's cost by the points, with the plan held fixed.
 
 use super::implicit::{STRIP, Tile, tiles};
-use super::{ScaledKernel, Stored, row_blocks};
-use crate::geometry::{Clouds, Metric, euclidean_factor};
+use super::{Stored, row_blocks};
+use crate::geometry::{Clouds, Ground, Metric, read_dense};
 use crate::runtime::Team;
-use crate::simd::{self, Lanes, PANEL, Real};
+use crate::simd::{self, PANEL};
 use faer::MatMut;
 use std::ops::Range;
 
 impl Stored<'_> {
     /// Adds the derivative by the points of one side to `out`.
     pub fn add_pull(self, clouds: &Clouds, side: usize, team: Team<'_>, mut out: MatMut<'_, f64>) {
-        let is_euclidean = clouds.ground.metric == Metric::Euclidean;
+        let is_by_chords = matches!(clouds.ground.metric, Metric::Euclidean | Metric::Cosine);
         match self {
-            Self::Scaled(plan) if is_euclidean && plan.pattern().is_none() => {
-                let fill = if plan.is_single { fill_scaled::<f32> } else { fill_scaled::<f64> };
-                pull_dense(&|block, tile| fill(plan, block, tile), clouds, side, team, out);
+            Self::Scaled(plan) if is_by_chords && plan.pattern().is_none() => {
+                let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
+                    rows.zip(tile).for_each(|(i, out)| plan.write_run(i, cols.clone(), out))
+                };
+                pull_dense(&fill, clouds, side, team, out);
             }
-            Self::Implicit(plan) if is_euclidean => {
+            Self::Implicit(plan) if is_by_chords => {
                 pull_dense(&|block, tile| plan.fill(block, tile), clouds, side, team, out);
+            }
+            Self::Dense(plan) if is_by_chords => {
+                let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
+                    for (i, out) in rows.zip(tile) {
+                        read_dense(plan.subcols(cols.start, cols.len()), i..i + 1, out);
+                    }
+                };
+                pull_dense(&fill, clouds, side, team, out);
             }
             _ => self.for_each(|i, j, mass| {
                 clouds.add_slope(side, (i, j), mass, out.as_mut().row_mut([i, j][side]));
@@ -27,14 +37,8 @@ impl Stored<'_> {
     }
 }
 
-fn fill_scaled<T: Real>(plan: &ScaledKernel, [rows, cols]: [Range<usize>; 2], tile: &mut Tile) {
-    for (i, out) in rows.zip(tile) {
-        let entries = plan.row::<T>(i)[cols.clone()].iter().zip(&plan.v[cols.clone()]);
-        out.iter_mut()
-            .zip(entries)
-            .for_each(|(out, (&entry, v))| *out = entry.into() * v * plan.u[i]);
-    }
-}
+#[repr(align(64))]
+struct OnLine(Tile);
 
 fn pull_dense(
     fill: &(dyn Fn([Range<usize>; 2], &mut Tile) + Sync),
@@ -43,32 +47,58 @@ fn pull_dense(
     team: Team<'_>,
     out: MatMut<'_, f64>,
 ) {
-    let (simd, power) = (simd::active(), clouds.ground.power);
-    team.each(row_blocks(out, STRIP), |(first, mut out)| {
-        let (mut block, mut tile) = (clouds.counts().map(|len| 0..len), [[0.0; STRIP]; PANEL]);
+    let (simd, is_cosine) = (simd::active(), clouds.ground.metric == Metric::Cosine);
+    let height = (out.nrows() / 4).next_multiple_of(PANEL).clamp(4 * PANEL, STRIP);
+    team.each(row_blocks(out, height), |(first, mut out)| {
+        let (mut block, OnLine(tile)) =
+            (clouds.counts().map(|len| 0..len), &mut OnLine([[0.0; STRIP]; PANEL]));
+        // On the sphere, how much of each point's pull is along the point itself.
+        let mut radial = [0.0; STRIP];
+        let mut squares = [0.0; STRIP * PANEL];
         block[side] = first..first + out.nrows();
         for [rows, cols] in tiles(block) {
-            fill([rows.clone(), cols.clone()], &mut tile);
-            let (panels, mut squares) = (clouds.panels(cols.clone()), [0.0; STRIP]);
-            for (i, factors) in rows.clone().zip(&mut tile) {
+            fill([rows.clone(), cols.clone()], &mut *tile);
+            let (panels, sources) = (clouds.panels(cols.clone()), clouds.sources(rows.clone()));
+            if clouds.ground != Ground::SQUARED {
+                simd.norms(
+                    simd::Norm::SumOfSquares,
+                    clouds.d,
+                    sources,
+                    panels,
+                    &mut squares[..rows.len() * cols.len()],
+                );
+            }
+            for ((i, factors), squares) in
+                rows.clone().zip(&mut *tile).zip(squares.chunks(cols.len()))
+            {
                 factors[cols.len()..].fill(0.0);
-                if power != 2.0 {
-                    let (source, out) = (clouds.sources(i..i + 1), &mut squares[..cols.len()]);
-                    simd.norms(simd::Norm::SumOfSquares, clouds.d, source, panels, out);
+                clouds.scale_by_chords(side, (i, cols.start), squares, factors);
+                match side {
+                    _ if !is_cosine => {}
+                    0 => radial[i - first] += 0.5 * simd.dot(squares, factors),
+                    _ => radial
+                        .iter_mut()
+                        .zip(factors.iter().zip(squares))
+                        .for_each(|(out, (x, square))| *out += 0.5 * x * square),
                 }
-                factors
-                    .iter_mut()
-                    .zip(&squares)
-                    .for_each(|(x, &square)| *x *= euclidean_factor(square, power));
             }
-            let (tile, sources) = (&tile[..rows.len()], clouds.sources(rows.clone()));
-            let panels: &[Lanes] = panels.as_chunks().0;
+            let (tile, panels) = (tile[..rows.len()].as_flattened(), panels.as_chunks().0);
             if side == 0 {
-                let out = out.as_mut().subrows_mut(rows.start - first, rows.len());
-                simd.pull_sources(tile.as_flattened(), sources, panels, out);
+                simd.pull_sources(
+                    tile,
+                    sources,
+                    panels,
+                    out.as_mut().subrows_mut(rows.start - first, rows.len()),
+                );
             } else {
-                simd.pull_targets(tile.as_flattened(), sources, panels, out.as_mut());
+                simd.pull_targets(tile, sources, panels, out.as_mut());
             }
+        }
+        for (k, (out, radial)) in
+            (first..).zip(out.row_iter_mut().zip(radial)).filter(|_| is_cosine)
+        {
+            let pairs = clouds.coordinates(if side == 0 { k } else { 0 }, side * k);
+            out.iter_mut().zip(pairs).for_each(|(out, (x, y))| *out -= radial * [x, y][side]);
         }
     });
 }

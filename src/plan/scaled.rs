@@ -4,6 +4,7 @@ use crate::geometry::{Pattern, Shape};
 use crate::runtime::{Buffer, Result, Room, Team};
 use crate::simd::Real;
 use faer::MatMut;
+use std::ops::Range;
 
 #[derive(Default)]
 pub struct ScaledKernel {
@@ -62,6 +63,20 @@ impl ScaledKernel {
                 }
             }
         }
+    }
+
+    /// The plan's entries in a run of row `i`. K must be dense.
+    pub fn write_run(&self, i: usize, cols: Range<usize>, out: &mut [f64]) {
+        if self.is_single {
+            self.write_run_in::<f32>(i, cols, out)
+        } else {
+            self.write_run_in::<f64>(i, cols, out)
+        }
+    }
+
+    fn write_run_in<T: Real>(&self, i: usize, cols: Range<usize>, out: &mut [f64]) {
+        let (entries, u) = (self.row::<T>(i)[cols.clone()].iter().zip(&self.v[cols]), self.u[i]);
+        out.iter_mut().zip(entries).for_each(|(out, (&entry, v))| *out = entry.into() * v * u);
     }
 
     /// K must be dense.

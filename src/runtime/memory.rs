@@ -2,31 +2,71 @@
 
 use super::{Error, Result};
 use bytemuck::Zeroable;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
+use std::{fmt, slice};
 
-/// An array that keeps its capacity between solves. Its contents are stale until written.
-#[derive(Debug, PartialEq)]
-pub struct Buffer<T>(Vec<T>);
+/// A vector that straddles two cache lines takes two loads.
+const LINE: usize = 64;
+
+/// An array that begins on a cache line, and keeps its capacity between solves. Its contents are
+/// stale until written.
+pub struct Buffer<T> {
+    /// Zeroed when it is allocated, and unless it is empty, a line longer than the capacity.
+    storage: Vec<MaybeUninit<T>>,
+    len: usize,
+}
 
 impl<T> Default for Buffer<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { storage: Vec::new(), len: 0 }
     }
 }
 
+#[allow(unsafe_code)]
 impl<T> Deref for Buffer<T> {
     type Target = [T];
 
     #[inline]
     fn deref(&self) -> &[T] {
-        &self.0
+        // SAFETY: only `resize` raises `len`, and it leaves that many valid items after the first line's start.
+        unsafe { slice::from_raw_parts(self.storage.as_ptr().map_addr(next_line).cast(), self.len) }
     }
 }
 
+#[allow(unsafe_code)]
 impl<T> DerefMut for Buffer<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
+        // SAFETY: as in `deref`.
+        unsafe {
+            slice::from_raw_parts_mut(
+                self.storage.as_mut_ptr().map_addr(next_line).cast(),
+                self.len,
+            )
+        }
+    }
+}
+
+#[inline]
+fn next_line(address: usize) -> usize {
+    (address + LINE - 1) & !(LINE - 1)
+}
+
+/// The items to allocate for an array of `len`.
+fn padded<T>(len: usize) -> usize {
+    len.saturating_add(if len > 0 { LINE.div_ceil(size_of::<T>()) } else { 0 })
+}
+
+impl<T: fmt::Debug> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T: PartialEq> PartialEq for Buffer<T> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
     }
 }
 
@@ -65,7 +105,7 @@ impl Room {
     #[inline]
     pub fn fit<T: Zeroable>(&mut self, buffer: &mut Buffer<T>, len: usize) -> Result<()> {
         let bytes = len as u128 * size_of::<T>() as u128;
-        self.bytes += bytes;
+        self.bytes += padded::<T>(len) as u128 * size_of::<T>() as u128;
         if self.allocate && buffer.len() != len {
             resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes, advice: "" })?;
         }
@@ -125,11 +165,13 @@ pub fn physical_memory() -> f64 {
 
 /// The old array is freed only on success, so that a refused solve keeps what was reserved.
 fn resize<T: Zeroable>(buffer: &mut Buffer<T>, len: usize) -> Result<(), ()> {
-    if len <= buffer.0.capacity() {
-        buffer.0.resize_with(len, T::zeroed);
+    const { assert!(!std::mem::needs_drop::<T>()) };
+    if padded::<T>(len) <= buffer.storage.len() {
+        let kept = std::mem::replace(&mut buffer.len, len).min(len);
+        bytemuck::fill_zeroes(&mut buffer[kept..]);
         return Ok(());
     }
-    buffer.0 = bytemuck::try_zeroed_vec(len)?;
+    *buffer = Buffer { storage: bytemuck::try_zeroed_vec(padded::<T>(len))?, len };
     #[cfg(target_os = "linux")]
     prefer_huge_pages(buffer);
     Ok(())

@@ -32,22 +32,24 @@ kernel! {
         totals.iter().sum()
     }
 
-    /// out[k][lane] += factors[k] * values[lane].
-    pub fn add_outer(_simd, factors: &[f64], values: &Lanes, out: &mut [Lanes]) {
-        let values = *values;
-        for (out, factor) in out.iter_mut().zip(factors) {
-            for lane in 0..PANEL {
-                out[lane] += factor * values[lane];
+    /// out[k][lane] += factors[k] * values[lane], for each of the terms in turn.
+    pub fn add_outer(simd, terms: [(&[f64], &Lanes); 4], out: &mut [Lanes]) {
+        let (factors, values) = (terms.map(|term| &term.0[..out.len()]), terms.map(|term| *term.1));
+        for (k, out) in out.iter_mut().enumerate() {
+            for (v, out) in S::as_mut_simd_f64s(out).0.iter_mut().enumerate() {
+                for t in 0..4 {
+                    *out = simd.mul_add_e_f64s(simd.splat_f64s(factors[t][k]), S::as_simd_f64s(&values[t]).0[v], *out);
+                }
             }
         }
     }
 
     /// out[k][lane] += panel[k][lane] * values[lane].
-    pub fn add_weighted(_simd, panel: &[Lanes], values: &Lanes, out: &mut [Lanes]) {
+    pub fn add_weighted(simd, panel: &[Lanes], values: &Lanes, out: &mut [Lanes]) {
         let values = *values;
         for (out, coordinate) in out.iter_mut().zip(panel) {
-            for lane in 0..PANEL {
-                out[lane] += coordinate[lane] * values[lane];
+            for (v, out) in S::as_mut_simd_f64s(out).0.iter_mut().enumerate() {
+                *out = simd.mul_add_e_f64s(S::as_simd_f64s(coordinate).0[v], S::as_simd_f64s(&values).0[v], *out);
             }
         }
     }

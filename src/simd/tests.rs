@@ -206,7 +206,7 @@ fn projection_kernels_agree() {
     agree(1e-13, |level, len| {
         let (x, panel) = (uniform(len, 0.0, 1.0), uniform(len * PANEL, 2.0, 3.0));
         let (lanes, mut out) = (panel.as_chunks().0, vec![[1.0; PANEL]; len]);
-        level.add_outer(&x, &lanes[0], &mut out);
+        level.add_outer([0, 0, len / 2, len - 1].map(|k| (&x[..], &lanes[k])), &mut out);
         level.add_weighted(lanes, &lanes[0], &mut out);
         let mut products = [0.0; PANEL];
         level.norms(Norm::Product, len, &x, &panel, &mut products);

@@ -33,7 +33,7 @@ pub fn fill(
         out.copy_from_slice(&given.values);
     }
     // Tasks of about this many numbers, since a short direction is drawn faster than it is shared.
-    let blocks_a_task = (4096 / (block * width)).max(1);
+    let blocks_a_task = (1024 / (block * width)).max(1);
     let tasks = out.chunks_mut(blocks_a_task * block * width).enumerate();
     team.try_share(std::iter::repeat(()), tasks, |team, (), (task, blocks)| {
         team.poll();

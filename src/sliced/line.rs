@@ -108,6 +108,24 @@ impl<'a> Coupling<'a> {
         });
     }
 
+    /// `slopes`, in one plain loop, if the plan pairs equal ranks and the slope is linear.
+    pub fn write_matched_slopes(
+        &self,
+        slope: &Slope,
+        [source, target]: &mut [&mut [f64]; 2],
+    ) -> bool {
+        let Some(rate) = self.plan.matched_mass().and_then(|mass| slope.rate(mass)) else {
+            return false;
+        };
+        let [first, second] =
+            [0, 1].map(|side| self.plan.sides[side].words.iter().zip(self.values[side]));
+        for ((&i, x), (&j, y)) in first.zip(second) {
+            let term = rate * (x - y + self.shift);
+            (source[index_of(i)], target[index_of(j)]) = (term, -term);
+        }
+        true
+    }
+
     /// As `Monotone::potentials`.
     pub fn potentials(&self, power: f64, out: [&mut [f64]; 2], team: Team<'_>) {
         self.plan.potentials(|i, j| raise(self.gap(i, j), power), out, team);

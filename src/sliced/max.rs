@@ -157,7 +157,7 @@ impl Algorithm for MaxSliced {
 
 impl Scene {
     /// The distance along a direction, and its gradient by the direction.
-    fn height(
+    pub fn height(
         &self,
         direction: &[f64],
         worker: &mut Worker,

@@ -1,5 +1,6 @@
 //! Distances that take near-linear time: each orders the points, and couples the orders.
 
+mod amortized;
 mod ascent;
 mod box_curve;
 mod cuts;
@@ -22,6 +23,8 @@ mod spread;
 mod subspace;
 mod together;
 
+pub use amortized::AmortizedMaxSliced;
+pub use directions::orthonormalise;
 pub use gromov::SlicedGromov;
 pub use hcp::{Hcp, Subspaces};
 pub use line::Line;

@@ -126,6 +126,11 @@ impl Slope {
         Self { power, unit: distance, factor: 1.0 }
     }
 
+    /// The slope over the gap, if that is one safe number.
+    pub fn rate(&self, mass: f64) -> Option<f64> {
+        Some(self.factor * mass / self.unit).filter(|rate| self.power == 2.0 && rate.is_normal())
+    }
+
     #[inline]
     pub fn at(&mut self, mass: f64, gap: f64) -> f64 {
         match self.power {

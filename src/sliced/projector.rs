@@ -4,6 +4,7 @@ use super::monomials::Monomials;
 use crate::geometry::Sample;
 use crate::runtime::{Buffer, Error, Limits, Result, Room};
 use crate::simd::{self, Lanes, Norm, PANEL};
+use std::array::from_fn;
 
 /// The most directions that are projected in one pass over the points.
 pub const MAX_BLOCK: usize = 8;
@@ -179,10 +180,9 @@ impl Projector {
         let (simd, slopes, mut total) = (simd::active(), &mut *scratch.slopes, [0.0; PANEL]);
         slopes.fill([0.0; PANEL]);
         let terms = slopes.len() - self.width;
-        for (direction, lanes) in directions {
-            simd.add_outer(direction, lanes, &mut slopes[terms..]);
-            total = std::array::from_fn(|lane| total[lane] + lanes[lane]);
-        }
+        let directions =
+            directions.inspect(|(_, lanes)| total = from_fn(|lane| total[lane] + lanes[lane]));
+        add_outers(directions, &mut slopes[terms..]);
         match self.slicer.family {
             Family::Linear => {}
             Family::Circular => {
@@ -227,5 +227,13 @@ impl Projector {
         for ((out, x), y) in out.iter_mut().zip(&*samples[0].origin).zip(&*samples[1].origin) {
             *out += source_total * (x - y);
         }
+    }
+}
+
+/// out[k][lane] += direction[k] * lanes[lane], for each of the terms.
+pub fn add_outers<'a>(terms: impl Iterator<Item = (&'a [f64], &'a Lanes)>, out: &mut [Lanes]) {
+    let mut terms = terms.fuse().peekable();
+    while let Some(&(first, _)) = terms.peek() {
+        simd::active().add_outer(from_fn(|_| terms.next().unwrap_or((first, &[0.0; PANEL]))), out);
     }
 }

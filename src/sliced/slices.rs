@@ -6,9 +6,13 @@ use super::price::Price;
 use super::projector::{MAX_BLOCK, Projector, Scratch, Slicer};
 use crate::geometry::{Balance, Layout, SIDES, Sample, Shape};
 use crate::runtime::{Buffer, Error, Result, Room, Status, Team, lock};
-use crate::simd::PANEL;
+use crate::simd::{Lanes, PANEL};
 use crate::solver::{Call, Options};
 use std::sync::Mutex;
+
+/// The directions of a small gradient are cut into this many parts, whatever the threads.
+pub const PARTS: usize = 4;
+const MAX_PART: usize = 1 << 11;
 
 /// The problem of one solve. Threads share it.
 #[derive(Default)]
@@ -34,6 +38,8 @@ pub struct Crew {
     pub scratches: Vec<Scratch>,
     /// How many of each are fitted.
     pub size: usize,
+    /// For a small cloud, its gradient along each part of the directions, in panels.
+    pub sums: Buffer<Lanes>,
 }
 
 impl Crew {
@@ -73,6 +79,8 @@ impl Slices {
         }
         let crew = &mut *lock(&self.crew);
         crew.size = threads;
+        let part = shape.n.max(shape.m).div_ceil(PANEL).saturating_mul(shape.d).min(MAX_PART);
+        room.fit(&mut crew.sums, PARTS * part)?;
         room.fit_many(&mut crew.scratches, threads, |room, _, scratch| {
             scene.projector.fit_scratch(room, scratch)
         })?;

@@ -2,11 +2,11 @@
 
 use super::line::{Coupling, Line};
 use super::price::Slope;
-use super::projector::Projector;
-use super::slices::{Crew, Scene, Slices, Worker};
+use super::projector::{Family, Projector, add_outers};
+use super::slices::{Crew, PARTS, Scene, Slices, Worker};
 use crate::plan::row_blocks;
 use crate::runtime::{Result, Team, lock};
-use crate::simd::{Lanes, PANEL};
+use crate::simd::{self, Lanes, PANEL};
 use crate::solver::Input;
 use faer::MatMut;
 
@@ -18,6 +18,9 @@ pub fn write_slopes(
     rows: &mut [&mut [f64]; 2],
 ) {
     rows.iter_mut().for_each(|row| row.fill(0.0));
+    if projector.slicer.family != Family::Circular && coupling.write_matched_slopes(&slope, rows) {
+        return;
+    }
     coupling.slopes(slope, |side, point, place, term| {
         rows[side][point] += projector.scale_slope(term, place)
     });
@@ -35,6 +38,14 @@ impl Slices {
         let (scene, crew) = (&self.scene, &mut *lock(&self.crew));
         let (width, sample) = (scene.projector.width, &scene.samples[side]);
         let (block, padded) = (scene.block, sample.len.next_multiple_of(PANEL));
+        let is_small = PARTS * (padded / PANEL) * width <= crew.sums.len();
+        if is_small
+            && input == Input::Points
+            && scene.projector.is_linear()
+            && shares.len() >= PARTS * block
+        {
+            return scene.add_by_parts((directions, shares), side, crew, team, out);
+        }
         for (directions, shares) in
             directions.chunks(crew.size * block * width).zip(shares.chunks(crew.size * block))
         {
@@ -57,7 +68,7 @@ impl Slices {
                 },
             )?;
             // Each point adds up the blocks in their order, whichever thread made them.
-            let Crew { workers, scratches, size } = crew;
+            let Crew { workers, scratches, size, .. } = crew;
             team.share(
                 scratches[..*size].iter_mut(),
                 row_blocks(out.as_mut(), 64 * PANEL),
@@ -89,6 +100,46 @@ impl Slices {
 }
 
 impl Scene {
+    /// `add_gradient`, for the points of a small cloud. No thread waits for another before the end.
+    fn add_by_parts(
+        &self,
+        (directions, shares): (&[f64], &[f64]),
+        side: usize,
+        Crew { workers, scratches, size, sums }: &mut Crew,
+        team: Team<'_>,
+        out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        let (d, panels, each) =
+            (self.projector.d, out.nrows().div_ceil(PANEL), shares.len().div_ceil(PARTS));
+        let sums = &mut sums[..PARTS * panels * d];
+        sums.fill([0.0; PANEL]);
+        let parts =
+            directions.chunks(each * d).zip(shares.chunks(each)).zip(sums.chunks_mut(panels * d));
+        let members = workers.iter_mut().zip(scratches).take(*size);
+        team.try_share(members, parts, |team, (worker, scratch), ((directions, shares), sums)| {
+            let blocks = directions.chunks(self.block * d).zip(shares.chunks(self.block));
+            for (directions, shares) in
+                blocks.filter(|(_, shares)| shares.iter().any(|&share| share > 0.0))
+            {
+                self.project(directions, worker, scratch)?;
+                for (row, (direction, &share)) in directions.chunks(d).zip(shares).enumerate() {
+                    self.differentiate(direction, row, share, (Input::Points, side), worker, team);
+                }
+                let rows: &[Lanes] = worker.rows[side].as_chunks().0;
+                for (p, sums) in sums.chunks_mut(d).enumerate() {
+                    add_outers(directions.chunks(d).zip(rows[p..].iter().step_by(panels)), sums);
+                }
+            }
+            Ok(())
+        })?;
+        let (total, others) = sums.as_flattened_mut().split_at_mut(panels * d * PANEL);
+        others.chunks(total.len()).for_each(|part| simd::active().add_scaled(1.0, part, total));
+        sums.chunks(d)
+            .zip(row_blocks(out, PANEL))
+            .for_each(|(panel, (_, out))| add_panel(panel, out));
+        Ok(())
+    }
+
     /// Overwrites one row of projections with `share` times the derivative by them, or by the weights.
     fn differentiate(
         &self,
@@ -119,7 +170,11 @@ impl Scene {
 }
 
 pub fn add_panel(panel: &[Lanes], out: MatMut<'_, f64>) {
-    for (lane, out) in out.row_iter_mut().enumerate() {
-        out.iter_mut().zip(panel).for_each(|(out, lanes)| *out += lanes[lane]);
+    for (lane, mut out) in (0..PANEL).zip(out.row_iter_mut()) {
+        let add = |(out, lanes): (&mut f64, &Lanes)| *out += lanes[lane];
+        match out.as_mut().try_as_row_major_mut() {
+            Some(row) => row.as_slice_mut().iter_mut().zip(panel).for_each(add),
+            None => out.iter_mut().zip(panel).for_each(add),
+        }
     }
 }

@@ -216,6 +216,10 @@ pub trait FindsPotentials: Sync {
 pub enum List {
     Plans,
     Potentials,
+    Mapped,
+    Maps,
+    MapOffsets,
+    References,
     Completed,
     CompletedFeatures,
 }
@@ -223,6 +227,10 @@ pub enum List {
 /// A workspace with results for each measure of a collection.
 pub trait Lists: Sync {
     fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>>;
+
+    fn labels(&self, _measure: usize) -> Option<&[usize]> {
+        None
+    }
 }
 
 /// The array results of a solve.
@@ -245,6 +253,11 @@ pub struct Parts<'a> {
     pub loss_history: Option<&'a [f64]>,
     pub embeddings: Option<MatRef<'a, f64>>,
     pub weight_embeddings: Option<MatRef<'a, f64>>,
+    pub parameters: Option<&'a [f64]>,
+    pub parameter_gradient: Option<&'a [f64]>,
+    pub view_values: Option<MatRef<'a, f64>>,
+    pub view_plan: Option<MatRef<'a, f64>>,
+    pub structure: Option<MatRef<'a, f64>>,
     pub lists: Option<&'a dyn Lists>,
 }
 

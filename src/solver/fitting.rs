@@ -33,6 +33,7 @@ pub struct Gathering<'a, 'm> {
 pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
     type Space: Default + Send;
     const ITERATION_LIMIT: u64 = 10_000;
+    const USUAL_RESTARTS: u64 = 0;
     /// Whether it takes any metric and power, or only squared distances.
     const TAKES_GROUND: bool = false;
 
@@ -81,6 +82,7 @@ impl<F: Fitting> Algorithm for F {
     type Workspace = F::Space;
     const IS_MODEL: bool = true;
     const MAX_ITERATIONS: u64 = F::ITERATION_LIMIT;
+    const RESTARTS: u64 = F::USUAL_RESTARTS;
     const TAKES_METRIC: bool = F::TAKES_GROUND;
     const POWER: Limits =
         if F::TAKES_GROUND { Limits::POSITIVE } else { Limits { min: 2.0, max: 2.0 } };

@@ -1,5 +1,6 @@
 //! The handle that every method runs in: options, workspace, threads and results.
 
+mod adam;
 mod algorithm;
 mod anderson;
 mod epsilon;
@@ -12,6 +13,7 @@ mod shares;
 mod solution;
 mod spread;
 
+pub use adam::Adam;
 pub use algorithm::{
     Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Sharing, Spreading,
     Summary,
@@ -135,10 +137,9 @@ impl<M: Method> Solver<M> {
         let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());
         self.method.fit(&mut Default::default(), &mut room, shape, self.options(), threads)?;
-        room.fit(
-            &mut Buffer::<f64>::default(),
-            if M::TAKES_POTENTIALS { shape.n + shape.m } else { 0 },
-        )?;
+        for len in shape.counts().into_iter().filter(|_| M::TAKES_POTENTIALS) {
+            room.fit(&mut Buffer::<f64>::default(), len)?;
+        }
         let bytes = room.bytes();
         i64::try_from(bytes)
             .map(i64::unsigned_abs)

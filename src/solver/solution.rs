@@ -155,7 +155,8 @@ impl<'a> Solution<'a> {
         self.parts.covariance
     }
 
-    /// The cluster of each graph, or in a partition or compression, of each node.
+    /// The cluster of each graph, or in a partition or compression, of each node. For a
+    /// hierarchical `ViewModel`, the group of each view.
     pub fn labels(&self) -> Option<&'a [usize]> {
         self.parts.labels
     }
@@ -208,8 +209,61 @@ impl<'a> Solution<'a> {
 
     /// The potential of one agent of `Decentralized`.
     pub fn potential_of(&self, measure: usize) -> Option<&'a [f64]> {
-        let column = self.parts.lists?.item(List::Potentials, measure)?.col(0);
-        Some(column.try_as_col_major()?.as_slice())
+        self.column_of(List::Potentials, measure)
+    }
+
+    fn column_of(&self, list: List, measure: usize) -> Option<&'a [f64]> {
+        Some(self.parts.lists?.item(list, measure)?.col(0).try_as_col_major()?.as_slice())
+    }
+
+    /// The points of a measure after the map of a `ViewModel`, or of a `BarycentricMap`.
+    pub fn mapped(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::Mapped, measure)
+    }
+
+    /// A in the map x -> A x + offset of a view.
+    pub fn map_of(&self, view: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::Maps, view)
+    }
+
+    /// The offset of that map.
+    pub fn map_offset_of(&self, view: usize) -> Option<&'a [f64]> {
+        self.column_of(List::MapOffsets, view)
+    }
+
+    /// The points of a reference that a `ViewModel` has learned.
+    pub fn reference(&self, index: usize) -> Option<MatRef<'a, f64>> {
+        self.parts.lists?.item(List::References, index)
+    }
+
+    /// The sliced value from each view (a row) to each reference, or else to each view.
+    pub fn view_values(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.view_values
+    }
+
+    /// The weight of each of those values in the objective.
+    pub fn view_plan(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.view_plan
+    }
+
+    /// The cluster of each sample of a view, in a `KernelFusion`.
+    pub fn labels_of(&self, view: usize) -> Option<&'a [usize]> {
+        self.parts.lists?.labels(view)
+    }
+
+    /// The kernel among its clusters.
+    pub fn structure(&self) -> Option<MatRef<'a, f64>> {
+        self.parts.structure
+    }
+
+    /// The parameters of `AmortizedMaxSliced` after their step.
+    pub fn parameters(&self) -> Option<&'a [f64]> {
+        self.parts.parameters
+    }
+
+    /// The derivative of the value by the parameters before it.
+    pub fn parameter_gradient(&self) -> Option<&'a [f64]> {
+        self.parts.parameter_gradient
     }
 
     /// The bytes that the agents of `Decentralized` sent each other.

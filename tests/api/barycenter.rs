@@ -17,10 +17,6 @@ struct Found {
     points: Vec<f64>,
 }
 
-fn by_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
-    matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
-}
-
 #[track_caller]
 fn fit<M: Model>(method: M, options: Options, measures: &[Measure<'_>]) -> Found {
     let mut solver = solver(method, options);

@@ -3,7 +3,8 @@
 use crate::for_cloud_methods;
 use crate::support::*;
 use kantor::{
-    Emd, Hcp, Method, Metric, Options, Precision, Sinkhorn, Sliced, Subspaces, Wasserstein1d,
+    Emd, Hcp, Method, Metric, Options, Precision, Sinkhorn, SinkhornDivergence, Sliced, Subspaces,
+    Wasserstein1d,
 };
 
 const STEP: f64 = 1e-6;
@@ -70,6 +71,40 @@ fn linear_methods_with_every_metric() {
             check(Sinkhorn::new().epsilon(0.2), options, &clouds, 1e-5);
         }
     });
+}
+
+#[test]
+fn wide_points_whose_costs_are_kept_and_those_past_that_size() {
+    for (n, m, d) in [(70, 37, 33), (135, 300, 8), (520, 515, 8)] {
+        let clouds = Clouds::random(n, m, d, 0);
+        for (metric, power, epsilon) in [(Metric::Euclidean, 2.0, 5.0), (Metric::Cosine, 1.5, 0.3)]
+        {
+            let options = Options::new().metric(metric).power(power).threads(2);
+            check(SinkhornDivergence::new().epsilon(epsilon), options, &clouds, 1e-5);
+        }
+        let wanted = clouds.dense(squared).solve(Sinkhorn::new().epsilon(5.0)).unwrap().value;
+        assert_close(clouds.value(Sinkhorn::new().epsilon(5.0), Options::new()), wanted, 1e-10);
+        let own = Clouds::uniform(&clouds.points[0], &clouds.points[0], d);
+        let wanted = own.dense(squared).solve(Sinkhorn::new().epsilon(50.0)).unwrap().value;
+        assert_close(own.value(Sinkhorn::new().epsilon(50.0), Options::new()), wanted, 1e-10);
+        let far = clouds.mapped(|x| scaled(x, 1e160));
+        assert_says(&far.refusal(Sinkhorn::new(), Options::new()), "points");
+    }
+}
+
+#[test]
+fn equal_uniform_clouds_along_lines() {
+    let Clouds { points: [x, y], .. } = Clouds::random(300, 300, 5, 0);
+    let (clouds, unweighted) = (Clouds::uniform(&x, &y, 5), [cloud(&x, 5), cloud(&y, 5)]);
+    let mut solver = solver(Sliced::new(), Options::new().projections(13).threads(2));
+    let found = solver.solve(&unweighted[0], &unweighted[1], None).unwrap();
+    let (value, slopes) =
+        (found.value(), [found.source_gradient(), found.target_gradient()].map(entries));
+    // The value is homogeneous, of degree 2.
+    assert_close(dot(&slopes.concat(), &clouds.points.concat()), 2.0 * value, 1e-12);
+    let mut uneven = clouds.clone();
+    uneven.weights[0][0] *= 1.0 + 1e-12;
+    assert_all_close(&slopes[1], &entries(uneven.solve(&mut solver).target_gradient()), 1e-11);
 }
 
 #[test]

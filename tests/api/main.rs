@@ -1,5 +1,6 @@
 //! The Rust API, checked against certificates, closed forms, brute force and reference values.
 
+mod adapt;
 mod approximate;
 mod barycenter;
 mod clouds;
@@ -14,6 +15,7 @@ mod gromov;
 mod hcp;
 mod learn;
 mod line;
+mod losses;
 mod lowrank;
 mod pairwise;
 mod ranks;
@@ -26,4 +28,5 @@ mod sliced;
 mod sliced_gromov;
 mod spar_sink;
 mod support;
+mod unaligned;
 mod views;

@@ -55,6 +55,10 @@ pub fn rows(values: &[f64], cols: usize) -> MatRef<'_, f64> {
     MatRef::from_row_major_slice(values, values.len() / cols, cols)
 }
 
+pub fn by_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
+    matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
+}
+
 pub fn cloud(points: &[f64], d: usize) -> Measure<'_> {
     Measure::new().points(rows(points, d))
 }

@@ -370,3 +370,80 @@ decentralized <- function(
 ) {
   call_once("decentralized", "fit", environment(), match.call())
 }
+
+conditional <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("conditional", "solve", environment(), match.call())
+}
+
+sinkhorn_energy <- function(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  results = NULL, progress = interactive()
+) {
+  call_once("sinkhorn_energy", "solve", environment(), match.call())
+}
+
+amortized_max_sliced <- function(
+  source, target, cost = NULL, ..., initial_parameters = NULL,
+  learning_rate = 0.5, power = 2, warm_start = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("amortized_max_sliced", "solve", environment(), match.call())
+}
+
+sinkhorn_lpl1 <- function(
+  source, target, cost = NULL, ..., labels = NULL, class_penalty = 0.1,
+  epsilon = NULL, relative_epsilon = 0.05, metric = "euclidean", power = 2,
+  tolerance = 1e-6, max_iterations = 1000, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("sinkhorn_lpl1", "solve", environment(), match.call())
+}
+
+barycentric_map <- function(
+  measures, ..., plan = NULL, metric = "euclidean", power = 2,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("barycentric_map", "fit", environment(), match.call())
+}
+
+sliced_cca <- function(
+  measures, ..., components = 2, max_sliced = FALSE, projections = 100,
+  seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("sliced_cca", "fit", environment(), match.call())
+}
+
+sliced_gcca <- function(
+  measures, ..., components = 2, max_sliced = FALSE, support_size = 0,
+  projections = 100, seed = NULL, restarts = 4, tolerance = 0.01,
+  max_iterations = 2000, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+) {
+  call_once("sliced_gcca", "fit", environment(), match.call())
+}
+
+hierarchical <- function(
+  measures, ..., components = 2, max_sliced = FALSE, references = 0,
+  support_size = 0, epsilon = NULL, relative_epsilon = 0.05, projections = 100,
+  seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("hierarchical", "fit", environment(), match.call())
+}
+
+kernel_fusion <- function(
+  measures, ..., clusters = 2, neighbors = 10, heat_time = 10,
+  measure_weights = NULL, tolerance = 1e-5, max_iterations = 1000,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+) {
+  call_once("kernel_fusion", "fit", environment(), match.call())
+}

@@ -18,7 +18,11 @@ load_model <- function(state, bytes, columns) {
 }
 
 run_model <- function(object, verb, measures, options, results, progress) {
-  state <- new_state(attr(object, "method"), list())
+  method <- attr(object, "method")
+  if (is.null(object[["model"]])) {
+    fail("input", "a result of ", method, " holds no model; fit and transform on one solver()")
+  }
+  state <- new_state(method, list())
   on.exit(.Call(c_destroy, state$handle))
   load_model(state, object$model, attr(object, "columns"))
   set_options(state, options)

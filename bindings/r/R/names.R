@@ -45,6 +45,17 @@ pair_inputs <- function(source, target, cost, info) {
   list(left = list(source), right = list(target), cost = in_order(cost, source$rows, target$rows))
 }
 
+# A fitted map reads columns by their place, so they go in the order that its fit had.
+as_fitted <- function(measures, fitted, info) {
+  if (info$name == "barycentric_map") {
+    fitted <- rep(fitted[1L], length(measures))
+  }
+  for (k in seq_len(min(length(measures), length(fitted)))) {
+    measures[[k]]["points"] <- list(in_order(measures[[k]]$points, cols = fitted[[k]]))
+  }
+  measures
+}
+
 list_inputs <- function(left, right, labels, info, has_cost, columns = NULL) {
   left <- list_views(left, labels[[1L]], info, has_cost)
   right <- if (!is.null(right)) list_views(right, labels[[2L]], info, has_cost)
@@ -76,6 +87,14 @@ result_dimnames <- function(name, inputs, index) {
     covariance = ,
     map = list(source$points$cols, source$points$cols),
     map_offset = list(source$points$cols, NULL),
+    maps = list(NULL, source$points$cols),
+    view_values = ,
+    view_plan = ,
+    groups = list(names(inputs$left), NULL),
+    mapped = ,
+    plans = ,
+    potentials = ,
+    sample_labels = ,
     matching = ,
     degree_weights = ,
     `_potential` = ,

@@ -44,7 +44,8 @@ read_result <- function(state, name, required) {
   items <- lapply(seq_len(count), function(k) {
     read_matrix(state, name, traits, k, .Call(c_storage, state$handle, name, k) == "sparse")
   })
-  names(items) <- if (!startsWith(name, "atom")) names(state$inputs$left)[seq_len(count)]
+  is_by_measure <- !startsWith(name, "atom") && name != "reference_points"
+  names(items) <- if (is_by_measure) names(state$inputs$left)[seq_len(count)]
   items
 }
 

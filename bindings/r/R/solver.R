@@ -26,8 +26,11 @@ option_value <- function(value, name, type) {
   if (is.null(value) || is.na(type)) {
     return(NULL)
   }
+  if (name == "labels" && (is.factor(value) || is.character(value) || anyNA(value))) {
+    value <- match(value, setdiff(value, c(NA, if (is.numeric(value)) value[value < 0])), -1L)
+  }
   if (type == "matrix") {
-    return(as_view(value, name))
+    return(as_view(value, name, keeps_sparse = name == "plan"))
   }
   if (length(value) != 1L || !is.atomic(value)) {
     fail("option", "option ", name, " must be one value")
@@ -75,8 +78,12 @@ run_list <- function(state, verb, measures, results, progress) {
   has_cost <- !is.null(state$options[["cost"]])
   columns <- if (verb != "fit") state$columns
   inputs <- list_inputs(measures, NULL, "measures", state$info, has_cost, columns)
+  if (verb != "fit") {
+    inputs$left <- as_fitted(inputs$left, state$point_columns, state$info)
+  }
   status <- run(state, verb, inputs, progress)$status
   if (verb == "fit") {
+    state$point_columns <- lapply(inputs$left, function(views) views$points$cols)
     state$columns <- inputs$left[[1L]]$features$cols
   }
   gather_results(state, status, results)

@@ -1,6 +1,7 @@
 //! The method table. It drives validation, introspection, the header's names and the reference page.
 
 mod learning;
+mod training;
 
 use super::engine::{Engine, create, create_with};
 use super::options::{self as option, OptionRow};
@@ -412,6 +413,15 @@ pub(super) static METHODS: &[MethodRow] = &[
             &[&result::BYTES_SENT, &result::AGENT_POTENTIALS, &result::AGENT_PLANS],
         ],
     },
+    training::CONDITIONAL,
+    training::SINKHORN_ENERGY,
+    training::AMORTIZED_MAX_SLICED,
+    training::SINKHORN_LPL1,
+    training::BARYCENTRIC_MAP,
+    training::SLICED_CCA,
+    training::SLICED_GCCA,
+    training::HIERARCHICAL,
+    training::KERNEL_FUSION,
 ];
 
 pub(super) fn find(name: &str) -> Result<&'static MethodRow, Failure> {

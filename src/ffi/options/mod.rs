@@ -109,5 +109,8 @@ mod linear;
 mod ranks;
 mod shared;
 mod sliced;
+mod training;
 
-pub(super) use {barycenter::*, gromov::*, learning::*, linear::*, ranks::*, shared::*, sliced::*};
+pub(super) use {
+    barycenter::*, gromov::*, learning::*, linear::*, ranks::*, shared::*, sliced::*, training::*,
+};

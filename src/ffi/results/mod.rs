@@ -2,8 +2,9 @@
 
 mod agents;
 mod learning;
+mod training;
 
-pub(super) use {agents::*, learning::*};
+pub(super) use {agents::*, learning::*, training::*};
 
 use super::traits::{
     KANTOR_TRAIT_LIST as LIST, KANTOR_TRAIT_VECTOR as VECTOR, KANTOR_TRAIT_WHOLE as WHOLE,

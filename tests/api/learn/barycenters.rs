@@ -17,7 +17,7 @@ fn a_barycenter_has_its_value_and_no_entry_can_lower_it() {
             .unwrap();
         let solver = fitted(GraphModel::fused_barycenter().alpha(alpha), options, &graphs);
         let (solution, centre) = (solver.solution().unwrap(), atom(&solver, 0));
-        let plans: Vec<_> = (0..4).map(|k| entries(solution.plan_of(k).unwrap())).collect();
+        let plans: Vec<_> = (0..4).map(|k| by_rows(solution.plan_of(k).unwrap())).collect();
         let value = |centre: &Network| {
             (0..4).map(|k| shares[k] * objective(&graphs[k], centre, &plans[k], alpha)).sum::<f64>()
         };

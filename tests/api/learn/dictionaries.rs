@@ -1,6 +1,7 @@
 use super::*;
 use crate::gromov::real_data::tu_graphs;
 use crate::real_data::data_folder;
+use kantor::faer::MatRef;
 
 fn mixture(solver: &Solver<GraphModel>, shares: &[f64], weight_shares: &[f64]) -> Network {
     let atoms: Vec<_> = (0..shares.len()).map(|s| atom(solver, s)).collect();
@@ -17,7 +18,7 @@ fn mixture(solver: &Solver<GraphModel>, shares: &[f64], weight_shares: &[f64]) -
 }
 
 fn row(matrix: MatRef<'_, f64>, k: usize) -> Vec<f64> {
-    entries(matrix.subrows(k, 1))
+    by_rows(matrix.subrows(k, 1))
 }
 
 #[test]
@@ -38,7 +39,7 @@ fn each_loss_is_that_of_its_plan_and_embedding() {
         let solution = solver.solution().unwrap();
         for (k, graph) in graphs.iter().enumerate() {
             let (shares, plan) =
-                (row(solution.embeddings().unwrap(), k), entries(solution.plan_of(k).unwrap()));
+                (row(solution.embeddings().unwrap(), k), by_rows(solution.plan_of(k).unwrap()));
             let model = mixture(
                 &solver,
                 &shares,
@@ -65,7 +66,7 @@ fn each_loss_is_that_of_its_plan_and_embedding() {
         let solution = solver.solution().unwrap();
         for (k, graph) in graphs.iter().enumerate() {
             let (weights, plan) =
-                (row(solution.embeddings().unwrap(), k), entries(solution.plan_of(k).unwrap()));
+                (row(solution.embeddings().unwrap(), k), by_rows(solution.plan_of(k).unwrap()));
             assert!(Dense::new(&graph.weights, &weights, &plan).marginal_error(&plan) < 1e-12);
             let penalty = sparsity * weights.iter().map(|weight| weight.sqrt()).sum::<f64>();
             assert_close(
@@ -94,7 +95,7 @@ fn a_mixture_of_the_atoms_is_unmixed() {
     let mut solver = given(GraphModel::gdl().atoms(3), &atoms, &atoms);
     let graph = mixture(&solver, &[0.2, 0.5, 0.3], &[1.0]).shuffled(&mut random);
     let solution = solver.transform(&[graph.measure()]).unwrap();
-    assert_all_close(&entries(solution.embeddings().unwrap()), &[0.2, 0.5, 0.3], 1e-6);
+    assert_all_close(&by_rows(solution.embeddings().unwrap()), &[0.2, 0.5, 0.3], 1e-6);
 }
 
 #[test]
@@ -262,8 +263,8 @@ fn unknown_entries_come_from_the_atom() {
     (partial.structure[1], partial.structure[4], partial.features[7]) =
         (f64::NAN, f64::NAN, f64::NAN);
     let solution = solver.transform(&[partial.measure()]).unwrap();
-    assert_all_close(&entries(solution.completed(0).unwrap()), &graph.structure, 1e-6);
-    assert_all_close(&entries(solution.completed_features(0).unwrap()), &graph.features, 1e-6);
+    assert_all_close(&by_rows(solution.completed(0).unwrap()), &graph.structure, 1e-6);
+    assert_all_close(&by_rows(solution.completed_features(0).unwrap()), &graph.features, 1e-6);
     assert!(solver.transform(&[hidden(&graph, |_| true).measure()]).unwrap().value().is_finite());
 }
 
@@ -288,7 +289,7 @@ fn completion_of_actors_beats_the_majority() {
         tested.iter().map(|graph| hidden(graph, |i| i < graph.len() / 5)).collect();
     let (solution, mut hits) = (solver.transform(&measures(&partial)).unwrap(), [0.0; 3]);
     for (k, (truth, given)) in tested.iter().zip(&partial).enumerate() {
-        let found = entries(solution.completed(k).unwrap());
+        let found = by_rows(solution.completed(k).unwrap());
         let asked: Vec<_> = (0..found.len())
             .filter(|at| given.structure[*at].is_nan() && at % (truth.len() + 1) > 0)
             .collect();

@@ -9,12 +9,7 @@ mod storing;
 
 use crate::gromov::{Network, Pair, square};
 use crate::support::*;
-use kantor::faer::MatRef;
 use kantor::{GraphModel, Gromov, Matrix, Measure, Options, Solution, Solver, Status};
-
-fn entries(matrix: MatRef<'_, f64>) -> Vec<f64> {
-    matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
-}
 
 fn measures(graphs: &[Network]) -> Vec<Measure<'_>> {
     graphs.iter().map(Network::measure).collect()
@@ -34,8 +29,8 @@ fn sized(size: usize) -> Options {
 fn atom(solver: &Solver<GraphModel>, s: usize) -> Network {
     let atoms = solver.atoms().unwrap();
     let weights = atoms.weights(s).unwrap().to_vec();
-    let features = atoms.features(s).map_or(vec![0.0; weights.len()], entries);
-    Network { structure: entries(atoms.structure(s).unwrap()), weights, features }
+    let features = atoms.features(s).map_or(vec![0.0; weights.len()], by_rows);
+    Network { structure: by_rows(atoms.structure(s).unwrap()), weights, features }
 }
 
 /// The fused objective, term by term.
@@ -102,7 +97,7 @@ pub fn kinds() -> Vec<GraphModel> {
 pub fn outcome(solution: Solution<'_>) -> (Vec<f64>, Option<Vec<f64>>, Option<Vec<usize>>) {
     (
         solution.losses().unwrap().to_vec(),
-        solution.embeddings().map(entries),
+        solution.embeddings().map(by_rows),
         solution.labels().map(<[usize]>::to_vec),
     )
 }

@@ -56,7 +56,7 @@ fn barycenters_have_the_bits_of_one_process() {
                 found.status(),
                 found.value(),
                 bits(found.weights().unwrap()),
-                bits(&flat(found.points().unwrap())),
+                bits(&by_rows(found.points().unwrap())),
             )
         };
         let wanted = fit(solver(method.clone(), Options::new()));
@@ -81,7 +81,7 @@ fn models_of_graphs_have_the_bits_of_one_process() {
     for method in crate::learn::kinds() {
         let fit = |mut solver: Solver<GraphModel>| {
             let found = solver.fit(&all).unwrap();
-            let plans: Vec<_> = (0..19).map(|k| found.plan_of(k).map(flat)).collect();
+            let plans: Vec<_> = (0..19).map(|k| found.plan_of(k).map(by_rows)).collect();
             let outcome = crate::learn::outcome(found);
             let next = solver.update(&all[..5]).ok().map(crate::learn::outcome);
             ((outcome, next, solver.save().unwrap()), plans)

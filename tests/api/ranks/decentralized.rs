@@ -72,11 +72,11 @@ fn exact_kernels_and_a_matching_protocol_give_sinkhorn() {
         assert_close(found.value(), wanted.value, 1e-10);
         assert_close(found.transport_cost().unwrap(), wanted.transport_cost, 1e-7);
         let (plan, potential) =
-            (|k| flat(found.plan_of(k).unwrap()), |k| found.potential_of(k).unwrap().to_vec());
+            (|k| by_rows(found.plan_of(k).unwrap()), |k| found.potential_of(k).unwrap().to_vec());
         let (sources, targets) = (0..counts[0], counts[0]..counts[0] + counts[1]);
         assert_all_close(&of_agents(sources.clone(), plan), &wanted.plan, 1e-8);
         assert_all_close(
-            &flat(rows(&of_agents(targets.clone(), plan), wanted.f.len()).transpose()),
+            &by_rows(rows(&of_agents(targets.clone(), plan), wanted.f.len()).transpose()),
             &wanted.plan,
             1e-8,
         );
@@ -169,7 +169,7 @@ fn agents_as_ranks_send_only_sketches_potentials_and_scalars() {
             assert_close(found.value(), value, 1e-12);
             (
                 record.lock().unwrap().clone(),
-                flat(found.plan_of(0).unwrap()),
+                by_rows(found.plan_of(0).unwrap()),
                 found.potential_of(0).unwrap().to_vec(),
             )
         });
@@ -182,7 +182,7 @@ fn agents_as_ranks_send_only_sketches_potentials_and_scalars() {
             counts.2.unwrap()
         );
         for (k, (record, plan, potential)) in records.iter().enumerate() {
-            assert_all_close(plan, &flat(wanted.plan_of(k).unwrap()), 1e-12);
+            assert_all_close(plan, &by_rows(wanted.plan_of(k).unwrap()), 1e-12);
             let (side, own) = if k < 2 {
                 (0, agents.own[0][k].clone())
             } else {

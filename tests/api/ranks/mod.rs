@@ -9,7 +9,6 @@ mod world;
 
 use crate::support::*;
 use kantor::Measure;
-use kantor::faer::MatRef;
 use std::ops::Range;
 use world::*;
 
@@ -30,8 +29,4 @@ fn even(len: usize, rank: &Rank) -> Range<usize> {
 fn part(clouds: &Clouds, side: usize, own: Range<usize>) -> Measure<'_> {
     let points = rows(&clouds.points[side], clouds.d).subrows(own.start, own.len());
     Measure::new().points(points).weights(&clouds.weights[side][own])
-}
-
-fn flat(matrix: MatRef<'_, f64>) -> Vec<f64> {
-    matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
 }

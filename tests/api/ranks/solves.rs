@@ -16,14 +16,14 @@ fn results(found: Solution<'_>) -> Results {
         ("potential", found.source_potential().map(<[f64]>::to_vec)),
         ("gradient", found.source_gradient().map(|x| entries(Some(x)))),
         ("weight gradient", found.source_weight_gradient().map(|x| entries(Some(x)))),
-        ("factor", found.source_factor().map(flat)),
+        ("factor", found.source_factor().map(by_rows)),
         ("plan", found.plan().map(|_| dense_plan(found))),
     ];
     let target = [
         ("potential", found.target_potential().map(<[f64]>::to_vec)),
         ("gradient", found.target_gradient().map(|x| entries(Some(x)))),
         ("weight gradient", found.target_weight_gradient().map(|x| entries(Some(x)))),
-        ("factor", found.target_factor().map(flat)),
+        ("factor", found.target_factor().map(by_rows)),
     ];
     let present = |arrays: &[(_, Option<Vec<f64>>)]| {
         arrays.iter().filter_map(|(name, x)| Some((*name, x.clone()?))).collect()
@@ -209,7 +209,7 @@ fn spread_factors_are_a_plan_of_the_value() {
         (
             found.value(),
             found.factor_weights().unwrap().to_vec(),
-            [found.source_factor(), found.target_factor()].map(|x| flat(x.unwrap())),
+            [found.source_factor(), found.target_factor()].map(|x| by_rows(x.unwrap())),
         )
     });
     let [q, r] =

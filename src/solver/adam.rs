@@ -1,4 +1,4 @@
-//! Adam (Kingma and Ba), the optimiser of every dictionary.
+//! Adam (Kingma and Ba), the optimiser of every method that learns by steps.
 
 use crate::runtime::Buffer;
 use std::ops::Range;

@@ -1,0 +1,58 @@
+% `make generate` writes this file from the library's tables.
+\name{conditional}
+\alias{conditional}
+\title{The mean cost of two one-sided plans}
+\description{The mean cost of two one-sided plans. Each is a softmax of the distances between features, or without them, of the cost.}
+\usage{
+conditional(
+  source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
+  metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+)
+}
+\arguments{
+  \item{source, target, cost}{The inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{epsilon}{The temperature of the softmaxes, in units of the features'
+  squared distances, or without features, of the cost. Its range: from 1e-300 to
+  1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
+  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{metric}{The distance between points, or features, where no cost or
+  structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
+  "great_circle".}
+  \item{power}{The cost from points or features is the metric to this power. Its
+  range: from 1e-300 to 1e300.}
+  \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
+  three quarters of the machine's memory. Its range: at least 0.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{plan}{The transport plan, n x m. It can also be read as triplets, or
+  applied. A given cost past memory_limit leaves none.}
+  \item{source_gradient}{The derivative of the value by source.points, unless a
+  cost or structure stood in for them.}
+  \item{target_gradient}{The derivative of the value by target.points, unless a
+  cost or structure stood in for them.}
+  \item{source_weight_gradient}{The derivative of the value by source.weights.
+  An infinite power has none.}
+  \item{target_weight_gradient}{The derivative of the value by target.weights.
+  An infinite power has none.}
+  \item{source_feature_gradient}{The derivative of the value by source.features.
+  A given cost has none.}
+  \item{target_feature_gradient}{The derivative of the value by target.features.
+  A given cost has none.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+conditional(x, y)
+}

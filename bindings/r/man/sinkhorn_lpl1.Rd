@@ -1,0 +1,72 @@
+% `make generate` writes this file from the library's tables.
+\name{sinkhorn_lpl1}
+\alias{sinkhorn_lpl1}
+\title{Entropic transport that keeps the classes of the sources apart}
+\description{Entropic transport that keeps the classes of the sources apart. The value is that of sinkhorn plus the class penalty, at a local optimum.}
+\usage{
+sinkhorn_lpl1(
+  source, target, cost = NULL, ..., labels = NULL, class_penalty = 0.1,
+  epsilon = NULL, relative_epsilon = 0.05, metric = "euclidean", power = 2,
+  tolerance = 1e-6, max_iterations = 1000, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+)
+}
+\arguments{
+  \item{source, target, cost}{The inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{labels}{A whole number for each source: its class, or if it is negative,
+  none. Unset, no source has one.}
+  \item{class_penalty}{The factor of sqrt(0.001 + the mass from a class to a
+  target), in units of the cost. Its range: from 0 to 1e150.}
+  \item{epsilon}{The regularisation, in units of the cost. Its range: from
+  1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
+  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{metric}{The distance between points, or features, where no cost or
+  structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
+  "great_circle".}
+  \item{power}{The cost from points or features is the metric to this power. Its
+  range: from 1e-300 to 1e300.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
+  three quarters of the machine's memory. Its range: at least 0.}
+  \item{normalize}{Scales the weights of each measure to a total of 1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{plan}{The transport plan, n x m. It can also be read as triplets, or
+  applied. A given cost past memory_limit leaves none.}
+  \item{source_potential}{The dual potential f, n x 1.}
+  \item{target_potential}{The dual potential g, m x 1.}
+  \item{transport_cost}{The sum of plan times cost.}
+  \item{marginal_error}{The L1 error of the plan's row and column sums, relative
+  to the mass.}
+  \item{duality_gap}{The objective of the plan minus the dual objective. For
+  Gromov-Wasserstein, that of the linear problem on the gradient, unless it is
+  entropic.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{source_gradient}{The derivative of the value by source.points, unless a
+  cost or structure stood in for them.}
+  \item{target_gradient}{The derivative of the value by target.points, unless a
+  cost or structure stood in for them.}
+  \item{source_weight_gradient}{The derivative of the value by source.weights.
+  An infinite power has none.}
+  \item{target_weight_gradient}{The derivative of the value by target.weights.
+  An infinite power has none.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+sinkhorn_lpl1(x, y)
+}

@@ -1,0 +1,56 @@
+% `make generate` writes this file from the library's tables.
+\name{sliced_gcca}
+\alias{sliced_gcca}
+\title{As sliced_cca, for the mean sliced value from the views to one learned reference}
+\description{As sliced_cca, for the mean sliced value from the views to one learned reference.}
+\usage{
+sliced_gcca(
+  measures, ..., components = 2, max_sliced = FALSE, support_size = 0,
+  projections = 100, seed = NULL, restarts = 4, tolerance = 0.01,
+  max_iterations = 2000, time_limit = Inf, threads = 1, results = NULL,
+  progress = interactive()
+)
+}
+\arguments{
+  \item{measures}{A list of inputs, as \code{\link{measure}} describes them.}
+  \item{\dots}{Must be empty: options are given by their full names.}
+  \item{components}{The dimension of the shared space, at most the rank of each
+  view. Its range: from 1 to 4096.}
+  \item{max_sliced}{Takes the values of max_sliced in place of those of sliced.}
+  \item{support_size}{The points of a reference. 0 takes those of the smallest
+  view, up to 1000. Its range: from 0 to 1000000000.}
+  \item{projections}{The number of random directions, or of subspaces. Its
+  range: from 1 to 1000000000.}
+  \item{seed}{Chooses the random directions and starts. Unset, R's own generator
+  draws it.}
+  \item{restarts}{The starts of the local search beyond its first. The best
+  result is kept. Its range: from 0 to 1000000.}
+  \item{tolerance}{The marginal error, relative gap, or gain or length of a
+  further step that counts as solved. Its range: from 0 to 1.}
+  \item{max_iterations}{Stops after this many iterations. Its range: at least
+  1.}
+  \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
+  \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
+  the default. Its range: from 0 to 1024.}
+  \item{results, progress}{See \code{\link{kantor_result}}.}
+}
+\value{
+  A \code{\link{kantor_result}}, which has these where the inputs give them.
+  \item{value}{The objective that the method minimises, with no root and no
+  half.}
+  \item{mapped}{A list: the points of each measure after the map. The fit of a
+  barycentric map has only the source's.}
+  \item{maps}{A list: A in the map x -> A x + offset of each view.}
+  \item{map_offsets}{A list: the offset of each of those maps.}
+  \item{view_values}{The sliced value from each view (a row) to each reference,
+  or else to each view.}
+  \item{loss_history}{The objective after each round, or on each batch before
+  its step, if there was any.}
+  \item{iterations}{The iterations that the solve took.}
+  \item{reference_points}{A list: the points of each reference.}
+}
+\examples{
+x <- iris[1:20, 1:2]
+y <- iris[51:75, 1:2]
+sliced_gcca(list(x, y))
+}

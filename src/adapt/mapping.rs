@@ -1,0 +1,297 @@
+//! The method `barycentric_map`: each source goes to the mean of where a plan sends it.
+
+use crate::barycenter::load_points;
+use crate::exact::{Emd, EmdSpace};
+use crate::geometry::{
+    Clouds, Inputs, Kind, Matrix, Measure, Sample, Shape, SparseRows, Start, check_count,
+};
+use crate::gromov::least_at;
+use crate::plan::{Entry, Stored};
+use crate::runtime::{Buffer, Error, Result, Room, view};
+use crate::simd;
+use crate::solver::{
+    Algorithm, Call, Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution,
+    Solver, Summary, Table, Verb,
+};
+use faer::MatRef;
+use std::sync::Arc;
+
+/// `Solver::fit` takes a source and a target, and maps each source to the mean of the targets,
+/// weighted by its row of a plan. `Solver::transform` moves a new point as its nearest source moved,
+/// or if the two have different dimensions, to where that went.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BarycentricMap {
+    pub(crate) plan: Option<Arc<GivenPlan>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct GivenPlan {
+    size: (usize, usize),
+    entries: Buffer<(u32, u32, f64)>,
+}
+
+impl GivenPlan {
+    pub fn copy(plan: Matrix<'_>) -> Result<Arc<Self>> {
+        let (size, room) = (plan.size(), &mut Room::allocating());
+        let mut rows = SparseRows::default();
+        let dense;
+        check_count(size.0.max(size.1), "plan", "rows or columns")?;
+        let stored = if let Kind::Sparse(sparse) = plan.0 {
+            rows.fit(room, size.0, sparse.indices.len())?;
+            rows.load(&sparse, &"plan").map(|()| Stored::Rows(&rows))?
+        } else {
+            dense = Table::copy("plan", plan)?;
+            Stored::Dense(dense.view())
+        };
+        let (mut entries, mut count) = (Buffer::default(), 0);
+        stored.for_each(|_, _, _| count += 1);
+        room.fit(&mut entries, std::mem::take(&mut count))?;
+        stored.for_each(|i, j, mass| {
+            (entries[count], count) = ((i as u32, j as u32, mass), count + 1)
+        });
+        match entries.iter().find(|entry| !(0.0..=1e280).contains(&entry.2)) {
+            Some((i, j, mass)) => {
+                Err(Error::Input(format!("plan[{i}, {j}] is {mass:?}; it must be from 0 to 1e280")))
+            }
+            None => Ok(Arc::new(Self { size, entries })),
+        }
+    }
+}
+
+impl BarycentricMap {
+    /// The map of the exact plan.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Copies the plan of any method, dense or sparse, to use in place of the exact one.
+    pub fn plan<'a>(self, plan: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { plan: Some(GivenPlan::copy(plan.into())?) })
+    }
+}
+
+/// The sources that the plan moves, and where to.
+#[derive(Default)]
+struct Anchors {
+    len: usize,
+    points: [Buffer<f64>; 2],
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    /// The model, and the one that is being fitted.
+    anchors: [Anchors; 2],
+    samples: [Sample; 2],
+    exact: EmdSpace,
+    masses: Buffer<f64>,
+    clouds: Clouds,
+    costs: Buffer<f64>,
+    /// Those past `count` are stale.
+    mapped: Vec<Buffer<f64>>,
+    count: usize,
+}
+
+impl Anchors {
+    fn widths(&self) -> [usize; 2] {
+        self.points.each_ref().map(|points| points.len() / self.len.max(1))
+    }
+}
+
+impl Workspace {
+    fn fit(&mut self, method: &BarycentricMap, call: &Gathering<'_, '_>) -> Result<Summary> {
+        if call.measures.len != 2 {
+            return Err(Error::Input(format!(
+                "there are {} measures, but a map takes two: the source and the target",
+                call.measures.len
+            )));
+        }
+        let (source, target) = (
+            load_points(call, 0, &mut self.samples[0])?,
+            load_points(call, 1, &mut self.samples[1])?,
+        );
+        let (room, [sources, targets], simd) =
+            (&mut Room::allocating(), &self.samples, simd::active());
+        let (n, d, width, mut summary) =
+            (sources.len, sources.dimension(), targets.dimension(), Summary::default());
+        match &method.plan {
+            Some(plan) if plan.size != (n, targets.len) => {
+                return Err(Error::Shape(format!(
+                    "plan is {} x {}, but the measures have {n} and {} points",
+                    plan.size.0, plan.size.1, targets.len
+                )));
+            }
+            Some(_) => {}
+            None => {
+                let (inputs, options) = (
+                    Inputs { source, target, cost: None },
+                    &Options { max_iterations: None, ..call.options.clone() },
+                );
+                let shape = Emd::new().shape(&inputs)?;
+                Emd::new().fit(&mut self.exact, room, shape, options, call.threads)?;
+                summary.status = Emd::new()
+                    .solve(
+                        &mut self.exact,
+                        &Call { inputs, shape, options, team: call.team, start: Start::Cold },
+                    )?
+                    .status;
+            }
+        }
+        let exact = self
+            .exact
+            .entries()
+            .iter()
+            .filter(|_| method.plan.is_none())
+            .map(|&Entry { source, target, mass }| (source, target, mass));
+        let entries = method
+            .plan
+            .iter()
+            .flat_map(|plan| plan.entries.iter().copied())
+            .chain(exact)
+            .filter(|entry| entry.2 > 0.0);
+        room.fit(&mut self.masses, n)?;
+        room.fit(&mut self.mapped[0], n * width)?;
+        self.masses.fill(0.0);
+        self.mapped[0].fill(0.0);
+        entries.clone().for_each(|(i, _, mass)| self.masses[i as usize] += mass);
+        for (i, j, mass) in entries.map(|(i, j, mass)| (i as usize, j as usize, mass)) {
+            simd.add_scaled(
+                mass / self.masses[i],
+                &targets.rows()[j * width..][..width],
+                &mut self.mapped[0][i * width..],
+            );
+        }
+        let (moved, anchors) = ((0..n).filter(|&i| self.masses[i] > 0.0), &mut self.anchors[1]);
+        anchors.len = moved.clone().count();
+        if anchors.len == 0 {
+            return Err(Error::Input("the plan moves no mass".into()));
+        }
+        for ((out, all), width) in
+            anchors.points.iter_mut().zip([sources.rows(), &self.mapped[0]]).zip([d, width])
+        {
+            room.fit(out, anchors.len * width)?;
+            out.chunks_mut(width)
+                .zip(moved.clone())
+                .for_each(|(out, i)| out.copy_from_slice(&all[i * width..][..width]));
+        }
+        self.extend(1, 0, call, true)?;
+        self.anchors.swap(0, 1);
+        Ok(Summary { value: self.mean_move(0), ..summary })
+    }
+
+    /// Maps the points in the first sample by their nearest anchors: all, or those that the plan left out.
+    fn extend(
+        &mut self,
+        model: usize,
+        k: usize,
+        call: &Gathering<'_, '_>,
+        only_unmoved: bool,
+    ) -> Result<()> {
+        let (room, sample, anchors) =
+            (&mut Room::allocating(), &self.samples[0], &self.anchors[model]);
+        let ([d, width], [from, to]) = (anchors.widths(), &anchors.points);
+        if sample.dimension() != d {
+            return Err(Error::Shape(format!(
+                "measures[{k}].points has {} columns, but the source had {d}",
+                sample.dimension()
+            )));
+        }
+        room.fit(&mut self.mapped[k], sample.len * width)?;
+        room.fit(&mut self.costs, call.threads * anchors.len)?;
+        self.clouds.fit(
+            room,
+            Shape::of_points(sample.len, anchors.len, d),
+            call.options.ground(),
+        )?;
+        self.clouds.load_named(
+            [view(sample.rows(), sample.len, d).into(), view(from, anchors.len, d).into()],
+            [&"points"; 2],
+        )?;
+        let rows = self.mapped[k]
+            .chunks_mut(width)
+            .enumerate()
+            .filter(|&(i, _)| !only_unmoved || self.masses[i] == 0.0);
+        call.team.share(self.costs.chunks_mut(anchors.len), rows, |team, costs, (i, out)| {
+            if team.poll().is_some() {
+                return out.fill(f64::NAN);
+            }
+            self.clouds.fill(i..i + 1, 0..anchors.len, costs);
+            let nearest = least_at(costs);
+            out.copy_from_slice(&to[nearest * width..][..width]);
+            for (out, (x, anchor)) in out
+                .iter_mut()
+                .zip(sample.rows()[i * d..].iter().zip(&from[nearest * d..]))
+                .filter(|_| d == width)
+            {
+                *out += x - anchor;
+            }
+        });
+        Ok(())
+    }
+
+    /// The weighted mean of the squared moves of the first sample, or 0 between different dimensions.
+    fn mean_move(&self, k: usize) -> f64 {
+        let (sample, [d, width]) = (&self.samples[0], self.anchors[0].widths());
+        let moves = sample
+            .rows()
+            .chunks(d)
+            .zip(self.mapped[k].chunks(width))
+            .enumerate()
+            .filter(|_| d == width);
+        moves
+            .map(|(i, (x, y))| {
+                sample.weight(i) / sample.total * simd::active().gap_sum(x, y, 0.0, true)
+            })
+            .fold(0.0, |total, x| total + x)
+    }
+}
+
+impl Method for BarycentricMap {}
+impl Model for BarycentricMap {}
+
+impl Fitting for BarycentricMap {
+    type Space = Workspace;
+    const TAKES_GROUND: bool = true;
+
+    fn serves(&self, verb: Verb) -> bool {
+        verb != Verb::Update
+    }
+
+    fn run(&self, space: &mut Workspace, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let count = if call.verb == Verb::Fit { 1 } else { call.measures.len };
+        Room::allocating().fit_many(&mut space.mapped, count, |_, _, _| Ok(()))?;
+        space.count = count;
+        let mut summary = Summary::default();
+        if call.verb == Verb::Fit {
+            summary = space.fit(self, call)?;
+        } else if space.anchors[0].len == 0 {
+            return Err(Error::Model(
+                "there is no model yet: barycentric_map must first be fitted".into(),
+            ));
+        }
+        for k in (0..count).filter(|_| call.verb == Verb::Transform) {
+            load_points(call, k, &mut space.samples[0])?;
+            space.extend(0, k, call, false)?;
+            summary.value += space.mean_move(k) / count as f64;
+        }
+        Ok(Summary { status: call.team.poll().unwrap_or(summary.status), ..summary })
+    }
+
+    fn results(space: &Workspace) -> Parts<'_> {
+        Parts { lists: Some(space), ..Parts::default() }
+    }
+}
+
+impl Lists for Workspace {
+    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
+        let (mapped, width) =
+            (self.mapped[..self.count].get(measure)?, self.anchors[0].widths()[1]);
+        matches!(list, List::Mapped).then(|| view(mapped, mapped.len() / width, width))
+    }
+}
+
+impl Solver<BarycentricMap> {
+    /// Maps the points of each measure. The model is unchanged.
+    pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
+        self.gather_slice(Verb::Transform, measures)
+    }
+}

@@ -1,0 +1,7 @@
+//! Domain adaptation (Courty, Flamary, Tuia and Rakotomamonjy).
+
+mod classes;
+mod mapping;
+
+pub use classes::SinkhornLpl1;
+pub use mapping::{BarycentricMap, GivenPlan};

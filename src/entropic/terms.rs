@@ -1,0 +1,130 @@
+//! Sums of Sinkhorn's values. Small terms have a workspace each, and are solved side by side. Large
+//! ones take turns in one.
+
+use super::{Sinkhorn, SinkhornSpace};
+use crate::geometry::{Clouds, Inputs, Shape, Start};
+use crate::plan::{Gibbs, Implicit, Stored};
+use crate::runtime::{Result, Room, Status, Team};
+use crate::solver::{Algorithm, Call, Linear, Options, Summary};
+use faer::MatMut;
+
+/// The most points a side of a small term. Threads gain little within one.
+const SMALL: usize = 512;
+const WORTH_THREADS: usize = 1 << 13;
+
+#[derive(Default)]
+pub struct Term {
+    own: SinkhornSpace,
+    /// Of the solve in `own`, if that was the last.
+    summary: Option<Summary>,
+    /// What the gradients need of a large term, once the next has taken over its kernel.
+    clouds: Clouds,
+    plan: Gibbs,
+}
+
+/// Whether terms of this shape may be kept whole, if they are small.
+fn has_room(shape: Shape, options: &Options) -> bool {
+    shape.spread.is_none() && options.pair_bytes() >= (8 * SMALL * SMALL) as f64
+}
+
+/// For a problem whose largest term has this many points a side.
+pub fn worth_threads(most: usize) -> bool {
+    most.saturating_mul(most) > WORTH_THREADS
+}
+
+/// Solves all terms now, if the problem is small. The first settles an unset epsilon.
+pub fn solve_small<'a>(
+    method: &Sinkhorn,
+    terms: &mut [Term],
+    call: &Call<'_>,
+    problem_of: impl Fn(usize) -> (Inputs<'a>, Start<'a>) + Sync,
+) -> Result<()> {
+    terms.iter_mut().for_each(|term| term.summary = None);
+    let is_small =
+        |k: usize| problem_of(k).0.shape().is_ok_and(|shape| shape.n.max(shape.m) <= SMALL);
+    if !(has_room(call.shape, call.options) && (0..terms.len()).all(is_small)) {
+        return Ok(());
+    }
+    let (mut method, options, mut terms) =
+        (method.clone(), call.options, terms.iter_mut().enumerate());
+    let solve = |method: &Sinkhorn, team: Team<'_>, (k, term): (usize, &mut Term)| {
+        let (inputs, start) = problem_of(k);
+        let shape = Shape { grid: None, ..inputs.shape()? };
+        method.fit(&mut term.own, &mut Room::allocating(), shape, options, 1)?;
+        let found = method.solve(&mut term.own, &Call { inputs, shape, options, start, team })?;
+        Ok(term.summary.insert(found).epsilon)
+    };
+    if method.epsilon.absolute.is_none() {
+        method.epsilon.absolute =
+            solve(&method, call.team.alone(), terms.next().expect("a first term"))?;
+    }
+    call.team.try_share(std::iter::repeat(()), terms, |team, (), term| {
+        solve(&method, team, term).map(drop)
+    })
+}
+
+impl Term {
+    pub fn fit(
+        &mut self,
+        method: &Sinkhorn,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+    ) -> Result<()> {
+        if has_room(shape, options) {
+            let small = Shape::of_points(shape.n.min(SMALL), shape.m.min(SMALL), shape.d);
+            method.fit(&mut self.own, room, small, options, 1)?;
+        }
+        let shape = Shape::of_points(shape.n, shape.m, shape.d);
+        self.clouds.fit(room, shape, options.ground())?;
+        self.plan.fit(room, shape)
+    }
+
+    pub fn given_dimension(&self) -> usize {
+        self.clouds.given_dimension()
+    }
+
+    /// Solves in `shared`, unless `solve_small` has been first. Returns the workspace that has the plan.
+    pub fn solve<'s>(
+        &'s mut self,
+        method: &Sinkhorn,
+        (shared, threads): (&'s mut SinkhornSpace, usize),
+        call: &Call<'_>,
+    ) -> Result<(Summary, &'s SinkhornSpace)> {
+        if let Some(summary) = self.summary {
+            return Ok((summary, &self.own));
+        }
+        method.fit(shared, &mut Room::allocating(), call.shape, call.options, threads)?;
+        let summary = method.solve(shared, call)?;
+        if call.shape.spread.is_none() {
+            self.plan.copy_from(&shared.gibbs);
+            self.clouds.copy_from(&shared.problem.clouds);
+        }
+        Ok((summary, shared))
+    }
+
+    /// Adds the derivative by the points of one end, times `factor`, which is a power of 2 or its negative.
+    pub fn add_pull(&self, (end, factor): (usize, f64), team: Team<'_>, mut out: MatMut<'_, f64>) {
+        let (plan, clouds) = match self.summary.and(self.own.plan()) {
+            Some(plan) => (plan, &self.own.problem.clouds),
+            None => (
+                Stored::Implicit(Implicit { plan: &self.plan, clouds: &self.clouds, axes: None }),
+                &self.clouds,
+            ),
+        };
+        out *= faer::Scale(1.0 / factor);
+        plan.add_pull(clouds, end, team, out.as_mut());
+        out *= faer::Scale(factor);
+    }
+}
+
+/// The summary of a sum: its first status other than `Solved`, and its worst error.
+pub fn add_term(all: &mut Summary, factor: f64, own: &Summary) {
+    all.value += factor * own.value;
+    all.status = if all.status == Status::Solved { own.status } else { all.status };
+    all.marginal_error =
+        own.marginal_error.map(|error| error.max(all.marginal_error.unwrap_or(0.0)));
+    all.iterations += own.iterations;
+    all.warm_started &= own.warm_started;
+    all.epsilon = own.epsilon;
+}

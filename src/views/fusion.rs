@@ -1,0 +1,204 @@
+//! The method `kernel_fusion` (Gong, Nie and Xu): a small Gromov-Wasserstein barycenter of the views' kernels.
+
+use crate::barycenter::{load_points, named};
+use crate::geometry::{Measure, Sample, heaviest};
+use crate::graph::{GraphBuilder, Representation};
+use crate::learn::GraphModel;
+use crate::runtime::{Buffer, Error, Limits, Result, Room, view, view_mut};
+use crate::solver::{
+    Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
+    Solution, Solver, Summary, Verb,
+};
+use faer::MatRef;
+
+/// Clusters the samples of views that are not aligned, through their plans to the barycenter of the
+/// views' kernels. A view's kernel is its structure. Without one, its columns are scaled from 0 to 1,
+/// and it is the heat kernel of their neighbour graph, scaled to a diagonal of 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KernelFusion {
+    pub(crate) clusters: usize,
+    pub(crate) neighbors: usize,
+    pub(crate) heat_time: f64,
+}
+
+impl Default for KernelFusion {
+    fn default() -> Self {
+        Self { clusters: 2, neighbors: 10, heat_time: 10.0 }
+    }
+}
+
+impl KernelFusion {
+    pub(crate) const CLUSTERS: Limits = Limits { min: 1.0, max: 1000.0 };
+
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The nodes of the barycenter. The default is 2.
+    #[must_use]
+    pub fn clusters(self, clusters: usize) -> Self {
+        Self { clusters, ..self }
+    }
+
+    /// As `GraphBuilder::neighbors`. The default is 10.
+    #[must_use]
+    pub fn neighbors(self, neighbors: usize) -> Self {
+        Self { neighbors, ..self }
+    }
+
+    /// The t of the heat kernel, of the normalised Laplacian. The default is 10.
+    #[must_use]
+    pub fn heat_time(self, heat_time: f64) -> Self {
+        Self { heat_time, ..self }
+    }
+
+    fn builder(&self) -> GraphBuilder {
+        GraphBuilder::new()
+            .representation(Representation::HeatKernel)
+            .normalized_laplacian(true)
+            .neighbors(self.neighbors)
+            .heat_time(self.heat_time)
+    }
+}
+
+#[derive(Default)]
+struct View {
+    sample: Sample,
+    /// Empty if the view has its own.
+    kernel: Buffer<f64>,
+    labels: Buffer<usize>,
+}
+
+#[derive(Default)]
+pub struct Space {
+    views: Vec<View>,
+    count: usize,
+    identity: Buffer<f64>,
+    barycenter: <GraphModel as Algorithm>::Workspace,
+}
+
+impl View {
+    fn load(&mut self, method: &KernelFusion, call: &Gathering<'_, '_>, k: usize) -> Result<()> {
+        if (call.measures.get)(k)?.structure.is_some() {
+            return Room::allocating().fit(&mut self.kernel, 0);
+        }
+        load_points(call, k, &mut self.sample)?;
+        let (n, d) = (self.sample.len, self.sample.dimension());
+        for mut column in view_mut(&mut self.sample.points, n, d).col_iter_mut() {
+            let (low, high) = column
+                .as_ref()
+                .iter()
+                .fold((f64::MAX, f64::MIN), |(low, high), &x| (x.min(low), x.max(high)));
+            column
+                .as_mut()
+                .iter_mut()
+                .for_each(|x| *x = if high > low { (*x - low) / (high - low) } else { 0.0 });
+        }
+        let scaled = Measure::new().points(view(self.sample.rows(), n, d));
+        let graph = named(k, |name| method.builder().build_on((k, &scaled), name, call.team))?;
+        Room::allocating().fit(&mut self.kernel, n * n)?;
+        graph.write_to(view_mut(&mut self.kernel, n, n))?;
+        let roots = &mut *self.sample.weights;
+        roots
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, root)| *root = self.kernel[i * n + i].sqrt().max(1e-100));
+        for (row, own) in self.kernel.chunks_mut(n).zip(&*roots) {
+            row.iter_mut().zip(&*roots).for_each(|(x, other)| *x /= own * other);
+        }
+        Ok(())
+    }
+}
+
+impl Method for KernelFusion {}
+impl Model for KernelFusion {}
+
+impl Fitting for KernelFusion {
+    type Space = Space;
+    const ITERATION_LIMIT: u64 = GraphModel::ITERATION_LIMIT;
+
+    fn usual_tolerance(&self) -> f64 {
+        GraphModel::barycenter().usual_tolerance()
+    }
+
+    fn check_own(&self) -> Result<()> {
+        Self::CLUSTERS.check("clusters", self.clusters as f64)?;
+        self.builder().check()
+    }
+
+    fn serves(&self, verb: Verb) -> bool {
+        verb != Verb::Update
+    }
+
+    fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let (count, k, room) = (call.measures.len, self.clusters, &mut Room::allocating());
+        if call.verb == Verb::Fit && count < 2 {
+            return Err(Error::Input(
+                "there is 1 measure, but a fusion needs at least two views; partition clusters one"
+                    .into(),
+            ));
+        } else if call.verb != Verb::Fit && space.barycenter.structure().is_none() {
+            return Err(Error::Model(
+                "there is no model yet: kernel_fusion must first be fitted".into(),
+            ));
+        }
+        room.fit_many(&mut space.views, count, |_, _, _| Ok(()))?;
+        let tasks = space.views[..count].iter_mut().enumerate();
+        call.team.try_share(std::iter::repeat(()), tasks, |team, (), (s, view)| {
+            view.load(self, &Gathering { team, ..*call }, s)
+        })?;
+        room.fit(&mut space.identity, k * k)?;
+        space.identity.iter_mut().enumerate().for_each(|(at, x)| *x = f64::from(at / k == at % k));
+        let get = |s: usize| {
+            let (given, View { sample, kernel, .. }) = ((call.measures.get)(s)?, &space.views[s]);
+            let structure =
+                given.structure.unwrap_or_else(|| view(kernel, sample.len, sample.len).into());
+            Ok(Measure { weights: given.weights, ..Measure::new().structure(structure) })
+        };
+        let (method, options) = (
+            GraphModel::barycenter().initial_structure(view(&space.identity, k, k))?,
+            &Options { normalize: true, ..call.options.clone() },
+        );
+        let summary = method.gather(
+            &mut space.barycenter,
+            &Gathering { measures: Collection { len: count, get: &get }, options, ..*call },
+        )?;
+        space.count = count;
+        for (s, view) in space.views[..count].iter_mut().enumerate() {
+            let plan =
+                space.barycenter.item(List::Plans, s).and_then(|plan| plan.try_as_row_major());
+            room.fit(&mut view.labels, plan.map_or(0, |plan| plan.nrows()))?;
+            view.labels
+                .iter_mut()
+                .zip(plan.iter().flat_map(|plan| plan.row_iter()))
+                .for_each(|(label, row)| *label = heaviest(row.as_slice()));
+        }
+        Ok(summary)
+    }
+
+    fn results(space: &Space) -> Parts<'_> {
+        Parts {
+            structure: space.barycenter.structure(),
+            lists: Some(space),
+            ..GraphModel::parts(&space.barycenter)
+        }
+    }
+}
+
+impl Lists for Space {
+    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
+        self.barycenter.item(list, measure)
+    }
+
+    fn labels(&self, measure: usize) -> Option<&[usize]> {
+        Some(&*self.views[..self.count].get(measure)?.labels).filter(|labels| !labels.is_empty())
+    }
+}
+
+impl Solver<KernelFusion> {
+    /// Clusters the samples of any views by their plans to the barycenter, which is unchanged.
+    pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
+        self.gather_slice(Verb::Transform, measures)
+    }
+}

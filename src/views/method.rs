@@ -1,0 +1,283 @@
+//! Fit and transform, for every `ViewModel`.
+
+use super::ViewModel;
+use super::descent::{Descent, Task};
+use super::terms::Terms;
+use super::whitening::{Whitened, Whitener};
+use crate::geometry::{Measure, heaviest};
+use crate::runtime::{Buffer, Error, Result, Room, multiply, view, view_mut};
+use crate::simd;
+use crate::solver::{
+    Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary, Verb,
+};
+use faer::MatRef;
+
+/// A reference has no more points, unless `support_size` says so.
+const USUAL_SUPPORT: usize = 1000;
+
+/// The map x -> `matrix` (x - `mean`) of a view, or in `matrix` alone, the points of a reference.
+#[derive(Default)]
+struct Piece {
+    matrix: Buffer<f64>,
+    mean: Buffer<f64>,
+    offset: Buffer<f64>,
+}
+
+#[derive(Default)]
+struct Learned {
+    /// Those past the counts are stale.
+    pieces: Vec<Piece>,
+    views: usize,
+    references: usize,
+    components: usize,
+    epsilon: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Space {
+    /// The model, and the one that is being fitted.
+    models: [Learned; 2],
+    views: Vec<Whitened>,
+    whitener: Whitener,
+    terms: Terms,
+    /// The best start so far, and the one after it.
+    descents: [Descent; 2],
+    groups: Buffer<usize>,
+}
+
+impl Space {
+    /// Reads the views, and makes room for their clouds and those of references of `support` points.
+    fn load(
+        &mut self,
+        method: &ViewModel,
+        call: &Gathering<'_, '_>,
+        support: impl Fn(&[Whitened]) -> usize,
+    ) -> Result<()> {
+        let count = call.measures.len;
+        Room::allocating().fit_many(&mut self.views, count, |_, k, view| view.load(call, k))?;
+        self.terms.prepare(count, method.references, call.threads)?;
+        for (s, cloud) in self.terms.clouds[..count + method.references].iter_mut().enumerate() {
+            let weights = self.views[..count].get(s).map(|view| &*view.sample.weights);
+            let len = weights.map_or_else(|| support(&self.views[..count]), <[f64]>::len);
+            cloud.fit(len, method.components)?;
+            cloud
+                .weights
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, out)| *out = weights.map_or(1.0 / len as f64, |weights| weights[i]));
+        }
+        Ok(())
+    }
+
+    fn fit(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let (count, k, room) = (call.measures.len, method.components, &mut Room::allocating());
+        if count < 2 {
+            return Err(Error::Input(
+                "there is 1 measure, but a model of views needs at least two".into(),
+            ));
+        } else if method.references > count {
+            return Err(Error::Option(format!(
+                "option references is {}, but there are only {count} views",
+                method.references
+            )));
+        }
+        let usual = |views: &[Whitened]| {
+            views.iter().fold(USUAL_SUPPORT, |least, view| least.min(view.sample.len))
+        };
+        self.load(method, call, |views| {
+            Some(call.options.support_size).filter(|&size| size > 0).unwrap_or(usual(views))
+        })?;
+        for (s, view) in self.views[..count].iter_mut().enumerate() {
+            call.team.poll();
+            self.whitener.run(s, view)?;
+            if view.rank < k {
+                return Err(Error::Option(format!(
+                    "option components is {k}, but the centred points of measures[{s}] have a rank of only {}",
+                    view.rank
+                )));
+            }
+        }
+        self.terms.epsilon = None;
+        let task = &mut Task { method, call, views: &self.views[..count], terms: &mut self.terms };
+        let mut best = self.descents[0].run(task, 0)?;
+        for start in (1..=call.options.restart_count::<ViewModel>())
+            .take_while(|_| call.team.poll().is_none())
+        {
+            let found = self.descents[1].run(task, start)?;
+            if found.value < best.value && call.team.poll().is_none() {
+                best = found;
+                self.descents.swap(0, 1);
+            }
+        }
+        let (model, blocks) =
+            (&mut self.models[1], &self.descents[0].blocks[..count + method.references]);
+        task.place(blocks.iter().map(|block| &*block.best));
+        task.terms.evaluate(method, call)?;
+        room.fit_many(&mut model.pieces, blocks.len(), |room, s, piece| {
+            let Some(own) = task.views.get(s) else { return piece.matrix.assign(&blocks[s].best) };
+            let d = own.mean.len();
+            room.fit(&mut piece.matrix, k * d)?;
+            room.fit(&mut piece.offset, k)?;
+            multiply(
+                view_mut(&mut piece.matrix, k, d),
+                1.0,
+                view(&blocks[s].best, k, own.rank),
+                view(&own.whitener, own.rank, d),
+            );
+            piece
+                .offset
+                .iter_mut()
+                .zip(piece.matrix.chunks(d))
+                .for_each(|(out, row)| *out = -simd::active().dot(row, &own.mean));
+            piece.mean.assign(&own.mean)
+        })?;
+        (model.views, model.references, model.components, model.epsilon) =
+            (count, method.references, k, task.terms.epsilon);
+        room.fit(&mut self.groups, count)?;
+        self.models.swap(0, 1);
+        Ok(best)
+    }
+
+    fn transform(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let Learned { views: count, references, components: k, epsilon, .. } = self.models[0];
+        if count == 0 {
+            return Err(Error::Model(
+                "there is no model yet: the views must first be fitted".into(),
+            ));
+        } else if call.measures.len != count {
+            return Err(Error::Shape(format!(
+                "there are {} measures, but the model has {count} views",
+                call.measures.len
+            )));
+        }
+        let method = &ViewModel { references, components: k, ..method.clone() };
+        let support = self.models[0].pieces[count..count + references]
+            .first()
+            .map_or(0, |piece| piece.matrix.len() / k);
+        self.load(method, call, |_| support)?;
+        for (s, (cloud, piece)) in self
+            .terms
+            .clouds
+            .iter_mut()
+            .zip(&self.models[0].pieces[..count + references])
+            .enumerate()
+        {
+            let Some(Whitened { sample, .. }) = self.views[..count].get_mut(s) else {
+                cloud.points.copy_from_slice(&piece.matrix);
+                continue;
+            };
+            let (n, d) = (sample.len, sample.dimension());
+            if d != piece.mean.len() {
+                return Err(Error::Shape(format!(
+                    "measures[{s}].points has {d} columns, but that view had {}",
+                    piece.mean.len()
+                )));
+            }
+            sample.points[..n * d]
+                .chunks_mut(d)
+                .for_each(|point| simd::active().add_scaled(-1.0, &piece.mean, point));
+            multiply(
+                view_mut(&mut cloud.points, n, k),
+                1.0,
+                view(&sample.points, n, d),
+                view(&piece.matrix, k, d).transpose(),
+            );
+        }
+        self.descents[0].history.clear();
+        self.terms.epsilon = epsilon;
+        Ok(Summary { value: self.terms.evaluate(method, call)?, ..Summary::default() })
+    }
+
+    /// A view goes with the reference that gets most of it. Without references, it is joined with such a view.
+    fn group(&mut self) {
+        let (rows, groups) = (self.terms.plan.chunks(self.terms.shape().1), &mut *self.groups);
+        if self.models[0].references > 0 {
+            return groups.iter_mut().zip(rows).for_each(|(group, row)| *group = heaviest(row));
+        }
+        groups.iter_mut().enumerate().for_each(|(s, group)| *group = s);
+        for (s, row) in rows.enumerate() {
+            let pair = [groups[s], groups[heaviest(row)]];
+            groups
+                .iter_mut()
+                .filter(|group| pair.contains(group))
+                .for_each(|group| *group = pair[0].min(pair[1]));
+        }
+        // Numbered by their first views.
+        let mut count = 0;
+        for s in 0..groups.len() {
+            let is_first = groups[s] == s;
+            groups[s] = if is_first { count } else { groups[groups[s]] };
+            count += usize::from(is_first);
+        }
+    }
+}
+
+impl Method for ViewModel {}
+impl Model for ViewModel {}
+
+impl Fitting for ViewModel {
+    type Space = Space;
+    const ITERATION_LIMIT: u64 = 2000;
+    const USUAL_RESTARTS: u64 = 4;
+
+    fn usual_tolerance(&self) -> f64 {
+        1e-2
+    }
+
+    fn check_own(&self) -> Result<()> {
+        self.check_options()
+    }
+
+    fn serves(&self, verb: Verb) -> bool {
+        verb != Verb::Update
+    }
+
+    fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
+        let summary = if call.verb == Verb::Fit {
+            space.fit(self, call)?
+        } else {
+            space.transform(self, call)?
+        };
+        space.group();
+        Ok(Summary {
+            status: call.team.poll().unwrap_or(summary.status),
+            epsilon: space.terms.epsilon,
+            ..summary
+        })
+    }
+
+    fn results(space: &Space) -> Parts<'_> {
+        let ((rows, cols), terms) = (space.terms.shape(), &space.terms);
+        Parts {
+            view_values: Some(view(&terms.values, rows, cols)),
+            view_plan: Some(view(&terms.plan, rows, cols)),
+            labels: terms.epsilon.map(|_| &*space.groups),
+            loss_history: Some(&*space.descents[0].history).filter(|history| !history.is_empty()),
+            lists: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Lists for Space {
+    fn item(&self, list: List, index: usize) -> Option<MatRef<'_, f64>> {
+        let Learned { ref pieces, views, references, components: k, .. } = self.models[0];
+        let (views, references) = pieces[..views + references].split_at(views);
+        let (values, rows): (&[f64], _) = match list {
+            List::Maps => (&views.get(index)?.matrix, Some(k)),
+            List::MapOffsets => (&views.get(index)?.offset, Some(k)),
+            List::References => (&references.get(index)?.matrix, None),
+            List::Mapped => (&self.terms.clouds[..views.len()].get(index)?.points, None),
+            _ => return None,
+        };
+        let rows = rows.unwrap_or(values.len() / k);
+        Some(view(values, rows, values.len() / rows))
+    }
+}
+
+impl Solver<ViewModel> {
+    /// Maps new samples of every view, and finds the objective on them. The model is unchanged.
+    pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
+        self.gather_slice(Verb::Transform, measures)
+    }
+}

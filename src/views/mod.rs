@@ -1,0 +1,11 @@
+//! Models of several views of data, whose samples are not aligned.
+
+mod descent;
+mod fusion;
+mod method;
+mod options;
+mod terms;
+mod whitening;
+
+pub use fusion::KernelFusion;
+pub use options::ViewModel;

@@ -1,0 +1,187 @@
+//! The objective: sliced values among clouds, and the plan that weighs them. The views come first
+//! among the clouds, and then any references.
+
+use super::ViewModel;
+use crate::entropic::{Sinkhorn, SinkhornSpace};
+use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::runtime::{Buffer, Result, Room, Team, view, view_mut};
+use crate::simd;
+use crate::sliced::{MaxSliced, Sliced};
+use crate::solver::{Algorithm, Call, Gathering, Input, Options};
+
+#[derive(Default)]
+pub struct Cloud {
+    pub points: Buffer<f64>,
+    pub weights: Buffer<f64>,
+    /// Of the objective, by the points.
+    pub gradient: Buffer<f64>,
+}
+
+#[derive(Default)]
+struct Term {
+    ends: [usize; 2],
+    value: f64,
+    gradients: [Buffer<f64>; 2],
+}
+
+#[derive(Default)]
+struct Lane {
+    mean: <Sliced as Algorithm>::Workspace,
+    max: <MaxSliced as Algorithm>::Workspace,
+}
+
+#[derive(Default)]
+pub struct Terms {
+    /// Those past the counts are stale.
+    pub clouds: Vec<Cloud>,
+    terms: Vec<Term>,
+    counts: (usize, usize),
+    lanes: Vec<Lane>,
+    sinkhorn: SinkhornSpace,
+    /// A row a view, and a column a reference or else a view.
+    pub values: Buffer<f64>,
+    pub plan: Buffer<f64>,
+    pub epsilon: Option<f64>,
+}
+
+impl Cloud {
+    pub fn fit(&mut self, len: usize, components: usize) -> Result<()> {
+        Room::allocating().fit(&mut self.weights, len)?;
+        Room::allocating()
+            .fit_each([&mut self.points, &mut self.gradient], len.saturating_mul(components))
+    }
+
+    fn measure(&self) -> Measure<'_> {
+        let len = self.weights.len();
+        Measure::new().weights(&self.weights[..]).points(view(
+            &self.points,
+            len,
+            self.points.len() / len,
+        ))
+    }
+}
+
+impl Term {
+    fn solve<M: Algorithm>(
+        &mut self,
+        space: &mut M::Workspace,
+        clouds: &[Cloud],
+        options: &Options,
+        team: Team<'_>,
+    ) -> Result<()> {
+        let (method, room, [source, target]) =
+            (M::default(), &mut Room::allocating(), self.ends.map(|end| clouds[end].measure()));
+        let inputs = Inputs { source, target, cost: None };
+        let shape = method.shape(&inputs)?;
+        method.fit(space, room, shape, options, 1)?;
+        self.value =
+            method.solve(space, &Call { inputs, shape, options, team, start: Start::Cold })?.value;
+        let derivatives = M::parts(space).derivatives.expect("a method with gradients");
+        for (end, (gradient, len)) in self.gradients.iter_mut().zip(shape.counts()).enumerate() {
+            room.fit(gradient, len * shape.d)?;
+            gradient.fill(0.0);
+            derivatives.add(Input::Points, end, team, view_mut(gradient, len, shape.d))?;
+        }
+        Ok(())
+    }
+}
+
+impl Terms {
+    pub fn prepare(&mut self, views: usize, references: usize, threads: usize) -> Result<()> {
+        let (room, columns) =
+            (&mut Room::allocating(), if references > 0 { references } else { views });
+        room.fit_each([&mut self.values, &mut self.plan], views.saturating_mul(columns))?;
+        let count = if references > 0 { views * references } else { views * (views - 1) / 2 };
+        let mut pairs = (0..views).flat_map(|s| {
+            if references > 0 { views..views + references } else { s + 1..views }
+                .map(move |t| [s, t])
+        });
+        room.fit_many(&mut self.terms, count, |_, _, term| {
+            term.ends = pairs.next().expect("as many as were counted");
+            Ok(())
+        })?;
+        room.fit_many(&mut self.clouds, views + references, |_, _, _| Ok(()))?;
+        self.counts = (views, count);
+        room.fit_many(&mut self.lanes, threads, |_, _, _| Ok(()))
+    }
+
+    /// A row a view.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.counts.0, self.values.len() / self.counts.0.max(1))
+    }
+
+    /// The objective, and the clouds' gradients. The first call settles an unset epsilon.
+    pub fn evaluate(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<f64> {
+        let ((views, columns), terms) = (self.shape(), &mut self.terms[..self.counts.1]);
+        // A rough maximum is good enough to descend on.
+        let options = &Options::new()
+            .normalize(true)
+            .projections(call.options.projections)
+            .seed(call.options.seed)
+            .orthogonal(true)
+            .tolerance(1e-6)
+            .restarts(2);
+        call.team.try_share(self.lanes.iter_mut(), terms.iter_mut(), |team, lane, term| {
+            match method.max_sliced {
+                true => term.solve::<MaxSliced>(&mut lane.max, &self.clouds, options, team),
+                false => term.solve::<Sliced>(&mut lane.mean, &self.clouds, options, team),
+            }
+        })?;
+        let places = |[s, t]: [usize; 2]| {
+            if t >= views {
+                [s * columns + t - views; 2]
+            } else {
+                [s * columns + t, t * columns + s]
+            }
+        };
+        self.values.fill(f64::INFINITY);
+        terms.iter().for_each(|term| {
+            places(term.ends).into_iter().for_each(|at| self.values[at] = term.value)
+        });
+        let value = self.weigh(method, call.team)?;
+        self.clouds.iter_mut().for_each(|cloud| cloud.gradient.fill(0.0));
+        for term in &self.terms[..self.counts.1] {
+            let [first, second] = places(term.ends);
+            let share = self.plan[first] + if first == second { 0.0 } else { self.plan[second] };
+            for (end, gradient) in term.ends.into_iter().zip(&term.gradients) {
+                simd::active().add_scaled(share, gradient, &mut self.clouds[end].gradient);
+            }
+        }
+        Ok(value)
+    }
+
+    /// Sets the plan, and returns the objective. A view's value against itself comes as +inf, and becomes 0.
+    fn weigh(&mut self, method: &ViewModel, team: Team<'_>) -> Result<f64> {
+        let ((views, columns), mut entropic) = (self.shape(), None);
+        let share = 1.0 / self.values.iter().filter(|value| value.is_finite()).count() as f64;
+        self.plan
+            .iter_mut()
+            .zip(&*self.values)
+            .for_each(|(out, value)| *out = if value.is_finite() { share } else { 0.0 });
+        if method.is_hierarchical {
+            let (mut sinkhorn, shape, options) =
+                (Sinkhorn::new(), Shape::of_points(views, columns, 0), &Options::new());
+            sinkhorn.epsilon = self
+                .epsilon
+                .map_or(method.epsilon, |epsilon| Sinkhorn::new().epsilon(epsilon).epsilon);
+            let inputs = Inputs {
+                source: Measure::new(),
+                target: Measure::new(),
+                cost: Some(view(&self.values, views, columns).into()),
+            };
+            sinkhorn.fit(&mut self.sinkhorn, &mut Room::allocating(), shape, options, 1)?;
+            let found = sinkhorn.solve(
+                &mut self.sinkhorn,
+                &Call { inputs, shape, options, team: team.nested().alone(), start: Start::Cold },
+            )?;
+            self.plan.fill(0.0);
+            Sinkhorn::parts(&self.sinkhorn)
+                .plan
+                .expect("a stored kernel")
+                .for_each(|s, t, mass| self.plan[s * columns + t] = mass);
+            (self.epsilon, entropic) = (found.epsilon, Some(found.value));
+        }
+        self.values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = 0.0);
+        Ok(entropic.unwrap_or_else(|| simd::active().dot(&self.plan, &self.values)))
+    }
+}
