@@ -6,6 +6,7 @@ COMPILE = $(CC) -std=c99 $(CFLAGS) -Iinclude
 PREFIX ?= /usr/local
 TARGET_DIR ?= target
 STATIC = target/release/libkantor.a
+UNOPTIMISED = --config profile.test.package.kantor.opt-level=0
 LIBS = $(STATIC) -lm -lpthread -ldl
 COUNTING = build/counting.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
 C_TESTS = $(patsubst tests/c/%.c,build/test_%,$(wildcard tests/c/*.c))
@@ -38,8 +39,11 @@ demo: build/demo
 
 test: test-rust test-c
 
+# The unit tests are light, and optimising the crate once more for them would take minutes.
 test-rust:
-	$(CARGO) test --locked
+	$(CARGO) test --locked --test api --test allocation
+	$(CARGO) test --locked --doc
+	$(CARGO) test --locked --lib $(UNOPTIMISED)
 
 build/counting.o: tests/counting.c | build
 	$(COMPILE) -c $< -o $@
@@ -71,19 +75,21 @@ lint: build/venv build/readme.c
 	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c tests/*.c tests/c/*.c build/readme.c
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/kantor.h
 	build/venv/bin/ruff check
-	build/venv/bin/ruff format --check benches
+	build/venv/bin/ruff format --check benches examples
 	build/venv/bin/mypy
 
 # The two variables would keep OpenBLAS from choosing its best kernel for POT.
+bench: export PYTHONPATH = examples/train
 bench: build/venv $(STATIC)
 	$(if $(SUITES),,$(CARGO) bench --locked)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/venv/bin/python benches/compare.py $(SUITES)
 
 include bindings/bindings.mk
 include tests/mpi/mpi.mk
+include examples/train/train.mk
 
 generate:
-	KANTOR_GENERATE=1 $(CARGO) test --lib generate
+	KANTOR_GENERATE=1 $(CARGO) test --lib $(UNOPTIMISED) generate
 
 clean:
 	rm -rf build target

@@ -22,6 +22,8 @@ SUITES = [
     "family",
     "learning",
     "models",
+    "unaligned",
+    "adaptation",
     "memory",
 ]
 

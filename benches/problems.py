@@ -80,7 +80,9 @@ def graphs(data: Path, name: str, count: int = 0) -> list[tuple[Array, Array | N
         nodes = np.flatnonzero(owners == owner)
         adjacency, own = np.zeros((len(nodes),) * 2), ends[owners[ends[:, 0]] == owner] - nodes[0]
         adjacency[own[:, 0], own[:, 1]] = 1
-        found.append((adjacency, None if features is None else features[nodes].reshape(len(nodes), -1)))
+        found.append(
+            (adjacency, None if features is None else features[nodes].reshape(len(nodes), -1))
+        )
     return found
 
 

@@ -1,0 +1,29 @@
+"""OT-GAN (Salimans et al.): the energy distance, at the cosine cost of a critic's features."""
+
+from torch import Tensor
+
+from loop import Player
+from loss import Loss
+from samples import BATCH, Data, Generator
+
+
+class OtGan(Generator):
+    steps = 1200
+
+    def __init__(self, data: Data) -> None:
+        super().__init__(data)
+        self.critic = data.encoder(32)
+        self.energy = Loss(
+            "sinkhorn_energy", metric="cosine", power=1, epsilon=0.05, tolerance=1e-3
+        )
+
+    def loss(self) -> Tensor:
+        fake, real = self.sample(2 * BATCH), self.data.batch(2 * BATCH)
+        value: Tensor = self.energy(self.critic(fake), self.critic(real))
+        return value
+
+    def players(self) -> list[Player]:
+        return [
+            Player(self.critic.parameters(), lambda: -self.loss(), 1e-4),
+            Player(self.generator.parameters(), self.loss, turns=2),
+        ]

@@ -1,0 +1,30 @@
+"""Generators under distances along lines (Deshpande et al.; Nguyen and Ho)."""
+
+from loop import Player
+from loss import Loss
+from samples import Data, Generator
+
+
+class Sliced(Generator):
+    steps = 6000
+
+    def __init__(self, data: Data) -> None:
+        super().__init__(data)
+        self.distance = self.make_distance()
+
+    def make_distance(self) -> Loss:
+        return Loss("sliced", reseed=True, projections=16 + self.data.columns)
+
+    def players(self) -> list[Player]:
+        return [Player(self.parameters(), lambda: self.distance(self.sample(), self.data.batch()))]
+
+
+class MaxSliced(Sliced):
+    def make_distance(self) -> Loss:
+        return Loss("max_sliced", reseed=True, projections=8, restarts=0, tolerance=1e-2)
+
+
+class AmortizedMaxSliced(Sliced):
+    def make_distance(self) -> Loss:
+        """With `warm_start`, each call also teaches the model that gives the direction."""
+        return Loss("amortized_max_sliced", warm_start=1)
