@@ -1,5 +1,5 @@
-// One solve on the ranks of mpiexec. It prints the least time of several, and the most memory of a rank.
-// usage: ranks METHOD POINTS LAYOUT [OPTION VALUE]..., where LAYOUT is alone, whole or spread
+// One solve on the ranks of mpiexec. It prints the least time of several, and the most memory of a
+// rank. usage: ranks METHOD POINTS LAYOUT [OPTION VALUE]..., where LAYOUT is alone, whole or spread
 
 #include "../tests/c/check.h"
 #include "kantor_mpi.h"
@@ -33,7 +33,8 @@ int main(int argc, char **argv) {
   CHECK(argc >= 4);
   int64_t n = atoll(argv[2]), first = n * rank / ranks, end = n * (rank + 1) / ranks;
   int is_spread = strcmp(argv[3], "spread") == 0;
-  kantor_measure source = part(first, end, 0), target = is_spread ? part(first, end, 1) : part(0, n, 1);
+  kantor_measure source = part(first, end, 0),
+                 target = is_spread ? part(first, end, 1) : part(0, n, 1);
   kantor_solver *s = create(argv[1]);
   if (strcmp(argv[3], "alone") != 0) OK(kantor_set_mpi_comm(s, MPI_COMM_WORLD));
   OK(kantor_set_int(s, "spread_target", is_spread));

@@ -26,7 +26,8 @@ static void migrate(table *own, double *sorted, int *counts) {
   MPI_Alltoall(counts, 1, MPI_INT, coming, 1, MPI_INT, MPI_COMM_WORLD);
   at = 0;
   for (int from = 0; from < ranks; from++) places[from] = at, at += coming[from];
-  MPI_Alltoallv(sorted, counts, starts, MPI_DOUBLE, own->values, coming, places, MPI_DOUBLE, MPI_COMM_WORLD);
+  MPI_Alltoallv(sorted, counts, starts, MPI_DOUBLE, own->values, coming, places, MPI_DOUBLE,
+                MPI_COMM_WORLD);
   own->rows = at / 2;
 }
 
@@ -64,7 +65,8 @@ int main(int argc, char **argv) {
     for (int64_t k = 0; k < 2 * own.rows; k++) own.values[k] -= 0.08 * PARTICLES * spare[k];
     if (rank == 0) {
       printf("step %d: value %.4f after %lld iterations, %s; rank 0 has %lld particles\n", step,
-             kantor_value(s), (long long)iterations, is_warm ? "warm" : "cold", (long long)own.rows);
+             kantor_value(s), (long long)iterations, is_warm ? "warm" : "cold",
+             (long long)own.rows);
     }
   }
   kantor_solver_destroy(s);

@@ -6,7 +6,8 @@
 
 enum { N = 61, M = 40, D = 2 };
 
-static const char *METHODS[] = {"sinkhorn", "sinkhorn_divergence", "lowrank", "spar_sink", "sliced"};
+static const char *METHODS[] = {"sinkhorn", "sinkhorn_divergence", "lowrank", "spar_sink",
+                                "sliced"};
 static double x[N * D], y[M * D];
 static int rank, ranks;
 
@@ -62,7 +63,8 @@ static void check_rows(kantor_solver *s, kantor_solver *whole, const char *resul
 
 static void results_are_those_of_one_process(void) {
   for (int k = 0; k < 10; k++) {
-    kantor_solver *whole = alone(METHODS[k / 2]), *s = joined(METHODS[k / 2], MPI_COMM_WORLD, k % 2);
+    kantor_solver *whole = alone(METHODS[k / 2]),
+                  *s = joined(METHODS[k / 2], MPI_COMM_WORLD, k % 2);
     OK(kantor_set_int(s, "threads", 1 + rank % 2));
     OK(solve(s, x, k % 2));
     CLOSE(kantor_value(s), kantor_value(whole), 1e-8);
@@ -97,7 +99,8 @@ static void trouble_ends_alike_and_the_next_solve_works(void) {
   if (ranks > 1) REFUSED(s, solve(s, x, 1), KANTOR_ERROR_OPTION, name);
   OK(kantor_reset_option(s, "epsilon"));
   if (ranks > 1) {
-    REFUSED(s, (is_odd ? kantor_reserve : kantor_solve)(s, &source, &target, NULL), KANTOR_ERROR_OPTION, name);
+    REFUSED(s, (is_odd ? kantor_reserve : kantor_solve)(s, &source, &target, NULL),
+            KANTOR_ERROR_OPTION, name);
   }
   if (is_odd) OK(kantor_set_cancel(s, token));
   REFUSED(s, solve(s, x, 1), KANTOR_CANCELLED, name);
@@ -168,7 +171,8 @@ static void halves_solve_apart_and_our_messages_stay_ours(void) {
 }
 
 static void collections_are_shared(void) {
-  kantor_measure all[4] = {cloud(x, 30, D), cloud(x + 60, 31, D), cloud(y, 15, D), cloud(y + 30, 25, D)};
+  kantor_measure all[4] = {cloud(x, 30, D), cloud(x + 60, 31, D), cloud(y, 15, D),
+                           cloud(y + 30, 25, D)};
   double values[2][16], fitted[2][2] = {{0}};
   for (int is_joined = 0; is_joined < 2; is_joined++) {
     kantor_solver *s[3] = {create("emd"), create("free_barycenter"), create("decentralized")};
@@ -193,14 +197,23 @@ static void a_malformed_communicator_is_refused(void) {
   REFUSED(s, kantor_set_communicator(s, &peers), KANTOR_ERROR_INPUT, "communicator.size is 8");
   peers.size = sizeof peers;
   REFUSED(s, kantor_set_communicator(s, &peers), KANTOR_ERROR_INPUT, "one is NULL");
-  peers = (kantor_communicator){sizeof peers, NULL, 2, 2, kantor_mpi_all_reduce_, kantor_mpi_all_gather_, kantor_mpi_send_receive_, kantor_mpi_release_};
+  peers = (kantor_communicator){sizeof peers,
+                                NULL,
+                                2,
+                                2,
+                                kantor_mpi_all_reduce_,
+                                kantor_mpi_all_gather_,
+                                kantor_mpi_send_receive_,
+                                kantor_mpi_release_};
   REFUSED(s, kantor_set_communicator(s, &peers), KANTOR_ERROR_INPUT, "rank 2 of 2");
   OK(solve_small(s));
   kantor_solver_destroy(s);
 }
 
 #undef RUN
-#define RUN(test) (test(), MPI_Barrier(MPI_COMM_WORLD), rank || printf("test mpi::%s (%d ranks) ... ok\n", #test, ranks))
+#define RUN(test)                       \
+  (test(), MPI_Barrier(MPI_COMM_WORLD), \
+   rank || printf("test mpi::%s (%d ranks) ... ok\n", #test, ranks))
 
 int main(int argc, char **argv) {
   int provided;
