@@ -189,16 +189,19 @@ impl Algorithm for AmortizedMaxSliced {
         }
 
         // The step follows the distance, which overflows at no power. w is in the units of the points.
-        let (unit, count) = (distance.max(f64::MIN_POSITIVE), (call.shape.n + call.shape.m) as f64);
-        let reach = length.max(f64::MIN_POSITIVE) / (d as f64).sqrt();
-        adam.steps += 1;
-        adam.step(
-            0..d,
-            parameters,
-            (slopes, unit / reach),
-            -self.learning_rate * reach.min(distance),
-        );
-        adam.step(d..slopes.len(), parameters, (slopes, unit / count), -self.learning_rate);
+        let (reach, count) = (length / (d as f64).sqrt(), (call.shape.n + call.shape.m) as f64);
+        if factor > 0.0 {
+            let [by_reach, by_count] =
+                [reach, count].map(|size| (distance / size).max(f64::MIN_POSITIVE));
+            adam.steps += 1;
+            adam.step(
+                0..d,
+                parameters,
+                (slopes, by_reach),
+                -self.learning_rate * reach.min(distance),
+            );
+            adam.step(d..slopes.len(), parameters, (slopes, by_count), -self.learning_rate);
+        }
         slopes.iter_mut().for_each(|slope| *slope *= by_distance);
         let status = call.team.poll().unwrap_or_default();
         Ok(Summary { status, value, distance: Some(distance), warm_started, ..Summary::default() })

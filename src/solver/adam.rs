@@ -28,7 +28,8 @@ impl Adam {
             MEMORIES.map(|memory| 1.0 / (1.0 - memory.powi(self.steps.min(1 << 20) as i32)));
         let [means, squares] = &mut self.moments;
         for at in range {
-            let slope = slopes[at] / unit;
+            // Its square must not overflow.
+            let slope = (slopes[at] / unit).clamp(-1e150, 1e150);
             means[at] += (1.0 - MEMORIES[0]) * (slope - means[at]);
             squares[at] += (1.0 - MEMORIES[1]) * (slope * slope - squares[at]);
             if squares[at] < 1e-100 {

@@ -210,6 +210,18 @@ fn amortized_learns_the_direction_of_max_sliced_from_new_batches() {
 }
 
 #[test]
+fn amortized_keeps_its_parameters_where_there_is_no_slope() {
+    for unit in [1e-170, 1.0, 1e140] {
+        let x = scaled(&[1.0, 2.0, 5.0, 3.0], unit);
+        let given = [unit, unit, 1.0, 2.0, 3.0, 4.0];
+        let method = AmortizedMaxSliced::new().initial_parameters(&given[..]).unwrap();
+        let mut solver = solver(method, Options::new());
+        let found = Clouds::uniform(&x, &x, 2).solve(&mut solver);
+        assert_eq!((found.value(), found.parameters().unwrap()), (0.0, &given[..]));
+    }
+}
+
+#[test]
 fn amortized_counts_its_parameters() {
     let method = AmortizedMaxSliced::new().initial_parameters(&[1.0; 4][..]).unwrap();
     assert_says(&Clouds::random(4, 5, 2, 0).refusal(method, Options::new()), "has 4 entries");
