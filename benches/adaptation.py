@@ -36,7 +36,7 @@ def adapt(name: str, source: Labelled, target: Labelled) -> None:
     row("no adaptation", accuracy(source[0], source, target), *[""] * 4)
     row("`emd`", score(), *[""] * 4)
     row("`sinkhorn`", score(plan=plan("sinkhorn", cost)[0]), *[""] * 4)
-    for penalty in (0.1, 1.0):
+    for penalty in (0.1, 0.3):
         own = partial(plan, "sinkhorn_lpl1", cost, labels=source[1], class_penalty=penalty)
         seconds, (ours, rounds) = best_time(own)
         a, b = map(ot.unif, cost.shape)

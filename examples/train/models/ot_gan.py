@@ -23,7 +23,9 @@ class OtGan(Generator):
         return value
 
     def players(self) -> list[Player]:
+        # In the plane, a quick critic outruns the generator.
+        critic_rate = 1e-4 if self.data.columns == 2 else 1e-3
         return [
-            Player(self.critic.parameters(), lambda: -self.loss(), 1e-4),
-            Player(self.generator.parameters(), self.loss, turns=2),
+            Player(self.critic.parameters(), lambda: -self.loss(), critic_rate),
+            Player(self.generator.parameters(), self.loss, 1e-3, turns=2),
         ]

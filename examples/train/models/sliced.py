@@ -26,5 +26,5 @@ class MaxSliced(Sliced):
 
 class AmortizedMaxSliced(Sliced):
     def make_distance(self) -> Loss:
-        """With `warm_start`, each call also teaches the model that gives the direction."""
-        return Loss("amortized_max_sliced", warm_start=1)
+        """Each call also teaches the model: slowly, so that it keeps following the batch."""
+        return Loss("amortized_max_sliced", warm_start=1, learning_rate=0.03)

@@ -47,7 +47,7 @@ class Wgan(Generator):
         ]
 
     def scores(self) -> Scores:
-        """Over its steepest slope, the critic's estimate is a lower bound of W1."""
+        """Over its steepest slope, here a sampled one, the critic's estimate bounds W1 below."""
         real = self.data.held_out
         fake = self.sample(len(real))
         estimate = float(self.estimate(real, fake))
