@@ -15,7 +15,7 @@ test-mpi bench-mpi: export OMPI_ALLOW_RUN_AS_ROOT = 1
 test-mpi bench-mpi: export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = 1
 test-mpi bench-mpi: export OMPI_MCA_rmaps_base_oversubscribe = 1
 test-mpi bench-mpi: export OMPI_MCA_btl = self,vader
-test-mpi: export OMPI_MCA_mpi_yield_when_idle = 1
+test-mpi bench-mpi: export OMPI_MCA_mpi_yield_when_idle = 1
 
 .PHONY: test-mpi bench-mpi
 

@@ -21,9 +21,10 @@ says() {
   echo "test mpi::$name ... ok"
 }
 
+# The last count also serves below. MPICH takes minutes on more ranks than cores.
 for ranks in "$@"; do on "$ranks" "$built/ranks"; done
 on 2 "$built/ranks_cpp"
-on 3 "$built/ranks_fortran"
+on "$ranks" "$built/ranks_fortran"
 says manual 'value 0.25' 2 "$built/manual"
 says particles 'step 25: value 0\.07.* warm' 2 "$built/particles"
-says adapt '4096 bits +accuracy (0\.9|1)' 4 "$built/adapt"
+says adapt '4096 bits +accuracy (0\.9|1)' "$ranks" "$built/adapt"
