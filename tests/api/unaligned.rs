@@ -173,7 +173,7 @@ fn constant_and_collinear_columns_and_units_change_nothing() {
         views[0].0.chunks(2).flat_map(|x| [0.1, 1e9 * x[0], 0.0, 1e-9 * x[1], 3.0 * x[0] - x[1]]);
     let padded = [(padded.collect(), 5), views[1].clone()];
     let mut solver =
-        solver(ViewModel::cca(), Options::new().restarts(7).tolerance(1e-6).projections(200));
+        solver(ViewModel::cca(), Options::new().restarts(15).tolerance(1e-8).projections(400));
     let wanted = solver.fit(&measures(&views)).unwrap().value();
     let found = solver.fit(&measures(&padded)).unwrap();
     assert_white(found, &padded);
