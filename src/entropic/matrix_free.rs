@@ -1,10 +1,12 @@
 //! The passes that need neither a kernel nor rows of the cost: on grids, round a ring, and on squared distances.
 
+use super::rounded::Rounded;
 use super::scaling::{Scaling, ScalingSpace};
 use super::sweep::RowMasses;
 use crate::geometry::{Combine, Ground, NEAR};
-use crate::runtime::Result;
-use crate::simd::{self, GibbsRows, TOGETHER};
+use crate::runtime::{Result, Team};
+use crate::simd::{self, GibbsRows, PANEL, TOGETHER};
+use std::ops::Range;
 
 impl Scaling<'_, '_> {
     /// Finds the row and column sums from the offsets, if there is such a pass for this cost.
@@ -40,57 +42,86 @@ impl Scaling<'_, '_> {
         else {
             return false;
         };
-        let ScalingSpace { a, offsets, columns, least, sums, .. } = &mut *self.space;
+        let ScalingSpace { a, b, offsets, columns, least, sums, .. } = &mut *self.space;
         let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
         let (bands, rate, panels) =
             (self.problem.bands, 1.0 / self.epsilon, clouds.panels(0..offsets.len()));
+        let rounded = self.rounded.as_deref_mut().filter(|_| self.is_single).map(|rounded| {
+            rounded.prepare(clouds, self.epsilon, offsets, b);
+            &*rounded
+        });
         let states = bands.split(least).zip(bands.split(sums));
         self.problem.each_tiled_band(
             self.team,
             states,
             Combine::Sum(columns),
-            |team, rows, (least, sums), entries, scratch| {
-                let mut pass = |group: [usize; TOGETHER], shifts, factors, is_void: bool| {
-                    if is_void {
-                        entries.fill(0.0);
-                    }
-                    let sources = group.map(|i| clouds.sources(i..i + 1));
-                    simd::active().gibbs_pass(
-                        GibbsRows { sources, shifts, panels, offsets, rate },
-                        factors,
-                        entries,
-                        scratch.totals,
-                    )
+            |team, rows, (least, sums), tile, scratch| {
+                let band = Band { team, rows, least, sums, masses, rate };
+                let Some(rounded) = rounded else {
+                    let entries = &mut tile[..TOGETHER * offsets.len().next_multiple_of(PANEL)];
+                    return band.sweep(NEAR, entries, |group, [shifts, factors], entries| {
+                        let sources = group.map(|i| clouds.sources(i..i + 1));
+                        let rows = GibbsRows { sources, shifts, panels, offsets, rate };
+                        simd::active().gibbs_pass(rows, factors, entries, scratch.totals)
+                    });
                 };
-                let mut live = rows.clone().filter(|&i| masses.weights[i] > 0.0);
-                let (mut factors, mut is_first) = ([0.0; TOGETHER], true);
-                sums.fill(0.0);
-                loop {
-                    team.poll();
-                    // A short group is filled up with a row whose factor stays zero.
-                    let members = [(); TOGETHER].map(|()| live.next());
-                    let group = members.map(|i| i.or(members[0]).unwrap_or(rows.start));
-                    let mut shifts = group.map(|i| least[i - rows.start]);
-                    let [mut found, minima] = pass(
-                        group,
-                        shifts,
-                        std::mem::take(&mut factors),
-                        std::mem::take(&mut is_first),
-                    );
-                    if members[0].is_none() {
-                        return;
-                    } else if (0..TOGETHER).any(|r| (minima[r] - shifts[r]).abs() * rate > NEAR) {
-                        shifts = minima;
-                        [found, _] = pass(group, shifts, factors, true);
-                    }
-                    for (r, i) in members.into_iter().flatten().enumerate() {
-                        factors[r] = masses.factor(i, shifts[r], found[r]);
-                        least[i - rows.start] = minima[r];
-                        sums[i - rows.start] = found[r] * ((minima[r] - shifts[r]) * rate).exp();
-                    }
-                }
+                let (entries, totals) = rounded.split(tile);
+                totals.fill(0.0);
+                band.sweep(Rounded::NEAR, entries, |group, rows, entries| {
+                    rounded.pass(group, rows, entries, totals)
+                });
+                Rounded::add_totals(totals, scratch.totals);
             },
         );
         true
+    }
+}
+
+/// A number for each row of a group.
+type Group = [f64; TOGETHER];
+
+struct Band<'a> {
+    team: Team<'a>,
+    rows: Range<usize>,
+    least: &'a mut [f64],
+    sums: &'a mut [f64],
+    masses: RowMasses<'a>,
+    rate: f64,
+}
+
+impl Band<'_> {
+    /// `pass` takes a group's shifts and the factors of the group before, and gives sums and minima.
+    /// A group whose minima have moved more than `near` epsilons is passed again.
+    fn sweep<T: bytemuck::Zeroable>(
+        self,
+        near: f64,
+        entries: &mut [T],
+        mut pass: impl FnMut([usize; TOGETHER], [Group; 2], &mut [T]) -> [Group; 2],
+    ) {
+        let Self { team, rows, least, sums, masses, rate } = self;
+        let mut live = rows.clone().filter(|&i| masses.weights[i] > 0.0);
+        let mut factors = [0.0; TOGETHER];
+        sums.fill(0.0);
+        bytemuck::fill_zeroes(entries);
+        loop {
+            team.poll();
+            // A short group is filled up with a row whose factor stays zero.
+            let members = [(); TOGETHER].map(|()| live.next());
+            let group = members.map(|i| i.or(members[0]).unwrap_or(rows.start));
+            let mut shifts = group.map(|i| least[i - rows.start]);
+            let [mut found, minima] = pass(group, [shifts, std::mem::take(&mut factors)], entries);
+            if members[0].is_none() {
+                return;
+            } else if (0..TOGETHER).any(|r| (minima[r] - shifts[r]).abs() * rate > near) {
+                shifts = minima;
+                bytemuck::fill_zeroes(entries);
+                [found, _] = pass(group, [shifts, factors], entries);
+            }
+            for (r, i) in members.into_iter().flatten().enumerate() {
+                factors[r] = masses.factor(i, shifts[r], found[r]);
+                least[i - rows.start] = minima[r];
+                sums[i - rows.start] = found[r] * ((minima[r] - shifts[r]) * rate).exp();
+            }
+        }
     }
 }

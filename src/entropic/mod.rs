@@ -13,6 +13,7 @@ mod hessian;
 mod matrix_free;
 mod proximal;
 mod relaxed;
+mod rounded;
 mod scaling;
 mod sinkhorn;
 mod solve;

@@ -3,6 +3,7 @@
 use super::ascent::{Ascent, Point, Verdict};
 use super::cholesky::Cholesky;
 use super::relaxed::RelaxedSpace;
+use super::rounded::Rounded;
 use super::spread::Wide;
 use super::stochastic::Sampler;
 use super::tilt::Tilt;
@@ -102,8 +103,10 @@ pub struct Scaling<'a, 'p> {
     pub(super) stored: Option<&'a mut ScaledKernel>,
     /// Whether the kernel's entries are taken in f32.
     pub(super) is_single: bool,
-    /// Whether squared distances may be computed inside the pass, which is always in f64.
+    /// Whether squared distances may be computed inside the pass.
     pub(super) is_fused: bool,
+    /// Without these, that pass is always in f64.
+    pub(super) rounded: Option<&'a mut Rounded>,
     pub(super) cholesky: Option<&'a mut Cholesky>,
     /// If there is one, it takes the steps.
     pub(super) sampler: Option<&'a mut Sampler>,
@@ -146,6 +149,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             stored: None,
             is_single: true,
             is_fused: false,
+            rounded: None,
             cholesky: None,
             sampler: None,
             tilts: None,

@@ -3,10 +3,13 @@
 
 use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
+use super::rounded::Rounded;
 use super::spread::Puller;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals};
+use crate::geometry::{
+    Ground, Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals,
+};
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
 use crate::runtime::{Buffer, Result, Room, Status, Team, lock, sum};
 use crate::solver::{Call, Linear, Options, Summary};
@@ -38,6 +41,7 @@ struct Route {
     by_axes: bool,
     has_factor: bool,
     is_ring: bool,
+    may_round: bool,
     /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
     reserved: Option<(f64, bool, bool)>,
 }
@@ -57,6 +61,7 @@ pub struct Workspace {
     axes: Mutex<Axes>,
     ring: Mutex<(Ring, Puller)>,
     cholesky: Cholesky,
+    rounded: Rounded,
     /// The derivatives by the weights.
     slopes: [Buffer<f64>; 2],
 }
@@ -106,6 +111,10 @@ impl Workspace {
             room.fit(&mut axes.offsets, shape.n.max(shape.m))?;
         }
         route.is_ring = shape.is_ring();
+        route.may_round = !(route.is_stored || route.by_axes || route.is_ring);
+        if route.may_round {
+            self.rounded.fit(room, shape)?;
+        }
         if route.is_ring {
             let (ring, puller) = &mut *lock(&self.ring);
             ring.fit(room, shape, options.ground(), threads)?;
@@ -155,6 +164,7 @@ impl Workspace {
             axes,
             ring,
             cholesky,
+            rounded,
             slopes,
             ..
         } = self;
@@ -187,6 +197,14 @@ impl Workspace {
             Some(pattern) => kernel.pattern.copy_from(pattern),
             None => {}
         }
+        let (mut floor, mut noise) =
+            (if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR }, None);
+        if route.may_round && marginals.is_none() {
+            let clouds =
+                problem.clouds().filter(|clouds| is_quick && clouds.ground == Ground::SQUARED);
+            noise = clouds.and_then(|clouds| rounded.load(problem, clouds, epsilon));
+            floor = problem.ranks()[0].most(noise.unwrap_or(0.0).max(floor));
+        }
         let mut scaling = Scaling::new(problem, potentials, scaling, team);
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
         scaling.is_mirrored = self.is_mirrored && marginals.is_none();
@@ -195,7 +213,7 @@ impl Workspace {
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
         (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);
-        let floor = if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR };
+        scaling.rounded = noise.map(|_| rounded);
         let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
 
         let iteration_limit = call.options.iteration_limit::<Sinkhorn>();

@@ -3,90 +3,177 @@
 //! In both, g is -inf at targets without weight, and f becomes the c-transform of g.
 
 use super::basis::Basis;
-use crate::geometry::{Combine, List, Potentials, Problem, Row, Shortlist, select_least};
+use crate::geometry::{
+    BandLists, Boxes, Combine, Hunt, List, Potentials, Problem, Row, Scratch, Shortlist, Site,
+    select_least,
+};
 use crate::runtime::{Result, Team};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// The points of a problem whose rows can be searched, not read.
+pub struct Near<'a> {
+    pub boxes: &'a mut Boxes,
+    pub sites: [&'a [Site]; 2],
+    pub power: f64,
+}
+
+pub struct Pricer<'a> {
+    pub near: Option<Near<'a>>,
+    pub team: Team<'a>,
+}
+
+/// A band's lists, and its f.
+type Band<'a> = (BandLists<'a>, &'a mut [f64]);
+
 /// The entry that the north-west corner rule would take, which is a good way to break ties.
 fn diagonal(row: &Row<'_>, n: usize) -> usize {
-    row.index * row.costs.len() / n
-}
-
-/// Fills half of each row's slots with the entries of least reduced cost, or all of them if they
-/// hold the whole cost.
-pub fn choose(
-    problem: &mut Problem<'_>,
-    team: Team<'_>,
-    potentials: &mut Potentials,
-    list: &mut Shortlist,
-) -> Result<()> {
-    let (a, g, everything) = (problem.a, &*potentials.g, list.holds_everything);
-    let states = list.split(problem.bands).zip(problem.bands.split(&mut potentials.f));
-    problem.each_row(team, states, Combine::Nothing, |row, (lists, f), scratch| {
-        if a[row.index] == 0.0 {
-            return;
-        }
-        let (reduced, least) = row.reduce(g, scratch.reduced);
-        f[row.in_band] = least;
-        let mut list = lists.row(row.in_band);
-        if everything {
-            let allowed =
-                reduced.iter().zip(row.costs).enumerate().filter(|(_, (x, _))| x.is_finite());
-            return allowed.for_each(|(k, (_, &cost))| list.push(row.column(k), cost));
-        }
-        let count =
-            if list.slots() == reduced.len() { list.slots() } else { list.slots().div_ceil(2) };
-        let favoured = diagonal(&row, a.len());
-        for &k in
-            select_least(reduced, f64::INFINITY, count, favoured, scratch.spare, scratch.indices)
-        {
-            list.push(row.column(k as usize), row.costs[k as usize]);
-        }
-    })
-}
-
-/// Checks the basis against the whole cost, and lists the worst violations of each row.
-/// Returns the number of rows that had any.
-pub fn price(
-    problem: &mut Problem<'_>,
-    team: Team<'_>,
-    basis: &Basis,
-    potentials: &mut Potentials,
-    list: &mut Shortlist,
-) -> Result<usize> {
-    // A light target with a huge potential gives up its own rounding, or the transform would take
-    // it out of the potential of a heavy source.
-    let unusual = 16.0 * basis.mean_rounding();
-    for (node, (g, &b)) in (basis.n..).zip(potentials.g.iter_mut().zip(problem.b)) {
-        let margin = if basis.rounding[node] > unusual { basis.rounding[node] } else { 0.0 };
-        *g = if b > 0.0 { -basis.height[node] - margin } else { f64::NEG_INFINITY };
+    match row.columns {
+        None => row.index * row.costs.len() / n,
+        Some(columns) => row.index % columns.len().max(1),
     }
-    let (a, g, heights, violated) =
-        (problem.a, &*potentials.g, &*basis.height, AtomicUsize::new(0));
-    let states = list.split(problem.bands).zip(problem.bands.split(&mut potentials.f));
-    problem.each_row(team, states, Combine::Nothing, |row, (lists, f), scratch| {
-        if a[row.index] == 0.0 {
-            return;
+}
+
+impl Pricer<'_> {
+    /// Shows each row to `visit`, with at least its entry of least reduced cost, and those that
+    /// `wanted` asks for from its index and its slots: so many of the least below a bound.
+    fn each_row(
+        &mut self,
+        problem: &mut Problem<'_>,
+        (f, g, list): (&mut [f64], &[f64], &mut Shortlist),
+        wanted: impl Fn(usize, usize) -> (usize, f64) + Sync,
+        visit: impl Fn(Row<'_>, &mut Band<'_>, &mut Scratch<'_>) + Sync,
+    ) -> Result<()> {
+        let states = list.split(problem.bands).zip(problem.bands.split(f));
+        let Some(Near { boxes, sites: [sources, targets], power }) = &mut self.near else {
+            return problem.each_row(self.team, states, Combine::Nothing, visit);
+        };
+        boxes.build(self.team, targets, g, *power);
+        problem.each_tiled_band(
+            self.team,
+            states,
+            Combine::Nothing,
+            |team, rows, mut band, tile, mut scratch| {
+                let (costs, columns) = tile.split_at_mut(g.len());
+                let columns = bytemuck::cast_slice_mut(columns);
+                for (in_band, index) in rows.enumerate() {
+                    if in_band % 64 == 0 {
+                        team.poll();
+                    }
+                    let hunt = &mut Hunt {
+                        columns,
+                        costs,
+                        reduced: scratch.reduced,
+                        spare: scratch.spare,
+                    };
+                    let (len, _) = boxes.search(
+                        &sources[index],
+                        wanted(index, band.0.row(in_band).slots()),
+                        hunt,
+                    );
+                    let row = Row {
+                        index,
+                        in_band,
+                        costs: &costs[..len],
+                        columns: Some(&columns[..len]),
+                        upcoming: &[],
+                    };
+                    visit(row, &mut band, &mut scratch);
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// Fills half of each row's slots with the entries of least reduced cost, or all of them if they
+    /// hold the whole cost.
+    pub fn choose(
+        &mut self,
+        problem: &mut Problem<'_>,
+        potentials: &mut Potentials,
+        list: &mut Shortlist,
+    ) -> Result<()> {
+        let (a, g, everything) = (problem.a, &*potentials.g, list.holds_everything);
+        let wanted = |_, slots: usize| (slots.div_ceil(2), f64::INFINITY);
+        self.each_row(problem, (&mut potentials.f, g, list), wanted, |row, (lists, f), scratch| {
+            if a[row.index] == 0.0 {
+                return;
+            }
+            let (reduced, least) = row.reduce(g, scratch.reduced);
+            f[row.in_band] = least;
+            let mut list = lists.row(row.in_band);
+            if everything {
+                let allowed =
+                    reduced.iter().zip(row.costs).enumerate().filter(|(_, (x, _))| x.is_finite());
+                return allowed.for_each(|(k, (_, &cost))| list.push(row.column(k), cost));
+            }
+            let count =
+                if list.slots() == reduced.len() { list.slots() } else { list.slots().div_ceil(2) };
+            let favoured = diagonal(&row, a.len());
+            for &k in select_least(
+                reduced,
+                f64::INFINITY,
+                count,
+                favoured,
+                scratch.spare,
+                scratch.indices,
+            ) {
+                list.push(row.column(k as usize), row.costs[k as usize]);
+            }
+        })
+    }
+
+    /// Checks the basis against the whole cost, and lists the worst violations of each row.
+    /// Returns the number of rows that had any.
+    pub fn price(
+        &mut self,
+        problem: &mut Problem<'_>,
+        basis: &Basis,
+        potentials: &mut Potentials,
+        list: &mut Shortlist,
+    ) -> Result<usize> {
+        // A light target with a huge potential gives up its own rounding, or the transform would take
+        // it out of the potential of a heavy source.
+        let unusual = 16.0 * basis.mean_rounding();
+        for (node, (g, &b)) in (basis.n..).zip(potentials.g.iter_mut().zip(problem.b)) {
+            let margin = if basis.rounding[node] > unusual { basis.rounding[node] } else { 0.0 };
+            *g = if b > 0.0 { -basis.height[node] - margin } else { f64::NEG_INFINITY };
         }
-        let (reduced, least) = row.reduce(g, scratch.reduced);
-        f[row.in_band] = least;
+        let (a, g, heights, violated) =
+            (problem.a, &*potentials.g, &*basis.height, AtomicUsize::new(0));
         // Twice the simplex's allowance, so that it is sure to take what is found here.
-        let bound = heights[row.index] - 2.0 * basis.rounding[row.index];
-        if least >= bound {
-            return;
-        }
-        let rounding = row.gather(&basis.rounding[basis.n..], scratch.spare);
-        reduced.iter_mut().zip(rounding).for_each(|(x, rounding)| *x += 2.0 * rounding);
-        let mut list = lists.row(row.in_band);
-        let (count, favoured) = (list.slots().div_ceil(4), diagonal(&row, a.len()));
-        let worst = select_least(reduced, bound, count, favoured, scratch.spare, scratch.indices);
-        if !worst.is_empty() {
-            violated.fetch_add(1, Relaxed);
-            make_room(&mut list, worst.len(), g, scratch.spare);
-            worst.iter().for_each(|&k| list.push(row.column(k as usize), row.costs[k as usize]));
-        }
-    })?;
-    Ok(violated.into_inner())
+        let wanted =
+            |i: usize, slots: usize| (slots.div_ceil(4), heights[i] - 2.0 * basis.rounding[i]);
+        self.each_row(
+            problem,
+            (&mut potentials.f, g, list),
+            wanted,
+            |row, (lists, f), scratch| {
+                if a[row.index] == 0.0 {
+                    return;
+                }
+                let (reduced, least) = row.reduce(g, scratch.reduced);
+                f[row.in_band] = least;
+                let mut list = lists.row(row.in_band);
+                let (count, bound) = wanted(row.index, list.slots());
+                if least >= bound {
+                    return;
+                }
+                let rounding = row.gather(&basis.rounding[basis.n..], scratch.spare);
+                reduced.iter_mut().zip(rounding).for_each(|(x, rounding)| *x += 2.0 * rounding);
+                let favoured = diagonal(&row, a.len());
+                let worst =
+                    select_least(reduced, bound, count, favoured, scratch.spare, scratch.indices);
+                if !worst.is_empty() {
+                    violated.fetch_add(1, Relaxed);
+                    make_room(&mut list, worst.len(), g, scratch.spare);
+                    worst
+                        .iter()
+                        .for_each(|&k| list.push(row.column(k as usize), row.costs[k as usize]));
+                }
+            },
+        )?;
+        Ok(violated.into_inner())
+    }
 }
 
 /// Frees `needed` slots by dropping the entries of highest reduced cost. The basis keeps its own

@@ -37,6 +37,7 @@ impl Simplex {
         list: &Shortlist,
         team: Team<'_>,
     ) -> Option<Status> {
+        self.cursor %= basis.n;
         let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
         loop {
             let largest = basis.refresh_heights();

@@ -52,20 +52,20 @@ pub fn tighten_targets(potentials: &mut Potentials, list: &Shortlist, b: &[f64])
 }
 
 /// The median, over rows, of a typical reduced cost in the list: the unit in which the guess is off.
-pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [Arc]) -> f64 {
+pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [f64]) -> f64 {
     let mut count = 0;
     for (i, f) in potentials.f.iter().enumerate() {
         let (columns, costs) = list.row(i);
         let slacks =
             columns.iter().zip(costs).map(|(&j, cost)| cost - potentials.g[j as usize] - f);
         let slack = slacks.filter(|&slack| slack > 0.0).take(4).fold(f64::INFINITY, f64::min);
-        spare[count].cost = slack;
+        spare[count] = slack;
         count += usize::from(slack.is_finite());
     }
     if count == 0 {
         return 0.0;
     }
-    spare[..count].select_nth_unstable_by(count / 2, |p, q| p.cost.total_cmp(&q.cost)).1.cost
+    *spare[..count].select_nth_unstable_by(count / 2, f64::total_cmp).1
 }
 
 /// Places mass greedily on listed arcs, those of small reduced cost first.

@@ -2,6 +2,7 @@
 
 mod bands;
 mod blockers;
+mod boxes;
 mod compressed;
 mod cost;
 mod digest;
@@ -19,6 +20,7 @@ mod scale;
 mod select;
 mod separable;
 mod shortlist;
+mod sites;
 mod slopes;
 mod sort;
 mod structure;
@@ -26,6 +28,7 @@ mod weights;
 
 pub use bands::{BandSpace, Bands, Combine, MAX_BANDS, Scratch};
 pub use blockers::{Blockers, too_little_moves};
+pub use boxes::{Boxes, Hunt};
 pub use compressed::{Compressed, Indices, Pattern, SparseRows, Values};
 pub use cost::{Cost, Row};
 pub use digest::Digest;
@@ -43,7 +46,8 @@ pub use sample::{Layout, Sample, into_panel};
 pub use scale::or_one;
 pub use select::{fill_least, select_least};
 pub use separable::{GridRoom, Separable, Stages};
-pub use shortlist::{List, Shortlist};
+pub use shortlist::{BandLists, List, Shortlist};
+pub use sites::{AXES, KIN, Site};
 pub use sort::{Word, index_of, sort_values};
 pub use structure::{Form, Structure};
 pub use weights::{

@@ -242,10 +242,18 @@ impl Clouds {
         costs[j - first]
     }
 
+    /// The coordinates of a source, on side 0, or of a target.
+    pub fn point(&self, side: usize, k: usize) -> impl Iterator<Item = f64> {
+        let (values, step) = match side {
+            0 => (&self.source[k * self.d..], 1),
+            _ => (&self.panels[k / PANEL * PANEL * self.d + k % PANEL..], PANEL),
+        };
+        (0..self.d).map(move |axis| values[axis * step])
+    }
+
     /// The coordinates of source `i` and target `j`, side by side.
     pub fn coordinates(&self, i: usize, j: usize) -> impl Iterator<Item = (f64, f64)> {
-        let target = self.panels[j / PANEL * PANEL * self.d + j % PANEL..].iter().step_by(PANEL);
-        self.source[i * self.d..][..self.d].iter().copied().zip(target.copied())
+        self.point(0, i).zip(self.point(1, j))
     }
 
     /// Near the antipode the chord says little, so the chord to the antipode is used.
@@ -258,7 +266,7 @@ impl Clouds {
     }
 }
 
-fn raise(values: &mut [f64], mut power: f64) {
+pub(super) fn raise(values: &mut [f64], mut power: f64) {
     if power == 0.5 || power == 1.5 {
         simd::active().sqrt(values);
         power *= 2.0;

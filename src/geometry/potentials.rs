@@ -73,8 +73,8 @@ impl Potentials {
         Ok(())
     }
 
-    /// Extends the potentials to the points without weight, and makes <a, f> = <b, g>.
-    pub fn finish(
+    /// Extends the potentials to the points without weight.
+    pub fn extend(
         &mut self,
         problem: &mut Problem<'_>,
         team: Team<'_>,
@@ -90,11 +90,25 @@ impl Potentials {
         zero_unbounded(&mut self.g);
         self.fill_source(problem, team, epsilon)?;
         zero_unbounded(&mut self.f);
+        Ok(())
+    }
+
+    /// `extend`, and then `centre`.
+    pub fn finish(
+        &mut self,
+        problem: &mut Problem<'_>,
+        team: Team<'_>,
+        epsilon: f64,
+    ) -> Result<()> {
+        self.extend(problem, team, epsilon).map(|()| self.centre(problem))
+    }
+
+    /// Makes <a, f> = <b, g>.
+    pub fn centre(&mut self, problem: &Problem<'_>) {
         let [source, target] = self.means(problem, |potential| potential);
         let shift = 0.5 * (source - target);
         self.f.iter_mut().for_each(|f| *f -= shift);
         self.g.iter_mut().for_each(|g| *g += shift);
-        Ok(())
     }
 
     /// The weighted means of a function of f, and of g.

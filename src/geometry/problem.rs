@@ -170,6 +170,11 @@ impl<'a> Problem<'a> {
         self.survey.map(|_| clouds)
     }
 
+    /// Spares the first pass its checks: every entry is known to lie within `bound`.
+    pub fn vouch(&mut self, bound: f64) {
+        self.survey = Some(Survey { has_forbidden: false, bound });
+    }
+
     /// Computes the cost of points once, for every later pass. One that overflows is left to a pass,
     /// which blames the points.
     pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) {
@@ -178,7 +183,7 @@ impl<'a> Problem<'a> {
         let bound = crate::simd::active().span(kept).1;
         if bound <= MAX_COST {
             self.cost = Cost::F64(view(kept, self.shape.n, self.shape.m));
-            self.survey = Some(Survey { has_forbidden: false, bound });
+            self.vouch(bound);
         }
     }
 

@@ -80,6 +80,34 @@ pub fn exp_f32<S: Simd, const K: usize>(simd: S, x: [S::f32s; K]) -> [S::f32s; K
     series
 }
 
+/// 2 ^ x for x up to 127, or zero below -90, with a relative error under 3e-7.
+#[inline(always)]
+pub fn exp2_f32<S: Simd, const K: usize>(simd: S, x: [S::f32s; K]) -> [S::f32s; K] {
+    // A least-squares fit at Chebyshev's nodes, from the fifth power down.
+    const SERIES: [f32; 6] = [0.0013218672, 0.009671698, 0.05550893, 0.24022238, 0.6931469, 1.0];
+    let rounder = simd.splat_f32s(1.5 * (1 << 23) as f32 + 127.0);
+    let (mut r, mut biased, mut series) = (x, x, [simd.splat_f32s(SERIES[0]); K]);
+    for k in 0..K {
+        biased[k] = simd.add_f32s(x[k], rounder);
+        r[k] = simd.sub_f32s(x[k], simd.sub_f32s(biased[k], rounder));
+    }
+    for &coefficient in &SERIES[1..] {
+        for k in 0..K {
+            series[k] = simd.mul_add_e_f32s(series[k], r[k], simd.splat_f32s(coefficient));
+        }
+    }
+    for k in 0..K {
+        let kept = simd.greater_than_or_equal_f32s(x[k], simd.splat_f32s(-90.0));
+        let power = simd.select_f32s(
+            kept,
+            map_bits(biased[k], |bits: u32| bits << 23),
+            simd.splat_f32s(0.0),
+        );
+        series[k] = simd.select_f32s(kept, simd.mul_f32s(series[k], power), power);
+    }
+    series
+}
+
 /// ln(x) for finite x, with a relative error under 5e-16; minus infinity below the normal range.
 #[inline(always)]
 fn log_f64<S: Simd>(simd: S, x: S::f64s) -> S::f64s {

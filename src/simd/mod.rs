@@ -36,6 +36,7 @@ macro_rules! kernel {
     )*};
 }
 
+mod boxes;
 mod distance;
 mod gibbs;
 mod hilbert;
@@ -51,8 +52,9 @@ mod segment;
 #[cfg(test)]
 mod tests;
 
+pub use boxes::{Eye, FAR, Family, SLACK, lane_of};
 pub use distance::{Norm, PANEL};
-pub use gibbs::{GibbsRows, TOGETHER};
+pub use gibbs::{GibbsRows, RoundedRows, TOGETHER};
 pub use hilbert::Cells;
 pub use lanes::Real;
 pub use level::{Level, active};

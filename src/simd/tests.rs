@@ -1,6 +1,6 @@
 //! Every level that the machine has against the scalar one, and exp and log against libm.
 
-use super::{Level, Norm, PANEL, Real};
+use super::{Level, Norm, PANEL, Real, RoundedRows, TOGETHER};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -97,6 +97,34 @@ fn products<T: Real>(level: Level, len: usize) -> Vec<f64> {
 fn products_agree() {
     agree(1e-14, products::<f64>);
     agree(1e-14, products::<f32>);
+}
+
+#[test]
+fn the_rounded_pass_meets_its_definition() {
+    let singles = |values: Vec<f64>| values.into_iter().map(|x| x as f32).collect::<Vec<_>>();
+    let (len, shifts, factors) = (5 * PANEL, [0.0, 3.0, -20.0, -200.0], [1.0, 0.5, 2.0, 1.0]);
+    let (panels, mut offsets) =
+        (singles(uniform(2 * len, -2.0, 2.0)), singles(uniform(len, -8.0, 0.0)));
+    offsets[len - 3..].fill(f32::NEG_INFINITY);
+    let sources: [&[f32]; TOGETHER] = [&[1.0, 0.0], &[0.5, -1.5], &[-2.0, 1.0], &[0.0, 0.0]];
+    let height = |r: usize, j: usize| {
+        let term = |k: usize| sources[r][k] * panels[(j / PANEL * 2 + k) * PANEL + j % PANEL];
+        f64::from(offsets[j]) + f64::from(term(0)) + f64::from(term(1))
+    };
+    let entry = |r: usize, j: usize| (height(r, j) + f64::from(shifts[r])).exp2();
+    let rows = RoundedRows { sources, shifts, panels: &panels, offsets: &offsets };
+    for level in Level::available() {
+        let (mut entries, mut totals) = (vec![0.0; TOGETHER * len], vec![0.0; len]);
+        // The totals are of the entries that the pass before has left.
+        level.rounded_pass(rows, factors, &mut entries, &mut totals);
+        let [sums, peaks] = level.rounded_pass(rows, factors, &mut entries, &mut totals);
+        let wanted_sums = (0..3).map(|r| (0..len).map(|j| entry(r, j)).sum()).chain([0.0]);
+        let wanted_peaks = (0..4).map(|r| (0..len).map(|j| height(r, j)).fold(f64::MIN, f64::max));
+        let columns = (0..len).map(|j| (0..3).map(|r| f64::from(factors[r]) * entry(r, j)).sum());
+        let got = sums.into_iter().chain(peaks).chain(totals).map(f64::from);
+        let error = worst_error(got, wanted_sums.chain(wanted_peaks).chain(columns));
+        assert!(error < 3e-6, "{:?}: {error:e}", level.name());
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod learn;
 mod line;
 mod losses;
 mod lowrank;
+mod multiscale;
 mod pairwise;
 mod ranks;
 mod real_data;

@@ -79,6 +79,29 @@ fn matrix_free_gives_the_dense_plan_products_and_gradients() {
 }
 
 #[test]
+fn sweeps_in_single_leave_no_trace_wherever_the_clouds_lie() {
+    for_seeds(12, |seed| {
+        let mut clouds = Clouds::random(411, 377, 1 + seed as usize % 5, seed);
+        clouds.weights[seed as usize % 2][7] = 0.0;
+        clouds.weights = clouds.weights.map(normalised);
+        match seed % 4 {
+            0 => clouds.points.iter_mut().flatten().for_each(|x| *x += 1e4),
+            1 => clouds.points[1].iter_mut().for_each(|x| *x += 30.0),
+            2 => clouds.points[0][0] = [40.0, 4000.0][seed as usize / 4 % 2],
+            _ => {}
+        }
+        let (problem, tolerance) = (clouds.dense(squared), [1e-3, 1e-5, 1e-8][seed as usize % 3]);
+        let [one, two] = [1, 2].map(|threads| {
+            let options = matrix_free().tolerance(tolerance).threads(threads);
+            Answer::from(clouds.solve(&mut solver(Sinkhorn::new().epsilon(0.2), options)))
+        });
+        let error = problem.marginal_error(&one.plan);
+        assert!(error <= tolerance && (error - one.marginal_error).abs() < 1e-10 && one == two);
+        assert_close(one.transport_cost, problem.price(&one.plan, |c| c), 1e-7);
+    });
+}
+
+#[test]
 fn a_callback_past_the_limit_keeps_its_potentials_and_has_no_plan() {
     let problem =
         Dense::clouds(200, 230, 2, 2).with_cost(|i, j, c| if (i + j) % 7 == 0 { INF } else { c });

@@ -1,0 +1,261 @@
+//! Exact transport among points of few dimensions, from coarse to fine.
+//!
+//! Each rung merges neighbours of the one above it, and hands its potentials up as a guess. The
+//! rungs are priced through boxes, so no pass reads the whole cost.
+
+use super::basis::Arc;
+use super::network::{Network, Origin, Outcome, Whole};
+use super::pricing::Near;
+use super::simplex::Simplex;
+use crate::geometry::{
+    AXES, Boxes, Clouds, Ground, Hunt, Inputs, KIN, Metric, Potentials, Problem, ProblemSpace,
+    Shape, Site, Start,
+};
+use crate::plan::SparsePlan;
+use crate::runtime::{Buffer, Result, Room};
+use crate::solver::Call;
+use std::ops::Range;
+
+/// With fewer points on a side, a pass over the cost is as quick as a search.
+const LEAST_SIDE: usize = 128;
+/// A side is not merged once it has this few points.
+const COARSEST: usize = 48;
+const MAX_RUNGS: usize = 16;
+/// Past these, sums of squares and of costs could leave the range of a double.
+const SCALES: Range<f64> = 1e-100..1e100;
+
+#[derive(Default)]
+pub struct Ladder {
+    /// For each side, the points that have weight, and after them those of each coarser rung.
+    sites: [Buffer<Site>; 2],
+    boxes: Boxes,
+    /// These three are of the rung being solved.
+    problem: ProblemSpace,
+    potentials: Potentials,
+    plan: SparsePlan,
+    /// An item a site of the longer side.
+    spare: [Buffer<f64>; 4],
+    places: [Buffer<u32>; 2],
+    threads: usize,
+}
+
+type Rung = [Range<usize>; 2];
+
+fn is_large(shape: Shape) -> bool {
+    shape.d > 0 && shape.n.min(shape.m) >= LEAST_SIDE
+}
+
+impl Ladder {
+    /// Whatever the metric and the dimension, so that a reservation covers every smaller problem.
+    pub fn fit(&mut self, room: &mut Room, shape: Shape, threads: usize) -> Result<()> {
+        if !is_large(shape) {
+            return Ok(());
+        }
+        let (shape, longer) =
+            (Shape::of_points(shape.n, shape.m, shape.d.min(AXES)), shape.n.max(shape.m));
+        for (side, len) in shape.counts().into_iter().enumerate() {
+            room.fit(&mut self.sites[side], len + len / (KIN - 1) + MAX_RUNGS)?;
+            room.fit(&mut self.places[side], longer)?;
+        }
+        room.fit_each(self.spare.each_mut(), longer)?;
+        self.boxes.fit(room, longer)?;
+        self.threads = threads;
+        self.problem.fit(room, shape, Ground::SQUARED, threads)?;
+        self.potentials.fit(room, shape)?;
+        self.plan.fit(room, shape.n + shape.m)
+    }
+
+    /// A bound on the cost, if this route suits the problem.
+    pub fn admits(problem: &Problem<'_>) -> Option<f64> {
+        let clouds =
+            problem.clouds().filter(|_| is_large(problem.shape) && !problem.shape.is_padded)?;
+        if clouds.d > AXES || clouds.ground.metric != Metric::Euclidean || clouds.ground.power < 1.0
+        {
+            return None;
+        }
+        let side = |side| (0..clouds.counts()[side]).map(move |k| Site::new(clouds, side, k, 0.0));
+        let [low, high] = Site::corners(side(0).chain(side(1)));
+        let diameter = (0..AXES).map(|k| (high[k] - low[k]).powi(2)).sum::<f64>().sqrt();
+        let bound = diameter.powf(clouds.ground.power);
+        (SCALES.contains(&diameter) && SCALES.contains(&bound)).then_some(bound)
+    }
+
+    /// Unless the start is cold, `whole` holds a guess of g, and if it is warm the last plan.
+    pub fn climb(
+        &mut self,
+        (whole, bound): (Whole<'_, '_>, f64),
+        network: &mut Network,
+        simplex: &mut Simplex,
+        call: &Call<'_>,
+    ) -> Result<Outcome> {
+        let clouds = whole.problem.clouds().expect("it was admitted");
+        let weights = [whole.problem.a, whole.problem.b];
+        let counts = call.team.both(self.sites.each_mut(), |side, sites| {
+            Ok(gather(sites, (clouds, side), weights[side], |weight| weight > 0.0))
+        })?;
+        let mut rungs: [Rung; MAX_RUNGS] = std::array::from_fn(|_| counts.map(|count| 0..count));
+        let (mut rung, mut origin) = (0, Origin::Cold);
+        if matches!(call.start, Start::Cold) {
+            while let Some(coarser) = self.merge(&rungs[rung]) {
+                rung += 1;
+                rungs[rung] = coarser;
+            }
+        } else {
+            origin = self.take_over(&whole, counts, network, call.start);
+        }
+        let outcome = loop {
+            let sites = [0, 1].map(|side| &self.sites[side][rungs[rung][side].clone()]);
+            let (shape, room) = (
+                Shape::of_points(sites[0].len(), sites[1].len(), clouds.d),
+                &mut Room::allocating(),
+            );
+            self.problem.fit(room, shape, clouds.ground, self.threads)?;
+            self.potentials.fit(room, shape)?;
+            network.fit(room, shape)?;
+            if origin == Origin::Cold {
+                self.potentials.g.fill(0.0);
+            } else {
+                self.potentials.g.copy_from_slice(&self.spare[0][..shape.m]);
+            }
+            let [source, target] = sites.map(|sites| Site::measure(sites, clouds.d));
+            let problem =
+                &mut self.problem.load(&Inputs { source, target, cost: None }, shape, false)?;
+            problem.vouch(bound);
+            let near = Near { boxes: &mut self.boxes, sites, power: clouds.ground.power };
+            let rung_whole =
+                Whole { problem, potentials: &mut self.potentials, plan: &mut self.plan };
+            let outcome = network.solve(rung_whole, Some(near), origin, simplex, call)?;
+            if rung == 0 {
+                break outcome;
+            }
+            rung -= 1;
+            self.refine([&rungs[rung + 1], &rungs[rung]], clouds.ground.power);
+            origin = Origin::Guess;
+        };
+        network.fit(&mut Room::allocating(), call.shape)?;
+        self.hand_back(whole, counts, call);
+        Ok(outcome)
+    }
+
+    /// The next coarser rung. A side that is much the shorter waits for the other.
+    fn merge(&mut self, rung: &Rung) -> Option<Rung> {
+        let longer = rung[0].len().max(rung[1].len());
+        (longer > COARSEST).then(|| {
+            [0, 1].map(|side| {
+                let own = rung[side].clone();
+                if 2 * own.len() <= longer {
+                    return own;
+                }
+                let (fine, coarse) = self.sites[side][own.start..].split_at_mut(own.len());
+                let count = coarse
+                    .iter_mut()
+                    .zip(fine.chunks(KIN))
+                    .map(|(out, kin)| *out = Site::merged(kin))
+                    .count();
+                own.end..own.end + count
+            })
+        })
+    }
+
+    /// Guesses g on the finer rung: each target keeps the sources of its group as good as before.
+    fn refine(&mut self, [coarse, fine]: [&Rung; 2], power: f64) {
+        let (sources, targets) =
+            (&self.sites[0][coarse[0].clone()], &self.sites[1][fine[1].clone()]);
+        let (groups, g) = (&self.sites[1][coarse[1].clone()], &mut self.spare[0][..targets.len()]);
+        let kin = if coarse[1] == fine[1] { 1 } else { KIN };
+        g.iter_mut().enumerate().for_each(|(j, g)| *g = self.potentials.g[j / kin]);
+        for entry in self.plan.entries() {
+            let (source, group) = (&sources[entry.source as usize], entry.target as usize);
+            let cost = |target: &Site| source.squared_distance(target).powf(0.5 * power);
+            let (share, before) = (entry.mass / groups[group].weight, cost(&groups[group]));
+            for (g, target) in g[kin * group..].iter_mut().zip(&targets[kin * group..]).take(kin) {
+                *g += share * (cost(target) - before);
+            }
+        }
+    }
+
+    /// Puts the caller's g, and any last plan, into the order of the sites.
+    fn take_over(
+        &mut self,
+        whole: &Whole<'_, '_>,
+        counts: [usize; 2],
+        network: &mut Network,
+        start: Start<'_>,
+    ) -> Origin {
+        for (out, site) in self.spare[0].iter_mut().zip(&self.sites[1][..counts[1]]) {
+            *out = whole.potentials.g[site.index as usize];
+        }
+        if !matches!(start, Start::Warm) {
+            return Origin::Guess;
+        }
+        for (side, places) in self.places.iter_mut().enumerate() {
+            places.fill(u32::MAX);
+            (0..)
+                .zip(&self.sites[side][..counts[side]])
+                .for_each(|(k, site)| places[site.index as usize] = k);
+        }
+        let arcs = whole.plan.entries().iter().filter_map(|entry| {
+            let (i, j) =
+                (self.places[0][entry.source as usize], self.places[1][entry.target as usize]);
+            (i.max(j) < u32::MAX).then(|| Arc {
+                source: i,
+                target: counts[0] as u32 + j,
+                cost: 0.0,
+            })
+        });
+        network.keep(arcs)
+    }
+
+    /// Gives the plan and the potentials the caller's order, and extends these to the points
+    /// without weight as `Potentials::extend` would.
+    fn hand_back(&mut self, whole: Whole<'_, '_>, counts: [usize; 2], call: &Call<'_>) {
+        let Whole { problem, potentials: Potentials { f, g, .. }, plan } = whole;
+        let index = |side: usize, k: u32| self.sites[side][k as usize].index as usize;
+        plan.clear();
+        for entry in self.plan.entries() {
+            plan.push(index(0, entry.source), index(1, entry.target), entry.mass);
+        }
+        (0..).zip(&*self.potentials.f).for_each(|(k, &x)| f[index(0, k)] = x);
+        (0..).zip(&*self.potentials.g).for_each(|(k, &x)| g[index(1, k)] = x);
+
+        let (clouds, weights) =
+            (problem.clouds().expect("it was admitted"), [problem.a, problem.b]);
+        let ([costs, reduced, spare, known], potentials) = (&mut self.spare, [f, g]);
+        for side in [1, 0].into_iter().filter(|&side| counts[side] < weights[side].len()) {
+            let (other, sites) = (1 - side, &mut self.sites[1 - side]);
+            let count = if side == 0 {
+                gather(sites, (clouds, other), weights[other], |_| true)
+            } else {
+                counts[other]
+            };
+            known
+                .iter_mut()
+                .zip(&sites[..count])
+                .for_each(|(out, site)| *out = potentials[other][site.index as usize]);
+            self.boxes.build(call.team, &sites[..count], &known[..count], clouds.ground.power);
+            let hunt = &mut Hunt { columns: &mut self.places[0], costs, reduced, spare };
+            for k in (0..weights[side].len()).filter(|&k| weights[side][k] == 0.0) {
+                call.team.poll();
+                potentials[side][k] =
+                    self.boxes.search(&Site::new(clouds, side, k, 0.0), (1, f64::MIN), hunt).1;
+            }
+        }
+    }
+}
+
+/// Arranges the chosen points of one side at the front of `sites`, and returns their number.
+fn gather(
+    sites: &mut [Site],
+    (clouds, side): (&Clouds, usize),
+    weights: &[f64],
+    is_chosen: fn(f64) -> bool,
+) -> usize {
+    let chosen = weights.iter().enumerate().filter(|(_, weight)| is_chosen(**weight));
+    let count = sites
+        .iter_mut()
+        .zip(chosen)
+        .map(|(out, (k, &weight))| *out = Site::new(clouds, side, k, weight))
+        .count();
+    Site::arrange(&mut sites[..count]);
+    count
+}

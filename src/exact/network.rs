@@ -1,0 +1,229 @@
+//! One linear problem by the network simplex on a shortlist, priced against the whole cost.
+//!
+//! Mass that is not yet placed pays a penalty above the guessed potentials. The penalty starts
+//! small and is raised only as far as it must be: a huge one would swamp the costs in rounding.
+
+use super::basis::{Arc, Basis};
+use super::certificate::{Bill, extract_plan};
+use super::pricing::{Near, Pricer};
+use super::simplex::Simplex;
+use super::{assignment, start};
+use crate::entropic::{Scaling, ScalingSpace};
+use crate::geometry::{Blockers, Potentials, Problem, Shape, Shortlist};
+use crate::plan::SparsePlan;
+use crate::runtime::{Buffer, Result, Room, Status};
+use crate::solver::Call;
+
+/// Slots of the shortlist for each source and each target.
+const SLOTS: usize = 16;
+/// A cost with no more entries is quicker to list whole than to choose from.
+const SHORT: usize = 4096;
+/// The first penalty, and the one from which the whole cost is priced, in units of the list's slack.
+/// Below that, raising the penalty is cheaper than a pass over the cost.
+const FIRST_PENALTY: f64 = 4.0;
+const PRICING_PENALTY: f64 = 16.0;
+/// Small problems have a rough guess, and nothing to gain from staying near it.
+const WHOLE_LIST_PENALTY: f64 = 64.0;
+/// A guess from a coarser problem is good nearby, but far off from one region to another.
+const RUNG_PENALTY: f64 = 256.0;
+/// Potentials this many times the plan's mean cost may hold remains of the penalty or the guess.
+const BLOATED: f64 = 4096.0;
+/// Keeps sums of penalties and costs finite.
+const MAX_PENALTY: f64 = 1e305;
+
+/// A problem, and where its results go.
+pub struct Whole<'a, 'p> {
+    pub problem: &'a mut Problem<'p>,
+    pub potentials: &'a mut Potentials,
+    pub plan: &'a mut SparsePlan,
+}
+
+/// What a solve knows at its start, beyond the g at hand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Cold,
+    /// That g is a good guess.
+    Guess,
+    /// So are this many arcs that the network has kept.
+    Arcs(usize),
+}
+
+/// Why the solve stopped early, if it did, and what its plan costs.
+pub type Outcome = (Option<Status>, Bill);
+
+#[derive(Default)]
+pub struct Network {
+    scaling: ScalingSpace,
+    list: Shortlist,
+    basis: Basis,
+    arcs: Buffer<Arc>,
+}
+
+impl Network {
+    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+        let slots = Shortlist::capacity(shape, SLOTS).max(shape.entries().min(SHORT));
+        self.list.fit(room, shape, slots)?;
+        self.scaling.fit(room, shape)?;
+        self.basis.fit(room, shape)?;
+        room.fit(&mut self.arcs, shape.n + shape.m)
+    }
+
+    /// Keeps the arcs of a plan for the next solve. Leaves should come first.
+    pub fn keep(&mut self, arcs: impl Iterator<Item = Arc>) -> Origin {
+        Origin::Arcs(self.arcs.iter_mut().zip(arcs).map(|(out, arc)| *out = arc).count())
+    }
+
+    /// Keeps those of the last solve.
+    pub fn keep_own(&mut self) -> Origin {
+        Origin::Arcs(save_arcs(&self.basis, &mut self.arcs))
+    }
+
+    /// Leaves the plan, and feasible potentials at the points that have weight.
+    pub fn solve(
+        &mut self,
+        Whole { problem, potentials, plan }: Whole<'_, '_>,
+        near: Option<Near<'_>>,
+        origin: Origin,
+        simplex: &mut Simplex,
+        Call { team, options, .. }: &Call<'_>,
+    ) -> Result<Outcome> {
+        let (Self { scaling, list, basis, arcs }, n) = (self, problem.shape.n);
+        list.allot(problem, SLOTS);
+        if origin == Origin::Cold && !list.holds_everything {
+            start::anneal(
+                Scaling::new(problem, potentials, scaling, *team),
+                list,
+                options.tolerance,
+            )?;
+        }
+        for (g, &b) in potentials.g.iter_mut().zip(problem.b) {
+            *g = if b == 0.0 {
+                f64::NEG_INFINITY
+            } else if g.is_finite() {
+                *g
+            } else {
+                0.0
+            };
+        }
+        let mut pricer = Pricer { near: near.filter(|_| !list.holds_everything), team: *team };
+        pricer.choose(problem, potentials, list)?;
+        if list.holds_everything {
+            start::tighten_targets(potentials, list, problem.b);
+        }
+
+        basis.set_weights(problem.a, problem.b, problem.mass);
+        let slack = start::listed_slack(potentials, list, &mut basis.cost);
+        basis.uproot();
+        if let Origin::Arcs(kept) = origin {
+            start::reuse_arcs(basis, problem, &arcs[..kept])?;
+        }
+        if origin == Origin::Cold && assignment::applies(problem, list) && simplex.spend(n as u64) {
+            assignment::place(basis, potentials, list);
+        } else {
+            start::place_greedily(basis, potentials, list, slack);
+        }
+        basis.close(|node| {
+            let guess = potentials.f.get(node).unwrap_or_else(|| &potentials.g[node - n]);
+            if guess.is_finite() { *guess } else { 0.0 }
+        });
+
+        let blockers = &mut scaling.blockers;
+        Search { problem, pricer, potentials, list, basis, simplex, blockers, arcs, plan }
+            .run(slack, options.tolerance)
+    }
+}
+
+fn save_arcs(basis: &Basis, out: &mut [Arc]) -> usize {
+    let main = basis.carrying_arcs().filter(|&(_, flow)| flow > basis.dust());
+    out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
+}
+
+struct Search<'a, 'p, 'n> {
+    problem: &'a mut Problem<'p>,
+    pricer: Pricer<'n>,
+    potentials: &'a mut Potentials,
+    list: &'a mut Shortlist,
+    basis: &'a mut Basis,
+    simplex: &'a mut Simplex,
+    blockers: &'a mut Blockers,
+    arcs: &'a mut [Arc],
+    plan: &'a mut SparsePlan,
+}
+
+impl Search<'_, '_, '_> {
+    /// Ends with an optimal basis unless it returns a stop, and with feasible potentials either way.
+    fn run(&mut self, slack: f64, tolerance: f64) -> Result<Outcome> {
+        let bound = self.problem.survey().bound;
+        let mut unit =
+            [slack, 1e-3 * bound, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);
+        let guessed = self.basis.tops().fold(0.0, |most, top| self.basis.cost[top].abs().max(most));
+        // No path through the allowed pairs costs more than this.
+        let sufficient =
+            (4.0 * (self.basis.root() as f64 * bound + guessed) + unit).min(MAX_PENALTY);
+        let first = match self.pricer.near {
+            Some(_) => RUNG_PENALTY,
+            None if self.list.holds_everything => WHOLE_LIST_PENALTY,
+            None => FIRST_PENALTY,
+        };
+        let (mut penalty, mut growth) = (unit * first, 4.0f64);
+        self.basis.raise_penalty(penalty, 0);
+        let (mut excused, mut last_bloat) = (0, f64::INFINITY);
+        loop {
+            let stop = self.simplex.optimise(self.basis, self.list, self.pricer.team);
+            let unplaced = self.basis.has_unplaced_mass(excused);
+            let mut step = penalty;
+            if stop.is_some() || !unplaced || penalty >= PRICING_PENALTY * unit {
+                let violated =
+                    self.pricer.price(self.problem, self.basis, self.potentials, self.list)?;
+                if stop.is_some() {
+                    return Ok((stop, extract_plan(self.basis, self.problem, true, self.plan)?));
+                } else if violated > 0 {
+                    step = if penalty < 1024.0 * unit { penalty } else { 0.0 };
+                } else if unplaced && penalty < sufficient {
+                    self.blockers.check(
+                        self.problem,
+                        self.pricer.team,
+                        &self.potentials.g,
+                        (tolerance, [1.0; 2]),
+                    )?;
+                    step = (penalty * growth).min(sufficient);
+                    growth *= growth;
+                } else if unplaced {
+                    // What is left cannot be placed. The certificate judges whether it matters.
+                    self.blockers.check(
+                        self.problem,
+                        self.pricer.team,
+                        &self.potentials.g,
+                        (tolerance, [1.0; 2]),
+                    )?;
+                    excused = self.basis.unplaced_mass();
+                    continue;
+                } else {
+                    let bill = extract_plan(self.basis, self.problem, false, self.plan)?;
+                    let (heights, costs) = (self.basis.mean_height(), bill.main_cost);
+                    if heights <= BLOATED * costs || heights >= 0.5 * last_bloat {
+                        return Ok((None, bill));
+                    }
+                    self.replant();
+                    unit = if costs > 0.0 { unit.min(costs) } else { unit };
+                    (last_bloat, penalty, growth) = (heights, unit, 4.0);
+                    continue;
+                }
+            }
+            if unplaced {
+                self.basis.raise_penalty(step, excused);
+                penalty += step;
+            }
+        }
+    }
+
+    /// Keeps the plan, but forgets the arcs with next to no flow and the penalty, and so the large
+    /// potentials that only they caused.
+    fn replant(&mut self) {
+        let kept = save_arcs(self.basis, self.arcs);
+        self.basis.uproot();
+        self.arcs[..kept].iter().for_each(|&arc| self.basis.offer(arc));
+        self.basis.close(|_| 0.0);
+        self.basis.centre_subtrees();
+    }
+}
