@@ -12,7 +12,7 @@ COUNTING = build/counting.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wra
 C_TESTS = $(patsubst tests/c/%.c,build/test_%,$(wildcard tests/c/*.c))
 EXAMPLES = $(patsubst examples/%.c,build/%,$(wildcard examples/*.c))
 
-.PHONY: library install demo examples test test-rust test-c lint bench generate clean
+.PHONY: library install demo examples test test-rust test-c lint campaign bench generate clean
 .DELETE_ON_ERROR:
 
 library: $(STATIC)
@@ -78,11 +78,17 @@ lint: build/venv build/readme.c
 	build/venv/bin/ruff format --check benches examples
 	build/venv/bin/mypy
 
-# The two variables would keep OpenBLAS from choosing its best kernel for POT.
-bench: export PYTHONPATH = examples/train
+# The two variables would keep OpenBLAS from choosing its best kernel for the peers.
+BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=benches:examples/train build/venv/bin/python
+
+# It needs Rscript, with the package transport.
+campaign: build/venv $(STATIC)
+	build/venv/bin/pip install --quiet --upgrade ott-jax
+	$(BENCH) -m campaign $(ROWS)
+
 bench: build/venv $(STATIC)
-	$(if $(SUITES),,$(CARGO) bench --locked)
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/venv/bin/python benches/compare.py $(SUITES)
+	$(if $(SUITES),,$(CARGO) bench --locked --bench kernels)
+	$(BENCH) benches/compare.py $(SUITES)
 
 include bindings/bindings.mk
 include tests/mpi/mpi.mk

@@ -1,4 +1,4 @@
-"""Runs Kantor beside POT, and prints the tables of docs/performance.md."""
+"""Prints the tables of the docs that the campaign does not write."""
 
 import argparse
 import importlib
@@ -11,12 +11,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from library import THREADS
 
 SUITES = [
-    "exact",
-    "entropic",
-    "small",
     "projected",
     "choosing",
-    "gromov",
+    "alignment",
     "relabelling",
     "scale",
     "family",

@@ -10,10 +10,12 @@ import numpy as np
 import ot
 
 import problems
-from entropic import PATIENCE, TOLERANCE, marginal_error
 from library import Array, image, measure, solver
-from problems import Problem
+from problems import TOLERANCE, Clouds, Problem, marginal_error
 from timing import best_time, figure, header, require_close, row, within
+
+# The seconds after which a peer is stopped.
+PATIENCE = 10.0
 
 
 def ours(method: str, problem: Problem, **options: float) -> tuple[float, Array]:
@@ -25,7 +27,7 @@ def ours(method: str, problem: Problem, **options: float) -> tuple[float, Array]
 def instances() -> Iterator[Problem]:
     yield from itertools.islice(problems.dotmark(32), 1)
     yield from problems.digits()
-    yield problems.clouds(1000, 1000, 2)
+    yield Clouds.drawn(1000, 1000, 2).problem()
 
 
 def accuracy() -> None:

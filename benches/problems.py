@@ -13,6 +13,9 @@ from scipy.spatial.distance import cdist
 
 from library import Array
 
+# The L1 error of the marginals that entropic plans are held to.
+TOLERANCE = 1e-6
+
 
 @dataclass
 class Problem:
@@ -34,12 +37,32 @@ def table(path: Path) -> Array:
     return np.loadtxt(path, delimiter=",")
 
 
-def clouds(n: int, m: int, d: int, uneven: bool = False) -> Problem:
-    random = np.random.default_rng([n, m, d])
-    a, b = (random.exponential(size=k) if uneven else np.ones(k) for k in (n, m))
-    cost = ot.dist(random.normal(size=(n, d)), random.normal(0.5, size=(m, d)))
-    name = f"{n} x {m}, {d}-D, {'uneven' if uneven else 'uniform'}"
-    return Problem(name, a / a.sum(), b / b.sum(), cost)
+@dataclass
+class Clouds:
+    name: str
+    a: Array
+    x: Array
+    b: Array
+    y: Array
+
+    @classmethod
+    def drawn(cls, n: int, m: int, d: int, heavy: bool = False, uneven: bool = False) -> "Clouds":
+        """Gaussian, or Student's t of 4 degrees. Uneven weights are exponential."""
+        random = np.random.default_rng([n, m, d])
+        a, b = (random.exponential(size=k) if uneven else np.ones(k) for k in (n, m))
+        x, y = (
+            random.standard_t(4, (k, d)) if heavy else random.normal(size=(k, d)) for k in (n, m)
+        )
+        name = f"{n} x {m}, {d}-D{', heavy tails' * heavy}, {'uneven' if uneven else 'uniform'}"
+        return cls(name, a / a.sum(), x, b / b.sum(), y + 0.5)
+
+    def problem(self) -> Problem:
+        return Problem(self.name, self.a, self.b, ot.dist(self.x, self.y))
+
+
+def marginal_error(plan: Array, a: Array, b: Array) -> float:
+    rows, columns = (plan.sum(axis, dtype=np.float64) for axis in (1, 0))
+    return float(abs(rows - a).sum() + abs(columns - b).sum())
 
 
 def dotmark(side: int) -> Iterator[Problem]:

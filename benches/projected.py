@@ -1,13 +1,12 @@
 """The distances that sort: sliced, 1-D and Hilbert-curve."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import ot
 
-from library import THREADS, Array, measure, solver
+from library import Array, measure, solver
 from timing import best_time, header, require_close, row
 
 RANDOM = np.random.default_rng(0)
@@ -21,7 +20,7 @@ def samples(n: int, d: int, weighted: bool = False) -> list[Sample]:
     ]
 
 
-def ours(method: str, sides: list[Sample], **options: float | str | Array) -> tuple[float, float]:
+def ours(method: str, sides: list[Sample], **options: float | str) -> tuple[float, float]:
     """From creating the handle to destroying it."""
 
     def run() -> float:
@@ -37,24 +36,8 @@ def compare(name: str, own: tuple[float, float], peer: Callable[[], float]) -> N
     row(name, 1e3 * own[0], 1e3 * seconds, seconds / own[0])
 
 
-def project_and_sort(x: Array, y: Array, directions: Array, pool: ThreadPoolExecutor) -> float:
-    places = [directions @ points.T for points in (x, y)]
-    list(pool.map(np.ndarray.sort, places))
-    places[0] -= places[1]
-    return float(np.vdot(places[0], places[0]) / places[0].size)
-
-
 def against_peers() -> None:
     header("work", "Kantor, ms", "peer, ms", "ratio")
-    (_, x), (_, y) = sides = samples(100_000, 32)
-    directions = RANDOM.normal(size=(100, 32))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    own = ours("sliced", sides, directions=directions)
-    name = "`sliced`, 100,000 points, 32-D, 100 directions: POT"
-    compare(name, own, lambda: ot.sliced_wasserstein_distance(x, y, projections=directions.T) ** 2)
-    with ThreadPoolExecutor(THREADS) as pool:
-        name = "the same: numpy project-and-sort, a cloud a thread"
-        compare(name, own, partial(project_and_sort, x, y, directions, pool))
     (a, u), (b, v) = sides = samples(10_000_000, 1, weighted=True)
     own, arguments = ours("wasserstein_1d", sides), (u.ravel(), v.ravel(), a, b)
     name = "`wasserstein_1d`, 10 million weighted samples: POT `wasserstein_1d`"

@@ -1,9 +1,8 @@
 """Timing, and the Markdown tables that the benchmarks print."""
 
-import math
 import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -54,8 +53,3 @@ def header(*columns: str) -> None:
 def row(*cells: str | float) -> None:
     texts = (cell if isinstance(cell, str) else figure(cell) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
-
-
-def summarise(ratios: Sequence[float]) -> None:
-    mean = math.exp(sum(map(math.log, ratios)) / len(ratios))
-    print(f"\nGeometric mean {figure(mean)}, least {figure(min(ratios))}.")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
 THREADS = 2
 
 
@@ -116,16 +117,16 @@ class Solver:
         self.check(C.kantor_get_matrix(self.handle, *named, *layout(out)))
         return out
 
-    def sparse_plan(self, shape: tuple[int, int]) -> Array:
-        """The plan as POT returns it: its entries, written into an array of zeros."""
-        capacity, count = sum(shape), c.c_int64()
-        rows, cols = np.empty((2, capacity), np.int64)
-        masses, plan = np.empty(capacity), np.zeros(shape)
+    def triplets(self) -> tuple[Indices, Indices, Array]:
+        """The rows, columns and masses of a plan that is a vertex."""
+        n, m, count, plan = c.c_int64(), c.c_int64(), c.c_int64(), (b"plan", c.c_int64(0))
+        self.check(C.kantor_get_shape(self.handle, *plan, c.byref(n), c.byref(m)))
+        capacity = n.value + m.value
+        (rows, cols), masses = np.empty((2, capacity), np.int64), np.empty(capacity)
         arrays = [c.c_void_p(array.ctypes.data) for array in (rows, cols, masses)]
         sizes = (c.c_int64(capacity), c.byref(count))
-        self.check(C.kantor_get_triplets(self.handle, b"plan", c.c_int64(0), *arrays, *sizes))
-        plan[rows[: count.value], cols[: count.value]] = masses[: count.value]
-        return plan
+        self.check(C.kantor_get_triplets(self.handle, *plan, *arrays, *sizes))
+        return rows[: count.value], cols[: count.value], masses[: count.value]
 
     def workspace_bytes(self, source: Measure, target: Measure, cost: Array | None = None) -> int:
         out = c.c_int64()

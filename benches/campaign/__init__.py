@@ -1,0 +1,1 @@
+"""Kantor against the fastest peer on each problem."""

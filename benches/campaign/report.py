@@ -1,0 +1,106 @@
+"""The tables and the plot, and their places in docs/performance.md."""
+
+import re
+from pathlib import Path
+from statistics import geometric_mean
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from campaign.race import Result, Row
+from timing import figure
+
+DOCS = Path(__file__).parents[2] / "docs"
+Results = list[tuple[Row, list[Result]]]
+# Objectives at the same local optimum differ by what the tolerances leave.
+SAME_OBJECTIVE = 1e-5
+
+
+def table(*rows: list[str]) -> str:
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def ratio(result: Result, setting: str = "two") -> float:
+    return result.theirs[setting == "one"].seconds / result.ours[setting].seconds
+
+
+def gain(result: Result) -> float:
+    return result.ours["one"].seconds / result.ours["two"].seconds
+
+
+def excess(result: Result) -> float:
+    """By what share Kantor's objective is above the peer's."""
+    ours, theirs = result.ours["two"].objective, result.theirs[0].objective
+    return ours / theirs - 1 if ours and theirs and result.is_local else 0
+
+
+def summary(row: Row, results: list[Result]) -> list[str]:
+    counted = [result for result in results if result.theirs and excess(result) <= SAME_OBJECTIVE]
+    ratios = [""] * 4
+    if counted:
+        bound = "" if all(result.peer for result in counted) else "> "
+        means = (
+            geometric_mean(ratio(result, name) for result in counted) for name in counted[0].ours
+        )
+        ratios = [*(bound + figure(mean) for mean in means), figure(min(map(ratio, counted)))]
+    target = f"{row.target:g}" if row.target else ""
+    return [row.name, target, *ratios, figure(geometric_mean(map(gain, results)))]
+
+
+def detail(result: Result) -> list[str]:
+    own = result.ours["two"]
+    cells = [result.name, figure(1e3 * own.seconds / result.count)]
+    if not result.theirs:
+        return [*cells, "", f"none; Kantor takes {own.megabytes:.0f} MB", "", ""]
+    bound = "" if result.peer else "> "
+    return [
+        *cells,
+        bound + figure(1e3 * result.theirs[0].seconds / result.count),
+        result.peer or "all stopped",
+        bound + figure(ratio(result)) if excess(result) <= SAME_OBJECTIVE else "does not count",
+        f"{round(100 * excess(result), 3) + 0:+g}%" if result.is_local else "",
+    ]
+
+
+def draw(results: Results) -> None:
+    lines = [(row, sized) for row, held in results if (sized := [r for r in held if r.size])]
+    picture = Figure(figsize=(11, 5.5), layout="constrained")
+    for axes, (row, sized) in zip(picture.subplots(2, 4).flat, lines, strict=False):
+        sizes = [result.size for result in sized]
+        axes.loglog(
+            sizes, [r.theirs[0].seconds / r.count for r in sized], "s-", label="fastest peer"
+        )
+        for setting, label in [("one", "Kantor, one thread"), ("two", "Kantor, two threads")]:
+            axes.loglog(
+                sizes, [r.ours[setting].seconds / r.count for r in sized], "o-", label=label
+            )
+        axes.set(title=row.name.replace("`", ""), xlabel="points", ylabel="seconds")
+        axes.set_xticks(sizes, map(str, sizes))
+        axes.set_xticks([], minor=True)
+    picture.legend(
+        *picture.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
+    )
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "kantor"}):
+        picture.savefig(DOCS / "performance.svg", metadata={"Date": None, "Creator": None})
+
+
+def tables(results: Results) -> dict[str, str]:
+    heading = ["work", "target", "two threads", "one thread", "AVX2", "least", "two over one"]
+    details = [["instance", "Kantor, ms", "peer, ms", "fastest peer", "ratio", "objective"]]
+    for row, held in results:
+        details += [[f"**{row.name}**", *[""] * 5], *map(detail, held)]
+    return {
+        "rows": table(heading, *(summary(*row) for row in results)),
+        "instances": table(*details),
+    }
+
+
+def publish(parts: dict[str, str]) -> None:
+    """Replaces what stands between each part's two comments."""
+    page = DOCS / "performance.md"
+    text = page.read_text()
+    for name, part in parts.items():
+        before, _, after = re.split(f"<!-- /?{name} -->\n", text)
+        text = f"{before}<!-- {name} -->\n{part}<!-- /{name} -->\n{after}"
+    page.write_text(text)
