@@ -90,7 +90,8 @@ def entropic() -> Iterator[Race]:
 
 
 def pairwise(method: str, tolerance: float, *lists: list[Measure]) -> Any:
-    with solver(method, tolerance=tolerance) as handle:
+    """Kantor stops before a step that gains too little, and POT after it, hence the tenth."""
+    with solver(method, tolerance=tolerance / 10) as handle:
         values = handle.pairwise(*lists)
     return (values[np.triu_indices(len(values), 1)] if len(lists) == 1 else values).mean()
 

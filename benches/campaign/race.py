@@ -92,6 +92,8 @@ def serve(race: Race, entrant: Entrant, setting: str, patience: float, pipe: Con
     if seconds < 1:
         seconds = min(seconds, best_time(call, budget=0.5)[0])
     pipe.send(Run(seconds, race.judge(answer), megabytes))
+    # An orderly exit would wait for the entrant's own processes.
+    os._exit(0)
 
 
 def enter(race: Race, entrant: Entrant, setting: str, patience: float = 0) -> Run | None:

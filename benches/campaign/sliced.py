@@ -1,16 +1,20 @@
 """`sliced` against POT, and against numpy's product and sort."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 import ot
 
 import library
-from campaign.race import Race, Row, ready
+from campaign.race import Entrant, Race, Row, ready
 from library import Array, measure, solver
 from problems import Clouds
+
+KEPT: list[Callable[[], float]] = []
 
 
 def ours(x: Array, y: Array, directions: Array) -> float:
@@ -30,6 +34,23 @@ def project_and_sort(x: Array, y: Array, directions: Array) -> float:
     return float(np.vdot(places[0], places[0]) / places[0].size)
 
 
+def keep(call: Callable[[], float], threads: int) -> None:
+    library.THREADS = threads
+    KEPT.append(call)
+
+
+def call_kept() -> float:
+    return KEPT[0]()
+
+
+def without_avx512(call: Callable[[], float]) -> Callable[[], float]:
+    """On Zen 4, numpy sorts four times as fast this way. It reads the setting as it is imported."""
+    os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
+    pool = ProcessPoolExecutor(1, get_context("spawn"), keep, (call, library.THREADS))
+    pool.submit(int).result()
+    return lambda: pool.submit(call_kept).result()
+
+
 def races(peer: str) -> Iterator[Race]:
     for n, d, heavy in [
         (10_007, 16, False),
@@ -42,7 +63,8 @@ def races(peer: str) -> Iterator[Race]:
             np.random.default_rng(n).normal(size=(100, d)),
         )
         inputs = clouds.x, clouds.y, directions / np.linalg.norm(directions, axis=1, keepdims=True)
-        peers = {peer: ready(partial(pot if peer == "POT" else project_and_sort, *inputs))}
+        call = partial(pot if peer == "POT" else project_and_sort, *inputs)
+        peers: dict[str, Entrant] = {f"{peer}, AVX2": partial(without_avx512, call), peer: ready(call)}
         yield Race(clouds.name, ready(partial(ours, *inputs)), peers, float, size=n * (d == 16))
 
 
