@@ -155,6 +155,17 @@ impl Basis {
         (self.next[first], self.previous[second]) = (second as u32, first as u32);
     }
 
+    /// Gives the real arcs their costs in a dense matrix.
+    pub fn reprice(&mut self, cost: &[f64]) {
+        let (n, root) = (self.n, self.root());
+        for (node, (out, &parent)) in self.cost.iter_mut().zip(&self.parent[..root]).enumerate() {
+            let (i, target) = (node.min(parent as usize), node.max(parent as usize));
+            if target < root {
+                *out = cost[i * (root - n) + target - n];
+            }
+        }
+    }
+
     /// The nodes of the subtree of `top`, in preorder.
     fn subtree(&self, top: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(top), |&node| Some(self.next[node] as usize))

@@ -6,7 +6,7 @@ use super::network::{Network, Origin, Whole};
 use super::simplex::Simplex;
 use crate::geometry::{Inputs, Potentials, ProblemSpace, Shape, Start, Totals, too_little_moves};
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team};
 use crate::solver::{Algorithm, Call, Linear, Method, Options, Parts, Summary};
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
@@ -54,6 +54,11 @@ impl Workspace {
     pub fn potentials(&self) -> [&[f64]; 2] {
         let padding = usize::from(self.ceiling.is_some());
         [&self.potentials.f, &self.potentials.g].map(|side| &side[..side.len() - padding])
+    }
+
+    /// A short cut for a small balanced problem whose cost alone has changed. True if it is solved.
+    pub fn resume(&mut self, cost: &[f64], weights: [&[f64]; 2], team: Team<'_>) -> bool {
+        self.network.resume((cost, weights), &mut self.potentials, &mut self.plan, team)
     }
 
     /// Drops the two points that held what stays behind, and judges the rest by the moved mass.

@@ -11,7 +11,8 @@ use super::{assignment, start};
 use crate::entropic::{Scaling, ScalingSpace};
 use crate::geometry::{Blockers, Potentials, Problem, Shape, Shortlist};
 use crate::plan::SparsePlan;
-use crate::runtime::{Buffer, Result, Room, Status};
+use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::simd;
 use crate::solver::Call;
 
 /// Slots of the shortlist for each source and each target.
@@ -76,6 +77,39 @@ impl Network {
     /// Keeps those of the last solve.
     pub fn keep_own(&mut self) -> Origin {
         Origin::Arcs(save_arcs(&self.basis, &mut self.arcs))
+    }
+
+    /// Solves the last problem, of these weights, for another dense cost, from the same tree.
+    /// It declines unless the list held the whole cost, or if the old penalty does not suit.
+    pub fn resume(
+        &mut self,
+        (cost, [a, b]): (&[f64], [&[f64]; 2]),
+        Potentials { f, g, .. }: &mut Potentials,
+        plan: &mut SparsePlan,
+        team: Team<'_>,
+    ) -> bool {
+        let (Self { list, basis, .. }, size) = (self, simd::active().magnitude(cost));
+        let Some(listed) = list.as_dense(cost.len()).filter(|_| size < MAX_PENALTY) else {
+            return false;
+        };
+        listed.copy_from_slice(cost);
+        basis.reprice(cost);
+        if Simplex::new(u64::MAX).optimise(basis, list, team).is_some()
+            || basis.has_unplaced_mass(0)
+        {
+            return false;
+        }
+        plan.clear();
+        let mut paid = 0.0;
+        for (arc, flow) in basis.carrying_arcs() {
+            let (i, j) = (arc.source as usize, arc.target as usize - a.len());
+            let mass = basis.mass_of(flow).min(a[i]).min(b[j]);
+            plan.push(i, j, mass);
+            paid += mass * arc.cost.abs();
+        }
+        f.copy_from_slice(&basis.height[..a.len()]);
+        g.iter_mut().zip(&basis.height[a.len()..]).for_each(|(g, height)| *g = -height);
+        basis.mean_height() * simd::active().total(a) <= BLOATED * paid
     }
 
     /// Leaves the plan, and feasible potentials at the points that have weight.

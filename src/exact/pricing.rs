@@ -8,6 +8,7 @@ use crate::geometry::{
     select_least,
 };
 use crate::runtime::{Result, Team};
+use crate::simd::active;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The points of a problem whose rows can be searched, not read.
@@ -101,7 +102,9 @@ impl Pricer<'_> {
             let (reduced, least) = row.reduce(g, scratch.reduced);
             f[row.in_band] = least;
             let mut list = lists.row(row.in_band);
-            if everything {
+            if everything && row.columns.is_none() && active().magnitude(reduced).is_finite() {
+                return list.fill(row.costs);
+            } else if everything {
                 let allowed =
                     reduced.iter().zip(row.costs).enumerate().filter(|(_, (x, _))| x.is_finite());
                 return allowed.for_each(|(k, (_, &cost))| list.push(row.column(k), cost));

@@ -4,6 +4,8 @@ use super::basis::{Arc, Basis};
 use crate::entropic::{Goal, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::runtime::{Result, Status};
+use crate::simd;
+use std::hint::select_unpredictable;
 
 /// The annealing schedule: epsilon starts at a share of the cost's typical excess, and is divided
 /// by `COOLING` after a few sweeps or at a rough marginal error.
@@ -44,6 +46,10 @@ pub fn tighten_targets(potentials: &mut Potentials, list: &Shortlist, b: &[f64])
     g.iter_mut().zip(b).filter(|(_, b)| **b > 0.0).for_each(|(g, _)| *g = f64::INFINITY);
     for (i, f) in f.iter().enumerate() {
         let (columns, costs) = list.row(i);
+        if columns.len() == g.len() {
+            simd::active().lower(costs, *f, g);
+            continue;
+        }
         for (&j, cost) in columns.iter().zip(costs) {
             let g = &mut g[j as usize];
             *g = if cost - f < *g { cost - f } else { *g };
@@ -72,6 +78,12 @@ pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [f64]
 pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortlist, slack: f64) {
     let n = basis.n;
     let bounds: &[f64] = if list.holds_everything { &[1.0] } else { &[0.25, 0.5, 1.0] };
+    // Until the tree is closed, a target's height is free to hold -g, or inf once it is full.
+    let close_if_full = |basis: &mut Basis, node: usize| {
+        basis.height[node] =
+            if basis.is_open(node) { -potentials.g[node - n] } else { f64::INFINITY };
+    };
+    (n..basis.root()).for_each(|node| close_if_full(basis, node));
     for bound in bounds.iter().map(|bound| bound * slack) {
         for (i, f) in potentials.f.iter().enumerate() {
             let (columns, costs) = list.row(i);
@@ -80,16 +92,15 @@ pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortli
                 if !basis.is_open(i) {
                     break;
                 }
-                let (mut least, mut best) = (f + bound, None);
-                for (&j, &cost) in columns.iter().zip(costs) {
-                    let reduced = cost - potentials.g[j as usize];
-                    if reduced <= least && basis.is_open(n + j as usize) {
-                        (least, best) =
-                            (reduced, Some(Arc { source: i as u32, target: n as u32 + j, cost }));
-                    }
+                let (mut least, mut best, heights) = (f64::MAX, usize::MAX, &basis.height[n..]);
+                for (k, (&j, cost)) in columns.iter().zip(costs).enumerate() {
+                    let reduced = cost + heights[j as usize];
+                    best = select_unpredictable(reduced <= least, k, best);
+                    least = simd::lesser(reduced, least);
                 }
-                let Some(arc) = best else { break };
-                basis.offer(arc);
+                let Some(&j) = columns.get(best).filter(|_| least <= f + bound) else { break };
+                basis.offer(Arc { source: i as u32, target: n as u32 + j, cost: costs[best] });
+                close_if_full(basis, n + j as usize);
             }
         }
     }

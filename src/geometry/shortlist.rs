@@ -61,6 +61,11 @@ impl Shortlist {
         (&self.columns[range.clone()], &self.values[range])
     }
 
+    /// The values row by row, if the list is a whole dense matrix of this many entries.
+    pub fn as_dense(&mut self, entries: usize) -> Option<&mut [f64]> {
+        (self.holds_everything && self.len() == entries).then(|| &mut self.values[..entries])
+    }
+
     pub fn split(&mut self, bands: Bands) -> impl Iterator<Item = BandLists<'_>> + Send {
         let starts = &*self.starts;
         let columns = bands.split_at(&mut self.columns, |i| starts[i]);
@@ -103,6 +108,13 @@ pub struct List<'a> {
 impl List<'_> {
     pub fn slots(&self) -> usize {
         self.columns.len()
+    }
+
+    /// Lists every column.
+    pub fn fill(&mut self, values: &[f64]) {
+        self.columns.iter_mut().zip(0..).for_each(|(out, j)| *out = j);
+        self.values.copy_from_slice(values);
+        *self.len = values.len() as u32;
     }
 
     #[inline]

@@ -74,12 +74,10 @@ impl Oracle {
         team: Team<'_>,
     ) -> Result<&[Entry]> {
         let is_warm = std::mem::replace(&mut self.is_warm, true);
-        problem.solve_linear(
-            (&Emd::new(), &mut self.exact),
-            (cost, &Options::new()),
-            is_warm,
-            team,
-        )?;
+        if !(is_warm && self.exact.resume(cost, problem.marginals(), team.nested())) {
+            let exact = (&Emd::new(), &mut self.exact);
+            problem.solve_linear(exact, (cost, &Options::new()), is_warm, team)?;
+        }
         Ok(self.exact.entries())
     }
 }
