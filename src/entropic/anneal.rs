@@ -5,7 +5,7 @@ use crate::runtime::{Result, Status};
 
 /// Annealing starts near this share of the cost's typical excess, and divides epsilon by `COOLING`
 /// each time the error is down to `STAGE_ERROR`.
-const FIRST_EPSILON: f64 = 0.1;
+const FIRST_EPSILON: f64 = 0.3;
 const COOLING: f64 = 4.0;
 const STAGE_ERROR: f64 = 0.01;
 /// Potentials keep offsets as large as the epsilon, or the start, that they came from. Past this

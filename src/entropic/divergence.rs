@@ -204,7 +204,10 @@ impl Algorithm for SinkhornDivergence {
         simd.add_constant(-epsilon * surplus, &mut slopes[1]);
         let value = all.value + 0.5 * epsilon * surplus * surplus;
         // A difference of either sign that lies in the terms' last bits has no digit of its own.
-        let value = if value.abs() <= 8.0 * f64::EPSILON * size { 0.0 } else { value };
+        let rounding = 8.0 * f64::EPSILON * size;
+        // Each term is a lower bound, and the first may fall short by more than the others.
+        let shortfall = epsilon * totals[0] * all.marginal_error.unwrap_or(0.0);
+        let value = if (-rounding - shortfall..=rounding).contains(&value) { 0.0 } else { value };
         Ok(Summary { value, epsilon: Some(epsilon), ..all })
     }
 

@@ -10,11 +10,27 @@ use crate::simd::{self, Real};
 
 /// Entries below this share of their row are lost in the damping.
 const NEGLIGIBLE: f64 = 1e-14;
+/// A factor of entries that hold less of the plan's mass costs more steps than it saves.
+const NARROW_SHARE: f64 = 0.9;
+const SAMPLED_ROWS: usize = 64;
 
 impl Scaling<'_, '_> {
+    /// Whether the largest entries stand for too little of the plan, in a sample of its rows.
+    pub(super) fn is_wide(&mut self) -> Result<bool> {
+        let stride = self.space.a.len().div_ceil(SAMPLED_ROWS);
+        self.write_offsets();
+        in_stored_type!(self.list_largest(stride))?;
+        let Some(cholesky) = &self.cholesky else { return Ok(true) };
+        let rows = self.space.a.iter().enumerate().step_by(stride);
+        let lack = |(i, a): (usize, &f64)| {
+            NARROW_SHARE * a - cholesky.largest.row(i).1.iter().sum::<f64>()
+        };
+        Ok(rows.map(lack).sum::<f64>() > 0.0)
+    }
+
     pub(super) fn factor_hessian(&mut self) -> Result<()> {
         self.write_offsets();
-        in_stored_type!(self.list_largest())?;
+        in_stored_type!(self.list_largest(1))?;
         let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
         let ScalingSpace { a, b, columns, least, sums, row_work, relaxed, .. } = &mut *self.space;
         // A row whose sum gives way ties its columns less tightly, as if it had more entries.
@@ -37,11 +53,13 @@ impl Scaling<'_, '_> {
         Ok(())
     }
 
-    fn list_largest<T: Real>(&mut self) -> Result<()> {
+    /// In every `stride`th row.
+    fn list_largest<T: Real>(&mut self, stride: usize) -> Result<()> {
         let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
         let ScalingSpace { a, least, sums, offsets, .. } = &*self.space;
         cholesky.largest.allot(self.problem, KEPT);
         let states = cholesky.largest.split(self.problem.bands);
+        let is_listed = |i: usize| i.is_multiple_of(stride) && sums[i] > 0.0;
         // The negated entries of the row are in `scratch.reduced`.
         let keep = |row: Row<'_>, mut list: List<'_>, scratch: &mut Scratch<'_>| {
             let (i, negated) =
@@ -63,7 +81,7 @@ impl Scaling<'_, '_> {
                 states,
                 Combine::Nothing,
                 |row, lists, scratch| {
-                    if sums[row.index] > 0.0 {
+                    if is_listed(row.index) {
                         let reduced = row.reduce(offsets, scratch.reduced).0;
                         simd::active().decay(reduced, least[row.index], rate, scratch.spare, &[]);
                         reduced
@@ -81,7 +99,7 @@ impl Scaling<'_, '_> {
             states,
             Combine::Nothing,
             |rows, mut lists, mut scratch| {
-                for (k, i) in rows.enumerate().filter(|&(_, i)| sums[i] > 0.0) {
+                for (k, i) in rows.enumerate().filter(|&(_, i)| is_listed(i)) {
                     let row = Row::of(pattern, i);
                     let entries =
                         kernel.row::<T>(i).iter().zip(row.gather(&kernel.v, scratch.spare));

@@ -25,7 +25,8 @@ const GOOD_PROGRESS: f64 = 0.2;
 const GRID_POINTS: u64 = 64;
 /// A prior is moved each time the error has fallen by this factor.
 const PRIOR_PROGRESS: f64 = 0.1;
-/// Past this many steps, a new factor is worth less than the history that it discards.
+/// Past this many steps, a new factor is worth less than the history that it discards, and a first
+/// one is tried however wide the rows.
 const LONG_RUN: u64 = 64;
 /// Steps without a better error that count as a stall, far from and near to rounding error.
 const PATIENCE: u64 = 1000;
@@ -200,7 +201,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         let first = self.iterations;
         let (mut best, mut best_at) = (self.error, first);
         let mut window_error = if self.needs_newton { 0.0 } else { f64::INFINITY };
-        let mut factored = false;
+        let (mut factored, mut is_wide) = (false, false);
         let (mut plateau, mut gain) = (self.error, 0.0);
         let mut prior_error = f64::INFINITY;
         loop {
@@ -238,7 +239,10 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 _ => 4 * WINDOW,
             };
             if steps.is_multiple_of(window) && self.cholesky.is_some() {
-                if self.error > GOOD_PROGRESS * window_error {
+                let is_slow = self.error > GOOD_PROGRESS * window_error;
+                is_wide =
+                    steps < LONG_RUN && (is_wide || (is_slow && !factored && self.is_wide()?));
+                if is_slow && !is_wide {
                     self.factor_hessian()?;
                     self.space.ascent.forget();
                     (self.needs_newton, factored) = (true, true);

@@ -33,6 +33,7 @@ fn add_and_dot<S: Simd, T: Real>(
         for r in 0..GROUP {
             added = simd.mul_add_e_f64s(widen::<S, T>(old[r]), simd.splat_f64s(factors[r]), added);
             sums[r] = simd.mul_add_e_f64s(widen::<S, T>(new[r]), v, sums[r]);
+            super::prefetch(new[r], 1024 / size_of::<T>());
         }
         *total = added;
     }
@@ -132,7 +133,10 @@ kernel! {
     ) {
         let (m, (masses, tilt)) = (v.len(), masses);
         let mut pending = ([&kernel[..m]; GROUP], [0.0; GROUP]);
-        let mut live = (0..masses.len()).filter(|&i| masses[i] > 0.0);
+        // Each place in the group goes on where its last row ended, as memory is read fastest so.
+        let run = masses.len().div_ceil(GROUP);
+        let order = (0..GROUP * run).map(|k| k % GROUP * run + k / GROUP);
+        let mut live = order.filter(|&i| masses.get(i).is_some_and(|&mass| mass > 0.0));
         loop {
             let group = [(); GROUP].map(|()| live.next());
             // A short group is padded with a cached row, whose factor stays zero.

@@ -45,7 +45,7 @@ fn a_translation_costs_its_squared_length() {
 
 #[test]
 fn nearly_equal_clouds_in_160_dimensions_are_not_below_zero() {
-    for_seeds(6, |seed| {
+    for_seeds(18, |seed| {
         let (x, noise) =
             (Random::new(seed).normals(50 * 160, 0.0), Random::new(!seed).normals(50 * 160, 0.0));
         let method =

@@ -15,9 +15,10 @@ fn ten_iterations(ranks: usize, options: &Options) -> [usize; 4] {
         let records = on_ranks(ranks, |rank| {
             let (source, record) = (part(&clouds, 0, even(N, &rank)), rank.record.clone());
             let target = part(&clouds, 1, if is_spread { even(M, &rank) } else { 0..M });
+            // Too warm to anneal, so that no change of stage falls among the ten.
             let mut solver = rank.solver(
-                Sinkhorn::new().relative_epsilon(0.03),
-                options.clone().max_iterations(iterations),
+                Sinkhorn::new().relative_epsilon(0.08),
+                options.clone().max_iterations(iterations).tolerance(1e-14),
             );
             assert_eq!(solver.solve(&source, &target, None).unwrap().iterations(), iterations);
             record.lock().unwrap().clone()
