@@ -14,7 +14,7 @@ use std::time::Instant;
 const THREADS: usize = 2;
 /// A row that stays in the first-level cache, and a matrix far past the last.
 const ROW: usize = 512;
-const SIDE: usize = 4096;
+const SIDE: usize = 4000;
 const LONG: usize = 4 * SIDE * SIDE;
 
 /// Billions of items a second, at best, when each thread makes its own work and repeats it.
@@ -22,24 +22,31 @@ fn rate<W: FnMut()>(items: usize, make: impl Fn() -> W + Sync) -> f64 {
     let (repeats, barrier) = (LONG.div_ceil(items), std::sync::Barrier::new(THREADS));
     let timed = || {
         let mut work = make();
-        let rounds = (0..9).map(|_| {
+        [(); 9].map(|()| {
             barrier.wait();
             let started = Instant::now();
             (0..repeats).for_each(|_| work());
-            barrier.wait();
-            started.elapsed().as_secs_f64()
-        });
-        rounds.fold(f64::INFINITY, f64::min)
+            (started, Instant::now())
+        })
     };
-    let seconds = std::thread::scope(|scope| {
+    let [first, second] = std::thread::scope(|scope| {
         let threads = [(); THREADS].map(|()| scope.spawn(timed));
         threads.map(|thread| thread.join().expect("no kernel panics"))
     });
-    (THREADS * items * repeats) as f64 / seconds.into_iter().fold(0.0, f64::max) / 1e9
+    // From the earlier start to the later end, in case the threads took turns.
+    let rounds = first.iter().zip(second).map(|(a, b)| a.1.max(b.1) - a.0.min(b.0));
+    (THREADS * items * repeats) as f64 / rounds.min().unwrap_or_default().as_secs_f64() / 1e9
 }
 
+/// On huge pages if it is long, as Kantor's and numpy's arrays are.
+#[allow(unsafe_code)]
 fn ramp<T: Real>(len: usize) -> Vec<T> {
-    (0..len).map(|k| T::round(0.5 + (k * 7919 % 1009) as f64 / 1009.0)).collect()
+    let mut values = Vec::<T>::with_capacity(len);
+    let page = values.as_mut_ptr().map_addr(|address| address & !4095);
+    // SAFETY: this advice changes no contents.
+    unsafe { libc::madvise(page.cast(), size_of::<T>() * len, libc::MADV_HUGEPAGE) };
+    values.extend((0..len).map(|k| T::round(0.5 + (k * 7919 % 1009) as f64 / 1009.0)));
+    values
 }
 
 /// In bytes. Eight streams are quicker than one, if they are no power of two apart.
@@ -133,21 +140,34 @@ fn unstored_passes() -> [f64; 2] {
 }
 
 fn main() {
-    let (bytes, products) = (reading(), matrix_product());
-    let (exp, unstored) = ([exponentials::<f64>(), exponentials::<f32>()], unstored_passes());
+    // A shared machine has slow spells, so each figure is the best of rounds that are far apart.
+    let mut best = [0.0; 10];
+    for _ in 0..4 {
+        let found = [
+            [reading(), matrix_product()],
+            [exponentials::<f64>(), exponentials::<f32>()],
+            [sinkhorn_pass::<f64>(), sinkhorn_pass::<f32>()],
+            unstored_passes(),
+            [pricing(), distances(50)],
+        ];
+        let found = found.into_iter().flatten();
+        best.iter_mut().zip(found).for_each(|(best, found)| *best = found.max(*best));
+    }
+    let [bytes, products, exp, exp_single, ..] = best;
     println!("| kernel | billions a second | its limit | share |\n| --- | --- | --- | --- |");
     println!("| reading memory | {bytes:.1} bytes | | |");
     println!("| matrix product | {products:.1} multiply-adds | | |");
-    for (name, found, unit, limit, bound) in [
-        ("exp, `double`", exp[0], "", "product, 17 multiplications each", products / 17.0),
-        ("exp, `float`", exp[1], "", "twice the product, 11 each", 2.0 * products / 11.0),
-        ("Sinkhorn pass, `double`", sinkhorn_pass::<f64>(), " bytes", "reading", bytes),
-        ("Sinkhorn pass, `float`", sinkhorn_pass::<f32>(), " bytes", "reading", bytes),
-        ("matrix-free pass, 3-D, `double`", unstored[0], " entries", "exp", exp[0]),
-        ("matrix-free pass, 3-D, `float`", unstored[1], " entries", "exp", exp[1]),
-        ("pricing", pricing(), " bytes", "reading", bytes),
-        ("squared distances, 50-D", distances(50), " multiply-adds", "product", products),
-    ] {
+    let kernels = [
+        ("exp, `double`", "", "product, at 17 multiplications each", products / 17.0),
+        ("exp, `float`", "", "twice the product, at 12 each", products / 6.0),
+        ("Sinkhorn pass, `double`", " bytes", "reading", bytes),
+        ("Sinkhorn pass, `float`", " bytes", "reading", bytes),
+        ("matrix-free pass, 3-D, `double`", " entries", "exp", exp),
+        ("matrix-free pass, 3-D, `float`", " entries", "exp", exp_single),
+        ("pricing", " bytes", "reading", bytes),
+        ("squared distances, 50-D", " multiply-adds", "product", products),
+    ];
+    for ((name, unit, limit, bound), found) in kernels.into_iter().zip(&best[2..]) {
         println!("| {name} | {found:.1}{unit} | {limit} | {:.0}% |", 100.0 * found / bound);
     }
 }

@@ -43,8 +43,9 @@ def ott_peers(solve: Callable[..., Any], tolerance: float, *arrays: Array) -> di
         kinds = [(True, np.float32), *kinds[:2]]
     peers: dict[str, Entrant] = {}
     for (in_logs, precision), acceleration in itertools.product(kinds, ACCELERATIONS):
+        # Its threshold is on one marginal, and acceleration leaves both off.
         method = Sinkhorn(
-            in_logs, 0.9 * tolerance, max_iterations=100_000, **ACCELERATIONS[acceleration]
+            in_logs, 0.4 * tolerance, max_iterations=100_000, **ACCELERATIONS[acceleration]
         )
         name = f"OTT, {'logs' if in_logs else 'kernel'}, {precision.__name__}, {acceleration}"
         peers[name] = partial(compiled, partial(solve, method), precision, *arrays)

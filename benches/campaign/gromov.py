@@ -63,17 +63,22 @@ def regularised(name: str, source: Array, target: Array, epsilon: float) -> Race
 
     def judge(answer: Any) -> float | None:
         plan = np.asarray(answer, np.float64)
-        if not marginal_error(plan, a, b) <= 1e-4:
+        # POT's inner solves may stop short. Its plan is then mended, at no charge.
+        if not marginal_error(plan, a, b) <= 1e-2:
             return None
+        plan = plan * np.minimum(a / plan.sum(1), 1)[:, None]
+        plan *= np.minimum(b / plan.sum(0), 1)
+        rows, columns = abs(a - plan.sum(1)), abs(b - plan.sum(0))
+        plan += np.outer(rows, columns) / (rows.sum() + 1e-300)
         own = plan.sum(1) @ source**2 @ plan.sum(1) + plan.sum(0) @ target**2 @ plan.sum(0)
         entropy = xlogy(plan, plan / np.outer(a, b)).sum()
         return float(own - 2 * np.vdot(source @ plan @ target, plan) + epsilon * entropy)
 
     pot = partial(ot.gromov.entropic_gromov_wasserstein, symmetric=True, tol=1e-6, warmstart=True)
     peers: dict[str, Entrant] = {
+        "POT": ready(partial(pot, source, target, epsilon=epsilon)),
         "OTT, float64": partial(compiled, ott, np.float64, source, target),
         "OTT, float32": partial(compiled, ott, np.float32, source, target),
-        "POT": ready(partial(pot, source, target, epsilon=epsilon)),
     }
     return Race(name, ready(ours), peers, judge, None)
 
@@ -124,7 +129,7 @@ def actors() -> Iterator[Race]:
 
 ROWS = {
     "gw": Row("`gw`", 10, meshes),
-    "entropic_gw": Row("entropic `gw`", 8, entropic, patience=20),
+    "entropic_gw": Row("entropic `gw`", 8, entropic, patience=40),
     "fgw": Row("pairwise `fgw`", 40, molecules, patience=1000, is_peer_threaded=False),
     "srgw": Row("pairwise `srgw`", 100, actors, patience=10_000, is_peer_threaded=False),
 }
