@@ -64,7 +64,10 @@ def races(peer: str) -> Iterator[Race]:
         )
         inputs = clouds.x, clouds.y, directions / np.linalg.norm(directions, axis=1, keepdims=True)
         call = partial(pot if peer == "POT" else project_and_sort, *inputs)
-        peers: dict[str, Entrant] = {f"{peer}, AVX2": partial(without_avx512, call), peer: ready(call)}
+        peers: dict[str, Entrant] = {
+            f"{peer}, AVX2": partial(without_avx512, call),
+            peer: ready(call),
+        }
         yield Race(clouds.name, ready(partial(ours, *inputs)), peers, float, size=n * (d == 16))
 
 

@@ -22,8 +22,10 @@ impl Message {
     /// Text that does not fit is cut, at a whole character.
     pub fn set(&self, text: impl Display) {
         let (mut plain, mut bytes) = ([0; BYTES], [0; BYTES]);
-        let _cut = write!(&mut plain[..], "{text}");
-        if renumber(&plain, self.index_base.get(), &mut bytes[..BYTES - 1]).is_err() {
+        let mut unused = &mut plain[..];
+        let _cut = write!(unused, "{text}");
+        let len = BYTES - unused.len();
+        if renumber(&plain[..len], self.index_base.get(), &mut bytes[..BYTES - 1]).is_err() {
             let whole = bytes.utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
             bytes[whole..].fill(0);
         }
