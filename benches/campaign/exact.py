@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import ot
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial import cKDTree
 
 import library
 import problems
@@ -95,9 +94,9 @@ def certified(clouds: Clouds, answer: float | tuple[Triplets, Array]) -> float |
     (rows, columns, masses), g = answer
     sums = (np.bincount(k, masses, len(w)) - w for k, w in ((rows, clouds.a), (columns, clouds.b)))
     value = float(masses @ ((clouds.x[rows] - clouds.y[columns]) ** 2).sum(1))
-    # With a further coordinate, the least of cost less g is a nearest neighbour.
-    lifted = cKDTree(np.c_[clouds.y, np.sqrt(g.max() - g)])
-    f = lifted.query(np.c_[clouds.x, np.zeros(len(clouds.x))], workers=-1)[0] ** 2 - g.max()
+    terms = np.r_[-2 * clouds.y.T, [(clouds.y**2).sum(1) - g]]
+    blocks = np.array_split(np.c_[clouds.x, np.ones(len(clouds.x))], len(clouds.x) // 8)
+    f = np.concatenate([(block @ terms).min(1) for block in blocks]) + (clouds.x**2).sum(1)
     is_optimal = value - clouds.a @ f - clouds.b @ g <= 1e-9 * value
     return value if is_optimal and sum(abs(off).sum() for off in sums) <= 1e-9 else None
 
@@ -140,13 +139,13 @@ def large() -> Iterator[Race]:
 
 def moving(clouds: Clouds) -> Race:
     """Each point takes a random step whose mean square is that of 1% of the cloud's radius."""
-    random, target = np.random.default_rng(0), measure(clouds.b, clouds.y)
-    frames = [clouds.x]
+    random, frames, order = np.random.default_rng(0), [clouds.x], (1, 2, 3, 4, 3, 2, 1, 0)
     for _ in range(4):
         frames.append(frames[-1] + 0.01 * random.normal(size=clouds.x.shape))
-    there_and_back = [measure(clouds.a, frames[k]) for k in (1, 2, 3, 4, 3, 2, 1, 0)]
 
     def loop(is_warm: bool) -> Callable[[], float]:
+        there_and_back = [measure(clouds.a, frames[k]) for k in order]
+        target = measure(clouds.b, clouds.y)
         emd, steps = Solver("emd"), cycle(there_and_back)
         emd.set("threads", library.THREADS)
         emd.set("warm_start", is_warm)
@@ -154,7 +153,7 @@ def moving(clouds: Clouds) -> Race:
         return lambda: sum(emd.solve(next(steps), target) for _ in there_and_back)
 
     peers: dict[str, Entrant] = {"Kantor, cold": partial(loop, False)}
-    return Race(clouds.name, partial(loop, True), peers, float, count=len(there_and_back))
+    return Race(clouds.name, partial(loop, True), peers, float, count=len(order))
 
 
 def moved() -> Iterator[Race]:

@@ -118,7 +118,8 @@ def agrees(race: Race, ours: Run, other: Run) -> bool:
 
 
 def hold(row: Row, race: Race) -> Result:
-    ours = {name: run for name in SETTINGS if (run := enter(race, race.ours, name))}
+    settings = list(SETTINGS) if race.peers else ["two"]
+    ours = {name: run for name in settings if (run := enter(race, race.ours, name))}
     if not all(agrees(race, ours["two"], run) for run in ours.values()):
         raise AssertionError(f"{race.name}: Kantor's answers are wrong or differ: {ours}")
     result = Result(race.name, race.size, race.count, race.agreement is None, ours)

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from campaign.race import Result, Row
+from campaign.race import SETTINGS, Result, Row
 from timing import figure
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -37,15 +37,13 @@ def excess(result: Result) -> float:
 
 def summary(row: Row, results: list[Result]) -> list[str]:
     counted = [result for result in results if result.theirs and excess(result) <= SAME_OBJECTIVE]
-    ratios = [""] * 4
-    if counted:
-        bound = "" if all(result.peer for result in counted) else "> "
-        means = (
-            geometric_mean(ratio(result, name) for result in counted) for name in counted[0].ours
-        )
-        ratios = [*(bound + figure(mean) for mean in means), figure(min(map(ratio, counted)))]
-    target = f"{row.target:g}" if row.target else ""
-    return [row.name, target, *ratios, figure(geometric_mean(map(gain, results)))]
+    cells = [row.name, f"{row.target:g}" if row.target else ""]
+    if not counted:
+        return [*cells, *[""] * 5]
+    bound = "" if all(result.peer for result in counted) else "> "
+    means = (geometric_mean(ratio(result, name) for result in counted) for name in SETTINGS)
+    cells += [bound + figure(mean) for mean in means]
+    return [*cells, figure(min(map(ratio, counted))), figure(geometric_mean(map(gain, results)))]
 
 
 def detail(result: Result) -> list[str]:
@@ -91,7 +89,7 @@ def tables(results: Results) -> dict[str, str]:
     for row, held in results:
         details += [[f"**{row.name}**", *[""] * 5], *map(detail, held)]
     return {
-        "rows": table(heading, *(summary(*row) for row in results)),
+        "rows": table(heading, *(summary(row, held) for row, held in results if held[0].theirs)),
         "instances": table(*details),
     }
 
