@@ -213,25 +213,16 @@ impl Search<'_, '_, '_> {
                     return Ok((stop, extract_plan(self.basis, self.problem, true, self.plan)?));
                 } else if violated > 0 {
                     step = if penalty < 1024.0 * unit { penalty } else { 0.0 };
-                } else if unplaced && penalty < sufficient {
-                    self.blockers.check(
-                        self.problem,
-                        self.pricer.team,
-                        &self.potentials.g,
-                        (tolerance, [1.0; 2]),
-                    )?;
+                } else if unplaced {
+                    let (team, g) = (self.pricer.team, &self.potentials.g);
+                    self.blockers.check(self.problem, team, g, (tolerance, [1.0; 2]))?;
+                    if penalty >= sufficient {
+                        // What is left cannot be placed. The certificate judges whether it matters.
+                        excused = self.basis.unplaced_mass();
+                        continue;
+                    }
                     step = (penalty * growth).min(sufficient);
                     growth *= growth;
-                } else if unplaced {
-                    // What is left cannot be placed. The certificate judges whether it matters.
-                    self.blockers.check(
-                        self.problem,
-                        self.pricer.team,
-                        &self.potentials.g,
-                        (tolerance, [1.0; 2]),
-                    )?;
-                    excused = self.basis.unplaced_mass();
-                    continue;
                 } else {
                     let bill = extract_plan(self.basis, self.problem, false, self.plan)?;
                     let (heights, costs) = (self.basis.mean_height(), bill.main_cost);
