@@ -23,7 +23,6 @@ class Problem:
     a: Array
     b: Array
     cost: Array
-    exact: float | None = None
 
 
 def data_folder(purpose: str) -> Path | None:
@@ -76,8 +75,8 @@ def dotmark(side: int) -> Iterator[Problem]:
             if int(pair["side"]) == side:
                 folder = data / "dotmark" / pair["class"]
                 a, b = (table(folder / f"data{side}_{pair[k]}.csv") for k in ("source", "target"))
-                name, exact = f"{pair['class']} {side}", float(pair["value"])
-                yield Problem(name, a.ravel() / a.sum(), b.ravel() / b.sum(), cost, exact)
+                name = f"{pair['class']} {side}"
+                yield Problem(name, a.ravel() / a.sum(), b.ravel() / b.sum(), cost)
 
 
 def digits() -> Iterator[Problem]:
