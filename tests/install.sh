@@ -1,8 +1,9 @@
 #!/bin/sh
-# Installs the last commit by every route, outside the checkout, and runs each manual's example.
+# Installs the last commit outside the checkout, by the commands of its manual, and runs its examples.
 # The core is built many times here, so it is not optimised, and the builds share their crates.
 set -eu
 root=$(pwd)
+. tests/manual/extract.sh
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 CARGO_PROFILE_DEV_DEBUG=0
@@ -10,9 +11,19 @@ export CARGO_TARGET_DIR="$work/target" JULIA_DEPOT_PATH="$work/depot:" JULIA_PKG
 unset KANTOR_ARCHIVE KANTOR_LIBRARY MAKEFLAGS
 cd "$work"
 git clone --quiet "$root" kantor
+# The manual names this branch, whichever one is being tested.
+git -C kantor switch --quiet --force-create main
 url=file://$work/kantor
-cp "$root"/build/manual.* "$root/build/readme.c" .
-cp manual.fortran manual.f90
+blocks kantor/README.md c 1 > example.c
+blocks kantor/docs/cpp.md cpp > manual.cpp
+blocks kantor/docs/fortran.md fortran > main.f90
+blocks kantor/docs/r.md r > manual.r
+blocks kantor/docs/julia.md julia > manual.julia
+
+# from_page PAGE LANGUAGE [NUMBER]: its blocks, with our URL and a prefix that is not the default.
+from_page() {
+  blocks "$work/kantor/$1" "$2" "${3:-}" | sed "s|URL|$url|; s|PREFIX=[^ ]*|PREFIX=/opt/kantor|"
+}
 
 # route NAME: the function of that name succeeds, and prints the examples' value.
 route() {
@@ -29,31 +40,36 @@ route() {
 needs_shared() { readelf -d "$1" | grep -q 'NEEDED.*\[libkantor.so.1\]'; }
 
 moved_prefix_with_pkg_config() {
-  make -C kantor install TARGET_DIR="$CARGO_TARGET_DIR" DESTDIR="$work/a stage" PREFIX=/opt/kantor
+  for page in README.md docs/install.md docs/fortran.md; do from_page $page sh; done > commands
+  grep '^make install ' commands > installs
+  (cd kantor && TARGET_DIR="$CARGO_TARGET_DIR" DESTDIR="$work/a stage" sh -ex ../installs)
   mv "a stage/opt/kantor" prefix
   nm -D --defined-only prefix/lib/libkantor.so | cut -d' ' -f3 | sort > exported
   grep -v '^ *//' prefix/include/kantor.h | grep -o 'kantor_[a-z0-9_]*(' | tr -d '(' | sort | diff - exported
   export PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig"
-  cc readme.c $(pkg-config --cflags --libs kantor) -o shared
-  cc -static readme.c $(pkg-config --static --cflags --libs kantor) -o static
-  gfortran "$(pkg-config --variable=includedir kantor)/kantor.f90" manual.f90 $(pkg-config --libs kantor) -o fortran
-  needs_shared shared
-  ./static
-  LD_LIBRARY_PATH=prefix/lib ./shared
-  LD_LIBRARY_PATH=prefix/lib ./fortran
+  grep -E '^(cc|gfortran) ' commands > compiles
+  while read -r line; do
+    rm -f a.out
+    sh -exc "$line"
+    case $line in
+      *' -static '*) ./a.out ;;
+      *) needs_shared a.out && LD_LIBRARY_PATH=prefix/lib ./a.out ;;
+    esac | grep 'value 1.25'
+  done < compiles
 }
 
-# with_cmake NAME LINES: builds and runs a project that gets Kantor by LINES.
+# with_cmake NAME LINES: builds and runs a project whose LINES get Kantor and link `app`.
 with_cmake() {
   mkdir "$1"
   cat > "$1/CMakeLists.txt" <<END
 cmake_minimum_required(VERSION 3.18)
 project(User C CXX Fortran)
+add_executable(app ../example.c)
 $2
 foreach(kind kantor kantor_static)
-  add_executable(c_\${kind} ../readme.c)
+  add_executable(c_\${kind} ../example.c)
   add_executable(cpp_\${kind} ../manual.cpp)
-  add_executable(fortran_\${kind} ../manual.f90)
+  add_executable(fortran_\${kind} ../main.f90)
   target_compile_features(cpp_\${kind} PRIVATE cxx_std_17)
   target_link_libraries(c_\${kind} Kantor::\${kind})
   target_link_libraries(cpp_\${kind} Kantor::\${kind})
@@ -62,6 +78,7 @@ endforeach()
 END
   cmake -S "$1" -B "$1/build" -DCMAKE_PREFIX_PATH="$work/prefix" -DKANTOR_TARGET_DIR="$CARGO_TARGET_DIR"
   cmake --build "$1/build" --parallel 2
+  "$1/build/app" | grep 'value 1.25'
   for language in c cpp fortran; do
     needs_shared "$1/build/${language}_kantor"
     needs_shared "$1/build/${language}_kantor_static" && exit 1
@@ -70,32 +87,23 @@ END
   done
 }
 
-cmake_package() { with_cmake found 'find_package(Kantor 0.1 REQUIRED)'; }
+cmake_package() { with_cmake found "$(from_page docs/install.md cmake 1)"; }
 
 # FetchContent itself calls add_subdirectory.
 cmake_from_git() {
-  with_cmake fetched "include(FetchContent)
-FetchContent_Declare(Kantor GIT_REPOSITORY $url GIT_TAG $(git -C kantor rev-parse HEAD))
-FetchContent_MakeAvailable(Kantor)"
+  with_cmake fetched "$(from_page docs/install.md cmake 2)
+target_link_libraries(app Kantor::kantor)"
   cmake --install fetched/build --prefix second
   diff -rq prefix/include second/include
 }
 
-# with_cargo NAME ARGUMENTS...: runs a program that gets the crate by `cargo add ARGUMENTS`.
+# with_cargo NAME COMMAND: runs a program that gets the crate by COMMAND.
 with_cargo() {
   cargo new "$1"
   cd "$1"
-  shift
   cp ../kantor/Cargo.lock .
-  cargo add kantor "$@"
-  cat > src/main.rs <<END
-use kantor::{Emd, Measure, Options, Solver};
-fn main() -> Result<(), kantor::Error> {
-    let [x, y] = [&[0.0, 1.0], &[0.5, 2.5]].map(|points| Measure::new().points(&points[..]));
-    println!("value {}", Solver::new(Emd::new(), Options::new())?.solve(&x, &y, None)?.value());
-    Ok(())
-}
-END
+  sh -exc "$2"
+  from_page docs/rust.md rust > src/main.rs
   cargo run --release
 }
 
@@ -103,10 +111,10 @@ rust_package() {
   cargo package --no-verify --locked --manifest-path kantor/Cargo.toml
   mkdir crate
   tar -xf "$CARGO_TARGET_DIR"/package/kantor-*.crate -C crate --strip-components 1
-  with_cargo packaged --path ../crate
+  with_cargo packaged 'cargo add kantor --path ../crate'
 }
 
-rust_from_git() { with_cargo cloned --git "$url"; }
+rust_from_git() { with_cargo cloned "$(from_page docs/rust.md sh)"; }
 
 r_package() {
   R CMD build --no-build-vignettes kantor/bindings/r
@@ -115,9 +123,11 @@ r_package() {
   R_LIBS=r_built Rscript manual.r
 }
 
+# What the package imports comes with R, so an empty repository stands in for CRAN.
 r_from_git() {
-  mkdir r_cloned
-  R_LIBS=r_cloned Rscript -e "remotes::install_git('$url', subdir = 'bindings/r', dependencies = FALSE, git = 'external')"
+  mkdir -p r_cloned cran/src/contrib
+  : > cran/src/contrib/PACKAGES
+  R_LIBS=r_cloned Rscript -e "options(repos = c(CRAN = 'file://$work/cran'))" -e "$(from_page docs/r.md text)"
   R_LIBS=r_cloned Rscript manual.r
 }
 
@@ -126,7 +136,7 @@ with_julia() {
   mkdir -p depot/registries/Empty
   printf 'name = "Empty"\nuuid = "00000000-0000-4000-8000-000000000000"\n[packages]\n' > depot/registries/Empty/Registry.toml
   rm -rf depot/packages
-  julia --project="$1" -e "import Pkg; Pkg.add(url = \"$url\", subdir = \"bindings/julia\")"
+  julia --project="$1" -e "using Pkg; $(from_page docs/julia.md text | sed 's/^pkg> \(.*\)/pkg"\1"/')"
   julia --project="$1" manual.julia
 }
 
