@@ -16,7 +16,42 @@ in_order <- function(view, rows = NULL, cols = NULL) {
   values <- as.matrix(view$values)
   i <- if (by_rows) match(rows, view$rows) else TRUE
   j <- if (by_cols) match(cols, view$cols) else TRUE
-  dense_view(values[i, j, drop = FALSE], "")
+  ordered <- dense_view(values[i, j, drop = FALSE], "")
+  ordered$places <- Map(`[`, view$places %||% lapply(dim(values), seq_len), list(i, j))
+  ordered
+}
+
+# The view that a message of the library calls `name`, such as measures[2].points.
+view_called <- function(name, message, inputs) {
+  if (name == "cost") {
+    return(inputs$cost)
+  }
+  parts <- strsplit(name, "\\W+")[[1L]]
+  pair <- regmatches(message, regexec("left.(\\d+). as source and \\w+.(\\d+)", message))[[1L]]
+  at <- if (length(pair) > 0L) as.integer(pair[-1L]) else c(1L, 1L)
+  views <- switch(
+    parts[[1L]],
+    source = inputs$left[at[[1L]]],
+    target = (inputs$right %||% inputs$left)[at[[2L]]],
+    inputs$left[as.integer(parts[[2L]])]
+  )
+  views[[1L]][[parts[[length(parts)]]]]
+}
+
+# The library counts in the matched order, and the user in the order that was given.
+placed_as_given <- function(message, inputs) {
+  pattern <- "\\b(cost|(source|target|measures\\[\\d+\\])\\.\\w+)\\[(\\d+(, \\d+)?)\\]"
+  found <- gregexpr(pattern, message)
+  regmatches(message, found) <- list(vapply(regmatches(message, found)[[1L]], function(entry) {
+    name <- sub(pattern, "\\1", entry)
+    places <- view_called(name, message, inputs)$places
+    if (is.null(places)) {
+      return(entry)
+    }
+    at <- as.integer(strsplit(sub(pattern, "\\3", entry), ", ")[[1L]])
+    paste0(name, "[", toString(mapply(`[`, places[seq_along(at)], at)), "]")
+  }, ""))
+  message
 }
 
 # Puts the rows of a measure in one order, and its columns in that of the measure `first`.

@@ -27,6 +27,9 @@ read_matrix <- function(state, name, traits, index, is_sparse) {
 
 # Unless it is `required`, a result that is absent or not yet computed is NULL.
 read_result <- function(state, name, required) {
+  if (!is.character(name) || length(name) != 1L) {
+    fail("name", "a result must be given by one name, such as \"plan\"")
+  }
   row <- match(name, state$info$results$name)
   first <- if (required) 1L
   if (is.na(row) || state$info$results$type[[row]] != "matrix") {

@@ -51,6 +51,15 @@ set_options <- function(state, options) {
   }
 }
 
+# The names by which results are read, and by which a model matches later inputs.
+keep_names <- function(state, verb, inputs) {
+  state$inputs <- inputs[c("left", "right")]
+  if (verb == "fit") {
+    state$point_columns <- lapply(inputs$left, function(views) views$points$cols)
+    state$columns <- inputs$left[[1L]]$features$cols
+  }
+}
+
 # Returns the status, and the values of a pairwise call.
 run <- function(state, verb, inputs, progress) {
   is_random <- "seed" %in%
@@ -59,13 +68,20 @@ run <- function(state, verb, inputs, progress) {
   if (is_random && is.null(state$options[["seed"]])) {
     .Call(c_set_option, state$handle, "seed", as.double(sample.int(.Machine$integer.max, 1L)))
   }
-  pairs <- if (verb == "pairwise") length(inputs$left) * length(inputs$right %||% inputs$left)
+  pairs <- if (verb == "pairwise") prod(length(inputs$left), length(inputs$right %||% inputs$left))
   reporter <- new_reporter(progress, pairs)
-  on.exit(reporter$close())
-  on.exit(keep_model(state), add = TRUE)
-  outcome <- .Call(c_run, state$handle, verb, inputs, reporter$report)
-  state$inputs <- inputs[c("left", "right")]
-  warn_unless_ok(outcome[[1L]], outcome[[2L]])
+  ending <- new.env(parent = emptyenv())
+  # An interrupt or a caught warning jumps out of here, and leaves results too.
+  on.exit({
+    if (isTRUE(ending$has_results)) keep_names(state, verb, inputs)
+    keep_model(state)
+  })
+  on.exit(reporter$close(), add = TRUE)
+  outcome <- .Call(c_run, state$handle, verb, inputs, reporter$report, ending)
+  if (!ending$has_results) {
+    fail_in_core(outcome[[1L]], placed_as_given(outcome[[2L]], inputs))
+  }
+  warn_unless_ok(outcome[[1L]], placed_as_given(outcome[[2L]], inputs))
   list(status = outcome[[1L]], values = outcome[[3L]])
 }
 
@@ -82,10 +98,6 @@ run_list <- function(state, verb, measures, results, progress) {
     inputs$left <- as_fitted(inputs$left, state$point_columns, state$info)
   }
   status <- run(state, verb, inputs, progress)$status
-  if (verb == "fit") {
-    state$point_columns <- lapply(inputs$left, function(views) views$points$cols)
-    state$columns <- inputs$left[[1L]]$features$cols
-  }
   gather_results(state, status, results)
 }
 

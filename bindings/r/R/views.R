@@ -16,7 +16,12 @@ factored <- function(left, right = left) {
 
 frame_numbers <- function(x, name) {
   columns <- Map(as_numbers, x, paste0("the column ", names(x), " of ", name))
-  numbers <- do.call(cbind, columns) %||% matrix(0, nrow(x), 0L)
+  # As the names of arguments, those of the columns would be translated, or taken for cbind's own.
+  blocks <- lapply(seq_along(columns), function(k) {
+    column <- columns[[k]]
+    if (is.matrix(column)) column else matrix(column, ncol = 1L, dimnames = list(NULL, names(x)[k]))
+  })
+  numbers <- do.call(cbind, blocks) %||% matrix(0, nrow(x), 0L)
   rownames(numbers) <- if (.row_names_info(x) > 0L) rownames(x)
   numbers
 }

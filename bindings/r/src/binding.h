@@ -21,7 +21,7 @@ SEXP is_live(SEXP handle);
 SEXP set_option(SEXP handle, SEXP name, SEXP value);
 SEXP save_model(SEXP handle, SEXP required);
 SEXP load_model(SEXP handle, SEXP bytes);
-SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report);
+SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending);
 SEXP storage(SEXP handle, SEXP name, SEXP index);
 SEXP get_number(SEXP handle, SEXP name, SEXP index);
 SEXP get_count(SEXP handle, SEXP name);

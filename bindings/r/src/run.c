@@ -38,9 +38,21 @@ static int32_t on_progress(void *user, const kantor_progress *progress) {
   return !watch->goes_on;
 }
 
+// R code in a report can make an ALTREP wrapper swap the vector that it wraps for a copy. This adds
+// those vectors to the pairlist `kept`, so that the entries on loan are not collected.
+static void keep_wrapped(SEXP x, SEXP kept) {
+  if (TYPEOF(x) == VECSXP) {
+    for (R_xlen_t k = 0; k < XLENGTH(x); k++) keep_wrapped(VECTOR_ELT(x, k), kept);
+  }
+  for (; (TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP) && ALTREP(x); x = R_altrep_data1(x)) {
+    SETCDR(kept, Rf_cons(R_altrep_data1(x), CDR(kept)));
+  }
+}
+
 // Returns the name of the status, the library's message, and the values of a pairwise call, with a
-// column for each measure on the left.
-SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report) {
+// column for each measure on the left. The environment `ending` learns whether the solver has
+// results, even if a jump follows.
+SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending) {
   kantor_solver *solver = solver_of(handle);
   const char *call = text_of(verb);
   SEXP first = VECTOR_ELT(inputs, 0), second = VECTOR_ELT(inputs, 1);
@@ -52,6 +64,7 @@ SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report) {
   SET_VECTOR_ELT(outcome, 2, Rf_allocMatrix(REALSXP, is_pairwise ? n_right : 0, n_left));
   double *values = REAL(VECTOR_ELT(outcome, 2));
   Watch watch = {.report = report, .jump = PROTECT(R_MakeUnwindCont()), .goes_on = 1};
+  keep_wrapped(inputs, PROTECT(Rf_cons(R_NilValue, R_NilValue)));
 
   checked(kantor_set_progress(solver, on_progress, &watch), solver);
   int32_t status = is_pairwise ? kantor_pairwise(solver, left, n_left, right, n_right, values)
@@ -60,10 +73,12 @@ SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report) {
                    : strcmp(call, "update") == 0 ? kantor_update(solver, left, n_left)
                                                  : kantor_transform(solver, left, n_left);
   kantor_set_progress(solver, NULL, NULL);
+  SEXP has_results = PROTECT(Rf_ScalarLogical(status >= 0));
+  Rf_defineVar(Rf_install("has_results"), has_results, ending);
   if (watch.has_jumped) R_ContinueUnwind(watch.jump);
 
-  SET_VECTOR_ELT(outcome, 0, Rf_mkString(kantor_status_name(checked(status, solver))));
+  SET_VECTOR_ELT(outcome, 0, Rf_mkString(kantor_status_name(status)));
   SET_VECTOR_ELT(outcome, 1, Rf_ScalarString(Rf_mkCharCE(kantor_error_message(solver), CE_UTF8)));
-  UNPROTECT(2);
+  UNPROTECT(4);
   return outcome;
 }

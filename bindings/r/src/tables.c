@@ -45,7 +45,7 @@ SEXP describe(SEXP table, SEXP method) {
 attribute_visible void R_init_kantor(DllInfo *dll) {
   static const R_CallMethodDef routines[] = {
       ROUTINE(create, 1),       ROUTINE(destroy, 1),    ROUTINE(is_live, 1),
-      ROUTINE(set_option, 3),   ROUTINE(run, 4),        ROUTINE(storage, 3),
+      ROUTINE(set_option, 3),   ROUTINE(run, 5),        ROUTINE(storage, 3),
       ROUTINE(get_number, 3),   ROUTINE(get_count, 2),  ROUTINE(get_dense, 3),
       ROUTINE(get_triplets, 3), ROUTINE(apply_plan, 3), ROUTINE(describe, 2),
       ROUTINE(save_model, 2),   ROUTINE(load_model, 2), {NULL, NULL, 0}};

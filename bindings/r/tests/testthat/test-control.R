@@ -54,3 +54,59 @@ test_that("a solver with threads works after a fork", {
   value <- solve()
   expect_identical(parallel::mclapply(1:2, solve, mc.cores = 2), list(value, value))
 })
+
+test_that("what is read after a jump has the names of that call", {
+  s <- solver("sinkhorn")
+  ends <- rbind(p = 0, q = 1)
+  s$solve(ends, ends)
+  expect_error(s$solve(rbind(u = 0, v = 1), ends, progress = function(...) stop("mine")), "mine")
+  expect_identical(rownames(s$get("plan")), c("u", "v"))
+
+  graph <- function(columns) measure(x, features = `colnames<-`(x, columns))
+  s <- solver("gdl", atoms = 2, epochs = 1)
+  s$fit(list(graph(c("a", "b")), graph(c("a", "b"))))
+  later <- list(graph(c("u", "v")), graph(c("u", "v")))
+  tryCatch(s$set(epochs = 1e6, time_limit = 0.3)$fit(later), warning = identity)
+  expect_identical(colnames(s$get("atom_features")[[1]]), c("u", "v"))
+})
+
+test_that("pairs are counted past the range of an integer", {
+  local_mocked_bindings(new_reporter = function(progress, total) stop(sprintf("%.0f", total)))
+  inputs <- list(left = vector("list", 5e4))
+  expect_error(run(new_state("emd", list()), "pairwise", inputs, TRUE), "2500000000")
+})
+
+# These ended the process.
+output_of <- function(code) {
+  script <- tempfile()
+  on.exit(unlink(script))
+  writeLines(c("library(kantor)", deparse(substitute(code))), script)
+  system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, env = "R_TESTS=")
+}
+
+test_that("a solver can be collected after the package is unloaded", {
+  said <- output_of({
+    s <- solver("emd")
+    library.dynam.unload("kantor", system.file(package = "kantor"))
+    rm(s)
+    invisible(gc())
+    cat("alive\n")
+  })
+  expect_identical(said, "alive")
+})
+
+test_that("an input that wraps another outlasts a progress function that reads it", {
+  said <- output_of({
+    entries <- sin(seq_len(5e6))
+    wrapper <- structure(entries, dim = c(25000, 200))
+    value <- function(...) sliced(wrapper, matrix(1, 2, 200), projections = 5, seed = 1, ...)$value
+    wanted <- value()
+    got <- value(progress = function(...) {
+      wrapper %*% numeric(200)
+      entries <<- NULL
+      gc()
+    })
+    writeLines(format(identical(got, wanted)))
+  })
+  expect_identical(said, "TRUE")
+})

@@ -71,3 +71,36 @@ test_that("a large cost is not copied", {
   emd(weights, weights, cost)
   expect_lt(gc()["Vcells", "max used"] - before, length(cost) / 4)
 })
+
+test_that("an error names the place as it was given, not as it was matched", {
+  frame <- data.frame(u = c(0, 1, 2), v = c(3, 4, 5), row.names = c("p", "q", "r"))
+  spoilt <- data.frame(v = c(NA, 1), u = c(2, 3))
+  expect_refused(emd(frame, spoilt), "input", "target.points[1, 1] is NA")
+  weighted <- measure(frame, c(q = -1, r = 1, p = 1))
+  expect_refused(emd(weighted, frame), "input", "source.weights[1] is -1")
+  expect_refused(free_barycenter(list(frame, spoilt)), "input", "measures[2].points[1, 1] is NA")
+  expect_warning(pairwise("emd", list(frame), list(frame, spoilt)), "points[1, 1]", fixed = TRUE)
+  cost <- rbind(q = NA, r = 1, p = 1)
+  graph <- measure(structure = dist(frame))
+  expect_refused(fgw(graph, matrix(0), cost), "input", "cost[1, 1] is NA")
+})
+
+test_that("a column of a data frame may have any name", {
+  expect_equal(emd(data.frame(deparse.level = x[, 1], x[, 2]), y)$value, emd(x, y)$value)
+  locale <- Sys.getlocale("LC_CTYPE")
+  on.exit(Sys.setlocale("LC_CTYPE", locale))
+  Sys.setlocale("LC_CTYPE", "C")
+  columns <- c("\u00e9", "b")
+  frame <- `names<-`(as.data.frame(x), columns)
+  expect_equal(emd(frame, `colnames<-`(x[, 2:1], rev(columns)))$value, 0)
+})
+
+test_that("integers, logicals and frames give the bits of doubles", {
+  whole <- cbind(1:4, c(2L, 0L, 5L, 1L))
+  value <- function(points) sinkhorn(points, y)$value
+  for (form in list(whole, as.data.frame(whole), data.frame(I(whole)), stats::ts(whole))) {
+    expect_identical(value(form), value(whole + 0))
+  }
+  expect_identical(value(whole > 1), value((whole > 1) + 0))
+  expect_refused(emd(x, y, results = NA), "name", "one name")
+})
