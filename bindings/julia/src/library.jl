@@ -1,8 +1,17 @@
 # The library, its errors and its tables.
 
-const lib = joinpath(dirname(@__DIR__), "deps", "libkantor.so")
+library_in(package::String)::String = joinpath(package, "deps", "libkantor.so")
+
+lib::String = library_in(dirname(@__DIR__))
 isfile(lib) || error("Kantor's library is missing: run `import Pkg; Pkg.build(\"Kantor\")`")
 include_dependency(lib)
+
+# Precompiled code stays valid when its depot moves, so the library is found again at each load.
+function __init__()
+    package = pkgdir(@__MODULE__)
+    isnothing(package) || global lib = library_in(package)
+    return nothing
+end
 
 """
 A call that was refused. `status` is a symbol such as `:error_input`, and `message` names the cause.

@@ -52,6 +52,14 @@ function result!(out::AbstractVecOrMat{Float64}, s::Solver, name::Symbol, index:
     return out
 end
 
+# `Base.mightalias` does not see through a `PermutedDimsArray`, so it is given what lies beneath.
+unpermuted(x::AbstractArray) = x
+unpermuted(x::PermutedDimsArray) = unpermuted(parent(x))
+function unpermuted(x::Union{Flipped{AbstractArray},SubArray})
+    beneath = unpermuted(parent(x))
+    return typeof(beneath) === typeof(parent(x)) ? x : beneath
+end
+
 """
     Kantor.apply!(out, solver, x; transpose = false) -> out
 
@@ -60,7 +68,13 @@ end
 function apply!(
     out::AbstractVecOrMat{Float64}, s::Solver, x::AbstractVecOrMat; transpose::Bool = false,
 )
-    held, (rows, cols, down, across) = Base.unalias(out, lendable(x, () -> "x")), output_layout(out)
+    held = lendable(x, () -> "x")
+    Base.mightalias(unpermuted(out), unpermuted(held)) || return multiply!(out, s, held, transpose)
+    return multiply!(out, s, converted(held, () -> "x"), transpose)
+end
+
+function multiply!(out::AbstractVecOrMat{Float64}, s::Solver, held, transpose::Bool)
+    rows, cols, down, across = output_layout(out)
     GC.@preserve held @lock s.turn check(@ccall(gc_safe = true, lib.kantor_apply(
         s::Ptr{Cvoid}, :plan::Cstring, 1::Int64, transpose::Int32, raw(held)::Ref{RawMatrix},
         out::Ptr{Float64}, rows::Int64, cols::Int64, down::Int64, across::Int64,

@@ -47,13 +47,15 @@ function run_call(call::F, s::Solver)::Symbol where {F<:Function}
         # A progress report may yield, and the call must go on in the thread that it began in.
         task = current_task()
         was_sticky, task.sticky, s.is_running = task.sticky, true, true
+        thrown = nothing
         status = try
             disable_sigint(call)
         finally
+            # An interrupt that came after the last report is thrown as the call returns.
             task.sticky, s.is_running = was_sticky, false
+            thrown, has_drawn, s.thrown, s.has_drawn = s.thrown, s.has_drawn, nothing, false
+            has_drawn && print(stderr, "\r\e[K")
         end
-        s.has_drawn && print(stderr, "\r\e[K")
-        thrown, s.thrown, s.has_drawn = s.thrown, nothing, false
         isnothing(thrown) || throw(something(thrown))
         return status_name(check(status, s))
     end
@@ -108,8 +110,13 @@ function reserve!(s::Solver, source, target, cost = nothing)::Solver
     return s
 end
 
+# An array of numbers may have a wider type, as one that can hold `missing` has.
+is_one_input(x)::Bool = x isa Union{Measure,Factored,Missing}
+is_one_input(x::AbstractArray)::Bool =
+    eltype(x) <: Number || (!isempty(x) && all(entry -> entry isa Union{Number,Missing}, x))
+
 function with_list(call::F, s::Solver, measures, name::String) where {F<:Function}
-    if measures isa Union{Measure,AbstractArray{<:Number}}
+    if is_one_input(measures)
         :structure in s.info.row.traits && return with_list(call, s, (measures,), name)
         throw(KantorError(:error_input, "$name must be a collection of measures"))
     end

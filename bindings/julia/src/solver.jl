@@ -101,6 +101,9 @@ Changes options, or `progress`. `nothing` gives an option its default again.
 function configure!(s::Solver; options...)::Solver
     @lock s.turn for (name, value) in options
         if name === :progress
+            ismissing(value) && throw(KantorError(
+                :error_option, "progress is missing; it must be true, false or a function",
+            ))
             s.progress = value === false ? nothing : value
         else
             check(set_option(s, name, value), s)

@@ -8,7 +8,9 @@ end
 const ABSENT = RawMatrix(ntuple(_ -> UInt64(0), 16))
 const Float = Union{Float32,Float64}
 const Flipped{A} = Union{Adjoint{<:Real,<:A},Transpose{<:Real,<:A}}
-const Compressed = SparseMatrixCSC{<:Float,<:Union{Int32,Int64}}
+# Each type is listed, since `<:Float` also admits entries that are a union of both.
+const Compressed =
+    Union{(SparseMatrixCSC{T,I} for T in (Float32, Float64), I in (Int32, Int64))...}
 
 """
     Kantor.Grid(size; origin = 0, spacing = 1)
@@ -25,8 +27,10 @@ struct Grid
     spacing::Vector{Float64}
 
     function Grid(size::Tuple{Vararg{Integer}}; origin = 0, spacing = 1)
-        along_axes(x) = Vector{Float64}(undef, length(size)) .= x
-        return new(collect(reverse(size)), along_axes(origin), along_axes(spacing))
+        along_axes(x, name) = converted(Vector{Any}(undef, length(size)) .= x, () -> name)
+        return new(
+            collect(reverse(size)), along_axes(origin, :origin), along_axes(spacing, :spacing),
+        )
     end
 end
 
@@ -47,8 +51,21 @@ is_strided(x::AbstractArray)::Bool = x isa StridedArray
 is_strided(x::Union{Flipped{AbstractArray},PermutedDimsArray})::Bool = is_strided(parent(x))
 function is_strided(x::SubArray)::Bool
     return is_strided(parent(x)) &&
-        all(i -> i isa Union{Integer,AbstractRange{<:Integer}}, x.indices)
+        all(i -> i isa Union{Base.BitInteger,AbstractRange{<:Base.BitInteger}}, x.indices)
 end
+
+address(x::AbstractArray{T}) where {T} = Base.unsafe_convert(Ptr{T}, Base.cconvert(Ptr{T}, x))
+
+# Only floats that are made of smaller entries, such as bytes, can lie askew. The type tells which
+# those are, so that no other array pays for the check.
+may_be_askew(::AbstractArray)::Bool = false
+may_be_askew(x::Union{Flipped{AbstractArray},PermutedDimsArray,SubArray,Base.ReshapedArray})::Bool =
+    may_be_askew(parent(x))
+function may_be_askew(x::Base.ReinterpretArray{T,N,S})::Bool where {T,N,S}
+    return Base.datatype_alignment(S) < sizeof(T) || may_be_askew(parent(x))
+end
+
+is_aligned(x::AbstractArray)::Bool = !may_be_askew(x) || UInt(address(x)) % sizeof(eltype(x)) == 0
 
 function layout(x::AbstractVecOrMat)::NTuple{4,Int64}
     steps = strides(x)
@@ -68,7 +85,8 @@ end
 lendable(x::Union{Nothing,Grid}, ::Function) = x
 
 function lendable(x::AbstractVecOrMat, name::F) where {F<:Function}
-    return eltype(x) <: Float && isconcretetype(eltype(x)) && is_strided(x) ? x : converted(x, name)
+    holds_floats = eltype(x) <: Float && isconcretetype(eltype(x))
+    return holds_floats && is_strided(x) && is_aligned(x) ? x : converted(x, name)
 end
 
 function lendable(x::Factored, name::F) where {F<:Function}
@@ -87,8 +105,18 @@ lendable_pairs(x, name::F) where {F<:Function} = x isa AbstractMatrix &&
 
 compressed(x::Union{Compressed,Flipped{Compressed}}, ::Function) = x
 
+# Of these wrappers `sparse` would fail on `missing`, or drop the stored zeros, which in a cost are
+# pairs that are allowed.
+const Permuted = PermutedDimsArray{<:Any,2}
+const Reshaped = Base.ReshapedArray{<:Any,2,<:AbstractVecOrMat}
+stored(x::AbstractVecOrMat) = SparseMatrixCSC(sparse(x))
+stored(x::Union{Adjoint,Transpose}) = permutedims(stored(parent(x)))
+stored(x::PermutedDimsArray{T,2,order}) where {T,order} = permutedims(stored(parent(x)), order)
+stored(x::Reshaped) = copy(reshape(stored(parent(x)), size(x)))
+stored(x::SubArray{<:Any,2,<:Union{Permuted,Reshaped}}) = stored(parent(x))[x.indices...]
+
 function compressed(x::AbstractMatrix, name::Function)::SparseMatrixCSC{Float64,Int64}
-    held = sparse(x)
+    held = stored(x)
     rows, cols, values = SparseArrays.findnz(held)
     at = findfirst(entry -> !(entry isa Real), values)
     if !isnothing(at)
@@ -102,8 +130,7 @@ raw(::Nothing)::RawMatrix = ABSENT
 
 function raw(x::AbstractVecOrMat{T})::RawMatrix where {T<:Float}
     x isa Union{Compressed,Flipped{Compressed}} && return raw_sparse(x)
-    data, (rows, cols, down, across) =
-        Base.unsafe_convert(Ptr{T}, Base.cconvert(Ptr{T}, x)), layout(x)
+    data, (rows, cols, down, across) = address(x), layout(x)
     if T === Float32
         return @ccall lib.kantor_dense_f32(
             data::Ptr{T}, rows::Int64, cols::Int64, down::Int64, across::Int64,

@@ -27,6 +27,32 @@ end
     @test solve!(configure!(s; projections = 2), clouds...).status === :ok
 end
 
+@testset "an interrupt on top of an exception leaves nothing for the next call" begin
+    function report(_)
+        @ccall kill(getpid()::Cint, 2::Cint)::Cint
+        Libc.systemsleep(0.3)
+        error("stale")
+    end
+    s = Solver(:sinkhorn; progress = report)
+    @test_throws InterruptException solve!(s, X, Y)
+    @test solve!(configure!(s; progress = nothing), X, Y).status === :ok
+end
+
+@testset "a depot can move after the package is precompiled" begin
+    mktempdir() do folder
+        function output_in(depot)
+            project = joinpath(depot, "dev", "Kantor")
+            code = "using Kantor; show(Solver(:emd))"
+            command = `$(Base.julia_cmd()) --project=$project -e $code`
+            return read(addenv(command, "JULIA_DEPOT_PATH" => "$depot:"), String)
+        end
+        before, after = joinpath.(folder, ("before", "after"))
+        cp(pkgdir(Kantor), joinpath(mkpath(joinpath(before, "dev")), "Kantor"))
+        @test output_in(before) == "Solver(:emd)"
+        @test output_in(mv(before, after)) == "Solver(:emd)"
+    end
+end
+
 @testset "tasks" begin
     shared = Solver(:emd; progress = _ -> yield())
     tasks = map(1:200) do shift

@@ -42,6 +42,51 @@ end
     @test_throws refused(:error_option, "missing") sinkhorn(X, Y; epsilon = missing)
 end
 
+@testset "arrays that cannot be borrowed as they lie are converted" begin
+    shifted = reshape(reinterpret(Float64, view(zeros(UInt8, 49), 2:49)), 2, 3) .= COST
+    @test value_of(shifted) ≈ 2.5
+    @test value_of(view(COST, big(1):big(2), :)) ≈ 2.5
+    @test value_of(SparseMatrixCSC(2, 2, [1, 2, 3], [1, 2], Union{Float32,Float64}[1.0f0, 3.0])) ≈ 2
+    for T in (Union{Missing,Int}, Any)
+        @test graph(T[0 1; 1 0]).structure == graph([0 1; 1 0]).structure
+    end
+    @test gw_barycenter(Kantor.Factored([1, 2])).value ==
+        gw_barycenter([Kantor.Factored([1, 2])]).value
+end
+
+@testset "a stored zero is a pair that is allowed" begin
+    free = sparse([1, 2, 1, 2], [1, 2, 2, 1], [0, 0, 5, 5])
+    flipped = PermutedDimsArray(free, (2, 1))
+    for cost in (free', flipped, view(flipped, :, :), reshape(view(free, :, :), 2, 2))
+        @test value_of(cost) == 0
+    end
+    @test value_of(sparsevec([1, 2], [0, 4])') ≈ 2
+end
+
+@testset "missing is named wherever it is" begin
+    holed = sparse([1, 1], [1, 2], [1.0, missing])
+    for cost in (holed', transpose(holed), PermutedDimsArray(holed, (2, 1)))
+        @test_throws refused(:error_input, "cost[2, 1] is missing") value_of(cost)
+    end
+    @test_throws refused(:error_input, "structure[1, 2] is missing") graph([0 missing; 1 0])
+    @test_throws refused(:error_input, "collection") free_barycenter(missing)
+    @test_throws refused(:error_input, "origin[1] is missing") Kantor.Grid((2,); origin = missing)
+    @test_throws refused(:error_input, "spacing[2] is missing") Kantor.Grid(
+        (2, 2); spacing = (1, missing),
+    )
+    @test_throws refused(:error_option, "progress is missing") Solver(:emd; progress = missing)
+end
+
+@testset "an input may be its own output" begin
+    s = Solver(:emd)
+    solve!(s, 1:3, 3:-1:1)
+    for form in (identity, adjoint, x -> PermutedDimsArray(x, (2, 1)), x -> view(x, 3:-1:1, :))
+        out = rand(Xoshiro(1), 3, 3)
+        wanted = result(s, :plan) * collect(form(out))
+        @test Kantor.apply!(out, s, form(out)) ≈ wanted
+    end
+end
+
 @testset "a reserved loop allocates nothing" begin
     function bytes(s, out, source, target, cost)
         reserve!(s, source, target, cost)
@@ -54,10 +99,12 @@ end
         return @allocated step()
     end
     cost, weights = rand(Xoshiro(1), 12, 9), fill(1 / 12, 12)
+    tuples = tuple.(X[:, 1], X[:, 2])
     @testset "$method" for method in (emd, sinkhorn)
         s, out = Solver(method; threads = 1), zeros(9, 12)'
         @test bytes(s, out, X, Float32.(Y), nothing) == 0
         @test bytes(s, out, Measure(copy(X')'; weights), view(Y, 9:-1:1, :), nothing) == 0
+        @test bytes(s, out, reinterpret(reshape, Float64, tuples)', Y, nothing) == 0
         @test bytes(s, out, weights, nothing, cost) == 0
         @test bytes(s, out, weights, nothing, sparse(cost)) == 0
         @test bytes(s, out, weights, nothing, sparse(cost')') == 0
