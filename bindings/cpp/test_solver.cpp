@@ -130,6 +130,32 @@ static void exceptions_cross_the_library() {
   OK(moved.solve(points(x), points(y)));
 }
 
+// Views are shared, so an exception must reach only the solve in which it was thrown.
+static void an_exception_stays_with_its_solve() {
+  bool is_broken = true;
+  const View cost = View::callback(2, 2, [&](std::int64_t i, std::int64_t j) {
+    if (is_broken) throw Mine{3};
+    return i + j;
+  });
+  Solver first(emd), second(emd);
+  const kantor_measure uniform{};
+  CHECK(kantor_solve(first.raw(), &uniform, &uniform, &cost.raw()) == KANTOR_ERROR_CALLBACK);
+  is_broken = false;
+  CHECK(row_thrown_by([&] { return second.solve({}, {}, cost); }) == -1);
+}
+
+static void a_refused_call_leaves_the_running_one_its_output() {
+  Solver s(sinkhorn);
+  const std::vector<Measure> both{points(x), points(y)};
+  Array<double> values(2, 2);
+  s.set_progress([&](const Progress &) {
+    REFUSED(s.pairwise({}, {}, values), KANTOR_ERROR_BUSY, "busy");
+    CHECK(values.rows() == 2);
+    return true;
+  });
+  OK(s.pairwise(both, both, values));
+}
+
 static void solves_can_be_stopped() {
   Solver s(sinkhorn);
   s.set_pool(ThreadPool(2));
@@ -172,6 +198,8 @@ int main() {
   RUN(options_and_results_are_typed);
   RUN(errors_carry_their_status);
   RUN(exceptions_cross_the_library);
+  RUN(an_exception_stays_with_its_solve);
+  RUN(a_refused_call_leaves_the_running_one_its_output);
   RUN(solves_can_be_stopped);
   RUN(a_reserved_loop_allocates_nothing);
 }

@@ -40,7 +40,15 @@ static void standard_containers() {
     for (auto &x : rows) x++;
   });
   CLOSE(emd(points(std::span(COST).first(1)), points(std::span(COST).last(1))).value(), 49.0);
+  const std::vector<std::span<const double>> spans{std::span(COST).first(3),
+                                                   std::span(COST).last(3)};
+  REFUSED(View(spans), KANTOR_ERROR_INPUT, "a row must");
 #endif
+  struct Tagged : std::array<double, 3> {
+    double tag;
+  };
+  const std::vector<Tagged> tagged{{{1, 5, 3}, -9}, {{4, 2, 8}, -9}};
+  CLOSE(value(tagged), VALUE);
   REFUSED(row_major(rows, 2, 4), KANTOR_ERROR_SHAPE, "2 x 4");
   REFUSED(emd(points(std::vector<double>{}), points(rows)), KANTOR_ERROR_INPUT, "source");
 }

@@ -177,7 +177,10 @@ class Solver : public detail::Handle<kantor_solver, kantor_solver_destroy> {
 
   [[nodiscard]] Status solve(const Measure &source, const Measure &target, const View &cost = {}) {
     const kantor_measure from = source.raw(), to = target.raw();
-    return finish(kantor_solve(raw(), &from, &to, &cost.raw()), cost.courier_);
+    if (!cost.callback_) return finish(kantor_solve(raw(), &from, &to, &cost.raw()));
+    detail::Callback::Use use(*cost.callback_);
+    const kantor_matrix view = use.view();
+    return finish(kantor_solve(raw(), &from, &to, &view), &use.courier);
   }
 
   [[nodiscard]] Status fit(const std::vector<Measure> &measures) {
@@ -209,10 +212,10 @@ class Solver : public detail::Handle<kantor_solver, kantor_solver_destroy> {
   // problem is symmetric. After Status::pairs_failed, message() tells of the first.
   [[nodiscard]] Status pairwise(const std::vector<Measure> &left, const std::vector<Measure> &right,
                                 Array<double> &values) {
+    const kantor_measure *first = list(left, &right == &left ? nullptr : &right);
     if (values.rows() != count(left) || values.cols() != count(right)) {
       values = Array<double>(count(left), count(right));
     }
-    const kantor_measure *first = list(left, &right == &left ? nullptr : &right);
     return finish(kantor_pairwise(raw(), first, count(left),
                                   &right == &left ? nullptr : first + count(left), count(right),
                                   values.data()));

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <type_traits>
@@ -45,8 +46,17 @@ Layout<T> layout_of_rows(T *data, std::int64_t rows) {
 template <class Row, class T = std::remove_pointer_t<decltype(std::data(std::declval<Row &>()))>>
 Layout<T> layout_of_points(Row *data, std::int64_t rows) {
   static_assert(std::is_trivially_copyable_v<Row>, "rows must be std::array or C arrays");
-  constexpr auto cols = static_cast<std::int64_t>(sizeof(Row) / sizeof(T));
-  return {rows ? std::data(*data) : nullptr, rows, cols, cols, 1};
+  constexpr auto stride = static_cast<std::int64_t>(sizeof(Row) / sizeof(T));
+  if (!rows) return {nullptr, 0, stride, stride, 1};
+  // A span only points to its entries, and a struct may hold more than them.
+  std::int64_t cols = stride;
+  if constexpr (has<Packed, Row>) cols = static_cast<std::int64_t>(std::size(*data));
+  T *first = std::data(*data);
+  const std::less<const void *> precedes;
+  if (cols > 0 && (precedes(first, data) || precedes(data + 1, first + cols))) {
+    throw Error(KANTOR_ERROR_INPUT, "a row must hold its own entries, as std::array does");
+  }
+  return {first, rows, cols, stride, 1};
 }
 
 template <class A>
@@ -111,6 +121,53 @@ auto col_major(A &&array, std::int64_t rows, std::int64_t cols) {
   return detail::reshaped(array, rows, cols, false);
 }
 
+namespace detail {
+
+struct Callback {
+  // The use of a callback by one solve. Views are shared, so each solve carries its own exception.
+  struct Use {
+    explicit Use(Callback &used) : callback(used) {}
+
+    kantor_matrix view() {
+      const auto fill = [](void *user, std::int64_t top, std::int64_t height, std::int64_t left,
+                           std::int64_t width, double *out) noexcept {
+        Use &use = *static_cast<Use *>(user);
+        return use.courier.guard(
+            [&] { return use.callback.fill(top, height, left, width, out), 0; });
+      };
+      return kantor_callback(fill, this, callback.rows, callback.cols, callback.flags);
+    }
+
+    Callback &callback;
+    Courier courier;
+  };
+
+  virtual ~Callback() = default;
+  virtual void fill(std::int64_t top, std::int64_t height, std::int64_t left, std::int64_t width,
+                    double *out) = 0;
+
+  std::int64_t rows = 0, cols = 0;
+  std::uint32_t flags = 0;
+  // For the functions of kantor.h, to which an exception is only a status.
+  Use direct{*this};
+};
+
+template <class F>
+struct CallbackOf final : Callback {
+  explicit CallbackOf(F given) : function(std::move(given)) {}
+
+  void fill(std::int64_t top, std::int64_t height, std::int64_t left, std::int64_t width,
+            double *out) override {
+    for (auto i = top; i < top + height; i++) {
+      for (auto j = left; j < left + width; j++) *out++ = static_cast<double>(function(i, j));
+    }
+  }
+
+  F function;
+};
+
+}  // namespace detail
+
 // Any input matrix. By default it is absent.
 class View {
  public:
@@ -164,26 +221,10 @@ class View {
   // `flags` is KANTOR_THREAD_SAFE. If it throws, the solve throws the same exception.
   template <class F>
   static View callback(std::int64_t rows, std::int64_t cols, F cost, std::uint32_t flags = 0) {
-    struct State {
-      explicit State(F given) : function(std::move(given)) {}
-      F function;
-      detail::Courier courier;
-    };
-    const auto fill = [](void *user, std::int64_t top, std::int64_t height, std::int64_t left,
-                         std::int64_t width, double *out) noexcept {
-      State &state = *static_cast<State *>(user);
-      return state.courier.guard([&] {
-        for (auto i = top; i < top + height; i++) {
-          for (auto j = left; j < left + width; j++) {
-            *out++ = static_cast<double>(state.function(i, j));
-          }
-        }
-        return 0;
-      });
-    };
-    auto state = std::make_shared<State>(std::move(cost));
-    View view = kantor_callback(fill, state.get(), rows, cols, flags);
-    view.courier_ = &state->courier;
+    auto state = std::make_shared<detail::CallbackOf<F>>(std::move(cost));
+    state->rows = rows, state->cols = cols, state->flags = flags;
+    View view = state->direct.view();
+    view.callback_ = state.get();
     view.owned_ = std::move(state);
     return view;
   }
@@ -239,7 +280,7 @@ class View {
 
   kantor_matrix raw_{};
   std::shared_ptr<const void> owned_;
-  detail::Courier *courier_ = nullptr;
+  detail::Callback *callback_ = nullptr;
 };
 
 // The fields of kantor_measure, each set by its name. An empty measure is uniform.
