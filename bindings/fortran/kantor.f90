@@ -18,7 +18,8 @@ module kantor
     kantor_error_unbalanced = -4, kantor_error_infeasible = -5, kantor_error_range = -6, &
     kantor_error_memory = -7, kantor_error_callback = -8, kantor_error_threads = -9, &
     kantor_error_name = -10, kantor_error_no_result = -11, kantor_error_busy = -12, &
-    kantor_error_internal = -13, kantor_error_model = -14, kantor_error_communication = -15
+    kantor_error_internal = -13, kantor_error_model = -14, kantor_error_communication = -15, &
+    kantor_error_abandoned = -16
 
   integer, parameter :: dp = c_double, sp = c_float, i32 = c_int32_t, i64 = c_int64_t
   integer(i32), parameter :: by_columns = 1, one_based = 2, index32 = 4
@@ -649,7 +650,7 @@ contains
     if (status == kantor_ok) self%progress%report => report
   end subroutine
 
-  integer(i32) function on_progress(user, progress) bind(c, name="")
+  recursive integer(i32) function on_progress(user, progress) bind(c, name="")
     type(c_ptr), value :: user
     type(raw_progress), intent(in) :: progress
     type(reporter), pointer :: own
@@ -657,7 +658,7 @@ contains
     on_progress = merge(0, 1, own%report(progress%iterations, progress%error, progress%seconds))
   end function
 
-  ! Solving.
+  ! Solving. A progress function may solve too, so what is running then is recursive.
 
   subroutine reserve(self, source, target, status, cost)
     class(kantor_solver), intent(inout) :: self
@@ -673,7 +674,7 @@ contains
     if (present(view)) or_absent = view
   end function
 
-  subroutine solve_measures(self, source, target, status, cost)
+  recursive subroutine solve_measures(self, source, target, status, cost)
     class(kantor_solver), intent(inout) :: self
     type(kantor_measure), intent(in) :: source, target
     integer, intent(out) :: status
@@ -682,7 +683,7 @@ contains
   end subroutine
 
   ! Points x(n, d) and y(m, d), with the weights a(n) and b(m).
-  subroutine solve_points(self, x, y, status, a, b)
+  recursive subroutine solve_points(self, x, y, status, a, b)
     class(kantor_solver), intent(inout) :: self
     real(dp), target, intent(in) :: x(:, :), y(:, :)
     integer, intent(out) :: status
@@ -691,7 +692,7 @@ contains
   end subroutine
 
   ! Weights a(n) and b(m), and cost(n, m).
-  subroutine solve_cost(self, a, b, cost, status)
+  recursive subroutine solve_cost(self, a, b, cost, status)
     class(kantor_solver), intent(inout) :: self
     real(dp), target, intent(in) :: a(:), b(:), cost(:, :)
     integer, intent(out) :: status
@@ -699,9 +700,9 @@ contains
   end subroutine
 
   ! Any dense inputs, by keyword.
-  subroutine solve_arrays(self, status, source_weights, target_weights, source_points, &
-                          target_points, source_structure, target_structure, source_features, &
-                          target_features, cost)
+  recursive subroutine solve_arrays(self, status, source_weights, target_weights, source_points, &
+                                    target_points, source_structure, target_structure, &
+                                    source_features, target_features, cost)
     class(kantor_solver), intent(inout) :: self
     integer, intent(out) :: status
     real(dp), target, intent(in), optional :: source_weights(:), target_weights(:)
@@ -716,7 +717,7 @@ contains
   end subroutine
 
   ! values(i, j) is that of left(i) and right(j). No `right` means `left` itself.
-  subroutine pairwise(self, left, values, status, right)
+  recursive subroutine pairwise(self, left, values, status, right)
     class(kantor_solver), intent(inout) :: self
     type(kantor_measure), contiguous, intent(in) :: left(:)
     real(dp), allocatable, intent(out) :: values(:, :)
@@ -737,21 +738,21 @@ contains
     if (status >= 0) values(:, :) = transpose(by_rows)
   end subroutine
 
-  subroutine fit(self, measures, status)
+  recursive subroutine fit(self, measures, status)
     class(kantor_solver), intent(inout) :: self
     type(kantor_measure), contiguous, intent(in) :: measures(:)
     integer, intent(out) :: status
     status = c_fit(self%handle, measures, size(measures, kind=i64))
   end subroutine
 
-  subroutine transform(self, measures, status)
+  recursive subroutine transform(self, measures, status)
     class(kantor_solver), intent(inout) :: self
     type(kantor_measure), contiguous, intent(in) :: measures(:)
     integer, intent(out) :: status
     status = c_transform(self%handle, measures, size(measures, kind=i64))
   end subroutine
 
-  subroutine update(self, measures, status)
+  recursive subroutine update(self, measures, status)
     class(kantor_solver), intent(inout) :: self
     type(kantor_measure), contiguous, intent(in) :: measures(:)
     integer, intent(out) :: status

@@ -194,6 +194,21 @@ contains
     never = iterations < 0 .or. error < 0 .or. seconds < 0
   end function
 
+  ! It enters the module again, which -fcheck=recursion watches.
+  logical function nests(iterations, error, seconds)
+    integer(c_int64_t), intent(in) :: iterations
+    real(dp), intent(in) :: error, seconds
+    type(kantor_solver) :: inner
+    integer :: own, other
+    call s%solve(x, y, own)
+    call inner%create("sinkhorn", other)
+    call inner%set_progress(never, other)
+    call inner%solve(x, y, other)
+    call inner%destroy()
+    nests = own == kantor_error_busy .and. other == kantor_cancelled
+    if (iterations < 0 .or. error < 0 .or. seconds < 0) nests = .false.
+  end function
+
   subroutine errors()
     real(dp) :: broken(2, 3)
     integer :: iterations
@@ -215,6 +230,9 @@ contains
     call s%reset("max_iterations", status)
     call s%solve(x, y, status)
     call check(status == kantor_cancelled .and. reports == 1, "progress")
+    call s%set_progress(nests, status)
+    call s%solve(x, y, status)
+    call check(status == kantor_ok, "a solve within a report")
     call check(all([character(20) :: kantor_status_name(kantor_pairs_failed), &
                     kantor_status_name(kantor_error_internal)] == &
                    [character(20) :: "pairs_failed", "error_internal"]), "statuses")
