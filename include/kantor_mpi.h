@@ -1,6 +1,6 @@
 // Kantor over MPI. MIT OR Apache-2.0. Compile with your own mpicc or mpicxx, and link as for
 // kantor.h: the library holds no MPI, so one build of it serves every vendor's.
-// With threads, MPI_THREAD_FUNNELED is enough: only the thread that calls Kantor calls MPI.
+// Only the thread that calls Kantor calls MPI, so on the main thread MPI_THREAD_FUNNELED is enough.
 
 #ifndef KANTOR_MPI_H
 #define KANTOR_MPI_H
@@ -38,13 +38,15 @@ static inline int32_t kantor_mpi_all_gather_(void *comm, const void *own, void *
     // A type that spans a rank's whole part puts each piece in its place.
     int length = kantor_mpi_piece_(bytes - at, KANTOR_MPI_PIECE);
     MPI_Datatype piece, spaced;
-    MPI_Type_contiguous(length, MPI_BYTE, &piece);
-    MPI_Type_create_resized(piece, 0, (MPI_Aint)bytes, &spaced);
-    MPI_Type_commit(&spaced);
-    code = MPI_Allgather((const char *)own + at, length, MPI_BYTE, (char *)all + at, 1, spaced,
-                         *(MPI_Comm *)comm);
-    MPI_Type_free(&spaced);
+    if ((code = MPI_Type_contiguous(length, MPI_BYTE, &piece)) != MPI_SUCCESS) break;
+    code = MPI_Type_create_resized(piece, 0, (MPI_Aint)bytes, &spaced);
     MPI_Type_free(&piece);
+    if (code != MPI_SUCCESS) break;
+    if ((code = MPI_Type_commit(&spaced)) == MPI_SUCCESS) {
+      code = MPI_Allgather((const char *)own + at, length, MPI_BYTE, (char *)all + at, 1, spaced,
+                           *(MPI_Comm *)comm);
+    }
+    MPI_Type_free(&spaced);
   }
   return code;
 }
@@ -75,6 +77,8 @@ static inline void kantor_mpi_release_(void *comm) {
 // Joins the solvers of the ranks of `comm`, which all call this. Each keeps a duplicate of it, so
 // that its messages never mix with yours, and frees that when it is destroyed. `MPI_COMM_NULL`
 // parts a solver from the others. See kantor_set_communicator for what the ranks must then do.
+// The status is this rank's alone. An intercommunicator gives KANTOR_ERROR_COMMUNICATION, for which
+// there is no message.
 static inline int32_t kantor_set_mpi_comm(kantor_solver *s, MPI_Comm comm) {
   int rank, ranks, is_inter = 0;
   if (comm == MPI_COMM_NULL) return kantor_set_communicator(s, NULL);

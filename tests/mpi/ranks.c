@@ -210,6 +210,35 @@ static void a_malformed_communicator_is_refused(void) {
   kantor_solver_destroy(s);
 }
 
+// Taken in place of MPI's own, which its profiling interface allows.
+static int is_commit_refused;
+int MPI_Type_commit(MPI_Datatype *type) {
+  return is_commit_refused ? MPI_ERR_OTHER : PMPI_Type_commit(type);
+}
+
+// The type that failed must not be used: the default error handler would end the job.
+static void a_failed_datatype_is_a_status(void) {
+  kantor_solver *s = joined("sinkhorn", MPI_COMM_WORLD, 1);
+  is_commit_refused = 1;
+  REFUSED(s, solve(s, x, 1), KANTOR_ERROR_COMMUNICATION, "all_gather returned");
+  is_commit_refused = 0;
+  OK(solve(s, x, 1));
+  kantor_solver_destroy(s);
+}
+
+static void an_intercommunicator_is_refused(void) {
+  if (ranks < 2) return;
+  MPI_Comm half, across;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &across);
+  kantor_solver *s = create("sinkhorn");
+  CHECK(kantor_set_mpi_comm(s, across) == KANTOR_ERROR_COMMUNICATION);
+  OK(solve_small(s));
+  kantor_solver_destroy(s);
+  MPI_Comm_free(&across);
+  MPI_Comm_free(&half);
+}
+
 #undef RUN
 #define RUN(test)                       \
   (test(), MPI_Barrier(MPI_COMM_WORLD), \
@@ -229,6 +258,8 @@ int main(int argc, char **argv) {
   (void)RUN(halves_solve_apart_and_our_messages_stay_ours);
   (void)RUN(collections_are_shared);
   (void)RUN(a_malformed_communicator_is_refused);
+  (void)RUN(a_failed_datatype_is_a_status);
+  (void)RUN(an_intercommunicator_is_refused);
   kantor_solver *late = joined("sinkhorn", MPI_COMM_WORLD, 0);
   MPI_Finalize();
   kantor_solver_destroy(late);
