@@ -8,7 +8,7 @@ INTERRUPTIBLE = env --default-signal=INT
 EIGEN ?= $(shell pkg-config --cflags-only-I eigen3)
 COMPILE_CPP = $(CXX) $(CFLAGS) $(STRICT) -Iinclude $(EIGEN:-I%=-isystem %)
 COMPILE_FORTRAN = $(FC) -std=f2008 $(CFLAGS) -Wall -Wextra -pedantic -Werror \
-  -ffree-line-length-100 -Jbuild
+  -fcheck=recursion -ffree-line-length-100 -Jbuild
 CPP_HEADERS = $(wildcard include/kantor* include/kantor/* bindings/cpp/*.hpp)
 R_CC = $$($(R) CMD config CC) -Iinclude $$($(R) CMD config --cppflags | sed 's/-I/-isystem /g')
 R_PACKAGE = build/kantor_$(shell sed -n 's/^Version: //p' bindings/r/DESCRIPTION).tar.gz

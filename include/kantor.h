@@ -81,6 +81,7 @@
 #define KANTOR_OPTION_EPOCHS "epochs"
 #define KANTOR_OPTION_EPSILON "epsilon"
 #define KANTOR_OPTION_FAMILY "family"
+#define KANTOR_OPTION_GRACE_TIME "grace_time"
 #define KANTOR_OPTION_HEAT_TIME "heat_time"
 #define KANTOR_OPTION_HOLD "hold"
 #define KANTOR_OPTION_INITIAL_FEATURES "initial_features"
@@ -214,6 +215,9 @@
 #define KANTOR_RESULT_WEIGHT_EMBEDDINGS "weight_embeddings"
 #define KANTOR_RESULT_WEIGHTS "weights"
 
+// MXCSR with every exception masked.
+
+
 // The sum over the ranks.
 #define KANTOR_REDUCE_SUM 0
 
@@ -306,6 +310,9 @@
 
 // The communicator reported a failure, or the ranks did not make the same calls.
 #define KANTOR_ERROR_COMMUNICATION -15
+
+// The call was stopped, and had no result within `grace_time`.
+#define KANTOR_ERROR_ABANDONED -16
 
 // A method that `kantor_solve` and `kantor_pairwise` run.
 #define KANTOR_TRAIT_SOLVE 1
@@ -452,6 +459,8 @@ typedef int32_t (*kantor_cost_fn)(void *user,
                                   int64_t first_col,
                                   int64_t cols,
                                   double *out);
+
+// FPCR and FPSR.
 
 #ifdef __cplusplus
 extern "C" {

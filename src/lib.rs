@@ -13,6 +13,7 @@
 //! ```
 
 // In layer order: a module imports only from those above it.
+#[macro_use]
 mod runtime;
 
 mod simd;

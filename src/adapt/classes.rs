@@ -3,13 +3,12 @@
 use crate::entropic::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Combine, Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, sum, view};
+use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Status, sum, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,
     epsilon_hooks,
 };
-use std::sync::Arc;
 
 /// Added under each root, whose slope at 0 would be infinite.
 const FLOOR: f64 = 1e-3;
@@ -134,7 +133,7 @@ impl Algorithm for SinkhornLpl1 {
             if let Some(i) =
                 labels.values.iter().position(|label| label.fract() != 0.0 || *label > 1e15)
             {
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "labels[{i}] is {:?}; it must be a whole number, at most 1e15",
                     labels.values[i]
                 )));
@@ -177,7 +176,7 @@ impl Algorithm for SinkhornLpl1 {
         let (Shape { n, m, .. }, labels) =
             (call.shape, self.labels.as_ref().map(|labels| &*labels.values));
         if let Some(len) = labels.map(<[f64]>::len).filter(|&len| len != n) {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "labels has {len} entries, but the source has {n} points"
             )));
         }
@@ -220,8 +219,7 @@ impl Algorithm for SinkhornLpl1 {
             rounds += 1;
             let stop = (own.status != Status::Solved)
                 .then_some(own.status)
-                .or(call.team.checkpoint(rounds, change))
-                .or((rounds >= limit).then_some(Status::IterationLimit));
+                .or(call.team.step(rounds, limit, change));
             let is_settled =
                 change <= tolerance && own.marginal_error.is_some_and(|error| error <= tolerance);
             if let Some(status) = is_settled.then_some(Status::Solved).or(stop) {

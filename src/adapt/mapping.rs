@@ -3,18 +3,17 @@
 use crate::barycenter::load_points;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
-    Clouds, Inputs, Kind, Matrix, Measure, Sample, Shape, SparseRows, Start, check_count,
+    Clouds, Ground, Inputs, Kind, Matrix, Measure, Sample, Shape, SparseRows, Start, check_count,
 };
 use crate::gromov::least_at;
 use crate::plan::{Entry, Stored};
-use crate::runtime::{Buffer, Error, Result, Room, view};
+use crate::runtime::{Arc, Buffer, Error, Result, Room, counted, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution,
     Solver, Summary, Table, Verb,
 };
 use faer::MatRef;
-use std::sync::Arc;
 
 /// `Solver::fit` takes a source and a target, and maps each source to the mean of the targets,
 /// weighted by its row of a plan. `Solver::transform` moves a new point as its nearest source moved,
@@ -51,9 +50,9 @@ impl GivenPlan {
         });
         match entries.iter().find(|entry| !(0.0..=1e280).contains(&entry.2)) {
             Some((i, j, mass)) => {
-                Err(Error::Input(format!("plan[{i}, {j}] is {mass:?}; it must be from 0 to 1e280")))
+                Err(Error::Input(text!("plan[{i}, {j}] is {mass:?}; it must be from 0 to 1e280")))
             }
-            None => Ok(Arc::new(Self { size, entries })),
+            None => counted(Self { size, entries }),
         }
     }
 }
@@ -100,7 +99,7 @@ impl Anchors {
 impl Workspace {
     fn fit(&mut self, method: &BarycentricMap, call: &Gathering<'_, '_>) -> Result<Summary> {
         if call.measures.len != 2 {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "there are {} measures, but a map takes two: the source and the target",
                 call.measures.len
             )));
@@ -115,9 +114,11 @@ impl Workspace {
             (sources.len, sources.dimension(), targets.dimension(), Summary::default());
         match &method.plan {
             Some(plan) if plan.size != (n, targets.len) => {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "plan is {} x {}, but the measures have {n} and {} points",
-                    plan.size.0, plan.size.1, targets.len
+                    plan.size.0,
+                    plan.size.1,
+                    targets.len
                 )));
             }
             Some(_) => {}
@@ -163,7 +164,7 @@ impl Workspace {
         let (moved, anchors) = ((0..n).filter(|&i| self.masses[i] > 0.0), &mut self.anchors[1]);
         anchors.len = moved.clone().count();
         if anchors.len == 0 {
-            return Err(Error::Input("the plan moves no mass".into()));
+            return Err(Error::Input(text!("the plan moves no mass")));
         }
         for ((out, all), width) in
             anchors.points.iter_mut().zip([sources.rows(), &self.mapped[0]]).zip([d, width])
@@ -174,8 +175,10 @@ impl Workspace {
                 .for_each(|(out, i)| out.copy_from_slice(&all[i * width..][..width]));
         }
         self.extend(1, 0, call, true)?;
+        // A poll may abandon the call, so none follows the change of the model.
+        let status = call.team.poll().unwrap_or(summary.status);
         self.anchors.swap(0, 1);
-        Ok(Summary { value: self.mean_move(0), ..summary })
+        Ok(Summary { status, value: self.mean_move(0), ..summary })
     }
 
     /// Maps the points in the first sample by their nearest anchors: all, or those that the plan left out.
@@ -190,7 +193,7 @@ impl Workspace {
             (&mut Room::allocating(), &self.samples[0], &self.anchors[model]);
         let ([d, width], [from, to]) = (anchors.widths(), &anchors.points);
         if sample.dimension() != d {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "measures[{k}].points has {} columns, but the source had {d}",
                 sample.dimension()
             )));
@@ -200,7 +203,8 @@ impl Workspace {
         self.clouds.fit(
             room,
             Shape::of_points(sample.len, anchors.len, d),
-            call.options.ground(),
+            // A power changes no order, but may overflow.
+            Ground { power: 1.0, ..call.options.ground() },
         )?;
         self.clouds.load_named(
             [view(sample.rows(), sample.len, d).into(), view(from, anchors.len, d).into()],
@@ -260,20 +264,20 @@ impl Fitting for BarycentricMap {
         let count = if call.verb == Verb::Fit { 1 } else { call.measures.len };
         Room::allocating().fit_many(&mut space.mapped, count, |_, _, _| Ok(()))?;
         space.count = count;
-        let mut summary = Summary::default();
         if call.verb == Verb::Fit {
-            summary = space.fit(self, call)?;
+            return space.fit(self, call);
         } else if space.anchors[0].len == 0 {
-            return Err(Error::Model(
-                "there is no model yet: barycentric_map must first be fitted".into(),
-            ));
+            return Err(Error::Model(text!(
+                "there is no model yet: barycentric_map must first be fitted"
+            )));
         }
-        for k in (0..count).filter(|_| call.verb == Verb::Transform) {
+        let mut value = 0.0;
+        for k in 0..count {
             load_points(call, k, &mut space.samples[0])?;
             space.extend(0, k, call, false)?;
-            summary.value += space.mean_move(k) / count as f64;
+            value += space.mean_move(k) / count as f64;
         }
-        Ok(Summary { status: call.team.poll().unwrap_or(summary.status), ..summary })
+        Ok(Summary { status: call.team.poll().unwrap_or_default(), value, ..Summary::default() })
     }
 
     fn results(space: &Workspace) -> Parts<'_> {

@@ -5,13 +5,12 @@ use super::kernels::Kernels;
 use super::members::Members;
 use crate::entropic::soften;
 use crate::geometry::{Matrix, Stages, or_one};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Team, sum, view};
+use crate::runtime::{Arc, Buffer, Error, Result, Room, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
     Anderson, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
     epsilon_builders,
 };
-use std::sync::Arc;
 
 /// Annealing starts below this share of the cost's scale, and divides epsilon by `COOLING` each
 /// time the error is down to `STAGE_ERROR`.
@@ -55,7 +54,9 @@ impl Barycenter {
         if cost.nrows() == cost.ncols() && (0..cost.nrows()).all(is_even) {
             return Ok(());
         }
-        Err(Error::Input("option debiased needs a cost that is square and symmetric, since it also serves the support with itself".into()))
+        Err(Error::Input(text!(
+            "option debiased needs a cost that is square and symmetric, since it also serves the support with itself"
+        )))
     }
 }
 
@@ -261,7 +262,7 @@ impl Fitting for Barycenter {
                     .iter_mut()
                     .zip(&*space.image)
                     .for_each(|(x, image)| *x = image * COOLING.powi(fall));
-                (debiases, stage) = (self.debiased && stage == 0, stage - fall);
+                (debiases, stage) = (self.debiased && (stage == 0 || stop.is_some()), stage - fall);
                 space.anderson.forget();
                 continue;
             }

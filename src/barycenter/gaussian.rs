@@ -50,7 +50,7 @@ impl Workspace {
         let (room, (len, d), count) =
             (&mut Room::allocating(), gaussian_size(measure, name)?, gathering.measures.len);
         if check_count(d, name, "coordinates")? > MAX_DIMENSION {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "{name} has {d} dimensions; the limit for Gaussians is {MAX_DIMENSION}"
             )));
         } else if let Some(given) = measure
@@ -59,7 +59,7 @@ impl Workspace {
             .transpose()?
             .filter(|&given| given != len)
         {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "{name}.weights has {given} entries, but there are {len} points"
             )));
         }
@@ -151,10 +151,7 @@ impl Fitting for GaussianBarycenter {
             let error = (simd.gap_sum(&space.next, &space.factor, 0.0, true)
                 / simd.dot(&space.factor, &space.factor).max(f64::MIN_POSITIVE))
             .sqrt();
-            let stop = gathering
-                .team
-                .checkpoint(iterations, error)
-                .or((iterations >= limit).then_some(Status::IterationLimit));
+            let stop = gathering.team.step(iterations, limit, error);
             if let Some(status) =
                 (error <= gathering.options.tolerance).then_some(Status::Solved).or(stop)
             {
@@ -166,10 +163,11 @@ impl Fitting for GaussianBarycenter {
         let Workspace { shares, means, mean, factor, covariance, singular: offset, .. } = space;
         multiply(
             view_mut(covariance, d, d),
-            unit * unit,
+            1.0,
             view(factor, d, d).transpose(),
             view(factor, d, d),
         );
+        covariance.iter_mut().for_each(|x| *x = *x * unit * unit);
         offset.fill(0.0);
         means
             .chunks(d)

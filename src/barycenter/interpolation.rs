@@ -53,7 +53,7 @@ impl Fitting for Interpolation {
 
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         if gathering.measures.len != 2 {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "there are {} measures, but interpolation takes 2",
                 gathering.measures.len
             )));

@@ -79,9 +79,8 @@ impl Kernels {
                         self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m);
                     }
                 }
-                let (low, high) = simd::active().span(kernel.costs());
-                if high.max(-low) > 1e300 {
-                    return Err(Error::Range(format!(
+                if simd::active().largest(kernel.costs()) > 1e300 {
+                    return Err(Error::Range(text!(
                         "the cost from measures[{k}] to the support overflows; scale it down"
                     )));
                 }

@@ -87,7 +87,7 @@ impl Fitting for Barycenter1d {
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         space.members.load(gathering, None)?;
         if let d @ 2.. = space.members.dimension() {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "measures[0].points has {d} columns, but barycenter_1d needs 1; sliced_barycenter takes any dimension"
             )));
         }

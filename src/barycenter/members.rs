@@ -24,7 +24,7 @@ pub fn load_points<'m>(
     let measure = (call.measures.get)(k)?;
     named(k, |name| {
         let points =
-            measure.points.ok_or_else(|| Error::Input(format!("{name}.points is absent")))?;
+            measure.points.ok_or_else(|| Error::Input(text!("{name}.points is absent")))?;
         sample.fit(
             &mut Room::allocating(),
             measure.len(name, None)?,
@@ -32,7 +32,7 @@ pub fn load_points<'m>(
         )?;
         sample.load(&measure, name, Layout::Rows, false)?;
         if sample.largest > MAX_COORDINATE {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "{name}.points reach {:e}, past the limit of {MAX_COORDINATE:e}; scale them down",
                 sample.largest
             )));
@@ -57,7 +57,7 @@ impl Shares {
             None => self.weights.fill(1.0 / count as f64),
             Some(given) if given.rows == count => self.weights.copy_from_slice(&given.values),
             Some(given) => {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "measure_weights has {} entries, but there are {count} measures",
                     given.rows
                 )));
@@ -71,13 +71,13 @@ impl Shares {
         if k == 0 {
             self.first = (total, d);
         } else if d != self.first.1 {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "measures[{k}].points has {d} columns, but measures[0].points has {}",
                 self.first.1
             )));
         }
         let balance = Balance::new([self.first.0, total], normalize).map_err(|_| {
-            Error::Unbalanced(format!(
+            Error::Unbalanced(text!(
                 "measures[0].weights total {:?} and measures[{k}].weights total {total:?}, but they must agree. \
                  Set the option normalize to scale each to 1",
                 self.first.0
@@ -138,7 +138,7 @@ impl Members {
     /// The copy that the option `support` holds, once its dimension is checked.
     pub fn support<'a>(&self, gathering: &Gathering<'a, '_>) -> Result<Option<&'a [f64]>> {
         match &gathering.options.support {
-            Some(support) if support.cols != self.dimension() => Err(Error::Shape(format!(
+            Some(support) if support.cols != self.dimension() => Err(Error::Shape(text!(
                 "support has {} columns, but measures[0].points has {}",
                 support.cols,
                 self.dimension()

@@ -63,7 +63,7 @@ impl<M: Algorithm> Workspace<M> {
         let mut sizes = sizes.into_iter().filter_map(|(name, size)| Some((name, size?)));
         let (name, n) = sizes.next().unwrap_or(("", first.len));
         if let Some((other, size)) = sizes.find(|&(_, size)| size != n) {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "option {name} is for {n} points, but {other} is for {size}"
             )));
         }
@@ -171,8 +171,7 @@ impl<M: Algorithm> Workspace<M> {
         while stop.is_none() && gain > (tolerance * value.max(tolerance * first)).max(noise) {
             stop = gathering
                 .team
-                .checkpoint(iterations, gain / value)
-                .or((iterations >= limit).then_some(Status::IterationLimit))
+                .step(iterations, limit, gain / value)
                 .or((length < 1e-6 * reach).then_some(Status::Stalled));
             if stop.is_some() {
                 break;

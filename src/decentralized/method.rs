@@ -2,14 +2,13 @@
 
 use super::network::Network;
 use crate::geometry::{Matrix, or_one};
-use crate::runtime::{Error, Limits, Result, Status, Team, sum, view};
+use crate::runtime::{Arc, Error, Limits, Result, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
     Epsilon, Fitting, Gathering, List, Lists, Method, Model, Parts, Sharing, Summary, Table,
     epsilon_builders,
 };
 use faer::MatRef;
-use std::sync::Arc;
 
 /// Between two rounds in which everybody is heard, an agent hears each partner about this often.
 const PASSES: usize = 2;
@@ -128,7 +127,7 @@ impl Fitting for Decentralized {
             && let Some(at) = table.values.iter().position(|chance| !(0.0..=1e280).contains(chance))
         {
             let (i, j, chance) = (at / table.cols, at % table.cols, table.values[at]);
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "protocol[{i}, {j}] is {chance:?}; it must be from 0 to 1e280"
             )));
         }
@@ -163,10 +162,8 @@ impl Fitting for Decentralized {
                 agent.share * simd::active().dot(&agent.potential, &agent.sample.weights).abs()
             });
             let noise = f64::EPSILON * (1.0 + ranks.total(sum(size)) / epsilon);
-            let stop = team
-                .checkpoint(rounds, error)
-                .or((rounds >= limit).then_some(Status::IterationLimit))
-                .or((error <= noise).then_some(Status::Stalled));
+            let stop =
+                team.step(rounds, limit, error).or((error <= noise).then_some(Status::Stalled));
             let error = error.max(noise);
             if let Some(status) = (error <= options.tolerance).then_some(Status::Solved).or(stop) {
                 return Ok(Summary {

@@ -36,7 +36,7 @@ impl Network {
     pub fn enrol(&mut self, method: &Decentralized, call: &Gathering<'_, '_>) -> Result<()> {
         let (room, ranks, count) = (&mut Room::allocating(), call.team.ranks(), call.measures.len);
         if ranks.exist() && count != 1 {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "there are {count} measures, but with a communicator an agent is a rank, and passes one"
             )));
         }

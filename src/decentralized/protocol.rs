@@ -60,14 +60,15 @@ impl Protocol {
             sources => sources,
         };
         if !(1..count).contains(&self.sources) {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "of the {count} agents, {} are sources; each side needs at least one",
                 self.sources
             )));
         } else if let Some(k) = self.cards.iter().position(|card| card.d != self.cards[0].d) {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "the points of agent [{k}] have {} columns, but those of agent [0] have {}",
-                self.cards[k].d, self.cards[0].d
+                self.cards[k].d,
+                self.cards[0].d
             )));
         }
         let (sources, targets) = self.cards.split_at(self.sources);
@@ -75,7 +76,7 @@ impl Protocol {
         Room::allocating().fit(&mut self.drawn, count * method.partners.min(count))?;
         match given {
             Some(given) if (given.rows, given.cols) != (sources.len(), targets.len()) => {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "protocol is {} x {}, but there are {} source agents and {} target agents",
                     given.rows,
                     given.cols,
@@ -92,11 +93,11 @@ impl Protocol {
                 self.chances.iter_mut().zip(pairs).for_each(|(out, chance)| *out = chance);
             }
         }
-        if let Some(k) = (0..count).find(|&k| self.partners(k).next().is_none()) {
-            return Err(Error::Input(format!("protocol gives agent [{k}] nobody to talk to")));
-        }
         let total = sum(self.chances.iter().copied());
         self.chances.iter_mut().for_each(|chance| *chance /= total);
+        if let Some(k) = (0..count).find(|&k| self.partners(k).next().is_none()) {
+            return Err(Error::Input(text!("protocol gives agent [{k}] nobody to talk to")));
+        }
         Ok(())
     }
 

@@ -25,7 +25,7 @@ pub struct Admm {
 pub fn write_logs(masses: &[f64], total: f64, out: &mut [f64]) {
     out.iter_mut().zip(masses).for_each(|(out, mass)| *out = mass / total);
     simd::active().log(out);
-    out.iter_mut().for_each(|log| *log = -simd::lesser(-*log, -LEAST_LOG));
+    out.iter_mut().for_each(|log| *log = simd::greater(*log, LEAST_LOG));
 }
 
 /// out = exp(-rate cost), scaled to `total`. Returns the soft minimum of rate times the cost.
@@ -100,7 +100,7 @@ impl Admm {
                     duals.iter_mut().zip(&*plan).zip(&*line).zip(row.gather(inverse_weights, spare))
                 {
                     *dual += simd::lesser(
-                        -simd::lesser((other - plan) * -simd::lesser(-own, -inverse), 1.0),
+                        -simd::lesser((other - plan) * simd::greater(own, inverse), 1.0),
                         1.0,
                     );
                 }

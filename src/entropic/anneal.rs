@@ -47,7 +47,7 @@ pub fn start_cold(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<i32> {
 }
 
 /// Goes from `stage`, which has begun, down to `epsilon`, and meets the goal there unless it
-/// returns why not. It ends at `epsilon` either way.
+/// returns why not. It ends at `epsilon`, unless it is stopped before the kernel is final.
 pub fn cool(
     scaling: &mut Scaling<'_, '_>,
     epsilon: f64,
@@ -68,6 +68,7 @@ pub fn cool(
             }
             _ if stage == 0 => return Ok(stop),
             None | Some(Status::Stalled) => stage - 1,
+            Some(_) if !scaling.is_final => return Ok(stop),
             Some(_) => 0,
         };
         scaling.leave();

@@ -236,9 +236,7 @@ impl Algorithm for Badmm {
                     &state.admm.shifts,
                     1.0 / (iterations - first) as f64,
                 );
-                stop = team
-                    .checkpoint(iterations, (apart / mass).sqrt())
-                    .or((iterations >= limit).then_some(Status::IterationLimit));
+                stop = team.step(iterations, limit, (apart / mass).sqrt());
             }
             let projected = state.project(problem, team)?;
             let [value, extra] = state.price(problem, team, regularizer)?;

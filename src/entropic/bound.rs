@@ -66,6 +66,9 @@ impl Bound {
     ) -> Result<f64> {
         let (epsilon, mut squares) =
             (if kind == Regularizer::Entropic { factor } else { 0.0 }, 0.0);
+        // An offset that is large next to the cost would leave its rounding in the potentials.
+        let [_, offset] = self.potentials.means(problem, |g| if g.is_finite() { g } else { 0.0 });
+        crate::simd::active().add_constant(-offset, &mut self.potentials.g);
         if kind == Regularizer::Quadratic {
             self.drop_weightless(problem);
             let (Potentials { f, g, .. }, a, mut by_band) =

@@ -66,9 +66,9 @@ impl Workspace {
             },
         )?;
         if problem.survey().has_forbidden {
-            return Err(Error::Input(
-                "the cost has an inf, but conditional transport forbids no pair".into(),
-            ));
+            return Err(Error::Input(text!(
+                "the cost has an inf, but conditional transport forbids no pair"
+            )));
         }
         let [Some(source), Some(target)] = call.inputs.sides().map(|side| side.features) else {
             self.pulls.copy_from_slice(&self.plan);
@@ -77,9 +77,9 @@ impl Workspace {
         self.features.load_named([source, target], [&"source.features", &"target.features"])?;
         self.features.fill_all(call.team, &mut self.pulls, m);
         if simd::active().span(&self.pulls).1 > 1e300 {
-            return Err(Error::Range(
-                "the distances between the features overflow; scale them down".into(),
-            ));
+            return Err(Error::Range(text!(
+                "the distances between the features overflow; scale them down"
+            )));
         }
         Ok(())
     }
@@ -174,8 +174,8 @@ impl Algorithm for Conditional {
             .find(|&(side, len)| sizes[side] != Some((len, width)))
         {
             let found =
-                sizes[side].map_or("absent".into(), |(rows, cols)| format!("{rows} x {cols}"));
-            return Err(Error::Shape(format!(
+                sizes[side].map_or(text!("absent"), |(rows, cols)| text!("{rows} x {cols}"));
+            return Err(Error::Shape(text!(
                 "{}.features is {found}; it must be {len} x {width}",
                 SIDES[side]
             )));
@@ -226,6 +226,12 @@ impl Algorithm for Conditional {
         columns.totals.fill(0.0);
         columns.costs.fill(0.0);
         space.pass(epsilon, true, call.team);
+        let least = 1e-300 * space.problem.weights.mass;
+        if space.sides.iter().any(|side| simd.span(&side.totals).0 < least) {
+            return Err(Error::Range(text!(
+                "a point is drawn only to weights below 1e-300 of the mass; set such weights to 0"
+            )));
+        }
         let Softmax { totals, costs, slopes, .. } = &mut space.sides[1];
         for ((cost, slope), total) in costs.iter_mut().zip(&mut **slopes).zip(&**totals) {
             *cost /= total;

@@ -52,6 +52,8 @@ pub struct Workspace {
     /// On ranks, the derivatives by the points, which are taken while each term's plan is at hand.
     pulls: Option<[Buffer<f64>; 2]>,
     threads: usize,
+    /// The terms are solved for the weights over this.
+    mass: f64,
 }
 
 /// The shape of one term on ranks. A target that they all hold is cut where it gives the rows.
@@ -136,16 +138,16 @@ impl Algorithm for SinkhornDivergence {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { sinkhorn, weights, terms, potentials, slopes, pulls, threads } = space;
+        let Workspace { sinkhorn, weights, terms, potentials, slopes, pulls, threads, mass } =
+            space;
         let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
         weights.load(&call.inputs, call.options.normalize, method.totals())?;
         let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
-        for (copy, total) in [&mut weights.a, &mut weights.b]
-            .into_iter()
-            .zip(totals)
-            .filter(|_| method.is_unbalanced())
-        {
-            copy.iter_mut().for_each(|weight| *weight *= total);
+        // Balanced terms hold epsilon mass^2, which cancels, and would take the value's digits with it.
+        *mass = if method.is_unbalanced() { 1.0 } else { weights.mass };
+        for (copy, total) in [&mut weights.a, &mut weights.b].into_iter().zip(totals) {
+            let factor = if method.is_unbalanced() { total } else { mass.recip() };
+            copy.iter_mut().for_each(|weight| *weight *= factor);
         }
         let measures = [(call.inputs.source, &weights.a), (call.inputs.target, &weights.b)]
             .map(|(measure, weights)| Measure::weights(measure, &weights[..]));
@@ -206,9 +208,9 @@ impl Algorithm for SinkhornDivergence {
         // A difference of either sign that lies in the terms' last bits has no digit of its own.
         let rounding = 8.0 * f64::EPSILON * size;
         // Each term is a lower bound, and the first may fall short by more than the others.
-        let shortfall = epsilon * totals[0] * all.marginal_error.unwrap_or(0.0);
+        let shortfall = epsilon * totals[0] / *mass * all.marginal_error.unwrap_or(0.0);
         let value = if (-rounding - shortfall..=rounding).contains(&value) { 0.0 } else { value };
-        Ok(Summary { value, epsilon: Some(epsilon), ..all })
+        Ok(Summary { value: *mass * value, epsilon: Some(epsilon), ..all })
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
@@ -260,13 +262,15 @@ impl Derivatives for Workspace {
                 .for_each(|(out, slope)| *out += slope);
             return Ok(());
         }
+        out *= faer::Scale(self.mass.recip());
         if let Some(pulls) = &self.pulls {
             out += view(&pulls[side], out.nrows(), out.ncols());
-            return Ok(());
+        } else {
+            // A cloud's own plan is symmetric, so its two half pulls make one.
+            self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut());
+            self.terms[0].add_pull((side, 1.0), team, out.as_mut());
         }
-        // A cloud's own plan is symmetric, so its two half pulls make one.
-        self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut());
-        self.terms[0].add_pull((side, 1.0), team, out);
+        out *= faer::Scale(self.mass);
         Ok(())
     }
 }

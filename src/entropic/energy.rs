@@ -73,7 +73,7 @@ impl Workspace {
             let total = sum(rows.clone().map(|i| sample.weight(i)));
             if total == 0.0 {
                 let (side, half) = (SIDES[batch / 2], ["first", "second"][batch % 2]);
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "the {half} half of {side}.weights totals 0; each half is a batch"
                 )));
             }
@@ -97,7 +97,7 @@ impl Algorithm for SinkhornEnergy {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let shape = inputs.shape_of_points()?;
         match shape.counts().iter().position(|&len| len < 2) {
-            Some(side) => Err(Error::Shape(format!(
+            Some(side) => Err(Error::Shape(text!(
                 "{} has 1 point, but its two halves are batches",
                 SIDES[side]
             ))),

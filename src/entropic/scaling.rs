@@ -214,9 +214,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             }
             let steps = self.iterations - first;
             let patience = if best < 1e-14 { PATIENCE_AT_ROUNDING } else { PATIENCE };
-            let stop = self.team.checkpoint(self.iterations, self.error);
-            let stop = stop
-                .or((self.iterations >= goal.iteration_limit).then_some(Status::IterationLimit));
+            let stop = self.team.step(self.iterations, goal.iteration_limit, self.error);
             self.is_drifting = gain > DRIFT * plateau.max(1e-12);
             let stalled = self.is_drifting || self.iterations - best_at > patience;
             let stop = stop.or(stalled.then_some(Status::Stalled));

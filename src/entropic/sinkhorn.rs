@@ -90,10 +90,12 @@ impl Sinkhorn {
             }
         };
         match self.mass {
-            None => Ok(self.is_unbalanced().then(|| [self.source_penalty, self.target_penalty].map(bind))),
-            Some(_) if self.is_unbalanced() => Err(Error::Option(
-                "option mass is set together with a penalty; transport is either partial or unbalanced".into(),
-            )),
+            None => Ok(self
+                .is_unbalanced()
+                .then(|| [self.source_penalty, self.target_penalty].map(bind))),
+            Some(_) if self.is_unbalanced() => Err(Error::Option(text!(
+                "option mass is set together with a penalty; transport is either partial or unbalanced"
+            ))),
             Some(mass) => {
                 let mass = check_mass(mass, totals)?;
                 Ok(Some(totals.map(|total| Marginal::Capped(total / mass))))
@@ -120,7 +122,9 @@ impl Algorithm for Sinkhorn {
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         if self.mass.is_some() && inputs.source.part.ranks.exist() {
-            return Err(Error::Option("option mass is set, but partial transport does not run on several ranks; penalties do".into()));
+            return Err(Error::Option(text!(
+                "option mass is set, but partial transport does not run on several ranks; penalties do"
+            )));
         }
         inputs.shape()
     }

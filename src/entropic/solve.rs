@@ -225,7 +225,7 @@ impl Workspace {
         scaling.leave();
         scaling.wake_dormant()?;
         (scaling.is_final, scaling.is_single) = (true, ends_in_single);
-        scaling.rebuild()?;
+        if scaling.epsilon == epsilon { scaling.rebuild() } else { scaling.begin(epsilon) }?;
         let status = cool(&mut scaling, epsilon, 0, goal(tolerance))?.unwrap_or(Status::Solved);
 
         let mass = scaling.tilts.map_or(scaling.problem.mass, |tilts| scaling.best_mass(tilts).0);

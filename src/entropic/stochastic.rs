@@ -97,7 +97,7 @@ impl Scaling<'_, '_> {
             {
                 let slope = share * (b - checked) - std::mem::take(drawn);
                 *x += if b > 0.0 {
-                    simd::lesser(-simd::lesser(-slope / -simd::lesser(-b, -checked), 1.0), 1.0)
+                    simd::lesser(simd::greater(slope / simd::greater(b, *checked), -1.0), 1.0)
                 } else {
                     0.0
                 };

@@ -110,7 +110,7 @@ fn distance(
             let (i, j) = (entry.source as usize, entry.target as usize);
             let [n, m] = clouds.counts();
             if i < n && j < m && clouds.coordinates(i, j).any(|(x, y)| x != y) {
-                return Err(Error::Range(format!(
+                return Err(Error::Range(text!(
                     "the cost from source.points[{i}] to target.points[{j}] underflows at power \
                      {power}. Scale the points up or lower the power"
                 )));

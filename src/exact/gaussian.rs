@@ -4,7 +4,7 @@
 //! the other. Unlike a difference of traces, that keeps its digits when the Gaussians are close.
 
 use super::moments::Moments;
-use crate::geometry::{Balance, Inputs, Matrix, Measure, SIDES, Shape};
+use crate::geometry::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, sum};
 use crate::runtime::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::simd;
@@ -92,13 +92,16 @@ impl Workspace {
 
 /// The number of points of a measure, and its dimension.
 pub fn size(measure: &Measure<'_>, side: &str) -> Result<(usize, usize)> {
-    let points = measure.points.ok_or_else(|| Error::Input(format!("{side}.points is absent")))?;
+    let points = measure.points.ok_or_else(|| Error::Input(text!("{side}.points is absent")))?;
     let Some(covariance) = measure.structure else { return Ok(points.size()) };
+    if matches!(points.0, Kind::Grid(_)) {
+        return Err(points.wrong_kind(format_args!("{side}.points, the mean,"), "dense"));
+    }
     let d =
         points.vector_len(format_args!("{side}.points, the mean that goes with a covariance,"))?;
     match covariance.size() {
         size if size == (d, d) => Ok((1, d)),
-        (rows, cols) => Err(Error::Shape(format!(
+        (rows, cols) => Err(Error::Shape(text!(
             "the covariance {side}.structure is {rows} x {cols}, but the mean has {d} entries"
         ))),
     }
@@ -116,7 +119,7 @@ impl Algorithm for Gaussian {
         let source = inputs.source.points(as_sample(inputs.source, "source")?);
         let target = inputs.target.points(as_sample(inputs.target, "target")?);
         match (Inputs { source, target, ..*inputs }).shape_of_points()? {
-            Shape { d, .. } if d > MAX_DIMENSION => Err(Error::Range(format!(
+            Shape { d, .. } if d > MAX_DIMENSION => Err(Error::Range(text!(
                 "source.points has {d} columns; the limit of gaussian is {MAX_DIMENSION}"
             ))),
             shape => Ok(shape),
@@ -155,17 +158,10 @@ impl Algorithm for Gaussian {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let (measures, mut totals) = (call.inputs.sides(), [0.0; 2]);
-        let tasks = space.sides.iter_mut().zip(&mut totals).enumerate();
-        call.team.try_share(
-            std::iter::repeat(()),
-            tasks,
-            |team, (), (side, (moments, total))| {
-                moments
-                    .load(measures[side], SIDES[side], team)
-                    .map(|()| *total = moments.sample.total)
-            },
-        )?;
+        let measures = call.inputs.sides();
+        let totals = call.team.both(space.sides.each_mut(), |team, side, moments| {
+            moments.load(measures[side], SIDES[side], team).map(|()| moments.sample.total)
+        })?;
         space.balance = Balance::new(totals, call.options.normalize)?;
         let mut distance = space.align()?;
         let [source, target] = &space.sides;

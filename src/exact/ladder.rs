@@ -12,7 +12,7 @@ use crate::geometry::{
     Shape, Site, Start,
 };
 use crate::plan::SparsePlan;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Buffer, Result, Room, Team};
 use crate::solver::Call;
 use std::ops::Range;
 
@@ -90,8 +90,8 @@ impl Ladder {
     ) -> Result<Outcome> {
         let clouds = whole.problem.clouds().expect("it was admitted");
         let weights = [whole.problem.a, whole.problem.b];
-        let counts = call.team.both(self.sites.each_mut(), |side, sites| {
-            Ok(gather(sites, (clouds, side), weights[side], |weight| weight > 0.0))
+        let counts = call.team.both(self.sites.each_mut(), |team, side, sites| {
+            Ok(gather(sites, (clouds, side), weights[side], |weight| weight > 0.0, team))
         })?;
         let mut rungs: [Rung; MAX_RUNGS] = std::array::from_fn(|_| counts.map(|count| 0..count));
         let (mut rung, mut origin) = (0, Origin::Cold);
@@ -103,7 +103,11 @@ impl Ladder {
         } else {
             origin = self.take_over(&whole, counts, network, call.start);
         }
+        let mut stop = None;
         let outcome = loop {
+            // Boxes prune little under potentials that are not solved, so a stop skips the rungs.
+            stop = stop.or(call.team.poll());
+            rung = if stop.is_some() { 0 } else { rung };
             let sites = [0, 1].map(|side| &self.sites[side][rungs[rung][side].clone()]);
             let (shape, room) = (
                 Shape::of_points(sites[0].len(), sites[1].len(), clouds.d),
@@ -112,7 +116,7 @@ impl Ladder {
             self.problem.fit(room, shape, clouds.ground, self.threads)?;
             self.potentials.fit(room, shape)?;
             network.fit(room, shape)?;
-            if origin == Origin::Cold {
+            if origin == Origin::Cold || stop.is_some() {
                 self.potentials.g.fill(0.0);
             } else {
                 self.potentials.g.copy_from_slice(&self.spare[0][..shape.m]);
@@ -124,10 +128,14 @@ impl Ladder {
             let near = Near { boxes: &mut self.boxes, sites, power: clouds.ground.power };
             let rung_whole =
                 Whole { problem, potentials: &mut self.potentials, plan: &mut self.plan };
+            if stop.is_some() {
+                break (stop, network.give_up(rung_whole)?);
+            }
             let outcome = network.solve(rung_whole, Some(near), origin, simplex, call)?;
             if rung == 0 {
                 break outcome;
             }
+            stop = outcome.0;
             rung -= 1;
             self.refine([&rungs[rung + 1], &rungs[rung]], clouds.ground.power);
             origin = Origin::Guess;
@@ -224,7 +232,7 @@ impl Ladder {
         for side in [1, 0].into_iter().filter(|&side| counts[side] < weights[side].len()) {
             let (other, sites) = (1 - side, &mut self.sites[1 - side]);
             let count = if side == 0 {
-                gather(sites, (clouds, other), weights[other], |_| true)
+                gather(sites, (clouds, other), weights[other], |_| true, call.team)
             } else {
                 counts[other]
             };
@@ -249,6 +257,7 @@ fn gather(
     (clouds, side): (&Clouds, usize),
     weights: &[f64],
     is_chosen: fn(f64) -> bool,
+    team: Team<'_>,
 ) -> usize {
     let chosen = weights.iter().enumerate().filter(|(_, weight)| is_chosen(**weight));
     let count = sites
@@ -256,6 +265,6 @@ fn gather(
         .zip(chosen)
         .map(|(out, (k, &weight))| *out = Site::new(clouds, side, k, weight))
         .count();
-    Site::arrange(&mut sites[..count]);
+    Site::arrange(&mut sites[..count], team);
     count
 }

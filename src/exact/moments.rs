@@ -78,7 +78,7 @@ impl Moments {
         let root = |i| (sample.weight(i) / sample.total).sqrt();
         let magnitude = |point: &[f64]| point.iter().fold(0.0, |most, x| x.abs().max(most));
         if !simd::active().magnitude(sample.rows()).is_finite() {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "the spread of {side}.points overflows; scale them down"
             )));
         }
@@ -101,11 +101,11 @@ impl Moments {
     fn read_covariance(&mut self, given: Matrix<'_>, side: &str) -> Result<()> {
         let (d, covariance) = (self.mean.len(), &mut *self.covariance);
         given.read_finite(format_args!("{side}.structure"), 0..d, covariance)?;
-        let largest = simd::active().magnitude(covariance).max(f64::MIN_POSITIVE);
+        let largest = simd::active().largest(covariance).max(f64::MIN_POSITIVE);
         for (i, k) in (0..d).flat_map(|i| (0..=i).map(move |k| (i, k))) {
             let (below, above) = (covariance[i * d + k], covariance[k * d + i]);
             if (below - above).abs() > ROUNDING * largest {
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "the covariance {side}.structure is not symmetric: [{i}, {k}] is {below:?}, and [{k}, {i}] is {above:?}"
                 )));
             }
@@ -121,7 +121,7 @@ impl Moments {
         self.decomposer.eigen(&self.covariance, &mut self.variances, &mut self.factor)?;
         let (least, largest) = (self.variances[0], self.variances[d - 1]);
         if least < -ROUNDING * largest.max(0.0) {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "the covariance {side}.structure is not positive semi-definite: it has the eigenvalue {:.2e}",
                 least * self.scale * self.scale
             )));

@@ -112,6 +112,16 @@ impl Network {
         basis.mean_height() * simd::active().total(a) <= BLOATED * paid
     }
 
+    /// For costs that are not negative: the plan of the north-west corner rule, and potentials of 0.
+    pub fn give_up(&mut self, Whole { problem, potentials, plan }: Whole<'_, '_>) -> Result<Bill> {
+        potentials.f.fill(0.0);
+        potentials.g.fill(0.0);
+        self.basis.set_weights(problem.a, problem.b, problem.mass);
+        self.basis.uproot();
+        self.basis.close(|_| 0.0);
+        extract_plan(&self.basis, problem, true, plan)
+    }
+
     /// Leaves the plan, and feasible potentials at the points that have weight.
     pub fn solve(
         &mut self,
@@ -123,7 +133,7 @@ impl Network {
     ) -> Result<Outcome> {
         let (Self { scaling, list, basis, arcs }, n) = (self, problem.shape.n);
         list.allot(problem, SLOTS);
-        if origin == Origin::Cold && !list.holds_everything {
+        if origin == Origin::Cold && !list.holds_everything && team.poll().is_none() {
             start::anneal(
                 Scaling::new(problem, potentials, scaling, *team),
                 list,

@@ -1,10 +1,13 @@
 //! The one place where errors and panics become statuses and messages.
 
+use super::arithmetic::with_defaults;
 use super::message::Message;
 use super::status::{Failure, KANTOR_ERROR_INTERNAL};
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::sync::OnceLock;
+
+type Hook = dyn Fn(&PanicHookInfo<'_>) + Sync + Send;
 
 thread_local! {
     /// For failures that have no handle.
@@ -13,8 +16,11 @@ thread_local! {
 }
 
 pub(super) fn guard(message: &Message, body: impl FnOnce() -> Result<i32, Failure>) -> i32 {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(silence_our_panics);
+    with_defaults(|| catch(message, body))
+}
+
+fn catch(message: &Message, body: impl FnOnce() -> Result<i32, Failure>) -> i32 {
+    silence_our_panics();
     let outer = INSIDE.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));
     INSIDE.set(outer);
@@ -40,14 +46,17 @@ pub(super) fn guard_thread(body: impl FnOnce() -> Result<i32, Failure>) -> i32 {
 
 /// The library never prints. Other Rust code in the process keeps its own hook.
 fn silence_our_panics() {
-    let others = panic::take_hook();
-    panic::set_hook(Box::new(move |info| {
-        let on_worker =
-            std::thread::current().name().is_some_and(|name| name.starts_with("kantor-"));
-        if !INSIDE.get() && !on_worker {
-            others(info);
-        }
-    }));
+    // The new hook captures nothing, so that boxing it cannot run out of memory.
+    static OTHERS: OnceLock<Box<Hook>> = OnceLock::new();
+    OTHERS.get_or_init(|| {
+        let others = panic::take_hook();
+        panic::set_hook(Box::new(|info| {
+            let on_worker =
+                std::thread::current().name().is_some_and(|name| name.starts_with("kantor-"));
+            OTHERS.get().filter(|_| !INSIDE.get() && !on_worker).inspect(|others| others(info));
+        }));
+        others
+    });
 }
 
 #[cfg(test)]

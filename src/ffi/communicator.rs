@@ -3,7 +3,7 @@
 use super::handle::{kantor_solver, with_new_results};
 use super::pointers::{self, count};
 use super::status::KANTOR_OK;
-use crate::runtime::{Communicator, Error, Peers, Reduction};
+use crate::runtime::{Communicator, Error, Peers, Reduction, boxed};
 use std::ffi::c_void;
 
 /// The sum over the ranks.
@@ -66,7 +66,7 @@ unsafe impl Send for Callbacks {}
 fn outcome(name: &str, code: Option<i32>) -> Result<(), String> {
     match code.expect("checked when it was set") {
         0 => Ok(()),
-        code => Err(format!("{name} returned {code}")),
+        code => Err(text!("{name} returned {code}")),
     }
 }
 
@@ -129,27 +129,30 @@ impl Drop for Callbacks {
     }
 }
 
-unsafe fn read(given: *const kantor_communicator) -> Result<Box<dyn Communicator>, Error> {
+unsafe fn read(given: *const kantor_communicator) -> Result<Peers, Error> {
     // SAFETY: the caller's contract; no more is read than `size` promises.
     let given = unsafe {
         let size = *pointers::reference(given.cast::<u64>(), "communicator")?;
         if size < size_of::<kantor_communicator>() as u64 {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "communicator.size is {size}; set it to sizeof(kantor_communicator)"
             )));
         }
         *given
     };
     if given.all_reduce.is_none() || given.all_gather.is_none() || given.send_receive.is_none() {
-        return Err(Error::Input(
-            "communicator needs all_reduce, all_gather and send_receive, but one is NULL".into(),
-        ));
+        return Err(Error::Input(text!(
+            "communicator needs all_reduce, all_gather and send_receive, but one is NULL"
+        )));
     }
-    Peers::check(
-        count(given.rank, "communicator.rank")?,
-        count(given.ranks, "communicator.ranks")?,
-    )?;
-    Ok(Box::new(Callbacks(given)))
+    let (rank, ranks) =
+        (count(given.rank, "communicator.rank")?, count(given.ranks, "communicator.ranks")?);
+    // Nothing may fail once the callbacks are owned, since an error does not call `release`.
+    Peers::join(rank, ranks, || {
+        let mut callbacks = boxed(Callbacks(kantor_communicator { release: None, ..given }))?;
+        callbacks.0.release = given.release;
+        Ok(callbacks)
+    })
 }
 
 /// Joins a solver with those of the other ranks, by a copy of `communicator`; NULL parts it from them.
@@ -165,7 +168,7 @@ pub unsafe extern "C" fn kantor_set_communicator(
     unsafe {
         with_new_results(s, |state| {
             let peers = (!communicator.is_null()).then(|| read(communicator)).transpose()?;
-            state.engine.shared_mut().peers = peers.map(Peers::new).transpose()?;
+            state.engine.shared_mut().peers = peers;
             state.engine.drop_result();
             Ok(KANTOR_OK)
         })

@@ -1,10 +1,11 @@
 //! Progress callbacks, cancel tokens and thread pools.
 
+use super::arithmetic::with_defaults;
 use super::boundary::guard_thread;
 use super::handle::{kantor_solver, with_state};
 use super::pointers::{self, count};
 use super::status::KANTOR_OK;
-use crate::runtime::{CancelToken, Progress, ProgressCallback, ThreadPool};
+use crate::runtime::{CancelToken, Progress, ProgressCallback, ThreadPool, boxed};
 use std::ffi::c_void;
 use std::ops::ControlFlow;
 
@@ -42,22 +43,22 @@ pub unsafe extern "C" fn kantor_set_progress(
 ) -> i32 {
     let user = user.expose_provenance();
     let wrap = |report: unsafe extern "C" fn(_, _) -> i32| {
-        ProgressCallback::new(move |&Progress { iterations, error, seconds }| {
+        boxed(move |&Progress { iterations, error, seconds }: &Progress| {
             let size = size_of::<kantor_progress>() as u64;
             let progress = kantor_progress { size, iterations: iterations as i64, error, seconds };
+            let user = std::ptr::with_exposed_provenance_mut(user);
             // SAFETY: the function and its argument are the caller's contract.
-            match unsafe {
-                report(std::ptr::with_exposed_provenance_mut(user), &raw const progress)
-            } {
+            match with_defaults(|| unsafe { report(user, &raw const progress) }) {
                 0 => ControlFlow::Continue(()),
                 _ => ControlFlow::Break(()),
             }
         })
+        .map(|report| ProgressCallback::new(report))
     };
     // SAFETY: the caller's contract.
     unsafe {
         with_state(s, |state| {
-            state.engine.shared_mut().progress = report.map(wrap);
+            state.engine.shared_mut().progress = report.map(wrap).transpose()?;
             Ok(KANTOR_OK)
         })
     }
@@ -69,7 +70,7 @@ pub unsafe extern "C" fn kantor_cancel_create(out: *mut *mut kantor_cancel) -> i
     // SAFETY: the caller's contract.
     guard_thread(|| unsafe {
         pointers::write(out, "out", std::ptr::null_mut())?;
-        out.write(Box::into_raw(Box::new(kantor_cancel(CancelToken::new()))));
+        out.write(Box::into_raw(boxed(kantor_cancel(CancelToken::try_new()?))?));
         Ok(KANTOR_OK)
     })
 }
@@ -119,9 +120,8 @@ pub unsafe extern "C" fn kantor_pool_create(threads: i64, out: *mut *mut kantor_
     // SAFETY: the caller's contract.
     guard_thread(|| unsafe {
         pointers::write(out, "out", std::ptr::null_mut())?;
-        out.write(Box::into_raw(Box::new(kantor_pool(ThreadPool::new(count(
-            threads, "threads",
-        )?)?))));
+        let pool = ThreadPool::new(count(threads, "threads")?)?;
+        out.write(Box::into_raw(boxed(kantor_pool(pool))?));
         Ok(KANTOR_OK)
     })
 }

@@ -5,7 +5,7 @@ use super::status;
 use crate::geometry::Inputs;
 use crate::graph::{Graph, GraphBuilder};
 use crate::learn::{Atoms, GraphModel};
-use crate::runtime::{Error, Result, Status};
+use crate::runtime::{Error, Result, Status, boxed};
 use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver, Verb};
 use std::any::Any;
 
@@ -60,7 +60,7 @@ pub(super) trait Engine: Any {
 }
 
 pub(super) fn only(calls: &str) -> Error {
-    Error::Input(format!("this method does not serve that call; it is run by {calls}"))
+    Error::Input(text!("this method does not serve that call; it is run by {calls}"))
 }
 
 impl<M: Method> Engine for Solver<M> {
@@ -123,7 +123,7 @@ pub(super) fn create<M: Method>() -> Result<Box<dyn Engine>> {
 }
 
 pub(super) fn create_with<M: Method>(method: M) -> Result<Box<dyn Engine>> {
-    Ok(Box::new(Solver::new(method, Options::new())?))
+    Ok(boxed(Solver::new(method, Options::new())?)?)
 }
 
 impl dyn Engine {
@@ -143,9 +143,9 @@ impl dyn Engine {
 
     pub(super) fn learner(&mut self) -> Result<&mut Solver<GraphModel>> {
         let refusal = || {
-            Error::Input(
-                "this method does not serve that call; it has no model to save or load".into(),
-            )
+            Error::Input(text!(
+                "this method does not serve that call; it has no model to save or load"
+            ))
         };
         (self as &mut dyn Any).downcast_mut().ok_or_else(refusal)
     }

@@ -84,7 +84,7 @@ pub unsafe extern "C" fn kantor_save(
             if bytes.is_null() {
                 return Ok(KANTOR_OK);
             } else if pointers::count(capacity, "capacity")? < len {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "capacity is {capacity}, but the model takes {len} bytes"
                 ))
                 .into());

@@ -49,7 +49,7 @@ impl<'a> Wanted<'a> {
             };
             Failure::Interface(
                 KANTOR_ERROR_NO_RESULT,
-                format!("there is no result {:?}. {cause}", self.row.name),
+                text!("there is no result {:?}. {cause}", self.row.name),
             )
         })
     }
@@ -62,7 +62,7 @@ impl<'a> Wanted<'a> {
         };
         Failure::Interface(
             KANTOR_ERROR_NAME,
-            format!("the result {:?} is read with {getter}", self.row.name),
+            text!("the result {:?} is read with {getter}", self.row.name),
         )
     }
 
@@ -72,9 +72,8 @@ impl<'a> Wanted<'a> {
                 let (name, count) =
                     (self.row.name, (0..).take_while(|&k| read(self.last, k).is_some()).count());
                 let help = if count == 0 { self.row.help.to_string_lossy() } else { "".into() };
-                format!("index is {index}, but the result {name:?} has {count} items. {help}")
-                    .trim_end()
-                    .into()
+                let gap = if help.is_empty() { "" } else { " " };
+                text!("index is {index}, but the result {name:?} has {count} items.{gap}{help}")
             };
             let item = usize::try_from(index.saturating_sub(self.base))
                 .ok()
@@ -83,9 +82,10 @@ impl<'a> Wanted<'a> {
         }
         let Read::Matrix(read) = self.row.read else { return Err(self.wrong_type()) };
         if index != self.base {
-            let message = format!(
+            let message = text!(
                 "index is {index}, but the result {:?} is not a list, so it must be {}",
-                self.row.name, self.base
+                self.row.name,
+                self.base
             );
             return Err(Error::Input(message).into());
         }
@@ -270,7 +270,7 @@ pub unsafe extern "C" fn kantor_get_triplets(
             if row.is_null() && col.is_null() && value.is_null() {
                 return Ok(());
             } else if count(capacity, "capacity")? < len {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "capacity is {capacity}, but the plan has {len} entries"
                 ))
                 .into());
@@ -308,11 +308,11 @@ pub unsafe extern "C" fn kantor_apply(
             let (plan, view) = (wanted.plan(index)?, pointers::reference(x, "x")?);
             let x = view
                 .decode(&"x", Reading::Contents)?
-                .ok_or_else(|| Error::Input("x is absent".into()))?;
+                .ok_or_else(|| Error::Input(text!("x is absent")))?;
             if !out.is_null() && std::ptr::eq(view.address(0), out) {
-                return Err(Error::Input(
-                    "out is the same array as x; a plan cannot be applied in place".into(),
-                )
+                return Err(Error::Input(text!(
+                    "out is the same array as x; a plan cannot be applied in place"
+                ))
                 .into());
             }
             let out = pointers::matrix_mut(out, [rows, cols, row_stride, col_stride], "out")?;

@@ -2,7 +2,7 @@
 
 use super::engine::{Engine, only};
 use crate::graph::{Graph, GraphBuilder};
-use crate::runtime::{Result, Status};
+use crate::runtime::{Result, Status, boxed, push};
 use crate::solver::{Collection, Options, Shared, Verb};
 
 pub(super) struct Graphs {
@@ -12,7 +12,7 @@ pub(super) struct Graphs {
 }
 
 pub(super) fn create(builder: GraphBuilder) -> Result<Box<dyn Engine>> {
-    Ok(Box::new(Graphs { builder, shared: Shared::new(Options::new())?, built: Vec::new() }))
+    Ok(boxed(Graphs { builder, shared: Shared::new(Options::new())?, built: Vec::new() })?)
 }
 
 impl Engine for Graphs {
@@ -31,16 +31,13 @@ impl Engine for Graphs {
         self.built.clear();
         self.shared.run(&self.builder, true, |team, _, _| {
             for k in 0..measures.len {
-                let graph = self.builder.build_on(
-                    (k, &(measures.get)(k)?),
-                    &format!("measures[{k}]"),
-                    team,
-                );
+                let name = text!("measures[{k}]");
+                let graph = self.builder.build_on((k, &(measures.get)(k)?), &name, team);
                 team.ranks().agreed()?;
                 if let Some(stop) = team.checkpoint(k as u64, f64::NAN) {
                     return Ok(stop);
                 }
-                self.built.push(graph?);
+                push(&mut self.built, graph?)?;
             }
             Ok(Status::Solved)
         })

@@ -12,7 +12,7 @@ use super::status::{
 };
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Error, Peers, Result, Room};
+use crate::runtime::{Buffer, Error, Peers, Result, Room, boxed};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -139,10 +139,10 @@ pub unsafe extern "C" fn kantor_solver_create(
             statuses: Buffer::default(),
             pairwise: None,
         };
-        out.write(Box::into_raw(Box::new(kantor_solver {
+        out.write(Box::into_raw(boxed(kantor_solver {
             state: Mutex::new(state),
             message: Message::new(),
-        })));
+        })?));
         Ok(KANTOR_OK)
     })
 }
@@ -183,7 +183,7 @@ pub unsafe extern "C" fn kantor_set_index_base(s: *mut kantor_solver, base: i32)
     unsafe {
         with_state(s, |state| {
             if !matches!(base, 0 | 1) {
-                return Err(Error::Input(format!("base is {base}; it must be 0 or 1")).into());
+                return Err(Error::Input(text!("base is {base}; it must be 0 or 1")).into());
             }
             state.index_base = base as u8;
             (*s).message.index_base.set(base as u8);

@@ -88,10 +88,9 @@ impl kantor_info {
         // SAFETY: the caller's contract; `size` is the first field in every release.
         let size = *unsafe { pointers::reference(out.cast::<u64>(), "out") }?;
         if size < std::mem::offset_of!(Self, traits) as u64 {
-            return Err(Error::Input(format!(
-                "out->size is {size}; set it to sizeof(kantor_info)"
-            ))
-            .into());
+            return Err(
+                Error::Input(text!("out->size is {size}; set it to sizeof(kantor_info)")).into()
+            );
         }
         let known = Self { size: size.min(self.size), ..self };
         // SAFETY: the caller's struct has that many bytes, which are fewer under an earlier header.
@@ -102,7 +101,7 @@ impl kantor_info {
 
 fn nth<T>(mut rows: impl Iterator<Item = T>, index: i64) -> Result<T> {
     rows.nth(pointers::count(index, "index")?)
-        .ok_or_else(|| Error::Input(format!("index is {index}, past the end of the list")))
+        .ok_or_else(|| Error::Input(text!("index is {index}, past the end of the list")))
 }
 
 unsafe fn with_method(

@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 
+mod arithmetic;
 mod boundary;
 mod communicator;
 mod control;

@@ -9,9 +9,9 @@ use std::fmt::Display;
 
 fn check<T>(pointer: *const T, name: &dyn Display) -> Result<()> {
     if pointer.is_null() {
-        Err(Error::Input(format!("{name} is NULL")))
+        Err(Error::Input(text!("{name} is NULL")))
     } else if !pointer.is_aligned() {
-        Err(Error::Input(format!(
+        Err(Error::Input(text!(
             "{name} is at {pointer:p}, not aligned to {} bytes",
             align_of::<T>()
         )))
@@ -22,16 +22,14 @@ fn check<T>(pointer: *const T, name: &dyn Display) -> Result<()> {
 
 pub(super) fn count(value: i64, name: impl Display) -> Result<usize> {
     usize::try_from(value)
-        .map_err(|_| Error::Input(format!("{name} is {value}; it cannot be negative")))
+        .map_err(|_| Error::Input(text!("{name} is {value}; it cannot be negative")))
 }
 
 fn check_extent<T>(elements: u128, name: &dyn Display) -> Result<()> {
     if elements <= (isize::MAX as usize / size_of::<T>()) as u128 {
         return Ok(());
     }
-    Err(Error::Range(format!(
-        "{name} spans {elements} elements, which overflows the address space"
-    )))
+    Err(Error::Range(text!("{name} spans {elements} elements, which overflows the address space")))
 }
 
 pub(super) unsafe fn reference<'a, T>(pointer: *const T, name: impl Display) -> Result<&'a T> {
@@ -131,9 +129,10 @@ pub(super) unsafe fn matrix_mut<'a>(
     let mut reach = 0;
     for (stride, len) in steps.into_iter().filter(|&(_, len)| len > 1 && rows > 0 && cols > 0) {
         if stride <= reach {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{name} is {rows} x {cols} with strides {} and {}, so its entries overlap",
-                layout[2], layout[3]
+                layout[2],
+                layout[3]
             )));
         }
         reach = stride * (len - 1);

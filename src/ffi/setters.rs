@@ -32,7 +32,7 @@ impl OptionRow {
             Access::Text(..) => "text",
             Access::Matrix(_) => "a matrix (kantor_set_matrix sets it; it cannot be read back)",
         };
-        Error::Option(format!("option {} holds {holds}", self.name.to_string_lossy()))
+        Error::Option(text!("option {} holds {holds}", self.name.to_string_lossy()))
     }
 
     /// `whole` is the value as an integer, if it is one.
@@ -50,7 +50,7 @@ impl OptionRow {
             (Access::Int(limits, _, set), Some(whole)) => {
                 limits.check(&name, value).and_then(|()| set(engine, whole))
             }
-            _ => Err(Error::Option(format!("{}, not {value:?}", self.wrong_type()))),
+            _ => Err(Error::Option(text!("{}, not {value:?}", self.wrong_type()))),
         }
     }
 }
@@ -62,9 +62,16 @@ pub unsafe extern "C" fn kantor_set_real(
     option: *const c_char,
     value: f64,
 ) -> i32 {
-    let whole = (value.trunc() == value).then_some(value as i64);
     // SAFETY: the caller's contract.
-    unsafe { with_option(s, option, |state, row| row.set_number(&mut *state.engine, value, whole)) }
+    unsafe {
+        with_option(s, option, |state, row| {
+            row.set_number(
+                &mut *state.engine,
+                value,
+                (value.trunc() == value).then_some(value as i64),
+            )
+        })
+    }
 }
 
 /// Sets a numeric option. Flags are 0 or 1.
@@ -98,7 +105,7 @@ pub unsafe extern "C" fn kantor_set_text(
                 choices.iter().position(|choice| choice.to_bytes() == value.as_bytes())
             else {
                 let name = row.name.to_string_lossy();
-                return Err(Error::Option(format!(
+                return Err(Error::Option(text!(
                     "option {name} is {value:?}; it must be one of {choices:?}"
                 )));
             };

@@ -46,6 +46,8 @@ pub const KANTOR_ERROR_INTERNAL: i32 = -13;
 pub const KANTOR_ERROR_MODEL: i32 = -14;
 /// The communicator reported a failure, or the ranks did not make the same calls.
 pub const KANTOR_ERROR_COMMUNICATION: i32 = -15;
+/// The call was stopped, and had no result within `grace_time`.
+pub const KANTOR_ERROR_ABANDONED: i32 = -16;
 
 pub(super) fn name(status: i32) -> &'static CStr {
     match status {
@@ -70,6 +72,7 @@ pub(super) fn name(status: i32) -> &'static CStr {
         KANTOR_ERROR_INTERNAL => c"error_internal",
         KANTOR_ERROR_MODEL => c"error_model",
         KANTOR_ERROR_COMMUNICATION => c"error_communication",
+        KANTOR_ERROR_ABANDONED => c"error_abandoned",
         _ => c"unknown",
     }
 }
@@ -98,6 +101,7 @@ pub(super) fn code(outcome: Result<Status, &Error>) -> i32 {
         Err(Error::Threads(_)) => KANTOR_ERROR_THREADS,
         Err(Error::Model(_)) => KANTOR_ERROR_MODEL,
         Err(Error::Communication(_)) => KANTOR_ERROR_COMMUNICATION,
+        Err(Error::Abandoned(_)) => KANTOR_ERROR_ABANDONED,
         Err(Error::Rank { cause, .. }) => code(Err(cause)),
     }
 }
@@ -123,14 +127,24 @@ impl Failure {
         name: &str,
         known: impl Iterator<Item = &'a CStr>,
     ) -> Self {
-        let likeness = |known: &str| strsim::jaro_winkler(known, &name.to_lowercase());
         let known = known.filter_map(|known| known.to_str().ok());
-        let nearest = known.max_by(|p, q| likeness(p).total_cmp(&likeness(q))).unwrap_or_default();
+        let nearest = known.max_by(|p, q| likeness(p, name).total_cmp(&likeness(q, name)));
+        let nearest = nearest.unwrap_or_default();
         Self::Interface(
             KANTOR_ERROR_NAME,
-            format!("{what} {name:?}; the nearest name is {nearest:?}"),
+            text!("{what} {name:?}; the nearest name is {nearest:?}"),
         )
     }
+}
+
+/// The share of neighbouring letters that two names have in common, found without allocating.
+fn likeness(known: &str, given: &str) -> f64 {
+    fn pairs(name: &str) -> impl Iterator<Item = (u8, u8)> {
+        let letters = name.bytes().map(|letter| letter.to_ascii_lowercase());
+        [0].into_iter().chain(letters.clone()).zip(letters)
+    }
+    let common = pairs(known).filter(|&pair| pairs(given).any(|other| other == pair));
+    common.count() as f64 / (known.len() + given.len()) as f64
 }
 
 impl From<Error> for Failure {

@@ -1,5 +1,6 @@
 //! Matrix views and measures as C holds them.
 
+use super::arithmetic::with_defaults;
 use super::pointers::{self, count};
 use crate::geometry::{Compressed, CostBlocks, Grid, Indices, Kind, Matrix, Measure, Values};
 use crate::runtime::{Error, Result};
@@ -210,7 +211,7 @@ impl kantor_matrix {
         match self.number(2) as u32 {
             flags if flags & !known == 0 => Ok(flags),
             flags => {
-                Err(Error::Input(format!("{name} has the flags {flags}, not all of which exist")))
+                Err(Error::Input(text!("{name} has the flags {flags}, not all of which exist")))
             }
         }
     }
@@ -225,7 +226,7 @@ impl kantor_matrix {
         if kind == 0 && *self == ABSENT {
             return Ok(None);
         } else if !(DENSE..=FACTORED).contains(&kind) {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{name} is no view: set it to zero, or make it with kantor_dense or the like"
             )));
         }
@@ -326,10 +327,10 @@ impl kantor_matrix {
                     .map(Matrix::from)
                 },
                 DENSE | SHAPE => Ok(Matrix::shape(size.0, size.1)),
-                _ => Err(Error::Input(format!("{name} must come from kantor_dense"))),
+                _ => Err(Error::Input(text!("{name} must come from kantor_dense"))),
             }
         });
-        Matrix::factored(left?, right?).map_err(|error| Error::Shape(format!("{name}: {error}")))
+        Matrix::factored(left?, right?).map_err(|error| Error::Shape(text!("{name}: {error}")))
     }
 
     unsafe fn decode_grid(&self, axes: usize, name: &dyn Display) -> Result<Matrix<'_>> {
@@ -363,9 +364,11 @@ impl CostBlocks for kantor_matrix {
         let user = self.address::<c_void>(1).cast_mut();
         let fill = fill.expect("checked when the view was read");
         // SAFETY: `out` holds rows * cols entries; the function is the caller's contract.
-        match unsafe { fill(user, first_row, rows, first_col, cols, out.as_mut_ptr()) } {
+        match with_defaults(|| unsafe {
+            fill(user, first_row, rows, first_col, cols, out.as_mut_ptr())
+        }) {
             0 => Ok(()),
-            code => Err(format!("it returned {code}")),
+            code => Err(text!("it returned {code}")),
         }
     }
 }
@@ -377,7 +380,7 @@ impl kantor_measure {
         reading: Reading,
     ) -> Result<Measure<'_>> {
         if self.reserved != [ABSENT; 2] {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{name}.reserved is not zero; set a measure to zero before filling it"
             )));
         }

@@ -71,10 +71,10 @@ impl Blockers {
             } else if asked - offered > slack {
                 let first = self.by_potential[0];
                 let targets = match rank {
-                    0 => format!("target[{first}] needs"),
-                    _ => format!("target[{first}] and {rank} more need"),
+                    0 => text!("target[{first}] needs"),
+                    _ => text!("target[{first}] and {rank} more need"),
                 };
-                return Err(Error::Infeasible(format!(
+                return Err(Error::Infeasible(text!(
                     "the problem is infeasible: {targets} a mass of {asked:?}, but the cost's \
                      forbidden pairs let only {offered:?} get there"
                 )));
@@ -85,7 +85,7 @@ impl Blockers {
 }
 
 pub fn too_little_moves() -> Error {
-    Error::Infeasible(
-        "the problem is infeasible: the cost's forbidden pairs let less mass move than must".into(),
-    )
+    Error::Infeasible(text!(
+        "the problem is infeasible: the cost's forbidden pairs let less mass move than must"
+    ))
 }

@@ -81,31 +81,32 @@ impl Compressed<'_> {
 
     fn check(&self, name: &dyn Display) -> Result<()> {
         let (outer, inner) = if self.by_columns { ("col", "row") } else { ("row", "col") };
-        let refuse = |message| Err(Error::Input(format!("{name}: {message}")));
+        let refuse = |message| Err(Error::Input(text!("{name}: {message}")));
         let (base, count) = (self.base, self.indices.len());
-        if self.starts.get(0) != base {
-            return refuse(format!(
-                "{outer}_start[0] is {}; it must be {base}",
-                self.starts.get(0)
+        if self.starts.len() == 0 {
+            return refuse(text!(
+                "{outer}_start is empty; it has an entry more than there are {outer}s"
             ));
+        } else if self.starts.get(0) != base {
+            return refuse(text!("{outer}_start[0] is {}; it must be {base}", self.starts.get(0)));
         }
         for k in 1..self.starts.len() {
             let (before, start) = (self.starts.get(k - 1), self.starts.get(k));
             if start < before {
-                return refuse(format!(
+                return refuse(text!(
                     "{outer}_start[{k}] is {start}, below the {before} before it"
                 ));
             }
         }
         let (stated, values) = (self.starts.get(self.outer()) - base, self.values.len());
         if stated != count as i128 || values != count {
-            return refuse(format!(
+            return refuse(text!(
                 "{outer}_start counts {stated} entries, but there are {count} indices and {values} values"
             ));
         }
         let allowed = base..base + self.inner as i128;
         match (0..count).find(|&k| !allowed.contains(&self.indices.get(k))) {
-            Some(k) => refuse(format!(
+            Some(k) => refuse(text!(
                 "{inner}[{k}] is {}, out of the range {base} to {}",
                 self.indices.get(k),
                 allowed.end - 1
@@ -248,7 +249,7 @@ impl SparseRows {
             row.sort_unstable_by_key(|entry| entry.0);
             if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
                 let (j, first, second) = (pair[0].0, pair[0].1, pair[1].1);
-                let message = format!("{name}[{i}, {j}] is repeated, as {first:?} and {second:?}");
+                let message = text!("{name}[{i}, {j}] is repeated, as {first:?} and {second:?}");
                 return Err(Error::Input(message));
             }
         }

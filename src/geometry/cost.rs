@@ -221,16 +221,16 @@ impl<'a> Cost<'a> {
             return Ok(());
         }
         Err(if from_points {
-            Error::Range(format!(
+            Error::Range(text!(
                 "the cost from source.points[{i}] to target.points[{j}] overflows: it is {cost:?}, \
                  past {MAX_COST:e}. Scale the points down or lower the power"
             ))
         } else if cost.is_finite() {
-            Error::Range(format!(
+            Error::Range(text!(
                 "cost[{i}, {j}] is {cost:?}, past the limit of {MAX_COST:e}; +inf forbids a pair"
             ))
         } else {
-            Error::Input(format!(
+            Error::Input(text!(
                 "cost[{i}, {j}] is {cost}; a cost must be finite, or +inf to forbid the pair"
             ))
         })
@@ -251,7 +251,7 @@ fn call(
     // An entry that the callback leaves unwritten must be refused, not read as a stale cost.
     out.fill(f64::NAN);
     blocks.fill(rows.clone(), cols.clone(), out).map_err(|cause| {
-        Error::Callback(format!(
+        Error::Callback(text!(
             "the cost callback failed from cost[{}, {}] to cost[{}, {}]: {cause}",
             rows.start,
             cols.start,

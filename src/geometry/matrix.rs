@@ -113,14 +113,14 @@ impl<'a> Matrix<'a> {
         let (left, right) = (left.into(), right.into());
         let ((rows, rank), (cols, other)) = (left.size(), right.size());
         match (left.0, right.0) {
-            _ if rank != other || rank == 0 => Err(Error::Shape(format!(
+            _ if rank != other || rank == 0 => Err(Error::Shape(text!(
                 "the factors have {rank} and {other} columns; they must have the same, and at least 1"
             ))),
             (Kind::F64(left), Kind::F64(right)) => Ok(Self(Kind::Factored(left, right))),
             (Kind::Shape { .. }, Kind::Shape { .. }) => {
                 Ok(Self(Kind::Shape { rows, cols, nonzeros: None, rank: Some(rank) }))
             }
-            _ => Err(Error::Input(format!(
+            _ => Err(Error::Input(text!(
                 "the factors are {left:?} and {right:?}; both must be dense doubles"
             ))),
         }
@@ -167,12 +167,12 @@ impl<'a> Matrix<'a> {
     pub(crate) fn vector_len(&self, name: impl fmt::Display) -> Result<usize> {
         match self.size() {
             (len, 1) | (1, len) => Ok(len),
-            (rows, cols) => Err(Error::Shape(format!("{name} is {rows} x {cols}, not a vector"))),
+            (rows, cols) => Err(Error::Shape(text!("{name} is {rows} x {cols}, not a vector"))),
         }
     }
 
     pub(crate) fn wrong_kind(&self, name: impl fmt::Display, wanted: &str) -> Error {
-        Error::Input(format!("{name} is {self:?}; it must be {wanted}"))
+        Error::Input(text!("{name} is {self:?}; it must be {wanted}"))
     }
 
     /// Copies a vector of the length of `out`.
@@ -207,7 +207,7 @@ impl<'a> Matrix<'a> {
         let (rows, cols) = self.size();
         match (0..rows).find_map(|i| (0..cols).find_map(|k| Some((i, k, is_bad(i, k)?)))) {
             Some((i, k, x)) => {
-                Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
+                Err(Error::Input(text!("{name}[{i}, {k}] is {x}; it must be finite")))
             }
             None => Ok(()),
         }
@@ -243,7 +243,7 @@ impl<'a> Matrix<'a> {
         let Some(at) = out.iter().position(|x| !x.is_finite()) else { return Ok(()) };
         let d = self.size().1;
         let (i, k, x) = (rows.start + at / d, at % d, out[at]);
-        Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
+        Err(Error::Input(text!("{name}[{i}, {k}] is {x}; it must be finite")))
     }
 }
 
@@ -282,7 +282,7 @@ impl Grid<'_> {
         let d = self.counts.len();
         for (name, values) in [("origin", self.origin), ("spacing", self.spacing)] {
             if let Some(len) = values.map(<[f64]>::len).filter(|&len| len != d) {
-                let message = format!("{points} has {d} axes, but its {name} has {len}");
+                let message = text!("{points} has {d} axes, but its {name} has {len}");
                 return Err(Error::Shape(message));
             }
         }

@@ -53,14 +53,14 @@ impl<'a> Measure<'a> {
     pub(crate) fn len(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
         let by_points = self.points.map(|points| points.size().0);
         let Some(len) = by_cost.map(|(len, _)| len).or(by_points) else {
-            return Err(Error::Input(format!("{side}.points is absent, and no cost is given")));
+            return Err(Error::Input(text!("{side}.points is absent, and no cost is given")));
         };
         let disagree = |field, count, unit| {
             Error::Shape(match by_cost {
                 Some((_, axis)) => {
-                    format!("{side}.{field} has {count} {unit}, but the cost has {len} {axis}")
+                    text!("{side}.{field} has {count} {unit}, but the cost has {len} {axis}")
                 }
-                None => format!("{side}.{field} has {count} {unit}, but there are {len} points"),
+                None => text!("{side}.{field} has {count} {unit}, but there are {len} points"),
             })
         };
         if let Some(count) = by_points.filter(|&count| count != len) {
@@ -78,9 +78,9 @@ impl<'a> Measure<'a> {
 
 pub fn check_count(count: usize, side: &str, unit: &str) -> Result<usize> {
     match count {
-        0 => Err(Error::Input(format!("{side} is empty: it has 0 {unit}"))),
+        0 => Err(Error::Input(text!("{side} is empty: it has 0 {unit}"))),
         1..=MAX_COUNT => Ok(count),
-        _ => Err(Error::Range(format!("{side} has {count} {unit}; the limit is {MAX_COUNT}"))),
+        _ => Err(Error::Range(text!("{side} has {count} {unit}; the limit is {MAX_COUNT}"))),
     }
 }
 
@@ -167,7 +167,7 @@ impl<'a> Inputs<'a> {
             return Err(cost.wrong_kind("cost", "absent, since this method works on the points"));
         }
         if let Some(side) = self.sides().iter().position(|side| side.points.is_none()) {
-            return Err(Error::Input(format!("{}.points is absent", SIDES[side])));
+            return Err(Error::Input(text!("{}.points is absent", SIDES[side])));
         }
         self.shape()
     }
@@ -190,7 +190,7 @@ impl<'a> Inputs<'a> {
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
         if d != other {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "source.points has {d} columns and target.points has {other}; they must have the \
                  same dimension"
             )));

@@ -88,7 +88,7 @@ impl Clouds {
     ) -> Result<()> {
         let (metric, d) = (self.ground.metric, self.d);
         if metric == Metric::GreatCircle && d == 1 {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "{} has 1 column; great_circle needs latitude and longitude, or a direction of 3 or more",
                 names[0]
             )));
@@ -293,7 +293,7 @@ fn read(
     if metric == Metric::GreatCircle && d == 2 {
         // Latitudes that were rounded through f32 pass the pole by a little.
         if let Some(k) = (0..count).find(|k| out[2 * k].abs() > FRAC_PI_2 + 1e-6) {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{name}[{}, 0] is {:?}, which is no latitude: great_circle takes latitude \
                  and longitude in radians",
                 rows.start + k,
@@ -309,7 +309,7 @@ fn read(
         for (i, point) in rows.zip(out.chunks_exact_mut(d)) {
             let largest = point.iter().fold(0.0, |largest, x| x.abs().max(largest));
             if largest == 0.0 {
-                let message = format!("{name}[{i}] is the zero vector, which has no angle");
+                let message = text!("{name}[{i}] is the zero vector, which has no angle");
                 return Err(Error::Input(message));
             }
             let length = point.iter().map(|x| (x / largest).powi(2)).sum::<f64>().sqrt();

@@ -97,7 +97,7 @@ impl Sample {
                     .zip(self.origin.iter().cycle())
                     .for_each(|(x, origin)| *x -= origin);
             }
-            self.largest = self.largest.max(simd::active().magnitude(rows));
+            self.largest = self.largest.max(simd::active().largest(rows));
             if layout == Layout::Panels {
                 into_panel(&self.staging[..count * d], out.as_chunks_mut().0);
             }
@@ -105,12 +105,18 @@ impl Sample {
         Ok(())
     }
 
-    /// Takes the median of a few points in each coordinate where it dwarfs their spread.
+    /// Takes the median of a few points in each coordinate where it dwarfs their spread. They are
+    /// spaced by weight, since points that have next to none may lie anywhere.
     fn find_origin(&mut self, points: &Matrix<'_>, side: &str) -> Result<bool> {
         const FAR: f64 = 1024.0;
         let (count, d) = (self.len.min(PANEL - 1), self.dimension());
+        let weights = &self.weights[..if self.uniform.is_some() { 0 } else { self.len }];
+        let (step, mut next, mut reached) = (simd::active().total(weights) / count as f64, 0, 0.0);
         for (k, out) in self.staging.chunks_exact_mut(d).take(count).enumerate() {
-            let i = k * self.len / count;
+            while next < weights.len() && reached <= (k as f64 + 0.5) * step {
+                (next, reached) = (next + 1, reached + weights[next]);
+            }
+            let i = if weights.is_empty() { k * self.len / count } else { next - 1 };
             points.read_points(side, i..i + 1, out)?;
         }
         for (axis, origin) in self.origin.iter_mut().enumerate() {

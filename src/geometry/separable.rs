@@ -80,7 +80,7 @@ pub struct Stages {
 impl Stages {
     pub fn fit(&mut self, room: &mut Room, size: GridRoom) -> Result<()> {
         let Self { tensors: [first, second], lines, terms } = self;
-        fit_products(room);
+        fit_products(room)?;
         room.fit_each([first, second, lines, terms], size.tensor)
     }
 }

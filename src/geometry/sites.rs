@@ -1,7 +1,8 @@
 //! Points of few dimensions, in an order that keeps neighbours together.
 
 use super::{Clouds, Measure};
-use crate::simd::lesser;
+use crate::runtime::Team;
+use crate::simd::{greater, lesser};
 use faer::MatRef;
 
 /// The most coordinates of a site. Those that a point lacks are zero.
@@ -41,7 +42,7 @@ impl Site {
     /// The least and the greatest coordinates.
     pub fn corners(sites: impl Iterator<Item = Self>) -> [[f64; AXES]; 2] {
         sites.fold([[f64::MAX; AXES], [f64::MIN; AXES]], |[low, high], Self { at, .. }| {
-            [[0, 1, 2].map(|k| lesser(at[k], low[k])), [0, 1, 2].map(|k| -lesser(-at[k], -high[k]))]
+            [[0, 1, 2].map(|k| lesser(at[k], low[k])), [0, 1, 2].map(|k| greater(at[k], high[k]))]
         })
     }
 
@@ -56,9 +57,11 @@ impl Site {
     }
 
     /// Halves the sites along their widest axis, again and again.
-    pub fn arrange(sites: &mut [Self]) {
+    pub fn arrange(sites: &mut [Self], team: Team<'_>) {
         if sites.len() <= KIN {
             return;
+        } else if sites.len() > 1 << 14 {
+            team.poll();
         }
         let [low, high] = Self::corners(sites.iter().copied());
         let widest = (0..AXES).max_by(|&p, &q| (high[p] - low[p]).total_cmp(&(high[q] - low[q])));
@@ -66,7 +69,7 @@ impl Site {
         let middle = sites.len().div_ceil(run) / 2 * run;
         sites.select_nth_unstable_by(middle, |p, q| p.at[axis].total_cmp(&q.at[axis]));
         let (before, after) = sites.split_at_mut(middle);
-        Self::arrange(before);
-        Self::arrange(after);
+        Self::arrange(before, team);
+        Self::arrange(after, team);
     }
 }

@@ -32,7 +32,7 @@ impl Form {
         let (len, form) = match (measure.structure, measure.points) {
             (Some(structure), _) => match structure.size() {
                 (rows, cols) if rows != cols => {
-                    return Err(Error::Shape(format!(
+                    return Err(Error::Shape(text!(
                         "{side}.structure is {rows} x {cols}; it must be square"
                     )));
                 }
@@ -50,7 +50,7 @@ impl Form {
                 Self::Points { d: super::check_count(points.size().1, side, "coordinates")? },
             ),
             (None, None) => {
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "{side}.structure and {side}.points are both absent"
                 )));
             }
@@ -63,7 +63,7 @@ impl Form {
             [("weights", weights), ("features", measure.features.map(|features| features.size().0))]
         {
             if let Some(count) = count.filter(|&count| count != len) {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "{side}.{field} is for {count} nodes, but there are {len}"
                 )));
             }
@@ -194,7 +194,7 @@ impl Structure {
         let (simd, len) = (simd::active(), self.len);
         let largest = |values: &[f64]| match simd.magnitude(values) {
             total if total == 0.0 || total.is_nan() => total,
-            _ => Some(simd.span(values)).map_or(0.0, |(low, high)| high.max(-low)),
+            _ => simd.largest(values),
         };
         (self.largest, self.is_symmetric) = match self.form {
             Form::Sparse { .. } => {
@@ -218,13 +218,13 @@ impl Structure {
         }
         match self.find(|x| !x.is_finite()).filter(|_| !matches!(self.form, Form::Points { .. })) {
             None => {
-                Err(Error::Range(format!("the entries of {name} overflow; scale the input down")))
+                Err(Error::Range(text!("the entries of {name} overflow; scale the input down")))
             }
-            Some((i, k, f64::INFINITY)) => Err(Error::Input(format!(
+            Some((i, k, f64::INFINITY)) => Err(Error::Input(text!(
                 "{name}[{i}, {k}] is inf. If these are shortest paths, the graph is disconnected; give such pairs a finite distance"
             ))),
             Some((i, k, x)) => {
-                Err(Error::Input(format!("{name}[{i}, {k}] is {x}; it must be finite")))
+                Err(Error::Input(text!("{name}[{i}, {k}] is {x}; it must be finite")))
             }
         }
     }
@@ -441,7 +441,7 @@ fn symmetrise(values: &mut [f64], len: usize, slack: f64) -> bool {
         })
     };
     let widest = pairs().fold(0.0, |widest, (below, above)| {
-        -simd::lesser(-widest, -(values[below] - values[above]).abs())
+        simd::greater(widest, (values[below] - values[above]).abs())
     });
     if widest > 0.0 && widest <= slack {
         pairs().for_each(|(below, above)| {

@@ -17,7 +17,7 @@ pub struct Balance {
 impl Balance {
     pub fn new([source, target]: [f64; 2], normalize: bool) -> Result<Self> {
         if !normalize && (source - target).abs() > BALANCE * source.max(target) {
-            return Err(Error::Unbalanced(format!(
+            return Err(Error::Unbalanced(text!(
                 "source.weights total {source:?} and target.weights total {target:?}, but balanced \
                  transport needs totals within {BALANCE:e} of each other. Set the option normalize \
                  to scale both to 1, or for unbalanced transport source_penalty and target_penalty \
@@ -49,7 +49,7 @@ pub fn check_mass(mass: f64, [source, target]: [f64; 2]) -> Result<f64> {
     if mass <= most * (1.0 + BALANCE) {
         return Ok(mass.min(most));
     }
-    Err(Error::Option(format!(
+    Err(Error::Option(text!(
         "option mass is {mass:?}, but the weights total {source:?} and {target:?}; it must be \
          above 0 and at most {most:?}"
     )))
@@ -129,7 +129,7 @@ fn read_spread_masses(
     let mut total = Sum::default();
     for (i, &weight) in out.iter().enumerate() {
         if !(0.0..f64::INFINITY).contains(&weight) {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{name}[{i}] is {weight:?}; weights must be finite and not negative"
             )));
         }
@@ -137,10 +137,10 @@ fn read_spread_masses(
     }
     let (total, limits) = (ranks.total(total.value()), Limits::POSITIVE);
     if total == 0.0 {
-        return Err(Error::Input(format!("{name} total 0; some weight must be positive")));
+        return Err(Error::Input(text!("{name} total 0; some weight must be positive")));
     }
     if !(limits.min..=limits.max).contains(&total) {
-        return Err(Error::Range(format!("{name} total {total:?}; it must be {limits}")));
+        return Err(Error::Range(text!("{name} total {total:?}; it must be {limits}")));
     }
     Ok(total)
 }

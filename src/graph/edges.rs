@@ -3,6 +3,10 @@
 use super::{EdgeWeight, GraphBuilder};
 use crate::geometry::{Clouds, Form, Ground, Kind, Matrix, Measure, Shape, SparseRows};
 use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::simd;
+
+/// Reading more pairs would take hours.
+const MAX_DENSE_NODES: usize = 3_000_000;
 
 /// Its two ends, and its weight.
 pub type Edge = (u32, u32, f64);
@@ -19,7 +23,7 @@ impl GraphBuilder {
         if measure.structure.is_none() || self.edge_weight == EdgeWeight::Distance {
             let points =
                 measure.points.filter(|points| points.size().0 == len && points.size().1 > 0);
-            let points = points.ok_or_else(|| Error::Shape(format!("edge_weight is distance, so {name}.points must have a row for each of the {len} nodes")))?;
+            let points = points.ok_or_else(|| Error::Shape(text!("edge_weight is distance, so {name}.points must have a row for each of the {len} nodes")))?;
             clouds.fit(
                 &mut Room::allocating(),
                 Shape::of_points(len, len, points.size().1),
@@ -28,7 +32,7 @@ impl GraphBuilder {
             clouds.load_named([points; 2], [&format_args!("{name}.points"); 2])?;
         }
         let (mut edges, count) = match measure.structure {
-            Some(structure) => given(structure, name)?,
+            Some(structure) => given(structure, name, team)?,
             None => neighbours(&clouds, len, self.neighbors.min(len - 1), team)?,
         };
         for (i, k, weight) in &mut edges[..count] {
@@ -39,7 +43,7 @@ impl GraphBuilder {
                     *weight = clouds.entry(*i as usize, *k as usize)
                 }
                 _ => {
-                    return Err(Error::Input(format!(
+                    return Err(Error::Input(text!(
                         "{name}.structure[{i}, {k}] is {weight:?}; an edge must be finite and not negative"
                     )));
                 }
@@ -56,7 +60,7 @@ pub fn undirected(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<S
     let links = (0..len).flat_map(|i| {
         given.row(i).filter(move |edge| edge.0 != i).map(move |(k, x)| (i as u32, k as u32, x))
     });
-    let mut edges: Buffer<Edge> = new_buffer(2 * links.clone().count())?;
+    let mut edges: Buffer<Edge> = Buffer::zeroed(2 * links.clone().count())?;
     edges
         .chunks_mut(2)
         .zip(links)
@@ -65,11 +69,6 @@ pub fn undirected(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<S
     team.poll();
     let count = merge(&mut edges, f64::max);
     SparseRows::pack(len, &edges[..count])
-}
-
-pub fn new_buffer<T: bytemuck::Zeroable>(len: usize) -> Result<Buffer<T>> {
-    let mut buffer = Buffer::default();
-    Room::allocating().fit(&mut buffer, len).map(|()| buffer)
 }
 
 /// Sorts the edges, and merges those with the same ends. Returns how many remain.
@@ -86,12 +85,16 @@ pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64) -> usize {
     count
 }
 
-fn given(structure: Matrix<'_>, name: &str) -> Result<(Buffer<Edge>, usize)> {
+fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Edge>, usize)> {
     let (len, name, mut rows) =
         (structure.size().0, format_args!("{name}.structure"), SparseRows::default());
     if let Kind::Sparse(input) = structure.0 {
         rows.fit(&mut Room::allocating(), len, input.indices.len())?;
         rows.load(&input, &name)?;
+    } else if len > MAX_DENSE_NODES {
+        return Err(Error::Range(text!(
+            "{name} has {len} rows; past {MAX_DENSE_NODES}, it must be sparse"
+        )));
     }
     let for_each = |visit: &mut dyn FnMut(Edge)| {
         let mut keep = |i: usize, k: usize, weight: f64| {
@@ -99,7 +102,7 @@ fn given(structure: Matrix<'_>, name: &str) -> Result<(Buffer<Edge>, usize)> {
                 visit((i as u32, k as u32, weight))
             }
         };
-        let cells = (0..len).flat_map(|i| (0..len).map(move |k| (i, k)));
+        let cells = (0..len).inspect(|_| _ = team.poll()).flat_map(|i| (0..len).map(move |k| (i, k)));
         match structure.0 {
             Kind::Sparse(_) => {
                 (0..len).for_each(|i| rows.row(i).for_each(|(k, weight)| keep(i, k, weight)))
@@ -112,7 +115,7 @@ fn given(structure: Matrix<'_>, name: &str) -> Result<(Buffer<Edge>, usize)> {
     };
     let mut count = 0;
     for_each(&mut |_| count += 1)?;
-    let (mut edges, mut at) = (new_buffer(count)?, 0);
+    let (mut edges, mut at) = (Buffer::zeroed(count)?, 0);
     for_each(&mut |edge| (edges[at], at) = (edge, at + 1))?;
     Ok((edges, count))
 }
@@ -124,26 +127,32 @@ fn neighbours(
     count: usize,
     team: Team<'_>,
 ) -> Result<(Buffer<Edge>, usize)> {
-    let mut edges: Buffer<Edge> = new_buffer((2 * count).saturating_mul(len))?;
-    let scratch = std::iter::repeat_with(|| (vec![0.0; len], Vec::with_capacity(len)));
-    team.share(
-        scratch,
+    let mut edges: Buffer<Edge> = Buffer::zeroed((2 * count).saturating_mul(len))?;
+    team.try_share(
+        std::iter::repeat_with(<(Buffer<f64>, Buffer<u32>)>::default),
         edges.chunks_mut(2 * count.max(1)).enumerate(),
         |team, (distances, others), (i, edges)| {
             if team.poll().is_some() {
-                return;
+                return Ok(());
             }
+            Room::allocating().fit(distances, len)?;
+            Room::allocating().fit(others, len - 1)?;
             clouds.fill(i..i + 1, 0..len, distances);
-            others.clear();
-            others.extend((0..len as u32).filter(|&k| k as usize != i));
+            if simd::active().largest(distances).is_infinite() {
+                return Err(Error::Range(text!(
+                    "the distances from point [{i}] overflow; scale the points down"
+                )));
+            }
+            others.iter_mut().zip(0..).for_each(|(other, k)| *other = k + u32::from(k >= i as u32));
             others.select_nth_unstable_by(count - 1, |&k, &l| {
                 distances[k as usize].total_cmp(&distances[l as usize]).then(k.cmp(&l))
             });
-            for (pair, &k) in edges.chunks_mut(2).zip(&*others) {
+            for (pair, &k) in edges.chunks_mut(2).zip(&**others) {
                 pair.copy_from_slice(&[(i as u32, k, 1.0), (k, i as u32, 1.0)]);
             }
+            Ok(())
         },
-    );
+    )?;
     let count = merge(&mut edges, f64::max);
     Ok((edges, count))
 }

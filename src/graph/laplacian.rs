@@ -1,6 +1,6 @@
 //! The Laplacian of a graph, and its heat kernel.
 
-use super::edges::{Edge, merge, new_buffer};
+use super::edges::{Edge, merge};
 use crate::geometry::SparseRows;
 use crate::runtime::{Buffer, Decomposer, Error, Result, Room, multiply, view, view_mut};
 
@@ -11,7 +11,7 @@ const MAX_HEAT_NODES: usize = 10_000;
 pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
     let len = edges.len();
     let (mut entries, mut degrees): (Buffer<Edge>, Buffer<f64>) =
-        (new_buffer(2 * edges.values.len() + len)?, new_buffer(len)?);
+        (Buffer::zeroed(2 * edges.values.len() + len)?, Buffer::zeroed(len)?);
     let links = || {
         (0..len).flat_map(|i| {
             edges
@@ -40,12 +40,12 @@ pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
 pub fn heat(laplacian: &SparseRows, time: f64) -> Result<Buffer<f64>> {
     let len = laplacian.len();
     if len > MAX_HEAT_NODES {
-        return Err(Error::Range(format!(
+        return Err(Error::Range(text!(
             "the graph has {len} nodes; the limit of heat_kernel is {MAX_HEAT_NODES}"
         )));
     }
     let (mut dense, mut vectors, mut values) =
-        (new_buffer(len * len)?, new_buffer(len * len)?, new_buffer(len)?);
+        (Buffer::zeroed(len * len)?, Buffer::zeroed(len * len)?, Buffer::zeroed(len)?);
     let unit = laplacian.values.iter().fold(f64::MIN_POSITIVE, |largest, x| x.max(largest));
     (0..len).for_each(|i| laplacian.row(i).for_each(|(k, x)| dense[i * len + k] = x / unit));
     let mut decomposer = Decomposer::default();

@@ -149,9 +149,9 @@ impl GraphBuilder {
         Limits::COUNT.check("neighbors", self.neighbors as f64)?;
         Self::NODES.check("nodes", self.nodes.max(1) as f64)?;
         if self.nodes > 0 && self.edge_weight == EdgeWeight::Distance {
-            return Err(Error::Option(
-                "option edge_weight is distance, but a sample has no points".into(),
-            ));
+            return Err(Error::Option(text!(
+                "option edge_weight is distance, but a sample has no points"
+            )));
         }
         Self::LENGTH.check("heat_time", self.heat_time)?;
         Self::LENGTH.check("unreachable", self.unreachable.unwrap_or(0.0))
@@ -180,10 +180,11 @@ impl GraphBuilder {
         });
         let mut entries = match self.representation {
             _ if !total.is_finite() => {
-                return Err(Error::Range(format!(
+                return Err(Error::Range(text!(
                     "the degrees of {name} overflow; scale the edges down"
                 )));
             }
+            _ if team.poll().is_some() => Entries::Sparse(edges),
             Representation::Adjacency => Entries::Sparse(edges),
             Representation::ShortestPaths => {
                 Entries::Dense(paths::shortest(&edges, self.unreachable, name, team)?)

@@ -1,6 +1,6 @@
 //! Graphs drawn from a graphon, in time that grows with their edges (Batagelj and Brandes).
 
-use super::edges::{Edge, merge, new_buffer};
+use super::edges::{Edge, merge};
 use crate::geometry::{Form, Ground, Measure, SparseRows, Structure, read_weights};
 use crate::runtime::{Buffer, Error, Result, Room, Stream, Team};
 
@@ -21,7 +21,7 @@ pub fn draw(
         total += *bound;
         *bound = total;
     }
-    let mut line = new_buffer(size)?;
+    let mut line = Buffer::zeroed(size)?;
     blocks.iter_mut().for_each(|weight| *weight /= total);
     let mut expect = |counts: &[f64]| {
         (0..size)
@@ -32,12 +32,12 @@ pub fn draw(
     };
     let expected = expect(&blocks) * (len as f64).powi(2);
     if expected > MAX_ENTRIES {
-        return Err(Error::Range(format!(
+        return Err(Error::Range(text!(
             "a graph of {len} nodes from {name} would have about {expected:.1e} entries; the limit is {MAX_ENTRIES:e}"
         )));
     }
     // By block, and then by node.
-    let mut nodes: Buffer<(u32, u32)> = new_buffer(len)?;
+    let mut nodes: Buffer<(u32, u32)> = Buffer::zeroed(len)?;
     blocks.fill(0.0);
     for (i, node) in nodes.iter_mut().enumerate() {
         let place = stream.unit() * total;
@@ -48,7 +48,7 @@ pub fn draw(
     let expected = expect(&blocks);
     // Twenty standard deviations are never passed.
     let (mut edges, mut count) =
-        (new_buffer::<Edge>((expected + 30.0 * expected.sqrt()) as usize + 200)?, 0);
+        (Buffer::<Edge>::zeroed((expected + 30.0 * expected.sqrt()) as usize + 200)?, 0);
     let groups = || nodes.chunk_by(|p, q| p.0 == q.0);
     for rows in groups() {
         let chances = graphon.row(rows[0].0 as usize, false, &mut line);
@@ -82,17 +82,17 @@ pub fn draw(
 fn read(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<(Structure, Buffer<f64>)> {
     let given = measure
         .structure
-        .ok_or_else(|| Error::Input(format!("{name}.structure is absent; it is the graphon")))?;
+        .ok_or_else(|| Error::Input(text!("{name}.structure is absent; it is the graphon")))?;
     let (size, form) = Form::of(&Measure { features: None, ..*measure }, name)?;
     if form.rank() > 0 {
         return Err(given.wrong_kind(format_args!("{name}.structure"), "dense or sparse"));
     }
-    let (mut graphon, mut weights) = (Structure::default(), new_buffer(size)?);
+    let (mut graphon, mut weights) = (Structure::default(), Buffer::zeroed(size)?);
     graphon.fit(&mut Room::allocating(), size, form, Ground::default())?;
     graphon.load(measure, name, team)?;
     read_weights(measure, name, &mut weights)?;
     match graphon.find(|x| !(0.0..=1.0).contains(&x)) {
-        Some((j, l, x)) => Err(Error::Input(format!(
+        Some((j, l, x)) => Err(Error::Input(text!(
             "{name}.structure[{j}, {l}] is {x:?}; the chance of an edge must be from 0 to 1"
         ))),
         None => Ok((graphon, weights)),

@@ -34,7 +34,7 @@ impl Scratch {
     pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
         let (longer, rank) =
             (shape.n.max(shape.m), shape.forms[0].rank().max(shape.forms[1].rank()));
-        fit_products(room);
+        fit_products(room)?;
         room.fit(&mut self.work, shape.entries())?;
         room.fit(&mut self.thin, rank.saturating_mul(longer.max(rank).max(Self::VECTORS)))?;
         room.fit_each(self.lines.each_mut(), longer)

@@ -72,7 +72,7 @@ impl LowRankSpace {
         }
         let width = forms[0].rank().max(forms[1].rank());
         room.fit(&mut structures.thin, width.saturating_mul(width.max(rank)))?;
-        fit_products(room);
+        fit_products(room)?;
         if method.is_fused {
             self.cost.fit(room, shape, [rank, LinearCost::USUAL_COST_RANK], options, threads)?;
         }
@@ -99,7 +99,7 @@ impl LowRankSpace {
             *own += 0.5 * simd::active().dot(sums, weights);
         }
         if !own.is_finite() {
-            return Err(Error::Range("the objective overflows; scale the structures down".into()));
+            return Err(Error::Range(text!("the objective overflows; scale the structures down")));
         }
         Ok(Balance::new(totals, call.options.normalize)?.mass)
     }

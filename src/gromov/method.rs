@@ -48,9 +48,9 @@ impl Workspace {
         problem.load(method, call, matches!(call.start, Start::Warm))?;
         problem.prepare(scratch);
         if !problem.magnitude.is_finite() {
-            return Err(Error::Range(
-                "the objective overflows; scale the weights or the structures down".into(),
-            ));
+            return Err(Error::Range(text!(
+                "the objective overflows; scale the weights or the structures down"
+            )));
         } else if !method.takes_epsilon() {
             return Ok(1.0);
         }
@@ -91,10 +91,10 @@ impl Workspace {
             [Some(d), Some(other)] if d == other => {
                 crate::geometry::check_count(d, "source.features", "columns")
             }
-            [Some(d), Some(other)] => Err(Error::Shape(format!(
+            [Some(d), Some(other)] => Err(Error::Shape(text!(
                 "source.features has {d} columns and target.features has {other}; they must have the same"
             ))),
-            [source, _] => Err(Error::Input(format!(
+            [source, _] => Err(Error::Input(text!(
                 "{}.features is absent, and no cost is given",
                 SIDES[usize::from(source.is_some())]
             ))),
@@ -130,13 +130,15 @@ impl Algorithm for Gromov {
             None => 0,
         };
         if self.loss == Loss::Absolute && n.saturating_mul(m) > MAX_UNSPLIT_ENTRIES {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "the plan is {n} x {m}, but the absolute loss takes at most {MAX_UNSPLIT_ENTRIES} entries; the square and kl losses take any number"
             )));
         } else if self.loss == Loss::Kl
             && (matches!(source, Form::Factored { .. }) || !target.is_dense())
         {
-            return Err(Error::Input("the kl loss needs a source.structure that is not factored, and a dense, positive target.structure".into()));
+            return Err(Error::Input(text!(
+                "the kl loss needs a source.structure that is not factored, and a dense, positive target.structure"
+            )));
         }
         let shape = Shape { forms: [source, target], ..Shape::of_points(n, m, d) };
         if self.is_low_rank() {

@@ -3,9 +3,8 @@
 use super::Loss;
 use crate::geometry::Matrix;
 use crate::lowrank::{LowRankStart, Settings};
-use crate::runtime::{Error, Limits, Result};
+use crate::runtime::{Arc, Error, Limits, Result};
 use crate::solver::Table;
-use std::sync::Arc;
 
 /// How `Gromov` descends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -171,7 +170,7 @@ impl Gromov {
     pub fn initial_plan<'a>(self, plan: impl Into<Matrix<'a>>) -> Result<Self> {
         let table = Table::copy("initial_plan", plan.into())?;
         match table.values.iter().position(|&mass| mass < 0.0) {
-            Some(at) => Err(Error::Input(format!(
+            Some(at) => Err(Error::Input(text!(
                 "initial_plan[{}, {}] is {:?}; a plan is not negative",
                 at / table.cols,
                 at % table.cols,
@@ -194,12 +193,12 @@ impl Gromov {
         if self.algorithm != ConditionalGradient
             && (self.algorithm == MirrorDescent) != self.is_relaxed
         {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option algorithm is {:?}, which does not solve the {problem} problem",
                 self.algorithm
             )));
         } else if self.sparsity > 0.0 && !self.is_relaxed {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option sparsity is set, but the {problem} problem has fixed weights"
             )));
         }
@@ -223,7 +222,9 @@ impl Gromov {
         };
         match start.filter(|_| self.loss == Loss::Square && self.initial_plan.is_none()) {
             Some(start) => Ok(Settings { start, ..self.low_rank }),
-            None => Err(Error::Option("the algorithm lowrank takes the square loss, the start auto or random, and no initial_plan".into())),
+            None => Err(Error::Option(text!(
+                "the algorithm lowrank takes the square loss, the start auto or random, and no initial_plan"
+            ))),
         }
     }
 

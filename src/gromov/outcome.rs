@@ -112,7 +112,9 @@ impl Outcome {
     fn structure_cost(&mut self, descent: &mut Descent, task: Task<'_>) -> f64 {
         let (problem, alpha) = (task.problem, task.problem.method.alpha);
         let tracked = descent.objective - descent.linear;
-        if tracked > 1e-3 * (problem.magnitude + descent.linear.abs()) && alpha > 0.0 {
+        // The running sums keep the rounding of every cost that the plan has paid on its way.
+        let paid = (1.0 - alpha) * problem.balance.mass * simd::active().largest(&problem.cost);
+        if tracked > 1e-3 * (problem.magnitude + descent.linear.abs() + 1e-2 * paid) && alpha > 0.0 {
             return tracked / alpha;
         }
         let count = descent.plan.iter().filter(|&&mass| mass > 0.0).count();

@@ -155,7 +155,7 @@ impl Quadratic {
         let [source, target] = &mut self.structures;
         let largest = source.largest.max(target.largest);
         if largest > 0.0 && !RANGE.contains(&largest) {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "the largest entry of the structures is {largest:e}; scale it into the range 1e-150 to 1e150"
             )));
         }
@@ -164,7 +164,7 @@ impl Quadratic {
             if let Some((side, (i, k, x))) =
                 SIDES.into_iter().zip(found).find_map(|(side, found)| Some((side, found?)))
             {
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "{side}.structure[{i}, {k}] is {x:?}, where the kl loss is not finite: it needs a source that is not negative and a target that is positive. Add a small constant"
                 )));
             }
@@ -196,10 +196,10 @@ impl Quadratic {
         };
         let [i, j] = [0, 1].map(|side| [at / self.m, at % self.m][self.side(side)]);
         Err(match call.inputs.cost {
-            Some(_) => Error::Input(format!(
+            Some(_) => Error::Input(text!(
                 "cost[{i}, {j}] is inf, but a fused problem cannot forbid pairs"
             )),
-            None => Error::Range(format!(
+            None => Error::Range(text!(
                 "the cost from source.features[{i}] to target.features[{j}] overflows; scale them down"
             )),
         })

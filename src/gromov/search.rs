@@ -151,7 +151,7 @@ impl Search {
                 let size = |gap: &(usize, (&f64, &f64))| (gap.1.0 - gap.1.1).abs();
                 let (k, (sum, weight)) =
                     gaps().max_by(|x, y| size(x).total_cmp(&size(y))).expect("some nodes");
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "initial_plan is infeasible: its {name}[{k}] sums to {sum:?}, but has the weight {weight:?}"
                 )));
             }
@@ -165,11 +165,15 @@ impl Search {
     fn try_coarse(&mut self, task: Task<'_>, shape: Shape) -> Result<bool> {
         let descent = &mut self.descent;
         if !Coarse::applies(&task.problem.method, shape)
+            || task.team.poll().is_some()
             || !self.coarse.propose(task, descent.objective, &mut self.best)?
         {
             return Ok(false);
         }
         descent.first_step(task)?;
+        if task.team.poll().is_some() {
+            return Ok(true);
+        }
         let rival = descent.objective;
         std::mem::swap(&mut self.best, &mut descent.plan);
         descent.refresh(task);

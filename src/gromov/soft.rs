@@ -21,6 +21,9 @@ const LEAST_FACTOR: f64 = 1e-13;
 impl Descent {
     /// Goes on from the product plan of a balanced problem.
     pub fn step_softly(&mut self, task: Task<'_>) {
+        if task.team.poll().is_some() {
+            return;
+        }
         let (problem, simd, m) = (task.problem, simd::active(), task.problem.m);
         let ([a, b], share) = (problem.marginals(), 1.0 - problem.method.alpha);
         self.next.iter_mut().zip(&*problem.cost).for_each(|(out, cost)| *out = share * cost);

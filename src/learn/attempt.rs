@@ -4,7 +4,7 @@ use super::lanes::{Batch, Context, Lane, Lanes, Record};
 use super::learned::Learned;
 use super::options::{GraphModel, Kind};
 use crate::gromov::Begin;
-use crate::runtime::{Result, Room, Status, Team};
+use crate::runtime::{Result, Room, Status, Team, grow};
 use crate::simd;
 use crate::solver::Gathering;
 
@@ -36,7 +36,7 @@ impl Attempt {
     pub fn begin(&mut self, count: usize) -> Result<()> {
         (self.value, self.iterations, self.status) = (f64::NAN, 0, Status::Solved);
         self.history.clear();
-        self.history.reserve(HISTORY);
+        grow(&mut self.history, HISTORY)?;
         Room::allocating().fit_many(&mut self.records, count, |_, _, record| {
             record.loss = f64::NAN;
             Ok(())

@@ -4,7 +4,7 @@ use super::attempt::{Attempt, Job};
 use super::lanes::{Batch, Context, Lane, Record};
 use super::learned::Learned;
 use super::options::Kind;
-use crate::runtime::{Result, Stream, Team};
+use crate::runtime::{Result, Stream, Team, push};
 use crate::simd;
 
 const USUAL_EPOCHS: usize = 5;
@@ -92,7 +92,7 @@ impl Attempt {
         })?;
         if team.poll().is_none() {
             let count = numbers.len() as f64;
-            self.history.push(records.iter().map(|record| record.loss / count).sum());
+            push(&mut self.history, records.iter().map(|record| record.loss / count).sum())?;
             let units = (count, self.model.outline.unit_loss(job.method));
             self.model.descend(slopes, units, pace * job.method.learning_rate);
             self.model.find_products(job.method);

@@ -9,7 +9,7 @@ use super::seeds::write_staircase;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Inputs, Measure, Shape, Start};
 use crate::gromov::{Begin, least_at};
-use crate::runtime::{Buffer, Result, Room, Status, Team, view};
+use crate::runtime::{Buffer, Result, Room, Status, Team, push, view};
 use crate::simd;
 use crate::solver::{Algorithm, Call, Options};
 
@@ -34,6 +34,9 @@ impl Lane {
                 write_staircase(&self.order, [&self.member.weights, frame.split(atom)[2]], plan);
             }
             *loss = self.couple(context, atom, (begin, plan), team)?;
+            if team.poll().is_some() {
+                return Ok(f64::NAN);
+            }
         }
         Ok(simd::active().span(&record.code).0)
     }
@@ -70,7 +73,7 @@ impl Centres {
             if is_final {
                 return Ok(());
             }
-            attempt.history.push(value);
+            push(&mut attempt.history, value)?;
             team.checkpoint(attempt.iterations, f64::NAN);
             if !is_settled && attempt.iterations >= limit {
                 attempt.status = Status::IterationLimit;

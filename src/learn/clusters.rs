@@ -11,6 +11,7 @@ const TRIES: usize = 10;
 pub struct Clusterer {
     /// The embeddings, mapped so that the distance is Euclidean.
     points: Buffer<f64>,
+    scaled: Buffer<f64>,
     values: Buffer<f64>,
     axes: Buffer<f64>,
     decomposer: Decomposer,
@@ -34,7 +35,10 @@ impl Clusterer {
             room.fit(&mut self.values, width)?;
             room.fit(&mut self.axes, width * width)?;
             self.decomposer.fit_eigen(room, width)?;
-            self.decomposer.eigen(&model.products, &mut self.values, &mut self.axes)?;
+            let unit = simd.largest(&model.products).max(f64::MIN_POSITIVE);
+            self.scaled.assign(&model.products)?;
+            self.scaled.iter_mut().for_each(|x| *x /= unit);
+            self.decomposer.eigen(&self.scaled, &mut self.values, &mut self.axes)?;
             for (axis, value) in self.axes.chunks_mut(width).zip(&*self.values) {
                 axis.iter_mut().for_each(|x| *x *= value.max(0.0).sqrt());
             }

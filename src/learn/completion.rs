@@ -31,7 +31,8 @@ impl Lane {
                 &mut loss,
                 self.couple(context, atom, (begin, &mut record.plans), team)?,
             );
-            if context.is_settled(last - loss, loss) || round + 1 == ROUNDS {
+            if context.is_settled(last - loss, loss) || round + 1 == ROUNDS || team.poll().is_some()
+            {
                 break;
             }
             self.member.push(&record.plans, frame, atom, &mut self.pushed);

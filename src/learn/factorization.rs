@@ -35,11 +35,18 @@ impl Lane {
                     (begin, plan),
                     team,
                 )?;
+                if team.poll().is_some() {
+                    return Ok(f64::NAN);
+                }
             }
             self.push_atoms(context, record);
             let ((atoms, spare), metric) = (
                 self.pushed.split_at_mut(count * own.len()),
-                (&*self.member.weights, context.alpha()),
+                (
+                    &*self.member.weights,
+                    context.alpha(),
+                    context.model.outline.origin(&context.model.atoms),
+                ),
             );
             let [structure, features, _] = own.split_mut(spare);
             structure.copy_from_slice(&self.member.structure.values);
@@ -59,7 +66,7 @@ impl Lane {
         }
         self.subtract_member(own);
         let residual = &self.pushed[count * own.len()..];
-        Ok(product(own, [residual; 2], (&self.member.weights, context.alpha())))
+        Ok(product(own, [residual; 2], (&self.member.weights, context.alpha(), &[])))
     }
 
     fn push_atoms(&mut self, context: Context<'_>, record: &Record) {

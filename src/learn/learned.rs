@@ -188,22 +188,39 @@ impl Learned {
     pub fn find_products(&mut self, method: &GraphModel) {
         let (frame, alpha) = (self.outline.frame, self.outline.alpha(method));
         if self.outline.kind == Kind::Linear {
-            write_products(
-                frame,
-                &self.atoms,
-                (frame.split(&self.atoms)[2], alpha),
-                &mut self.products,
-            );
+            let origin = self.outline.origin(&self.atoms);
+            let metric = (frame.split(&self.atoms)[2], alpha, origin);
+            write_products(frame, &self.atoms, metric, &mut self.products);
         }
     }
 }
 
+impl Outline {
+    /// The first features of `graph`, if they lie so far from zero that products would lose their
+    /// differences, and else nothing. Shares total 1, so no choice of origin changes a mixture.
+    pub fn origin<'a>(&self, graph: &'a [f64]) -> &'a [f64] {
+        let first = &self.frame.split(graph)[1][..self.frame.d];
+        if simd::active().largest(first) > 1024.0 * self.habits.units[1] { first } else { &[] }
+    }
+}
+
+/// The nodes' weights, alpha, and the origin of the features.
+pub type Metric<'a> = (&'a [f64], f64, &'a [f64]);
+
+/// The sum of (x - mass origin) (y - origin).
+pub fn dot_from(origin: &[f64], (x, mass): (&[f64], f64), y: &[f64]) -> f64 {
+    if origin.is_empty() {
+        return simd::active().dot(x, y);
+    }
+    x.iter().zip(y).zip(origin).map(|((x, y), origin)| (x - mass * origin) * (y - origin)).sum()
+}
+
 /// The inner product of two graphs on nodes of these weights. The objective at the identity plan is its distance.
-pub fn product(frame: Frame, graphs: [&[f64]; 2], (weights, alpha): (&[f64], f64)) -> f64 {
+pub fn product(frame: Frame, graphs: [&[f64]; 2], (weights, alpha, origin): Metric<'_>) -> f64 {
     let (simd, [first, second], Frame { size, d }) =
         (simd::active(), graphs.map(|graph| frame.split(graph)), frame);
     let row = |j: usize| {
-        let features = simd.dot(&first[1][j * d..][..d], &second[1][j * d..][..d]);
+        let features = dot_from(origin, (&first[1][j * d..][..d], 1.0), &second[1][j * d..][..d]);
         alpha
             * simd.priced_dot(
                 &first[0][j * size..][..size],
@@ -215,7 +232,7 @@ pub fn product(frame: Frame, graphs: [&[f64]; 2], (weights, alpha): (&[f64], f64
     weights.iter().enumerate().map(|(j, weight)| weight * row(j)).sum()
 }
 
-pub fn write_products(frame: Frame, graphs: &[f64], metric: (&[f64], f64), out: &mut [f64]) {
+pub fn write_products(frame: Frame, graphs: &[f64], metric: Metric<'_>, out: &mut [f64]) {
     let (count, graphs) = (graphs.len() / frame.len(), graphs.chunks(frame.len()).enumerate());
     for (p, first) in graphs.clone() {
         for (q, second) in graphs.clone().take(p + 1) {

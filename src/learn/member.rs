@@ -99,7 +99,7 @@ impl Member {
             let d = measure.features.map_or(0, |features| features.size().1);
             if d != demands.d {
                 let advice = if demands.d == 0 { ". Set alpha to 1 to leave them out" } else { "" };
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "{name}.features has {d} columns, but the model has {}{advice}",
                     demands.d
                 )));
@@ -130,7 +130,7 @@ impl Member {
     fn read_weights(&mut self, measure: &Measure<'_>, name: &str, normalize: bool) -> Result<()> {
         let total = read_weights(measure, name, &mut self.weights)?;
         Balance::new([1.0, total], normalize).map_err(|_| {
-            Error::Unbalanced(format!("{name}.weights total {total:?}, but a model of graphs needs a total of 1. Set the option normalize to scale them"))
+            Error::Unbalanced(text!("{name}.weights total {total:?}, but a model of graphs needs a total of 1. Set the option normalize to scale them"))
         })?;
         self.weights.iter_mut().for_each(|weight| *weight /= total);
         Ok(())
@@ -140,12 +140,12 @@ impl Member {
         self.structure.inspect(&format_args!("{name}.structure"))?;
         let (largest, d) = (self.structure.largest, self.features.len() / self.len());
         if largest > 0.0 && !(1.0 / MAX_ENTRY..=MAX_ENTRY).contains(&largest) {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "the largest entry of {name}.structure is {largest:e}; scale it into the range 1e-100 to 1e100"
             )));
         }
         match self.features.iter().position(|x| x.is_nan() || x.abs() > MAX_ENTRY) {
-            Some(at) => Err(Error::Input(format!(
+            Some(at) => Err(Error::Input(text!(
                 "{name}.features[{}, {}] is {:?}; it must be finite, and within 1e100 of 0",
                 at / d,
                 at % d,

@@ -129,7 +129,7 @@ impl Fitting for GraphModel {
         if !attempt.model.atoms.iter().all(|x| x.is_finite())
             || stop.is_none() && !value.is_finite()
         {
-            return Err(Error::Range("the model overflows; scale the inputs down".into()));
+            return Err(Error::Range(text!("the model overflows; scale the inputs down")));
         }
         call.team.ranks().agreed()?;
         std::mem::swap(&mut space.model, &mut attempt.model);
@@ -166,7 +166,7 @@ impl Space {
     pub(super) fn check_model(&self, method: &GraphModel) -> Result<()> {
         let outline = &self.model.outline;
         if outline.count == 0 || outline.kind != method.kind {
-            return Err(Error::Model(format!(
+            return Err(Error::Model(text!(
                 "there is no model yet: {} must first be fitted, or loaded",
                 method.kind.name()
             )));
@@ -210,9 +210,9 @@ impl Space {
             (&*self.shares.weights, Batch { measures: call.measures, numbers: &self.numbers });
         let attempt = &mut self.attempts[0];
         if self.model.outline.frame.d == 0 && method.alpha.is_some_and(|alpha| alpha < 1.0) {
-            return Err(Error::Option(
-                "option alpha is below 1, but the model was fitted without features".into(),
-            ));
+            return Err(Error::Option(text!(
+                "option alpha is below 1, but the model was fitted without features"
+            )));
         }
         attempt.begin(shares.len())?;
         attempt.model.copy_from(&self.model)?;

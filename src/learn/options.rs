@@ -2,9 +2,8 @@
 
 use crate::geometry::Matrix;
 use crate::gromov::Gromov;
-use crate::runtime::{Error, Limits, Result};
+use crate::runtime::{Arc, Error, Limits, Result};
 use crate::solver::Table;
-use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
@@ -83,6 +82,8 @@ pub struct GraphModel {
     pub(crate) resample_weights: bool,
     pub(crate) initial_structure: Option<Arc<Table>>,
     pub(crate) initial_features: Option<Arc<Table>>,
+    /// The atom begins as the identity, times the graphs' largest entry.
+    pub(crate) begins_at_identity: bool,
     pub(crate) hold: Hold,
     pub(crate) epsilon: Option<f64>,
     pub(crate) smoothing: Option<f64>,
@@ -116,6 +117,7 @@ impl GraphModel {
             resample_weights: false,
             initial_structure: None,
             initial_features: None,
+            begins_at_identity: false,
             hold: Hold::Nothing,
             epsilon: None,
             smoothing: None,
@@ -316,7 +318,7 @@ impl GraphModel {
             ("threshold", self.threshold.is_some(), kind == Kind::Relaxed),
         ];
         match uses.iter().find(|(_, is_set, applies)| *is_set && !applies) {
-            Some((name, ..)) => Err(Error::Option(format!(
+            Some((name, ..)) => Err(Error::Option(text!(
                 "option {name} is set, but {} has no use for it",
                 kind.name()
             ))),

@@ -49,7 +49,10 @@ impl Seeder {
             }
             weights.copy_from_slice(&survey.weights);
         }
-        if given.iter().all(|table| table.is_none()) {
+        if method.begins_at_identity {
+            let diagonal = frame.split_mut(&mut model.atoms)[0].iter_mut().step_by(frame.size + 1);
+            diagonal.for_each(|x| *x = model.outline.habits.largest);
+        } else if given.iter().all(|table| table.is_none()) {
             self.draw((method, call), (survey, shares), (model, lanes), stream)?;
             for atom in model.atoms.chunks_mut(frame.len()).filter(|_| method.kind.is_dictionary())
             {
@@ -95,6 +98,10 @@ impl Seeder {
             .map(|(len, share)| share / (1.0 + len.abs_diff(frame.size) as f64).powi(4));
         let mut chosen = stream.strata(fitness, 1).next().unwrap_or(0);
         for s in 0..model.outline.count {
+            if s > 0 && call.team.poll().is_some() {
+                model.atoms.copy_within(..frame.len(), s * frame.len());
+                continue;
+            }
             let (context, lane) = (Context::new(method, model, call), lanes.first());
             lane.load(context, call.measures, chosen, call.team)?;
             room.fit(&mut self.plan, lane.member.len() * frame.size)?;
@@ -211,7 +218,7 @@ impl Grouper {
         room.fit(&mut self.labels, len)?;
         self.kmeans.fit(room, len, rank + frame.d, frame.size)?;
         stream.fill_normal(&mut space.image);
-        for step in 0..POWER_STEPS {
+        for step in (0..POWER_STEPS).take_while(|_| team.poll().is_none()) {
             space.orthonormalise()?;
             space.image.fill(0.0);
             member.structure.add_before(

@@ -3,7 +3,7 @@
 use super::atoms::Frame;
 use super::learned::{Habits, Learned, Outline};
 use super::options::{GraphModel, Kind};
-use crate::runtime::{Error, Result, Room};
+use crate::runtime::{Error, Result, Room, grow};
 use crate::solver::{Options, Solver};
 
 type Word = [u8; 8];
@@ -17,7 +17,7 @@ const REALS: usize = 10;
 const HEAD_WORDS: usize = 3 + NAME_WORDS + COUNTS + REALS;
 
 fn refuse<T>(cause: impl std::fmt::Display) -> Result<T> {
-    Err(Error::Model(format!("the bytes cannot be loaded: {cause}")))
+    Err(Error::Model(text!("the bytes cannot be loaded: {cause}")))
 }
 
 fn padded_name(kind: Kind) -> [u8; 8 * NAME_WORDS] {
@@ -28,9 +28,7 @@ impl Solver<GraphModel> {
     /// The model, with the optimiser's state and the options that `update` and `transform` read.
     pub fn save(&self) -> Result<Vec<u8>> {
         let (len, mut bytes) = (self.saved_len()?, Vec::new());
-        bytes
-            .try_reserve_exact(len)
-            .map_err(|_| Error::OutOfMemory { bytes: len as u128, advice: "" })?;
+        grow(&mut bytes, len)?;
         bytes.resize(len, 0);
         self.save_into(&mut bytes);
         Ok(bytes)

@@ -6,7 +6,7 @@ use super::learned::{Habits, Outline};
 use super::member::Demands;
 use super::options::{GraphModel, Hold, Kind};
 use crate::barycenter::named;
-use crate::geometry::{Form, or_one};
+use crate::geometry::{Form, Measure, or_one};
 use crate::runtime::{Buffer, Error, Result, Room};
 use crate::simd;
 use crate::solver::{Gathering, Options};
@@ -22,9 +22,9 @@ impl GraphModel {
             && !self.ignores_features()
             && (self.alpha.is_some() || self.kind == Kind::FusedBarycenter)
         {
-            return Err(Error::Input(
-                "measures[0].features is absent, but alpha is below 1".into(),
-            ));
+            return Err(Error::Input(text!(
+                "measures[0].features is absent, but alpha is below 1"
+            )));
         }
         let (structure, features) =
             (self.initial_structure.as_deref(), self.initial_features.as_deref());
@@ -42,11 +42,11 @@ impl GraphModel {
         };
         let (first, size) = given.next().unwrap_or(("the size of the graphs", usual));
         if let Some((name, other)) = given.find(|&(_, other)| other != size) {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "by {first} an atom has {size} nodes, but by {name} it has {other}"
             )));
         } else if size > MAX_NODES {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "by {first} an atom has {size} nodes; support_size may be at most {MAX_NODES}"
             )));
         }
@@ -57,10 +57,10 @@ impl GraphModel {
         for (name, table, cols, hold) in starts {
             match table {
                 None if self.hold == hold => {
-                    return Err(Error::Option(format!("option hold is set, but {name} is not")));
+                    return Err(Error::Option(text!("option hold is set, but {name} is not")));
                 }
                 Some(table) if (table.rows, table.cols) != (count * size, cols) => {
-                    return Err(Error::Shape(format!(
+                    return Err(Error::Shape(text!(
                         "{name} is {} x {}, but {count} atoms, one below the other, take {} x {cols}",
                         table.rows,
                         table.cols,
@@ -68,7 +68,7 @@ impl GraphModel {
                     )));
                 }
                 Some(table) if table.values.iter().any(|x| x.abs() > 1e100) => {
-                    return Err(Error::Range(format!(
+                    return Err(Error::Range(text!(
                         "{name} has entries past 1e100; scale them down"
                     )));
                 }
@@ -76,9 +76,9 @@ impl GraphModel {
             }
         }
         if self.resample_weights && options.support_weights.is_some() {
-            return Err(Error::Option(
-                "options resample_weights and support_weights are both set; choose one".into(),
-            ));
+            return Err(Error::Option(text!(
+                "options resample_weights and support_weights are both set; choose one"
+            )));
         }
         Ok(Outline {
             kind: self.kind,
@@ -110,18 +110,18 @@ impl Survey {
     ) -> Result<Outline> {
         let (count, room) = (call.measures.len, &mut Room::allocating());
         if method.kind == Kind::Compression && count > 1 {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "there are {count} measures, but a compression takes one"
             )));
         } else if method.clusters > count {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option clusters is {}, but there are only {count} measures",
                 method.clusters
             )));
         }
         room.fit(&mut self.lens, count)?;
         for (k, len) in self.lens.iter_mut().enumerate() {
-            let measure = crate::Measure { features: None, ..(call.measures.get)(k)? };
+            let measure = Measure { features: None, ..(call.measures.get)(k)? };
             *len = named(k, |name| Form::of(&measure, name))?.0;
         }
         let mean: f64 = self.lens.iter().zip(shares).map(|(&len, share)| len as f64 * share).sum();

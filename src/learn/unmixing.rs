@@ -2,7 +2,7 @@
 
 use super::atoms::Frame;
 use super::lanes::{Context, Lane, Record};
-use super::learned::write_products;
+use super::learned::{dot_from, write_products};
 use crate::gromov::{Begin, exchange_weights, least_at};
 use crate::runtime::{Result, Team};
 use crate::simd;
@@ -114,11 +114,11 @@ impl Lane {
         let (frame, alpha, model, simd) =
             (context.frame(), context.alpha(), context.model, simd::active());
         self.member.pull(plan, frame, team, &mut self.pulled);
-        let pulled = frame.split(&self.pulled);
+        let (pulled, origin) = (frame.split(&self.pulled), model.outline.origin(&model.atoms));
         if weight_shares.is_empty() {
             self.products.copy_from_slice(&model.products);
         } else {
-            write_products(frame, &model.atoms, (pulled[2], alpha), &mut self.products);
+            write_products(frame, &model.atoms, (pulled[2], alpha, origin), &mut self.products);
         }
         self.products
             .iter_mut()
@@ -126,8 +126,10 @@ impl Lane {
             .for_each(|x| *x -= context.method.sparsity);
         for (slope, atom) in self.line.iter_mut().zip(model.atoms()) {
             let [structure, features, _] = frame.split(atom);
-            *slope = -alpha * simd.dot(pulled[0], structure)
-                - (1.0 - alpha) * simd.dot(pulled[1], features);
+            let width = if origin.is_empty() { features.len().max(1) } else { frame.d };
+            let nodes = pulled[1].chunks(width).zip(pulled[2]).zip(features.chunks(width));
+            let likeness: f64 = nodes.map(|((x, &mass), y)| dot_from(origin, (x, mass), y)).sum();
+            *slope = -alpha * simd.dot(pulled[0], structure) - (1.0 - alpha) * likeness;
         }
         reweigh(&self.products, &mut self.line, shares, 1e-3 * context.tolerance * misfit)
     }

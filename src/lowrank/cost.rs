@@ -85,9 +85,9 @@ impl LinearCost {
             None => (Route::Whole, 0),
         };
         if shape.spread.is_some() && !matches!(terms.route, Route::Squared(_)) {
-            return Err(Error::Option(
-                "on several ranks, lowrank takes its cost from the points: euclidean to the power 2, or cosine to the power 1".into(),
-            ));
+            return Err(Error::Option(text!(
+                "on several ranks, lowrank takes its cost from the points: euclidean to the power 2, or cosine to the power 1"
+            )));
         }
         match terms.route {
             Route::Whole if !is_computed => {
@@ -113,8 +113,7 @@ impl LinearCost {
             self.problem.clouds.fit_targets(room, shape.m)?;
             self.landmarks.fit(room, shape, cost_rank)?;
         }
-        fit_products(room);
-        Ok(())
+        fit_products(room)
     }
 
     /// The weights are scaled to a total of 1.
@@ -148,7 +147,7 @@ impl LinearCost {
         if (terms.independent.abs() + terms.magnitude).is_finite() {
             return Ok(());
         }
-        Err(Error::Range("the cost overflows; scale the inputs down".into()))
+        Err(Error::Range(text!("the cost overflows; scale the inputs down")))
     }
 
     /// <T, C> at the factors of the last gradients, and its standard error if it is an estimate.
@@ -183,9 +182,9 @@ impl LinearCost {
             },
         )?;
         if problem.survey().has_forbidden {
-            return Err(Error::Input(
-                "the cost has an inf, but a plan of low rank cannot forbid pairs".into(),
-            ));
+            return Err(Error::Input(text!(
+                "the cost has an inf, but a plan of low rank cannot forbid pairs"
+            )));
         }
         Ok((sum(priced.iter().copied()), None))
     }

@@ -43,7 +43,7 @@ impl Settings {
         match self.rank {
             0 => Ok(n.min(m).min(20)),
             rank if rank <= n.min(m) => Ok(rank),
-            rank => Err(Error::Option(format!(
+            rank => Err(Error::Option(text!(
                 "option rank is {rank}; for {n} x {m} points it must be from 1 to {}",
                 n.min(m)
             ))),
@@ -241,10 +241,13 @@ impl Descent {
         (0..2).for_each(|side| self.place(side, weights[side], None));
         objective.write_gradients(&self.factors, team, &mut self.gradients);
         let (independent, magnitude) = (objective.value(), objective.magnitude());
+        if let Some(status) = team.poll() {
+            return Summary { status, marginal_error: Some(0.0), ..Summary::default() };
+        }
         let noise = 1e-13 * magnitude;
         (0..2).for_each(|side| self.place(side, weights[side], Some((seed, parts[side].first))));
         self.projection.run(&mut self.factors, weights, 1e-6, team);
-        if settings.start == LowRankStart::KMeans {
+        if settings.start == LowRankStart::KMeans && team.poll().is_none() {
             self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team);
         }
         let (mut pace, mut error, mut iterations, mut rounded) =
@@ -258,9 +261,7 @@ impl Descent {
             } else {
                 gap / (independent - value).max(LEAST_GAIN * magnitude)
             };
-            let stop = team
-                .checkpoint(iterations, share)
-                .or((iterations >= limit).then_some(Status::IterationLimit));
+            let stop = team.step(iterations, limit, share);
             if let Some(status) = (share <= tolerance).then_some(Status::Solved).or(stop) {
                 if rounded.is_some() {
                     return Summary {

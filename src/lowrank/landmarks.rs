@@ -33,7 +33,7 @@ pub struct Landmarks {
 
 pub fn no_forbidden(i: usize, costs: &[f64], column: impl Fn(usize) -> usize) -> Result<()> {
     costs.iter().position(|cost| cost.is_infinite()).map_or(Ok(()), |k| {
-        Err(Error::Input(format!(
+        Err(Error::Input(text!(
             "cost[{i}, {}] is inf, but a plan of low rank cannot forbid pairs",
             column(k)
         )))
@@ -87,7 +87,7 @@ impl Landmarks {
                 .zip(left[i as usize..].iter().step_by(n))
                 .for_each(|(out, cost)| *out = *cost);
         }
-        let unit = simd::active().magnitude(core).max(f64::MIN_POSITIVE);
+        let unit = simd::active().largest(core).max(f64::MIN_POSITIVE);
         core.iter_mut().for_each(|cost| *cost /= unit);
         multiply(
             view_mut(gram, rank, rank),

@@ -149,7 +149,7 @@ pub fn check_size(name: &str, given: (usize, usize), wanted: (usize, usize)) -> 
         return Ok(());
     }
     let message =
-        format!("{name} is {} x {}; it must be {} x {}", given.0, given.1, wanted.0, wanted.1);
+        text!("{name} is {} x {}; it must be {} x {}", given.0, given.1, wanted.0, wanted.1);
     Err(Error::Shape(message))
 }
 

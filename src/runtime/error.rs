@@ -73,6 +73,9 @@ pub enum Error {
         /// Its indices count within that rank's own inputs.
         cause: Box<Error>,
     },
+    /// The call was stopped, and had no result within `Options::grace_time`.
+    #[error("{0}")]
+    Abandoned(String),
 }
 
 impl Status {
@@ -113,7 +116,7 @@ impl Error {
             _ => (
                 Self::WITH_TEXT.iter().position(is_own).expect("a kind with text"),
                 0,
-                self.to_string(),
+                text!("{self}"),
             ),
         }
     }

@@ -20,7 +20,7 @@ impl Limits {
         if (self.min..=self.max).contains(&value) {
             return Ok(());
         }
-        Err(Error::Option(format!("option {option} is {}; it must be {self}", Short(value))))
+        Err(Error::Option(text!("option {option} is {}; it must be {self}", Short(value))))
     }
 }
 
@@ -41,6 +41,6 @@ pub struct Short(pub f64);
 
 impl fmt::Display for Short {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(format!("{:?}", self.0).trim_end_matches(".0"))
+        f.write_str(text!("{:?}", self.0).trim_end_matches(".0"))
     }
 }

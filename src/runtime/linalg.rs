@@ -1,11 +1,14 @@
 //! Dense products and decompositions by faer, on one thread and in reserved memory.
 
+use super::heap::ensure_headroom;
+use super::machine::shared_cache;
 use super::{Buffer, Error, Result, Room};
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Accum, ColMut, MatMut, MatRef, Par};
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 /// A packed matrix, row by row, at the start of `values`.
@@ -32,15 +35,24 @@ pub fn multiply_add(
     matmul(out, Accum::Add, left, right, factor, Par::Seq);
 }
 
-/// faer takes a buffer at a thread's first large product. This makes it do so now.
-pub fn fit_products(room: &Room) {
+thread_local!(static IS_READY: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread has the buffer that faer takes at its first large product.
+pub(super) fn is_ready_for_products() -> bool {
+    IS_READY.get()
+}
+
+/// Makes faer take that buffer now. It is twice the machine's cache, and faer aborts without it.
+pub fn fit_products(room: &Room) -> Result<()> {
     const SIDE: usize = 24;
-    thread_local!(static IS_READY: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-    if room.is_allocating() && !IS_READY.replace(true) {
+    if room.is_allocating() && !IS_READY.get() {
+        ensure_headroom(2 * shared_cache().max(8 << 20) + (2 << 20))?;
         let (zeros, mut out) = ([0.0; SIDE * SIDE], [0.0; SIDE * SIDE]);
         let zeros = view(&zeros, SIDE, SIDE);
         multiply(view_mut(&mut out, SIDE, SIDE), 1.0, zeros, zeros);
+        IS_READY.set(true);
     }
+    Ok(())
 }
 
 /// The scratch of the decompositions of square matrices.
@@ -64,18 +76,19 @@ impl Decomposer {
     }
 
     fn fit(&mut self, room: &mut Room, need: StackReq) -> Result<()> {
-        fit_products(room);
+        fit_products(room)?;
         room.fit(&mut self.scratch, need.unaligned_bytes_required())
     }
 
-    /// The rising eigenvalues of a symmetric matrix, and its eigenvectors, one a row.
+    /// The rising eigenvalues of a symmetric matrix, and its eigenvectors, one a row. Its norm must
+    /// not be far below 1: past 128 rows, faer drops terms that are small next to 1.
     pub fn eigen(&mut self, matrix: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Result<()> {
         let (n, stack) = (values.len(), MemStack::new_any(&mut self.scratch));
         let (matrix, vectors) =
             (view(matrix, n, n).transpose(), view_mut(vectors, n, n).transpose_mut());
         let values = ColMut::from_slice_mut(values).as_diagonal_mut();
         evd::self_adjoint_evd(matrix, values, Some(vectors), Par::Seq, stack, Default::default())
-            .map_err(|_| Error::Range("an eigendecomposition did not converge".into()))
+            .map_err(|_| Error::Range(text!("an eigendecomposition did not converge")))
     }
 
     /// matrix = left' diag(values) right.
@@ -89,6 +102,6 @@ impl Decomposer {
         let [left, right] = vectors.map(|vectors| Some(view_mut(vectors, n, n).transpose_mut()));
         let values = ColMut::from_slice_mut(values).as_diagonal_mut();
         svd::svd(matrix, values, left, right, Par::Seq, stack, Default::default())
-            .map_err(|_| Error::Range("a singular value decomposition did not converge".into()))
+            .map_err(|_| Error::Range(text!("a singular value decomposition did not converge")))
     }
 }

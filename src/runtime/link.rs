@@ -4,7 +4,7 @@
 //! the call's last meeting, which the others take for their next. From then on nobody communicates,
 //! and loops end at their next poll. A wish to stop also takes effect at a meeting.
 
-use super::{Communicator, Error, Reduction, Result, Status, Watch, lock};
+use super::{Buffer, Communicator, Error, Reduction, Result, Status, Watch, lock};
 use std::sync::{Mutex, OnceLock};
 
 /// The numbers that a meeting sums for its caller.
@@ -20,25 +20,29 @@ pub struct Peers {
     pub rank: usize,
     pub count: usize,
     /// A word a rank.
-    pub(super) words: Mutex<Vec<u64>>,
+    pub(super) words: Mutex<Buffer<u64>>,
     /// The rank that stopped the last call.
     stopper: Mutex<Option<usize>>,
 }
 
 impl Peers {
-    pub fn check(rank: usize, count: usize) -> Result<()> {
-        if rank < count && count <= MAX_RANKS {
-            return Ok(());
-        }
-        Err(Error::Input(format!(
-            "the communicator is rank {rank} of {count}; ranks count from 0, and at most {MAX_RANKS} can join"
-        )))
+    pub fn new(communicator: Box<dyn Communicator>) -> Result<Self> {
+        Self::join(communicator.rank(), communicator.ranks(), || Ok(communicator))
     }
 
-    pub fn new(communicator: Box<dyn Communicator>) -> Result<Self> {
-        let (rank, count) = (communicator.rank(), communicator.ranks());
-        Self::check(rank, count)?;
-        let (communicator, words) = (Mutex::new(communicator), Mutex::new(vec![0; count]));
+    /// `make` is the last step that can fail.
+    pub fn join(
+        rank: usize,
+        count: usize,
+        make: impl FnOnce() -> Result<Box<dyn Communicator>>,
+    ) -> Result<Self> {
+        if rank >= count || count > MAX_RANKS {
+            return Err(Error::Input(text!(
+                "the communicator is rank {rank} of {count}; ranks count from 0, and at most {MAX_RANKS} can join"
+            )));
+        }
+        let words = Mutex::new(Buffer::zeroed(count)?);
+        let communicator = Mutex::new(make()?);
         Ok(Self { communicator, rank, count, words, stopper: Mutex::new(None) })
     }
 
@@ -75,7 +79,7 @@ impl<'a> Link<'a> {
             && let Err(cause) = work(&mut **lock(&self.peers.communicator))
         {
             let rank = self.peers.rank;
-            self.fail(Error::Communication(format!(
+            self.fail(Error::Communication(text!(
                 "the communicator failed on rank {rank}: {cause}"
             )));
         }
@@ -116,11 +120,10 @@ impl<'a> Link<'a> {
             self.hear(error, wish);
         }
         if (sums[1] as u128).pow(2) != sums[2] as u128 * self.peers.count as u128 {
-            self.fail(Error::Communication(
+            self.fail(Error::Communication(text!(
                 "the ranks are out of step: each must make the same calls in the same order, and \
                  all_reduce must give them the same bits"
-                    .into(),
-            ));
+            )));
         }
     }
 

@@ -70,6 +70,13 @@ impl<T: PartialEq> PartialEq for Buffer<T> {
     }
 }
 
+impl<T: Zeroable> Buffer<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let mut buffer = Self::default();
+        Room::allocating().fit(&mut buffer, len).map(|()| buffer)
+    }
+}
+
 impl<T: Zeroable + Copy> Buffer<T> {
     pub fn assign(&mut self, values: &[T]) -> Result<()> {
         Room::allocating().fit(self, values.len()).map(|()| self.copy_from_slice(values))
@@ -152,15 +159,6 @@ impl Room {
     ) -> Result<()> {
         buffers.into_iter().try_for_each(|buffer| self.fit(buffer, len))
     }
-}
-
-/// The bytes of the machine's memory.
-#[allow(unsafe_code)]
-pub fn physical_memory() -> f64 {
-    static BYTES: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-    // SAFETY: `sysconf` only reads a setting.
-    let setting = |name| unsafe { libc::sysconf(name) } as f64;
-    *BYTES.get_or_init(|| setting(libc::_SC_PHYS_PAGES) * setting(libc::_SC_PAGESIZE))
 }
 
 /// The old array is freed only on success, so that a refused solve keeps what was reserved.

@@ -1,10 +1,14 @@
 //! What every solver runs on: errors, workspace, threads, ranks, progress and stopping.
 
+#[macro_use]
+mod heap;
+
 mod communicator;
 mod error;
 mod limits;
 mod linalg;
 mod link;
+mod machine;
 mod memory;
 mod pool;
 mod random;
@@ -15,12 +19,14 @@ mod watch;
 
 pub use communicator::{Communicator, Reduction};
 pub use error::{Error, Result, Status};
+pub use heap::{Arc, boxed, counted, format_softly, grow, lack_of, push};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
 pub use linalg::{Decomposer, fit_products, multiply, multiply_add, view, view_mut};
 pub use link::Peers;
-pub use memory::{Buffer, Room, physical_memory};
+pub use machine::{physical_memory, with_variable};
+pub use memory::{Buffer, Room};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;
 pub use ranks::Ranks;

@@ -1,22 +1,25 @@
 //! Worker threads that solvers can share.
 
-use super::{Error, Limits, Result};
+use super::heap::ensure_headroom;
+use super::{Arc, Error, Limits, Result, counted, grow, lock, with_variable};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, JoinHandle};
 
 pub const THREADS: Limits = Limits { min: 0.0, max: 1024.0 };
+const STACK: usize = 2 << 20;
 
 /// The value of `KANTOR_NUM_THREADS`, or 1.
 pub fn default_threads() -> Result<usize> {
-    let Some(text) = std::env::var_os("KANTOR_NUM_THREADS").filter(|text| !text.is_empty()) else {
-        return Ok(1);
-    };
-    let count = text.to_str().and_then(|text| text.trim().parse().ok());
-    count.filter(|&count| count as f64 <= THREADS.max).ok_or_else(|| {
-        Error::Option(format!(
-            "the environment variable KANTOR_NUM_THREADS is {text:?}; it must be a whole number \
-             {THREADS}"
-        ))
+    with_variable(c"KANTOR_NUM_THREADS", |value| {
+        let count = if value.is_empty() { Ok("1") } else { value.to_str() };
+        let count = count.ok().and_then(|count| count.trim().parse().ok());
+        count.filter(|&count| count as f64 <= THREADS.max).ok_or_else(|| {
+            Error::Option(text!(
+                "the environment variable KANTOR_NUM_THREADS is {value:?}; it must be a whole \
+                 number {THREADS}"
+            ))
+        })
     })
 }
 
@@ -25,7 +28,7 @@ pub fn resolve_threads(threads: usize) -> Result<usize> {
     static AVAILABLE: OnceLock<usize> = OnceLock::new();
     THREADS.check("threads", threads as f64)?;
     Ok(match threads {
-        0 => *AVAILABLE.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        0 => *AVAILABLE.get_or_init(|| thread::available_parallelism().map_or(1, usize::from)),
         count => count,
     })
 }
@@ -43,6 +46,7 @@ pub struct ThreadPool {
 #[derive(Debug)]
 struct Workers {
     pool: Option<rayon::ThreadPool>,
+    handles: Vec<JoinHandle<()>>,
     idle: AtomicUsize,
     process: u32,
 }
@@ -51,8 +55,11 @@ impl Drop for Workers {
     fn drop(&mut self) {
         // After a fork the workers are gone, and may have held the locks that a shutdown takes.
         if self.process != std::process::id() {
-            std::mem::forget(self.pool.take());
+            return std::mem::forget((self.pool.take(), std::mem::take(&mut self.handles)));
         }
+        // rayon does not wait for its threads, and the host may unload the library next.
+        self.pool = None;
+        self.handles.drain(..).for_each(|handle| drop(handle.join()));
     }
 }
 
@@ -77,7 +84,7 @@ impl Drop for Lease {
 impl ThreadPool {
     /// A pool of `threads` threads; 0 takes what the process may use. Workers start at first use.
     pub fn new(threads: usize) -> Result<Self> {
-        Ok(Self { threads: resolve_threads(threads)?, workers: Arc::default() })
+        Ok(Self { threads: resolve_threads(threads)?, workers: counted(Mutex::new(None))? })
     }
 
     /// The number of threads, the caller's included.
@@ -86,11 +93,11 @@ impl ThreadPool {
     }
 
     pub(super) fn lease(&self) -> Result<Lease> {
-        let mut slot = self.workers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.workers);
         let process = std::process::id();
         let workers = match &*slot {
             Some(workers) if workers.process == process => workers.clone(),
-            _ => slot.insert(Arc::new(start(self.threads - 1, process)?)).clone(),
+            _ => slot.insert(counted(start(self.threads - 1, process)?)?).clone(),
         };
         let count = workers.idle.swap(0, SeqCst);
         Ok(Lease { workers, count })
@@ -98,10 +105,16 @@ impl ThreadPool {
 }
 
 fn start(count: usize, process: u32) -> Result<Workers> {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(count)
-        .thread_name(|index| format!("kantor-{index}"))
-        .build()
-        .map_err(|cause| Error::Threads(format!("cannot start {count} threads: {cause}")))?;
-    Ok(Workers { pool: Some(pool), idle: AtomicUsize::new(count), process })
+    let mut workers =
+        Workers { pool: None, handles: Vec::new(), idle: AtomicUsize::new(count), process };
+    grow(&mut workers.handles, count)?;
+    // A thread that gets its stack, but not the little that rayon then takes, would abort.
+    ensure_headroom(count * (STACK + (1 << 20)))?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+        let builder = thread::Builder::new().name(text!("kantor-{}", worker.index()));
+        builder.stack_size(STACK).spawn(|| worker.run()).map(|handle| workers.handles.push(handle))
+    });
+    let refusal = |cause| Error::Threads(text!("cannot start {count} threads: {cause}"));
+    workers.pool = Some(pool.build().map_err(refusal)?);
+    Ok(workers)
 }

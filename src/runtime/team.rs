@@ -4,9 +4,11 @@
 //! with workers that stay in the call from start to end. Entering rayon for each loop instead
 //! allocates, which an iteration may not do.
 
+use super::heap::ensure_headroom;
+use super::linalg::is_ready_for_products;
 use super::link::Link;
-use super::{Error, Peers, Ranks, Result, Status, ThreadPool, Watch};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use super::{Error, Peers, Ranks, Result, Room, Status, ThreadPool, Watch, fit_products};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -33,7 +35,7 @@ impl<'a> Team<'a> {
         watch: Watch<'_>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
-        Self::lead(pool, &watch, Ranks::default(), body)
+        watch.bound(|| Self::lead(pool, &watch, Ranks::default(), body))
     }
 
     /// `run`, on every rank of `peers`. All of them get a result, or else the same error.
@@ -46,7 +48,7 @@ impl<'a> Team<'a> {
         let link = Link::new(peers, &watch);
         let _release = OnExit(|| {
             if std::thread::panicking() {
-                let fault = Error::Communication("it left the call with a panic".into());
+                let fault = Error::Communication(text!("it left the call with a panic"));
                 link.conclude::<()>(Err(fault)).ok();
             }
         });
@@ -62,6 +64,8 @@ impl<'a> Team<'a> {
         let team = Team { crew: None, watch, on_calling_thread: true, outermost: true, ranks };
         let Some(pool) = pool.filter(|pool| pool.threads() > 1) else { return body(team) };
         let lease = pool.lease()?;
+        // rayon boxes a job for each worker.
+        ensure_headroom(4096 + 256 * lease.count)?;
         let crew = Crew::default();
         lease.pool().in_place_scope(|scope| {
             let _dismiss = OnExit(|| crew.announce(DISMISSED));
@@ -81,7 +85,7 @@ impl<'a> Team<'a> {
         pool: Option<&ThreadPool>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
-        Self::run(pool, Watch::new(f64::INFINITY, None, None), body)
+        Self::run(pool, Watch::idle(), body)
     }
 
     /// The same thread without its workers.
@@ -117,6 +121,12 @@ impl<'a> Team<'a> {
         self.poll()
     }
 
+    /// `checkpoint`, which also stops at `limit` iterations.
+    pub fn step(self, iterations: u64, limit: u64, error: f64) -> Option<Status> {
+        self.checkpoint(iterations, error)
+            .or((iterations >= limit).then_some(Status::IterationLimit))
+    }
+
     /// Counts one finished task of a shared loop as an iteration.
     pub fn count_one(self) {
         self.watch.count_one();
@@ -150,11 +160,14 @@ impl<'a> Team<'a> {
     pub fn both<T: Send, R: Send>(
         self,
         items: [T; 2],
-        work: impl Fn(usize, T) -> Result<R> + Sync,
+        work: impl Fn(Team<'_>, usize, T) -> Result<R> + Sync,
     ) -> Result<[R; 2]> {
         let mut results = [None, None];
         let tasks = items.into_iter().zip(&mut results).enumerate();
-        self.each(tasks, |(side, (item, result))| *result = Some(work(side, item)));
+        self.share(std::iter::repeat(()), tasks, |team, (), (side, (item, result))| {
+            team.poll();
+            *result = Some(work(team, side, item));
+        });
         let [first, second] = results.map(|result| result.expect("every task has run"));
         Ok([first?, second?])
     }
@@ -196,6 +209,8 @@ struct Crew {
     /// Workers hold the read lock for as long as they run the job.
     job: RwLock<Option<Job<'static>>>,
     round: AtomicU64,
+    /// Whether the job may multiply matrices. A worker with no memory for that leaves it to the others.
+    multiplies: AtomicBool,
     asleep: Mutex<()>,
     wake: Condvar,
 }
@@ -214,6 +229,7 @@ impl Crew {
         let erased = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
         let post = |job| *self.job.write().unwrap_or_else(PoisonError::into_inner) = job;
         let _withdraw = OnExit(|| post(None));
+        self.multiplies.store(is_ready_for_products(), SeqCst);
         post(Some(erased));
         self.announce(self.round.load(SeqCst) + 1);
         job(true);
@@ -222,6 +238,8 @@ impl Crew {
             team.poll();
             std::thread::sleep(PATIENCE / 4);
         }
+        // A worker that has left did not finish its task.
+        team.watch.leave_if_abandoned();
     }
 
     fn serve(&self) {
@@ -236,7 +254,9 @@ impl Crew {
                 return;
             }
             let posted = self.job.read().unwrap_or_else(PoisonError::into_inner);
-            if let Some(job) = *posted {
+            if let Some(job) = *posted
+                && (!self.multiplies.load(SeqCst) || fit_products(&Room::allocating()).is_ok())
+            {
                 job(false);
             }
         }

@@ -1,9 +1,10 @@
 //! Progress reports, cancellation and the time limit.
 
-use super::Status;
+use super::{Arc, Error, Result, Status, counted};
 use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
@@ -16,6 +17,10 @@ impl CancelToken {
     /// A token that is not cancelled.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn try_new() -> Result<Self> {
+        counted(AtomicBool::new(false)).map(Self)
     }
 
     /// Asks every solve that holds this token to stop.
@@ -43,11 +48,11 @@ pub struct Progress {
 
 pub struct ProgressCallback(Mutex<Box<Report>>);
 
-type Report = dyn FnMut(&Progress) -> ControlFlow<()> + Send;
+pub type Report = dyn FnMut(&Progress) -> ControlFlow<()> + Send;
 
 impl ProgressCallback {
-    pub fn new(report: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'static) -> Self {
-        Self(Mutex::new(Box::new(report)))
+    pub fn new(report: Box<Report>) -> Self {
+        Self(Mutex::new(report))
     }
 }
 
@@ -56,6 +61,10 @@ pub struct Watch<'a> {
     /// Absent when nothing needs the clock, which is slow next to a small solve.
     started: Option<Instant>,
     time_limit: f64,
+    /// How long a stopped call may go on, and since when this one has.
+    grace_time: f64,
+    stopped_at: OnceLock<f64>,
+    is_abandoned: AtomicBool,
     cancel: Option<&'a CancelToken>,
     callback: Option<&'a ProgressCallback>,
     due_bits: AtomicU64,
@@ -65,14 +74,23 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
+    /// One that never stops a call.
+    pub fn idle() -> Self {
+        Self::new([f64::INFINITY; 2], None, None)
+    }
+
     pub fn new(
-        time_limit: f64,
+        [time_limit, grace_time]: [f64; 2],
         cancel: Option<&'a CancelToken>,
         callback: Option<&'a ProgressCallback>,
     ) -> Self {
         Self {
-            started: (time_limit.is_finite() || callback.is_some()).then(Instant::now),
+            started: (time_limit.min(grace_time).is_finite() || callback.is_some())
+                .then(Instant::now),
             time_limit,
+            grace_time,
+            stopped_at: OnceLock::new(),
+            is_abandoned: AtomicBool::new(false),
             cancel,
             callback,
             due_bits: AtomicU64::new(0),
@@ -108,8 +126,33 @@ impl<'a> Watch<'a> {
             if on_calling_thread && self.stop.get().is_none() {
                 self.report(started, seconds);
             }
+            if self.stop.get().is_some()
+                && seconds - self.stopped_at.get_or_init(|| seconds) >= self.grace_time
+            {
+                self.is_abandoned.store(true, Relaxed);
+                self.leave_if_abandoned();
+            }
         }
         self.stop.get().copied()
+    }
+
+    /// Unwinds to `bound`, so that no pass needs a way out of its own.
+    pub(super) fn leave_if_abandoned(&self) {
+        if self.is_abandoned.load(Relaxed) {
+            panic::resume_unwind(Box::new(()));
+        }
+    }
+
+    /// Runs a call, which ends with an error if it overruns its grace time.
+    pub(super) fn bound<R>(&self, body: impl FnOnce() -> Result<R>) -> Result<R> {
+        panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+            if !self.is_abandoned.load(Relaxed) {
+                panic::resume_unwind(payload);
+            }
+            let is_late = self.stop.get() == Some(&Status::TimeLimit);
+            let cause = if is_late { "reached its time_limit" } else { "was cancelled" };
+            Err(Error::Abandoned(text!("the call {cause}, and had no result within grace_time")))
+        })
     }
 
     fn report(&self, started: Instant, seconds: f64) {

@@ -1,6 +1,8 @@
 //! The choice of instruction set.
 
+use crate::runtime::with_variable;
 use pulp::Arch;
+use std::ffi::CStr;
 use std::sync::OnceLock;
 
 /// An instruction set that this processor has.
@@ -22,7 +24,7 @@ impl Level {
         levels.into_iter().flatten().map(Self)
     }
 
-    pub fn name(self) -> &'static std::ffi::CStr {
+    pub fn name(self) -> &'static CStr {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Arch::V4(_) => c"avx512",
@@ -40,8 +42,7 @@ impl Level {
 pub fn active() -> Level {
     static ACTIVE: OnceLock<Level> = OnceLock::new();
     *ACTIVE.get_or_init(|| {
-        let wanted = std::env::var("KANTOR_SIMD").unwrap_or_default();
-        let named = Level::available().find(|level| level.name().to_bytes() == wanted.as_bytes());
-        named.unwrap_or(Level(Arch::new()))
+        let find = |wanted: &CStr| Level::available().find(|level| level.name() == wanted);
+        with_variable(c"KANTOR_SIMD", find).unwrap_or(Level(Arch::new()))
     })
 }

@@ -58,6 +58,6 @@ pub use gibbs::{GibbsRows, RoundedRows, TOGETHER};
 pub use hilbert::Cells;
 pub use lanes::Real;
 pub use level::{Level, active};
-pub use order::prefetch;
+pub use order::{greater, prefetch};
 pub use projection::Lanes;
 pub use scan::lesser;

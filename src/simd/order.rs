@@ -6,7 +6,7 @@ use super::{PANEL, lesser};
 const ROUNDER: f64 = (1u64 << 52) as f64;
 
 #[inline(always)]
-fn greater(x: f64, y: f64) -> f64 {
+pub fn greater(x: f64, y: f64) -> f64 {
     if x > y { x } else { y }
 }
 
@@ -19,6 +19,17 @@ pub fn prefetch<T>(values: &[T], at: usize) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().wrapping_add(at).cast());
+    }
+}
+
+impl super::Level {
+    /// The greatest magnitude, or 0 if there is none. No value may be NaN.
+    pub fn largest(self, values: &[f64]) -> f64 {
+        if values.is_empty() {
+            return 0.0;
+        }
+        let (low, high) = self.span(values);
+        high.max(-low)
     }
 }
 

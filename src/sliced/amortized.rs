@@ -6,13 +6,12 @@ use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
 use crate::geometry::{Balance, Layout, Matrix, Sample, Shape, Start};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, lock};
+use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Team, lock};
 use crate::simd::{self, PANEL};
 use crate::solver::{
     Adam, Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, Table, sample_size,
 };
 use faer::MatMut;
-use std::sync::Arc;
 
 /// W_p^p along w + X'u / n + Y'v / m, for the points X and Y and the parameters (w, u, v). A solve
 /// also steps the parameters uphill, and with `Options::warm_start` the next one goes on from them.
@@ -81,7 +80,7 @@ impl Workspace {
     fn start(&mut self, method: &AmortizedMaxSliced, Shape { n, m, d, .. }: Shape) -> Result<()> {
         match &method.initial_parameters {
             Some(given) if given.values.len() != d + n + m => {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "initial_parameters has {} entries; for {n} and {m} points of {d} columns it must have {}",
                     given.values.len(),
                     d + n + m
@@ -149,21 +148,25 @@ impl Algorithm for AmortizedMaxSliced {
             (call.load_samples(&mut scene.samples, Layout::Panels, true)?, power, d);
         used.copy_from_slice(parameters);
         direction.copy_from_slice(&used[..d]);
-        for (side, sample) in scene.samples.iter().enumerate() {
-            for (i, factor) in
-                used[first_of(&scene.samples, side)..][..sample.len].iter().enumerate()
-            {
-                direction
-                    .iter_mut()
-                    .zip(coordinates(sample, i))
-                    .for_each(|(out, x)| *out += factor / sample.len as f64 * x);
+        let factors =
+            [0, 1].map(|side| &used[first_of(&scene.samples, side)..][..scene.samples[side].len]);
+        // The origins come first and whole, so that they cancel between clouds that are far away.
+        for (sample, factors) in scene.samples.iter().zip(factors) {
+            let mean = simd::active().total(factors) / sample.len as f64;
+            simd::active().add_scaled(mean, &sample.origin, direction);
+        }
+        for (sample, factors) in scene.samples.iter().zip(factors) {
+            for (i, factor) in factors.iter().enumerate() {
+                let terms = direction.iter_mut().zip(sample.panel(i / PANEL));
+                terms
+                    .for_each(|(out, lanes)| *out += factor / sample.len as f64 * lanes[i % PANEL]);
             }
         }
         let length = normalise(direction);
         if !length.is_finite() {
-            return Err(Error::Range(
-                "the direction overflows; scale the points or the parameters down".into(),
-            ));
+            return Err(Error::Range(text!(
+                "the direction overflows; scale the points or the parameters down"
+            )));
         } else if length == 0.0 {
             direction.fill((1.0 / d as f64).sqrt());
         }
@@ -177,7 +180,7 @@ impl Algorithm for AmortizedMaxSliced {
             Price::of(&scene.sort(direction, (0, false), worker).0, scene.balance.mass, power);
         remove_component(direction, by_output);
         let by_distance = if power.is_finite() { power * distance.powf(power - 1.0) } else { 1.0 };
-        let factor = if length > 0.0 && distance > 0.0 { 1.0 / length } else { 0.0 };
+        let factor = if length.is_normal() && distance > 0.0 { 1.0 / length } else { 0.0 };
         by_output
             .iter_mut()
             .for_each(|slope| *slope = if factor > 0.0 { *slope * factor } else { 0.0 });

@@ -78,7 +78,7 @@ impl BoxCurve {
         for point in 0..places.len {
             for (axis, [low, high]) in self.bounds.iter_mut().enumerate() {
                 let half = 0.5 * places.at(point, axis);
-                (*low, *high) = (simd::lesser(*low, half), -simd::lesser(-*high, -half));
+                (*low, *high) = (simd::lesser(*low, half), simd::greater(*high, half));
             }
         }
         self.bounds

@@ -20,12 +20,12 @@ pub fn fill(
 ) -> Result<()> {
     if let Some(given) = &options.directions {
         if given.cols != width {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "directions has {} columns, but there are {width} {columns}; it takes one direction a row",
                 given.cols
             )));
         } else if given.rows % block != 0 {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "directions has {} rows, which is no multiple of subspace_dimension, {block}",
                 given.rows
             )));
@@ -48,7 +48,7 @@ pub fn fill(
             if options.directions.is_some()
                 && let Err(row) = orthonormalise(rows, width)
             {
-                return Err(Error::Input(format!(
+                return Err(Error::Input(text!(
                     "directions[{}] lies in the span of the earlier rows of its subspace",
                     k * block + row
                 )));

@@ -172,7 +172,7 @@ impl Algorithm for SlicedGromov {
         }
         let form = |measure: Measure<'_>, side| match measure.points {
             Some(_) => Form::of(&Measure { structure: None, features: None, ..measure }, side),
-            None => Err(Error::Input(format!("{side}.points is absent"))),
+            None => Err(Error::Input(text!("{side}.points is absent"))),
         };
         let ((n, source), (m, target)) =
             (form(inputs.source, "source")?, form(inputs.target, "target")?);

@@ -205,15 +205,15 @@ impl Algorithm for Hcp {
             (&mut space.scene, (self.curve, self.order), self.subspace_dimension);
         let is_whole = self.subspaces == Subspaces::None;
         if !is_whole && q > shape.d {
-            let message = format!(
+            let message = text!(
                 "option subspace_dimension is {q}, but the points have {} coordinates",
                 shape.d
             );
             return Err(Error::Shape(message));
         } else if is_whole && options.directions.is_some() {
-            return Err(Error::Option(
-                "option directions is set, but subspaces is none; set it to mean or worst".into(),
-            ));
+            return Err(Error::Option(text!(
+                "option directions is set, but subspaces is none; set it to mean or worst"
+            )));
         }
         (space.subspaces, space.threads, scene.block) = (self.subspaces, threads, q);
         for (side, len) in shape.counts().into_iter().enumerate() {

@@ -115,6 +115,10 @@ impl Algorithm for MaxSliced {
             members,
             starts,
             |team, ((worker, scratch), bundle), (peak, climb)| {
+                if team.poll().is_some() {
+                    *climb = (f64::NEG_INFINITY, 0);
+                    return Ok(());
+                }
                 let (height, evaluations, _) = bundle.climb(peak, rough, team, |at, slope| {
                     scene.height(at, worker, scratch, slope)
                 })?;

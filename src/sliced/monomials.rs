@@ -28,8 +28,8 @@ impl Monomials {
         if terms <= MAX_TERMS {
             return Ok((terms as usize, count(d + 1, degree) as usize - 1));
         }
-        let terms = if terms < 1e14 { format!("{terms}") } else { format!("{terms:.2e}") };
-        Err(Error::Range(format!(
+        let terms = if terms < 1e14 { text!("{terms}") } else { text!("{terms:.2e}") };
+        Err(Error::Range(text!(
             "a polynomial of degree {degree} in {d} dimensions has {terms} terms; the limit is \
              {MAX_TERMS}. Lower the degree, or use the circular family"
         )))

@@ -82,7 +82,7 @@ impl Algorithm for Wasserstein1d {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         match inputs.shape_of_points()? {
             shape @ Shape { d: 1, .. } => Ok(shape),
-            Shape { d, .. } => Err(Error::Shape(format!(
+            Shape { d, .. } => Err(Error::Shape(text!(
                 "source.points has {d} columns, but wasserstein_1d needs 1; sliced takes any dimension"
             ))),
         }
@@ -115,7 +115,7 @@ impl Algorithm for Wasserstein1d {
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         space.balance = call.load_samples(&mut space.samples, Layout::Rows, false)?;
         space.power = call.options.power;
-        call.team.both(space.lines.each_mut(), |side, line| {
+        call.team.both(space.lines.each_mut(), |_, side, line| {
             line.arrange(&space.samples[side].points, &space.samples[side], true);
             Ok(())
         })?;

@@ -20,7 +20,9 @@ pub trait Gaps {
     /// The greatest magnitude of a gap that has mass.
     fn widest(&self) -> f64 {
         let widest = std::cell::Cell::new(0.0);
-        self.total(|gap| widest.replace(gap.abs().max(widest.get())));
+        // A gap is NaN only if the places overflowed.
+        let width = |gap: f64| if gap.is_nan() { f64::INFINITY } else { gap.abs() };
+        self.total(|gap| widest.replace(width(gap).max(widest.get())));
         widest.get()
     }
 }

@@ -47,7 +47,7 @@ impl Slicer {
         Self::DEGREE.check("degree", self.degree.into())?;
         if self.degree.is_multiple_of(2) {
             let degree = self.degree;
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option degree is {degree}; it must be odd, or x and -x would look alike"
             )));
         }

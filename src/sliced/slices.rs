@@ -178,8 +178,5 @@ impl Scene {
 }
 
 pub fn overflow(side: usize) -> Error {
-    Error::Range(format!(
-        "the projections of {}.points overflow; scale the points down",
-        SIDES[side]
-    ))
+    Error::Range(text!("the projections of {}.points overflow; scale the points down", SIDES[side]))
 }

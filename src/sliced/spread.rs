@@ -124,9 +124,9 @@ impl Spread {
     pub fn price(&mut self, slices: &mut Slices, call: &Call<'_>) -> Result<()> {
         let (team, ranks, scene) = (call.team, call.team.ranks(), &mut slices.scene);
         if call.options.power.is_infinite() {
-            return Err(Error::Option(
-                "option power is inf, but on several ranks it must be finite".into(),
-            ));
+            return Err(Error::Option(text!(
+                "option power is inf, but on several ranks it must be finite"
+            )));
         }
         let (is_cut, target) = (!call.shape.is_ring(), call.inputs.target);
         let measures: [Measure<'_>; 2] =

@@ -80,10 +80,9 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     /// The fit of a `Model`.
     #[doc(hidden)]
     fn gather(&self, _: &mut Self::Workspace, _: &Gathering<'_, '_>) -> Result<Summary> {
-        Err(Error::Input(
+        Err(Error::Input(text!(
             "this method does not serve that call; it is run by kantor_solve or kantor_pairwise"
-                .into(),
-        ))
+        )))
     }
 
     #[doc(hidden)]
@@ -164,7 +163,7 @@ impl Call<'_> {
         centred: bool,
     ) -> Result<Balance> {
         let measures = self.inputs.sides();
-        let totals = self.team.both(samples.each_mut(), |side, sample| {
+        let totals = self.team.both(samples.each_mut(), |_, side, sample| {
             sample.load(measures[side], SIDES[side], layout, centred).map(|()| sample.total)
         })?;
         Balance::new(totals, self.options.normalize)
@@ -192,11 +191,12 @@ pub struct Summary {
 
 impl Summary {
     /// Refuses a value that has left the range of a double, unless its distance has not.
+    /// A gap between two objectives that have is dropped.
     pub fn checked(self) -> Result<Self> {
         if self.value.is_finite() || self.distance.is_some_and(f64::is_finite) {
-            return Ok(self);
+            return Ok(Self { duality_gap: self.duality_gap.filter(|gap| !gap.is_nan()), ..self });
         }
-        let message = format!("the value overflows to {}; scale the inputs down", self.value);
+        let message = text!("the value overflows to {}; scale the inputs down", self.value);
         Err(Error::Range(message))
     }
 }

@@ -75,7 +75,7 @@ pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
 }
 
 pub fn only_fits<T>() -> Result<T> {
-    Err(Error::Input("this method does not serve that call; it is run by kantor_fit".into()))
+    Err(Error::Input(text!("this method does not serve that call; it is run by kantor_fit")))
 }
 
 impl<F: Fitting> Algorithm for F {
@@ -126,7 +126,7 @@ impl<F: Fitting> Algorithm for F {
         if !self.serves(gathering.verb) {
             return only_fits();
         } else if gathering.measures.len == 0 {
-            return Err(Error::Input("measures is empty: the call needs at least one".into()));
+            return Err(Error::Input(text!("measures is empty: the call needs at least one")));
         }
         self.run(space, gathering)
     }
@@ -169,7 +169,7 @@ impl<M: Method> Solver<M> {
             let gathering = Gathering { verb, measures, options, team, threads, is_warm };
             let summary = self.method.gather(&mut self.workspace, &gathering)?;
             // A call that is stopped before it has seen every measure may have no value yet.
-            let is_pending = summary.value.is_nan() && team.poll() == Some(summary.status);
+            let is_pending = summary.value.is_nan() && matches!(summary.status, Status::Cancelled | Status::TimeLimit);
             let summary = if is_pending { summary } else { summary.checked()? };
             let stop = ranks.first_stop(
                 (summary.status != Status::Solved).then_some((ranks.own(), summary.status)),

@@ -128,7 +128,7 @@ impl Gradient<'_> {
         }
         match out.as_ref().row_iter().position(|row| row.iter().any(|slope| !slope.is_finite())) {
             None => Ok(()),
-            Some(row) => Err(Error::Range(format!(
+            Some(row) => Err(Error::Range(text!(
                 "gradient[{row}] overflows; scale the inputs down or lower the power"
             ))),
         }

@@ -100,7 +100,7 @@ impl<M: Method> Solver<M> {
         &mut self,
         callback: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'static,
     ) {
-        self.shared.progress = Some(ProgressCallback::new(callback));
+        self.shared.progress = Some(ProgressCallback::new(Box::new(callback)));
     }
 
     /// Removes the progress callback.
@@ -116,7 +116,7 @@ impl<M: Method> Solver<M> {
         target: Option<&[f64]>,
     ) -> Result<()> {
         if !M::TAKES_POTENTIALS {
-            return Err(Error::Option("this method does not start from potentials".into()));
+            return Err(Error::Option(text!("this method does not start from potentials")));
         }
         self.shared.set_potential(0, source.map(Matrix::from))?;
         self.shared.set_potential(1, target.map(Matrix::from))
@@ -130,9 +130,9 @@ impl<M: Method> Solver<M> {
         cost: Option<Matrix<'_>>,
     ) -> Result<u64> {
         if self.shared.peers.is_some() {
-            return Err(Error::Input(
-                "the size of the workspace is known only without a communicator".into(),
-            ));
+            return Err(Error::Input(text!(
+                "the size of the workspace is known only without a communicator"
+            )));
         }
         let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
         let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());

@@ -2,9 +2,10 @@
 
 use super::Method;
 use crate::geometry::{Ground, Matrix, Metric, read_masses};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, THREADS, physical_memory, view};
+use crate::runtime::{
+    Arc, Buffer, Error, Limits, Result, Room, THREADS, counted, physical_memory, view,
+};
 use faer::MatRef;
-use std::sync::Arc;
 
 /// The options that methods share. Ranges are checked when a solver receives them.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,7 @@ pub struct Options {
     pub(crate) memory_limit: Option<f64>,
     pub(crate) max_iterations: Option<u64>,
     pub(crate) time_limit: f64,
+    pub(crate) grace_time: f64,
     pub(crate) warm_start: bool,
     pub(crate) threads: Option<usize>,
     pub(crate) seed: u64,
@@ -45,11 +47,11 @@ impl Table {
     pub fn copy(name: &str, matrix: Matrix<'_>) -> Result<Arc<Self>> {
         let ((rows, cols), mut values) = (matrix.size(), Buffer::default());
         if rows == 0 || cols == 0 {
-            return Err(Error::Shape(format!("{name} is {rows} x {cols}; it must not be empty")));
+            return Err(Error::Shape(text!("{name} is {rows} x {cols}; it must not be empty")));
         }
         Room::allocating().fit(&mut values, rows.saturating_mul(cols))?;
         matrix.read_finite(name, 0..rows, &mut values)?;
-        Ok(Arc::new(Self { values, rows, cols }))
+        counted(Self { values, rows, cols })
     }
 
     /// A copy of a vector of weights, scaled to a total of 1.
@@ -58,7 +60,7 @@ impl Table {
         Room::allocating().fit(&mut values, rows)?;
         let total = read_masses(weights, format_args!("{name}"), &mut values)?;
         values.iter_mut().for_each(|weight| *weight /= total);
-        Ok(Arc::new(Self { values, rows, cols: 1 }))
+        counted(Self { values, rows, cols: 1 })
     }
 
     pub fn view(&self) -> MatRef<'_, f64> {
@@ -77,6 +79,7 @@ impl Default for Options {
             memory_limit: None,
             max_iterations: None,
             time_limit: f64::INFINITY,
+            grace_time: f64::INFINITY,
             warm_start: false,
             threads: None,
             seed: 0,
@@ -152,6 +155,13 @@ impl Options {
         Self { time_limit: seconds, ..self }
     }
 
+    /// The seconds that a stopped call may take to make its result readable. Past them it unwinds,
+    /// and gives `Error::Abandoned`. There is no limit by default, nor with a communicator.
+    #[must_use]
+    pub fn grace_time(self, seconds: f64) -> Self {
+        Self { grace_time: seconds, ..self }
+    }
+
     /// Starts from the last solve if it had the same sizes. Off by default.
     #[must_use]
     pub fn warm_start(self, warm_start: bool) -> Self {
@@ -186,7 +196,7 @@ impl Options {
     pub fn directions<'a>(self, directions: impl Into<Matrix<'a>>) -> Result<Self> {
         let table = Table::copy("directions", directions.into())?;
         match table.values.chunks(table.cols).position(|row| row.iter().all(|&x| x == 0.0)) {
-            Some(row) => Err(Error::Input(format!(
+            Some(row) => Err(Error::Input(text!(
                 "directions[{row}] is the zero vector, which is no direction"
             ))),
             None => Ok(Self { directions: Some(table), ..self }),
@@ -260,7 +270,7 @@ impl Options {
     fn check_for<M: Method>(&self) -> Result<()> {
         Limits::NON_NEGATIVE.check("memory_limit", self.memory_limit.unwrap_or(0.0))?;
         if !M::TAKES_METRIC && self.metric != Metric::Euclidean {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option metric is {:?}, but this method has no choice of metric",
                 self.metric
             )));
@@ -272,6 +282,7 @@ impl Options {
         Self::TOLERANCE.check("tolerance", self.tolerance)?;
         Self::MAX_ITERATIONS.check("max_iterations", self.max_iterations.unwrap_or(1) as f64)?;
         Self::TIME_LIMIT.check("time_limit", self.time_limit)?;
+        Self::TIME_LIMIT.check("grace_time", self.grace_time)?;
         THREADS.check("threads", self.threads.unwrap_or(1) as f64)
     }
 

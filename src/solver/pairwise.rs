@@ -2,7 +2,7 @@
 
 use super::{Call, Method, Options, Solver};
 use crate::geometry::{Digest, Inputs, Measure, Start, totals_agree};
-use crate::runtime::{Buffer, Error, Ranks, Result, Room, Status, Team, lock, sum};
+use crate::runtime::{Buffer, Error, Ranks, Result, Room, Status, Team, grow, lock, sum};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,7 @@ impl Collection<'_, '_> {
         let mut digest = Digest::default();
         (0..self.len).for_each(|k| digest.add_measure(&(self.get)(k).unwrap_or_default()));
         ranks.same(digest.finish(), || {
-            Error::Input(format!(
+            Error::Input(text!(
                 "{name} differs from that of rank 0; every rank must pass all the measures"
             ))
         })
@@ -88,8 +88,9 @@ impl<M: Method> Solver<M> {
         let count = left.len().saturating_mul(others.len());
         let (mut values, mut records, room) =
             (Buffer::default(), Buffer::default(), &mut Room::allocating());
-        self.shared
-            .admit(room.fit(&mut values, count).and_then(|()| room.fit(&mut records, count)))?;
+        let mut statuses = Vec::new();
+        let fitted = room.fit(&mut values, count).and_then(|()| room.fit(&mut records, count));
+        self.shared.admit(fitted.and_then(|()| grow(&mut statuses, count)))?;
         let (get_left, get_right) = (|i: usize| Ok(left[i]), |j: usize| Ok(others[j]));
         let summary = self.pairwise_into(
             Collection { len: left.len(), get: &get_left },
@@ -97,10 +98,8 @@ impl<M: Method> Solver<M> {
             (&mut values, &mut records),
             |outcome| outcome.map_or(-1, |status| status as i8),
         )?;
-        let statuses = records
-            .iter()
-            .map(|&record| Some(Status::ALL[usize::try_from(record).ok()?]))
-            .collect();
+        statuses
+            .extend(records.iter().map(|&record| Some(Status::ALL[usize::try_from(record).ok()?])));
         Ok(Pairwise { values, statuses, summary })
     }
 
@@ -118,7 +117,11 @@ impl<M: Method> Solver<M> {
         let (mirrors, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let threads = self.shared.pool().threads().min(values.len()).max(1);
-        self.helpers.resize_with(self.helpers.len().max(threads - 1), Default::default);
+        self.shared.admit(Room::allocating().fit_many(
+            &mut self.helpers,
+            threads - 1,
+            |_, _, _| Ok(()),
+        ))?;
         let Self { method, shared, workspace, helpers, .. } = self;
         shared.run(&(mirrors, &*method), threads > 1, |team, options, _| {
             let ranks = team.ranks();

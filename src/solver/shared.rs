@@ -23,8 +23,6 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(options: Options) -> Result<Self> {
-        // The first call reads the environment, which allocates, so it is made here.
-        crate::simd::active();
         let mut shared = Shared {
             options: Options::new(),
             default_threads: default_threads()?,
@@ -75,7 +73,7 @@ impl Shared {
         potential.read_vector(name, values)?;
         if let Some(i) = values.iter().position(|x| x.abs() > 1e300) {
             let value = values[i];
-            let message = format!("{name}[{i}] is {value:?}; it must be within 1e300 of 0, or NaN");
+            let message = text!("{name}[{i}] is {value:?}; it must be within 1e300 of 0, or NaN");
             return Err(Error::Input(message));
         }
         *is_set = true;
@@ -86,7 +84,7 @@ impl Shared {
         for (side, len) in counts.into_iter().enumerate() {
             let (name, given) = (SIDES[side], self.given[side].0.len());
             if is_given[side] && given != len {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "initial_{name}_potential has {given} entries, but the {name} has {len} points"
                 )));
             }
@@ -109,8 +107,13 @@ impl Shared {
         body: impl FnOnce(Team<'_>, &Options, [&[f64]; 2]) -> Result<R>,
     ) -> Result<R> {
         let pool = parallel.then(|| self.pool());
-        let watch =
-            Watch::new(self.options.time_limit, self.cancel.as_ref(), self.progress.as_ref());
+        // Ranks must stay in step to the end.
+        let grace_time = if self.peers.is_some() { f64::INFINITY } else { self.options.grace_time };
+        let watch = Watch::new(
+            [self.options.time_limit, grace_time],
+            self.cancel.as_ref(),
+            self.progress.as_ref(),
+        );
         let given: [&[f64]; 2] = [&self.given[0].0, &self.given[1].0];
         let Some(peers) = &self.peers else {
             return Team::run(pool, watch, |team| body(team, &self.options, given));
@@ -119,10 +122,10 @@ impl Shared {
             let (ranks, binding) =
                 (team.ranks(), Options { threads: None, time_limit: 0.0, ..self.options.clone() });
             ranks.same(Digest::of(&(env!("CARGO_PKG_VERSION"), purpose, binding)), || {
-                Error::Option("the call, the method or its options differ from those of rank 0; only threads and time_limit may".into())
+                Error::Option(text!("the call, the method or its options differ from those of rank 0; only threads and time_limit may"))
             })?;
             ranks.same(Digest::of(&crate::simd::active().name()), || {
-                Error::Option("its vector instructions differ from those of rank 0, and so would its sums; set KANTOR_SIMD to a level that every rank has".into())
+                Error::Option(text!("its vector instructions differ from those of rank 0, and so would its sums; set KANTOR_SIMD to a level that every rank has"))
             })?;
             // Any number of the ranks may be on one machine.
             let own = self.options.pair_bytes()
@@ -135,7 +138,7 @@ impl Shared {
     pub fn admit<T>(&self, checked: Result<T>) -> Result<T> {
         match (checked, &self.peers) {
             (Err(error), Some(peers)) => {
-                Team::run_among(peers, None, Watch::new(f64::INFINITY, None, None), |_| Err(error))
+                Team::run_among(peers, None, Watch::idle(), |_| Err(error))
             }
             (checked, _) => checked,
         }

@@ -57,12 +57,12 @@ impl Share {
         };
         let [_, d, has_weights] = self.reports[first];
         if own[0] > 0 && own[1] != d {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "{side}.points has {} columns, but on rank {first} it has {d}",
                 own[1]
             )));
         } else if own[0] > 0 && own[2] != has_weights {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "{side}.weights is given on only one of this rank and rank {first}"
             )));
         }
@@ -136,11 +136,10 @@ impl Shares {
         reads: bool,
     ) -> Result<Inputs<'a>> {
         if spreading == Spreading::None {
-            return Err(Error::Input(
+            return Err(Error::Input(text!(
                 "this method does not solve one problem on several ranks; sinkhorn, sinkhorn_divergence, \
                  lowrank, spar_sink and sliced do, and any method shares the pairs of a pairwise call"
-                    .into(),
-            ));
+            )));
         } else if let Some(cost) = given.cost.filter(|_| options.spread_target) {
             return Err(cost
                 .wrong_kind("cost", "absent, since with spread_target it comes from the points"));
@@ -148,7 +147,7 @@ impl Shares {
         let size = given.cost.map(|cost| cost.size());
         let by_cost = [size.map(|size| (size.0, "rows")), size.map(|size| (size.1, "columns"))];
         ranks.same(Digest::of(&given.cost.map(|cost| cost.nonzeros().is_some())), || {
-            Error::Input("cost is not as on rank 0: it must be sparse on all ranks or on none, and given on all or on none".into())
+            Error::Input(text!("cost is not as on rank 0: it must be sparse on all ranks or on none, and given on all or on none"))
         })?;
         for (side, (share, measure)) in self.sides.iter_mut().zip(given.sides()).enumerate() {
             let (name, among) = (SIDES[side], ranks.only_if(side == 0 || options.spread_target));
@@ -163,7 +162,7 @@ impl Shares {
             let mut digest = Digest::default();
             digest.add_measure(&target);
             ranks.same(digest.finish(), || {
-                Error::Input("target differs from that of rank 0. Pass all of it on every rank, or set the option spread_target".into())
+                Error::Input(text!("target differs from that of rank 0. Pass all of it on every rank, or set the option spread_target"))
             })?;
         }
         let cost = match given.cost.map(|cost| (cost.size(), cost.nonzeros())) {

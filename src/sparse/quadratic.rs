@@ -173,11 +173,7 @@ impl Dual {
         newton.forget();
         while self.error > call.options.tolerance {
             self.check_room()?;
-            if let Some(stop) = call
-                .team
-                .checkpoint(steps, self.error)
-                .or((steps >= limit).then_some(Status::IterationLimit))
-            {
+            if let Some(stop) = call.team.step(steps, limit, self.error) {
                 return Ok((steps, stop));
             } else if steps - best.1 > PATIENCE {
                 self.excess = was_full;

@@ -171,11 +171,10 @@ impl Sampled {
             &mut self.exact,
             &Call { options, team: call.team.nested(), start: Start::Cold, ..*call },
         ) {
-            Err(Error::Infeasible(_)) if is_unbalanced => Err(Error::Infeasible(
+            Err(Error::Infeasible(_)) if is_unbalanced => Err(Error::Infeasible(text!(
                 "the sample has no feasible plan, and no balanced plan could repair it; raise \
                  samples, or let sinkhorn tell whether the whole problem has one"
-                    .into(),
-            )),
+            ))),
             found => found,
         }?;
         self.sketch.lay(self.exact.entries());
@@ -231,7 +230,7 @@ impl Algorithm for SparSink {
         }
         let (samples, least) = (self.sample_count(shape), shape.entries().min(shape.n + shape.m));
         if samples < least {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option samples is {samples}; for {} x {} points it must be from {least} to {}, where the whole cost is taken",
                 shape.n,
                 shape.m,

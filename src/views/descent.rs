@@ -5,7 +5,7 @@
 use super::ViewModel;
 use super::terms::Terms;
 use super::whitening::Whitened;
-use crate::runtime::{Buffer, Result, Room, Status, Stream, multiply, view, view_mut};
+use crate::runtime::{Buffer, Result, Room, Status, Stream, multiply, push, view, view_mut};
 use crate::simd;
 use crate::sliced::orthonormalise;
 use crate::solver::{Gathering, Summary};
@@ -165,7 +165,7 @@ impl Descent {
             } else {
                 length /= GROWTH.powi(3);
             }
-            self.history.push(least);
+            push(&mut self.history, least)?;
             let is_level = iterations >= WINDOW
                 && self.history[iterations - WINDOW] - least
                     <= call.options.tolerance * least.abs().max(1e-12);

@@ -74,7 +74,6 @@ struct View {
 pub struct Space {
     views: Vec<View>,
     count: usize,
-    identity: Buffer<f64>,
     barycenter: <GraphModel as Algorithm>::Workspace,
 }
 
@@ -99,6 +98,10 @@ impl View {
         let graph = named(k, |name| method.builder().build_on((k, &scaled), name, call.team))?;
         Room::allocating().fit(&mut self.kernel, n * n)?;
         graph.write_to(view_mut(&mut self.kernel, n, n))?;
+        if call.team.poll().is_some() {
+            // The graph is unfinished, and may have no diagonal.
+            self.kernel.iter_mut().step_by(n + 1).for_each(|x| *x = 1.0);
+        }
         let roots = &mut *self.sample.weights;
         roots
             .iter_mut()
@@ -134,22 +137,19 @@ impl Fitting for KernelFusion {
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
         let (count, k, room) = (call.measures.len, self.clusters, &mut Room::allocating());
         if call.verb == Verb::Fit && count < 2 {
-            return Err(Error::Input(
+            return Err(Error::Input(text!(
                 "there is 1 measure, but a fusion needs at least two views; partition clusters one"
-                    .into(),
-            ));
+            )));
         } else if call.verb != Verb::Fit && space.barycenter.structure().is_none() {
-            return Err(Error::Model(
-                "there is no model yet: kernel_fusion must first be fitted".into(),
-            ));
+            return Err(Error::Model(text!(
+                "there is no model yet: kernel_fusion must first be fitted"
+            )));
         }
         room.fit_many(&mut space.views, count, |_, _, _| Ok(()))?;
         let tasks = space.views[..count].iter_mut().enumerate();
         call.team.try_share(std::iter::repeat(()), tasks, |team, (), (s, view)| {
             view.load(self, &Gathering { team, ..*call }, s)
         })?;
-        room.fit(&mut space.identity, k * k)?;
-        space.identity.iter_mut().enumerate().for_each(|(at, x)| *x = f64::from(at / k == at % k));
         let get = |s: usize| {
             let (given, View { sample, kernel, .. }) = ((call.measures.get)(s)?, &space.views[s]);
             let structure =
@@ -157,8 +157,8 @@ impl Fitting for KernelFusion {
             Ok(Measure { weights: given.weights, ..Measure::new().structure(structure) })
         };
         let (method, options) = (
-            GraphModel::barycenter().initial_structure(view(&space.identity, k, k))?,
-            &Options { normalize: true, ..call.options.clone() },
+            GraphModel { begins_at_identity: true, ..GraphModel::barycenter() },
+            &Options { normalize: true, support_size: k, ..call.options.clone() },
         );
         let summary = method.gather(
             &mut space.barycenter,

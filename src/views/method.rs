@@ -72,11 +72,11 @@ impl Space {
     fn fit(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
         let (count, k, room) = (call.measures.len, method.components, &mut Room::allocating());
         if count < 2 {
-            return Err(Error::Input(
-                "there is 1 measure, but a model of views needs at least two".into(),
-            ));
+            return Err(Error::Input(text!(
+                "there is 1 measure, but a model of views needs at least two"
+            )));
         } else if method.references > count {
-            return Err(Error::Option(format!(
+            return Err(Error::Option(text!(
                 "option references is {}, but there are only {count} views",
                 method.references
             )));
@@ -91,7 +91,7 @@ impl Space {
             call.team.poll();
             self.whitener.run(s, view)?;
             if view.rank < k {
-                return Err(Error::Option(format!(
+                return Err(Error::Option(text!(
                     "option components is {k}, but the centred points of measures[{s}] have a rank of only {}",
                     view.rank
                 )));
@@ -141,11 +141,11 @@ impl Space {
     fn transform(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
         let Learned { views: count, references, components: k, epsilon, .. } = self.models[0];
         if count == 0 {
-            return Err(Error::Model(
-                "there is no model yet: the views must first be fitted".into(),
-            ));
+            return Err(Error::Model(text!(
+                "there is no model yet: the views must first be fitted"
+            )));
         } else if call.measures.len != count {
-            return Err(Error::Shape(format!(
+            return Err(Error::Shape(text!(
                 "there are {} measures, but the model has {count} views",
                 call.measures.len
             )));
@@ -168,7 +168,7 @@ impl Space {
             };
             let (n, d) = (sample.len, sample.dimension());
             if d != piece.mean.len() {
-                return Err(Error::Shape(format!(
+                return Err(Error::Shape(text!(
                     "measures[{s}].points has {d} columns, but that view had {}",
                     piece.mean.len()
                 )));

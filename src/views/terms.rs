@@ -4,7 +4,7 @@
 use super::ViewModel;
 use crate::entropic::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Inputs, Measure, Shape, Start};
-use crate::runtime::{Buffer, Result, Room, Team, view, view_mut};
+use crate::runtime::{Buffer, Error, Result, Room, Team, view, view_mut};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
 use crate::solver::{Algorithm, Call, Gathering, Input, Options};
@@ -76,6 +76,9 @@ impl Term {
         method.fit(space, room, shape, options, 1)?;
         self.value =
             method.solve(space, &Call { inputs, shape, options, team, start: Start::Cold })?.value;
+        if !self.value.is_finite() {
+            return Err(Error::Range(text!("the mapped views overflow; scale them as in the fit")));
+        }
         let derivatives = M::parts(space).derivatives.expect("a method with gradients");
         for (end, (gradient, len)) in self.gradients.iter_mut().zip(shape.counts()).enumerate() {
             room.fit(gradient, len * shape.d)?;

@@ -47,7 +47,7 @@ impl Whitener {
         let (simd, room, n, d) =
             (simd::active(), &mut Room::allocating(), own.sample.len, own.sample.dimension());
         if d > MAX_DIMENSION {
-            return Err(Error::Range(format!(
+            return Err(Error::Range(text!(
                 "measures[{k}].points has {d} columns; the limit is {MAX_DIMENSION}"
             )));
         }

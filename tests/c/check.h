@@ -1,6 +1,8 @@
 // The harness of the C tests, and one small problem whose answer is known.
 
+#ifndef _GNU_SOURCE
 #define _POSIX_C_SOURCE 200809L
+#endif
 #include <kantor.h>
 #include <math.h>
 #include <stdio.h>

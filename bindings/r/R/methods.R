@@ -5,7 +5,7 @@ emd <- function(
   power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("emd", "solve", environment(), match.call())
 }
@@ -17,7 +17,7 @@ sinkhorn <- function(
   warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn", "solve", environment(), match.call())
 }
@@ -27,8 +27,8 @@ sinkhorn_divergence <- function(
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_divergence", "solve", environment(), match.call())
 }
@@ -37,7 +37,7 @@ proximal <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("proximal", "solve", environment(), match.call())
 }
@@ -46,8 +46,8 @@ badmm <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 1,
   regularizer = "none", regularization = 1, metric = "euclidean", power = 2,
   tolerance = 0.01, max_iterations = 10000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("badmm", "solve", environment(), match.call())
 }
@@ -56,7 +56,7 @@ quadratic <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("quadratic", "solve", environment(), match.call())
 }
@@ -66,7 +66,8 @@ stochastic <- function(
   seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
   max_iterations = 1000, warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("stochastic", "solve", environment(), match.call())
 }
@@ -76,7 +77,7 @@ lowrank <- function(
   cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
   spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("lowrank", "solve", environment(), match.call())
 }
@@ -87,14 +88,15 @@ spar_sink <- function(
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("spar_sink", "solve", environment(), match.call())
 }
 
 wasserstein_1d <- function(
   source, target, cost = NULL, ..., power = 2, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("wasserstein_1d", "solve", environment(), match.call())
 }
@@ -103,7 +105,7 @@ sliced <- function(
   source, target, cost = NULL, ..., power = 2, projections = 100,
   directions = NULL, seed = NULL, orthogonal = FALSE, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("sliced", "solve", environment(), match.call())
 }
@@ -112,7 +114,7 @@ max_sliced <- function(
   source, target, cost = NULL, ..., power = 2, projections = 100,
   directions = NULL, seed = NULL, orthogonal = FALSE, restarts = 4,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("max_sliced", "solve", environment(), match.call())
 }
@@ -121,8 +123,8 @@ generalized_sliced <- function(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
   orthogonal = FALSE, spread_target = FALSE, spread_gradients = FALSE,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("generalized_sliced", "solve", environment(), match.call())
 }
@@ -131,8 +133,8 @@ max_generalized_sliced <- function(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
   orthogonal = FALSE, restarts = 4, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("max_generalized_sliced", "solve", environment(), match.call())
 }
@@ -141,14 +143,15 @@ hcp <- function(
   source, target, cost = NULL, ..., curve = "adaptive", order = 16,
   subspaces = "none", subspace_dimension = 2, power = 2, projections = 100,
   directions = NULL, seed = NULL, max_iterations = 1000, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("hcp", "solve", environment(), match.call())
 }
 
 gaussian_distance <- function(
   source, target, cost = NULL, ..., normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("gaussian", "solve", environment(), match.call())
 }
@@ -159,7 +162,7 @@ gw <- function(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("gw", "solve", environment(), match.call())
 }
@@ -170,8 +173,8 @@ fgw <- function(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("fgw", "solve", environment(), match.call())
 }
@@ -182,7 +185,7 @@ srgw <- function(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("srgw", "solve", environment(), match.call())
 }
@@ -193,8 +196,8 @@ srfgw <- function(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("srfgw", "solve", environment(), match.call())
 }
@@ -202,7 +205,8 @@ srfgw <- function(
 sliced_gw <- function(
   source, target, cost = NULL, ..., structure_power = 1, orthogonal = FALSE,
   projections = 100, directions = NULL, seed = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("sliced_gw", "solve", environment(), match.call())
 }
@@ -212,7 +216,7 @@ barycenter <- function(
   relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
   metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("barycenter", "fit", environment(), match.call())
 }
@@ -221,7 +225,7 @@ free_barycenter <- function(
   measures, ..., measure_weights = NULL, seed = NULL, support = NULL,
   support_weights = NULL, support_size = 0, tolerance = 1e-9,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("free_barycenter", "fit", environment(), match.call())
 }
@@ -230,15 +234,15 @@ sliced_barycenter <- function(
   measures, ..., measure_weights = NULL, orthogonal = FALSE, support = NULL,
   support_weights = NULL, support_size = 0, projections = 100,
   directions = NULL, seed = NULL, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("sliced_barycenter", "fit", environment(), match.call())
 }
 
 barycenter_1d <- function(
   measures, ..., measure_weights = NULL, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("barycenter_1d", "fit", environment(), match.call())
 }
@@ -246,14 +250,15 @@ barycenter_1d <- function(
 gaussian_barycenter <- function(
   measures, ..., measure_weights = NULL, tolerance = 1e-9,
   max_iterations = 10000, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("gaussian_barycenter", "fit", environment(), match.call())
 }
 
 interpolation <- function(
   measures, ..., time = 0.5, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("interpolation", "fit", environment(), match.call())
 }
@@ -262,7 +267,8 @@ graph_structure <- function(
   measures, ..., representation = "adjacency", edge_weight = "given",
   neighbors = 10, metric = "euclidean", heat_time = 1,
   normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("graph", "transform", environment(), match.call())
 }
@@ -271,8 +277,8 @@ gw_barycenter <- function(
   measures, ..., measure_weights = NULL, support_weights = NULL,
   resample_weights = FALSE, support_size = 0, initial_structure = NULL,
   seed = NULL, restarts = 0, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("gw_barycenter", "fit", environment(), match.call())
 }
@@ -282,7 +288,7 @@ fgw_barycenter <- function(
   measure_weights = NULL, support_weights = NULL, resample_weights = FALSE,
   support_size = 0, initial_structure = NULL, seed = NULL, restarts = 0,
   tolerance = 1e-5, max_iterations = 1000, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("fgw_barycenter", "fit", environment(), match.call())
 }
@@ -291,7 +297,7 @@ compression <- function(
   measures, ..., support_size = 0, initial_structure = NULL, alpha = NULL,
   initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("compression", "fit", environment(), match.call())
 }
@@ -301,7 +307,7 @@ graph_kmeans <- function(
   support_size = 0, initial_structure = NULL, alpha = NULL,
   initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("graph_kmeans", "fit", environment(), match.call())
 }
@@ -310,7 +316,8 @@ graphon <- function(
   measures, ..., clusters = 1, measure_weights = NULL, epsilon = NULL,
   smoothing = NULL, support_size = 0, initial_structure = NULL, seed = NULL,
   restarts = 0, tolerance = 1e-5, max_iterations = 1000, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("graphon", "fit", environment(), match.call())
 }
@@ -320,8 +327,8 @@ gdl <- function(
   initial_structure = NULL, alpha = NULL, initial_features = NULL, sparsity = 0,
   learn_weights = FALSE, clusters = 0, epochs = NULL, batch_size = 16,
   learning_rate = 0.1, seed = NULL, restarts = 0, tolerance = 1e-5,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("gdl", "fit", environment(), match.call())
 }
@@ -331,7 +338,8 @@ srgw_dictionary <- function(
   initial_features = NULL, sparsity = 0, complete = FALSE, threshold = NULL,
   clusters = 0, epochs = NULL, batch_size = 16, learning_rate = 0.1,
   seed = NULL, restarts = 0, tolerance = 1e-5, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("srgw_dictionary", "fit", environment(), match.call())
 }
@@ -341,7 +349,7 @@ gw_factorization <- function(
   initial_structure = NULL, alpha = NULL, initial_features = NULL, clusters = 0,
   epochs = NULL, batch_size = 16, learning_rate = 0.1, seed = NULL,
   restarts = 0, tolerance = 1e-5, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("gw_factorization", "fit", environment(), match.call())
 }
@@ -349,15 +357,15 @@ gw_factorization <- function(
 partition <- function(
   measures, ..., clusters = 0, representation = "auto", heat_time = 3,
   balanced = FALSE, seed = NULL, restarts = 0, tolerance = 1e-5,
-  max_iterations = 1000, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  max_iterations = 1000, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("partition", "fit", environment(), match.call())
 }
 
 graphon_sample <- function(
   measures, ..., nodes = 100, seed = NULL, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("graphon_sample", "transform", environment(), match.call())
 }
@@ -366,7 +374,7 @@ decentralized <- function(
   measures, ..., source_agents = 0, protocol = NULL, bits = 0, partners = 3,
   epsilon = NULL, relative_epsilon = 0.05, seed = NULL, tolerance = 1e-6,
   max_iterations = 10000, memory_limit = NULL, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("decentralized", "fit", environment(), match.call())
 }
@@ -374,7 +382,8 @@ decentralized <- function(
 conditional <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("conditional", "solve", environment(), match.call())
 }
@@ -383,7 +392,7 @@ sinkhorn_energy <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_energy", "solve", environment(), match.call())
 }
@@ -391,7 +400,8 @@ sinkhorn_energy <- function(
 amortized_max_sliced <- function(
   source, target, cost = NULL, ..., initial_parameters = NULL,
   learning_rate = 0.5, power = 2, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("amortized_max_sliced", "solve", environment(), match.call())
 }
@@ -400,16 +410,16 @@ sinkhorn_lpl1 <- function(
   source, target, cost = NULL, ..., labels = NULL, class_penalty = 0.1,
   epsilon = NULL, relative_epsilon = 0.05, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 1000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_lpl1", "solve", environment(), match.call())
 }
 
 barycentric_map <- function(
   measures, ..., plan = NULL, metric = "euclidean", power = 2,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("barycentric_map", "fit", environment(), match.call())
 }
@@ -417,7 +427,8 @@ barycentric_map <- function(
 sliced_cca <- function(
   measures, ..., components = 2, max_sliced = FALSE, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("sliced_cca", "fit", environment(), match.call())
 }
@@ -425,8 +436,8 @@ sliced_cca <- function(
 sliced_gcca <- function(
   measures, ..., components = 2, max_sliced = FALSE, support_size = 0,
   projections = 100, seed = NULL, restarts = 4, tolerance = 0.01,
-  max_iterations = 2000, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  max_iterations = 2000, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 ) {
   call_once("sliced_gcca", "fit", environment(), match.call())
 }
@@ -435,7 +446,8 @@ hierarchical <- function(
   measures, ..., components = 2, max_sliced = FALSE, references = 0,
   support_size = 0, epsilon = NULL, relative_epsilon = 0.05, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("hierarchical", "fit", environment(), match.call())
 }
@@ -443,7 +455,8 @@ hierarchical <- function(
 kernel_fusion <- function(
   measures, ..., clusters = 2, neighbors = 10, heat_time = 10,
   measure_weights = NULL, tolerance = 1e-5, max_iterations = 1000,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 ) {
   call_once("kernel_fusion", "fit", environment(), match.call())
 }

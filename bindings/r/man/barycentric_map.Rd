@@ -6,8 +6,8 @@
 \usage{
 barycentric_map(
   measures, ..., plan = NULL, metric = "euclidean", power = 2,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -23,6 +23,9 @@ barycentric_map(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

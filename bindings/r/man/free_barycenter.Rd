@@ -8,7 +8,7 @@ free_barycenter(
   measures, ..., measure_weights = NULL, seed = NULL, support = NULL,
   support_weights = NULL, support_size = 0, tolerance = 1e-9,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -32,6 +32,9 @@ free_barycenter(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

@@ -9,8 +9,8 @@ gdl(
   initial_structure = NULL, alpha = NULL, initial_features = NULL, sparsity = 0,
   learn_weights = FALSE, clusters = 0, epochs = NULL, batch_size = 16,
   learning_rate = 0.1, seed = NULL, restarts = 0, tolerance = 1e-5,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -49,6 +49,9 @@ gdl(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

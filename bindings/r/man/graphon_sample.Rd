@@ -6,7 +6,7 @@
 \usage{
 graphon_sample(
   measures, ..., nodes = 100, seed = NULL, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -17,6 +17,9 @@ graphon_sample(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

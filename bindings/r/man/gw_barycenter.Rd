@@ -8,8 +8,8 @@ gw_barycenter(
   measures, ..., measure_weights = NULL, support_weights = NULL,
   resample_weights = FALSE, support_size = 0, initial_structure = NULL,
   seed = NULL, restarts = 0, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, results = NULL,
-  progress = interactive()
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -38,6 +38,9 @@ gw_barycenter(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

@@ -8,7 +8,8 @@ hierarchical(
   measures, ..., components = 2, max_sliced = FALSE, references = 0,
   support_size = 0, epsilon = NULL, relative_epsilon = 0.05, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -38,6 +39,9 @@ hierarchical(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

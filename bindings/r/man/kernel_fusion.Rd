@@ -7,7 +7,8 @@
 kernel_fusion(
   measures, ..., clusters = 2, neighbors = 10, heat_time = 10,
   measure_weights = NULL, tolerance = 1e-5, max_iterations = 1000,
-  time_limit = Inf, threads = 1, results = NULL, progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -27,6 +28,9 @@ kernel_fusion(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

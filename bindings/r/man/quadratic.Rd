@@ -8,7 +8,7 @@ quadratic(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  results = NULL, progress = interactive()
+  grace_time = Inf, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -33,6 +33,9 @@ quadratic(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

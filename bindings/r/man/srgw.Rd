@@ -10,7 +10,7 @@ srgw(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, results = NULL, progress = interactive()
+  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -50,6 +50,9 @@ srgw(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
+  \item{grace_time}{The seconds that a stopped call may take to make its result
+  readable. Past them it ends with an error. Ranks ignore it. Its range: at
+  least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

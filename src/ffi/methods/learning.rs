@@ -1,6 +1,6 @@
 //! The rows of the models of graphs.
 
-use super::{COMMON_OPTIONS, FIT, MethodRow, SEARCH_OPTIONS, STRUCTURE, TRANSFORM};
+use super::{COMMON_OPTIONS, FIT, MethodRow, RUNNING, SEARCH_OPTIONS, STRUCTURE, TRANSFORM};
 use crate::ffi::engine::{create, create_with};
 use crate::ffi::graphs;
 use crate::ffi::options::{self as option, OptionRow};
@@ -116,7 +116,7 @@ pub const PARTITION: MethodRow = MethodRow {
     help: c"The communities of one graph, whose structure is an adjacency matrix. The value is minus the modularity.",
     traits: FIT | STRUCTURE,
     create: create::<Partition>,
-    options: &[option::PARTITION, &[&option::SEED], SEARCH_OPTIONS, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+    options: &[option::PARTITION, &[&option::SEED], SEARCH_OPTIONS, RUNNING],
     results: &[&[&result::VALUE, &result::NODE_LABELS, &result::CLUSTER_WEIGHTS, &result::LOSS_HISTORY, &result::ITERATIONS]],
 };
 
@@ -125,6 +125,6 @@ pub const GRAPHON_SAMPLE: MethodRow = MethodRow {
     help: c"Draws a graph from each measure, whose structure is a graphon and whose weights are the widths of its blocks.",
     traits: TRANSFORM | STRUCTURE,
     create: || graphs::create(GraphBuilder::new().sample(100, 0)),
-    options: &[option::SAMPLE, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+    options: &[option::SAMPLE, RUNNING],
     results: &[&[&result::STRUCTURE, &result::DEGREE_WEIGHTS]],
 };

@@ -31,7 +31,8 @@ pub(super) struct MethodRow {
 }
 
 static COMMON_OPTIONS: &[&OptionRow] =
-    &[&option::NORMALIZE, &option::TIME_LIMIT, &option::THREAD_COUNT];
+    &[&option::NORMALIZE, &option::TIME_LIMIT, &option::THREAD_COUNT, &option::GRACE_TIME];
+static RUNNING: &[&OptionRow] = &[&option::TIME_LIMIT, &option::THREAD_COUNT, &option::GRACE_TIME];
 static STOPPING_OPTIONS: &[&OptionRow] = &[&option::TOLERANCE, &option::MAX_ITERATIONS];
 static LINEAR_OPTIONS: &[&OptionRow] =
     &[&option::METRIC, &option::POWER, &option::TOLERANCE, &option::MAX_ITERATIONS];
@@ -389,7 +390,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Structures and weights from graphs or points.",
         traits: TRANSFORM | STRUCTURE,
         create: || super::graphs::create(GraphBuilder::new()),
-        options: &[option::GRAPH, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+        options: &[option::GRAPH, RUNNING],
         results: &[&[&result::STRUCTURE, &result::DEGREE_WEIGHTS]],
     },
     learning::GW_BARYCENTER,
@@ -407,7 +408,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Entropic transport, at squared distances and a mass of 1, between source and target agents that talk in pairs. The measures are the agents.",
         traits: FIT,
         create: create::<Decentralized>,
-        options: &[option::AGENTS, option::AGENT_EPSILON, &[&option::SEED], STOPPING_OPTIONS, MEMORY_LIMIT, &[&option::TIME_LIMIT, &option::THREAD_COUNT]],
+        options: &[option::AGENTS, option::AGENT_EPSILON, &[&option::SEED], STOPPING_OPTIONS, MEMORY_LIMIT, RUNNING],
         results: &[
             &[&result::VALUE, &result::EPSILON, &result::TRANSPORT_COST, &result::MARGINAL_ERROR, &result::ITERATIONS],
             &[&result::BYTES_SENT, &result::AGENT_POTENTIALS, &result::AGENT_PLANS],

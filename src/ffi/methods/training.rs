@@ -2,7 +2,7 @@
 
 use super::{
     COMMON_OPTIONS, COMMON_RESULTS, FIT, GRADIENTS, LINEAR_OPTIONS, LINEAR_RESULTS, MEMORY_LIMIT,
-    MethodRow, SEARCH_OPTIONS, SOLVE, STOPPING_OPTIONS, TRANSFORM,
+    MethodRow, RUNNING, SEARCH_OPTIONS, SOLVE, STOPPING_OPTIONS, TRANSFORM,
 };
 use crate::ffi::engine::{create, create_with};
 use crate::ffi::options::{self as option, OptionRow};
@@ -13,7 +13,6 @@ use crate::{
 };
 
 static GROUND: &[&OptionRow] = &[&option::METRIC, &option::POWER];
-static RUNNING: &[&OptionRow] = &[&option::TIME_LIMIT, &option::THREAD_COUNT];
 static DIRECTIONS: &[&OptionRow] = &[&option::PROJECTIONS, &option::SEED];
 static VIEW_RESULTS: &[&ResultRow] = &[
     &result::VALUE,

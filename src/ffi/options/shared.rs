@@ -48,6 +48,12 @@ pub static TIME_LIMIT: OptionRow = OptionRow {
     access: field!(real Options::TIME_LIMIT, Options.time_limit),
 };
 
+pub static GRACE_TIME: OptionRow = OptionRow {
+    name: c"grace_time",
+    help: c"The seconds that a stopped call may take to make its result readable. Past them it ends with an error. Ranks ignore it.",
+    access: field!(real Options::TIME_LIMIT, Options.grace_time),
+};
+
 pub static WARM_START: OptionRow = OptionRow {
     name: c"warm_start",
     help: c"Starts from the last solve if it had the same sizes.",

@@ -10,7 +10,7 @@ mod sweeps;
 
 use super::subspace::Subspace;
 use crate::geometry::KMeans;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team, push};
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 use moves::Mover;
 use network::Network;
@@ -96,15 +96,15 @@ pub struct Course<'a> {
 
 impl Course<'_> {
     /// Notes a step to labels of this modularity, and tells whether to take another.
-    fn goes_on(&mut self, gain: f64, modularity: f64) -> bool {
+    fn goes_on(&mut self, gain: f64, modularity: f64) -> Result<bool> {
         self.steps += 1;
-        self.history.push(-modularity);
+        push(self.history, -modularity)?;
         if gain > self.tolerance && self.history.len() as u64 >= self.limit {
             self.status = Status::IterationLimit;
         }
-        self.team.checkpoint(self.steps, f64::NAN).is_none()
+        Ok(self.team.checkpoint(self.steps, f64::NAN).is_none()
             && gain > self.tolerance
-            && self.status == Status::Solved
+            && self.status == Status::Solved)
     }
 }
 
@@ -141,7 +141,7 @@ impl Fitting for Partition {
 
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
         if call.measures.len > 1 {
-            return Err(Error::Input(format!(
+            return Err(Error::Input(text!(
                 "there are {} measures, but a partition takes one",
                 call.measures.len
             )));
@@ -151,7 +151,7 @@ impl Fitting for Partition {
         let count = match self.clusters {
             0 => ((len as f64).sqrt().ceil() as usize).min(USUAL_CLUSTERS),
             count if count > len && self.balanced => {
-                return Err(Error::Option(format!(
+                return Err(Error::Option(text!(
                     "option clusters is {count}, but there are only {len} nodes"
                 )));
             }
@@ -227,7 +227,7 @@ impl Partition {
                     if time.is_some() || self.balanced {
                         sweeper.run((network, subspace), (time, self.balanced), tried, course)?;
                     } else {
-                        mover.descend(network, tried, course);
+                        mover.descend(network, tried, course)?;
                     }
                     if self.balanced
                         || course.status != Status::Solved

@@ -22,7 +22,12 @@ impl Mover {
     }
 
     /// Each sweep weighs the clusters' masses as the likelihood of its first labels does, and so raises it.
-    pub fn descend(&mut self, network: &Network, labels: &mut [usize], course: &mut Course<'_>) {
+    pub fn descend(
+        &mut self,
+        network: &Network,
+        labels: &mut [usize],
+        course: &mut Course<'_>,
+    ) -> Result<()> {
         let mut verdict = network.judge(labels, &mut self.masses);
         loop {
             let (resolution, before) = (verdict.resolution(), verdict);
@@ -43,8 +48,8 @@ impl Mover {
                 (labels[i], self.masses[best]) = (best, self.masses[best] + mass);
             }
             verdict.expected = simd::active().dot(&self.masses, &self.masses);
-            if !course.goes_on(verdict.likelihood() - before.likelihood(), verdict.modularity()) {
-                return;
+            if !course.goes_on(verdict.likelihood() - before.likelihood(), verdict.modularity())? {
+                return Ok(());
             }
         }
     }

@@ -42,7 +42,7 @@ impl Sweeper {
                 labels.copy_from_slice(&self.last);
                 break;
             } else if !course
-                .goes_on(own - std::mem::replace(&mut merit, own), verdict.modularity())
+                .goes_on(own - std::mem::replace(&mut merit, own), verdict.modularity())?
                 && (step > 0 || team.poll().is_some())
             {
                 break;
