@@ -9,10 +9,15 @@ STATIC = target/release/libkantor.a
 UNOPTIMISED = --config profile.test.package.kantor.opt-level=0
 LIBS = $(STATIC) -lm -lpthread -ldl
 COUNTING = build/counting.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
-C_TESTS = $(patsubst tests/c/%.c,build/test_%,$(wildcard tests/c/*.c))
+C_HEADERS = include/kantor.h $(wildcard tests/*/*.h)
+C_TESTS = $(patsubst tests/%.c,build/%,$(wildcard tests/c/*.c))
+METHOD_TESTS = $(patsubst tests/%.c,build/%,$(wildcard tests/methods/*.c))
+PROBLEMS ?= 100000
+FUZZ_SECONDS ?= 600
 EXAMPLES = $(patsubst examples/%.c,build/%,$(wildcard examples/*.c))
 
-.PHONY: library install demo examples test test-rust test-c lint campaign bench generate clean
+.PHONY: library install demo examples test test-rust test-c test-methods test-manual test-aarch64 soak fuzz lint \
+  campaign bench bench-scaling generate clean
 .DELETE_ON_ERROR:
 
 library: $(STATIC)
@@ -37,7 +42,7 @@ build/%: examples/%.c $(wildcard examples/*.h) include/kantor.h $(STATIC) | buil
 demo: build/demo
 	build/demo --output build/plan.svg
 
-test: test-rust test-c
+test: test-rust test-c test-methods
 
 # The unit tests are light, and optimising the crate once more for them would take minutes.
 test-rust:
@@ -48,34 +53,64 @@ test-rust:
 build/counting.o: tests/counting.c | build
 	$(COMPILE) -c $< -o $@
 
-build/test_allocation: build/counting.o
-build/test_allocation: LIBS += $(COUNTING)
-build/test_%: tests/c/%.c tests/c/check.h include/kantor.h $(STATIC) | build
+build/c/allocation: build/counting.o
+build/c/allocation: LIBS += $(COUNTING)
+build/fuzz/replay: tests/fuzz/targets.c
+build/%: tests/%.c $(C_HEADERS) $(STATIC)
+	@mkdir -p $(@D)
 	$(COMPILE) $< $(LIBS) -o $@
 
-build/readme.c: README.md | build
-	sed -n '/^```c$$/,/^```$$/{/^```/!p;}' $< > $@
-
-build/readme: build/readme.c $(STATIC)
-	$(COMPILE) $< -Ltarget/release -Wl,-rpath,'$$ORIGIN/../target/release' -lkantor -o $@
-
 # A level that the processor lacks runs as the best one that it has.
-test-c: $(C_TESTS) $(EXAMPLES) build/readme
+test-c: $(C_TESTS) $(EXAMPLES)
 	set -e; for level in avx512 avx2 scalar; do \
 	  for program in $(C_TESTS); do KANTOR_SIMD=$$level $$program; done; done
 	sh tests/programs.sh
+
+test-methods: $(METHOD_TESTS) build/soak/soak build/fuzz/replay
+	set -e; for program in $(METHOD_TESTS); do $$program; done
+	build/soak/soak 5000
+	build/fuzz/replay tests/fixtures/* tests/fuzz/found/*
+
+test-manual: build/venv $(STATIC)
+	sh tests/manual/blocks.sh
+	$(BENCH) tests/manual/pot.py
+
+soak: build/soak/soak
+	$< $(PROBLEMS)
+
+# It needs cargo-fuzz. Stable Rust has no sanitizer, but overflows and assertions are checked.
+fuzz:
+	mkdir -p fuzz/corpus
+	$(CARGO) fuzz run --sanitizer none targets fuzz/corpus tests/fixtures tests/fuzz/found -- \
+	  -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20
+
+# qemu-user has no cap on memory, and cannot start a thread after a fork. Only the soak reads its argument.
+ON_ARM ?= c/clouds c/corners c/fixtures c/graphs c/models c/options c/results c/scale c/views \
+  methods/costs methods/invariances methods/refusals soak/soak
+ARM = aarch64-unknown-linux-gnu
+QEMU = qemu-aarch64 -L /usr/aarch64-linux-gnu
+test-aarch64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER = aarch64-linux-gnu-gcc
+test-aarch64: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER = $(QEMU)
+test-aarch64: | build
+	$(CARGO) test --locked --target $(ARM) --lib $(UNOPTIMISED) simd
+	$(CARGO) build --release --locked --target $(ARM) --target-dir target
+	set -e; for test in $(ON_ARM); do \
+	  aarch64-linux-gnu-gcc -O2 -Iinclude tests/$$test.c target/$(ARM)/release/libkantor.a -lm -o build/on_arm; \
+	  $(QEMU) build/on_arm 3000; done
 
 build/venv: benches/requirements.txt | build
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet --upgrade --requirement $<
 
-lint: build/venv build/readme.c
+lint: build/venv
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c tests/*.c tests/c/*.c build/readme.c
+	cd fuzz && $(CARGO) fmt --check && $(CARGO) clippy --locked --target-dir ../target -- -D warnings
+	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c benches/scaling.c tests/*.c \
+	  $(filter-out tests/mpi/%,$(wildcard tests/*/*.c))
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/kantor.h
 	build/venv/bin/ruff check
-	build/venv/bin/ruff format --check benches examples
+	build/venv/bin/ruff format --check benches examples tests/manual
 	build/venv/bin/mypy
 
 # The two variables would keep OpenBLAS from choosing its best kernel for the peers.
@@ -90,7 +125,13 @@ bench: build/venv $(STATIC)
 	$(if $(SUITES),,$(CARGO) bench --locked --bench kernels)
 	$(BENCH) benches/compare.py $(SUITES)
 
+bench-scaling: $(STATIC) | build
+	$(COMPILE) benches/scaling.c $(LIBS) -o build/scaling
+	build/scaling
+
 include bindings/bindings.mk
+include tests/compat/compat.mk
+include tests/memory/memory.mk
 include tests/mpi/mpi.mk
 include examples/train/train.mk
 

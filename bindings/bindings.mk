@@ -69,7 +69,7 @@ lint-r:
 	$(R_CC) $(STRICT) -fsyntax-only bindings/r/src/*.c benches/bindings/*.c
 	LINTR_ERROR_ON_LINT=true $(R) --no-echo -e 'options(lintr.linter_file = normalizePath("bindings/r/.lintr")); lintr::lint_dir(".", pattern = "[.](R|Rmd)$$", exclusions = c("build", "target"))'
 
-test-install: build/readme.c build/manual.cpp build/manual.fortran build/manual.r build/manual.julia
+test-install:
 	sh tests/install.sh
 
 # It needs the package that test-r has installed, and the R package transport.

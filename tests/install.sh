@@ -25,10 +25,11 @@ from_page() {
   blocks "$work/kantor/$1" "$2" "${3:-}" | sed "s|URL|$url|; s|PREFIX=[^ ]*|PREFIX=/opt/kantor|"
 }
 
-# route NAME: the function of that name succeeds, and prints the examples' value.
+# route NAME: the function of that name succeeds, and prints the value of its example.
 route() {
   (set -e; "$1") > output 2>&1 &
-  if wait $! && grep -q 'value 1.25' output; then
+  case $1 in a_new_method*) value=2.13889 ;; *) value=1.25 ;; esac
+  if wait $! && grep -q "value $value" output; then
     echo "test install::$1 ... ok"
   else
     echo "test install::$1 ... FAILED"
@@ -148,7 +149,24 @@ julia_with_installed_library() {
   cmp "$KANTOR_LIBRARY" depot/packages/Kantor/*/deps/libkantor.so
 }
 
+# Last, since it changes the clone.
+a_new_method_is_tested_unasked() {
+  cd kantor
+  blocks CONTRIBUTING.md rust 1 > src/exact/product.rs
+  blocks CONTRIBUTING.md rust 2 >> src/exact/mod.rs
+  blocks CONTRIBUTING.md rust 3 > ../row
+  sed -i "$(($(grep -n '^];' src/ffi/methods/mod.rs | tail -n 1 | cut -d: -f1) - 1))r ../row" src/ffi/methods/mod.rs
+  cargo rustc --release --locked --lib --crate-type staticlib
+  # The mean of the nine squared distances is 19.25 / 9.
+  sed 's/KANTOR_METHOD_EMD/"product"/; s/status = kantor_get_matrix.*/plan[2] = 0;/' ../example.c > ../product.c
+  for program in tests/methods/*.c ../product.c; do
+    cc -Iinclude "$program" "$CARGO_TARGET_DIR/release/libkantor.a" -lm -lpthread -ldl -o ../program
+    KANTOR_METHOD=product ../program
+  done
+}
+
 for name in ${ROUTES:-moved_prefix_with_pkg_config cmake_package cmake_from_git rust_package \
-  rust_from_git r_package r_from_git julia_from_git julia_with_installed_library}; do
+  rust_from_git r_package r_from_git julia_from_git julia_with_installed_library \
+  a_new_method_is_tested_unasked}; do
   route "$name"
 done

@@ -22,7 +22,6 @@ check() {
 nm -D --defined-only "$root/target/release/libkantor.so" | cut -d' ' -f3 | sort > exported
 grep -v '^ *//' "$root/include/kantor.h" | grep -o 'kantor_[a-z0-9_]*(' | tr -d '(' | sort > declared
 check exports_are_those_of_the_header 0 identical diff -s exported declared
-check readme_example 0 'value 1.25' "$root/build/readme"
 
 demo=$root/build/demo
 printf '0,0\n1,0\n' > plain

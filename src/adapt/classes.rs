@@ -1,7 +1,7 @@
 //! The method `sinkhorn_lpl1`: Sinkhorn, again and again, on the cost plus the slope of a concave penalty.
 
 use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Combine, Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
+use crate::geometry::{Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
 use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Status, sum, view};
 use crate::simd;
@@ -187,14 +187,7 @@ impl Algorithm for SinkhornLpl1 {
         space.order.sort_unstable();
         let epsilon = self.sinkhorn.epsilon.resolve(|| self.cost_scale(space, call))?;
         let problem = &mut space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
-        problem.each_row(
-            call.team,
-            problem.bands.split_at(&mut space.tilted, problem.row_start()),
-            Combine::Nothing,
-            |row, out, _| {
-                out[row.in_band * m..][..m].copy_from_slice(row.costs);
-            },
-        )?;
+        problem.write_dense(call.team, &mut space.tilted)?;
         let (mass, tolerance, limit) =
             (problem.mass, call.options.tolerance, call.options.iteration_limit::<Self>());
         let (method, options) = (

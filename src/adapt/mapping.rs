@@ -1,17 +1,16 @@
 //! The method `barycentric_map`: each source goes to the mean of where a plan sends it.
 
-use crate::barycenter::load_points;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
     Clouds, Ground, Inputs, Kind, Matrix, Measure, Sample, Shape, SparseRows, Start, check_count,
+    least_at,
 };
-use crate::gromov::least_at;
 use crate::plan::{Entry, Stored};
 use crate::runtime::{Arc, Buffer, Error, Result, Room, counted, view};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution,
-    Solver, Summary, Table, Verb,
+    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution, Solver, Summary,
+    Table, Verb, load_points, solve_part,
 };
 use faer::MatRef;
 
@@ -127,14 +126,12 @@ impl Workspace {
                     Inputs { source, target, cost: None },
                     &Options { max_iterations: None, ..call.options.clone() },
                 );
-                let shape = Emd::new().shape(&inputs)?;
-                Emd::new().fit(&mut self.exact, room, shape, options, call.threads)?;
-                summary.status = Emd::new()
-                    .solve(
-                        &mut self.exact,
-                        &Call { inputs, shape, options, team: call.team, start: Start::Cold },
-                    )?
-                    .status;
+                summary.status = solve_part(
+                    (&Emd::new(), &mut self.exact),
+                    (inputs, options, Start::Cold),
+                    (call.team, call.threads),
+                )?
+                .status;
             }
         }
         let exact = self

@@ -3,12 +3,11 @@
 //! Each covariance's factor is rotated to face the barycenter's, which is then their mean. No
 //! inverse is taken, so singular covariances need no care.
 
-use super::members::{Shares, named};
 use crate::exact::{MAX_DIMENSION, Moments, gaussian_size};
 use crate::geometry::{Measure, check_count};
 use crate::runtime::{Buffer, Decomposer, Error, Result, Room, Status, multiply, view, view_mut};
 use crate::simd;
-use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
+use crate::solver::{Fitting, Gathering, Method, Model, Parts, Shares, Summary, named};
 
 /// The barycenter for W_2^2 of Gaussians, each given as for `Gaussian`.
 #[derive(Clone, Debug, Default, PartialEq)]

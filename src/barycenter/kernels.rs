@@ -1,10 +1,10 @@
 //! The costs from each measure to a fixed support. Measures on the same points share theirs.
 
-use super::members::{Members, named};
+use super::members::Members;
 use crate::geometry::{Clouds, Grid, GridRoom, Kind, Separable, Shape, Stages};
 use crate::runtime::{Buffer, Error, Result, Room, view};
 use crate::simd;
-use crate::solver::{Gathering, Table};
+use crate::solver::{Gathering, Table, named};
 
 #[derive(Default)]
 pub struct Kernels {

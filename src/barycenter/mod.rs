@@ -12,5 +12,4 @@ pub use fixed::Barycenter;
 pub use gaussian::GaussianBarycenter;
 pub use interpolation::Interpolation;
 pub use line::Barycenter1d;
-pub use members::{Shares, load_points, named};
 pub use moving::{FreeBarycenter, SlicedBarycenter};

@@ -4,10 +4,9 @@ use super::Decentralized;
 use super::agent::{Agent, Partner};
 use super::protocol::{Card, Protocol};
 use super::sketch::Sketcher;
-use crate::barycenter::load_points;
 use crate::geometry::{Clouds, Ground, Shape};
 use crate::runtime::{Error, Ranks, Result, Room, view};
-use crate::solver::Gathering;
+use crate::solver::{Gathering, load_points};
 
 #[derive(Default)]
 pub struct Network {

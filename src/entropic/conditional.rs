@@ -1,7 +1,7 @@
 //! The method `conditional` (Zheng and Zhou): two one-sided plans, each a softmax of similarities.
 
 use crate::geometry::{
-    Balance, Clouds, Combine, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
+    Balance, Clouds, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
 };
 use crate::plan::Stored;
 use crate::runtime::{Buffer, Error, Result, Room, Team, sum, view};
@@ -57,14 +57,7 @@ impl Workspace {
             call.shape.m,
             &mut self.problem.load(&call.inputs, call.shape, call.options.normalize)?,
         );
-        problem.each_row(
-            call.team,
-            problem.bands.split_at(&mut self.plan, problem.row_start()),
-            Combine::Nothing,
-            |row, out, _| {
-                out[row.in_band * m..][..m].copy_from_slice(row.costs);
-            },
-        )?;
+        problem.write_dense(call.team, &mut self.plan)?;
         if problem.survey().has_forbidden {
             return Err(Error::Input(text!(
                 "the cost has an inf, but conditional transport forbids no pair"

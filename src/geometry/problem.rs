@@ -233,6 +233,14 @@ impl<'a> Problem<'a> {
         self.space.run(team, self.layout(), states, combine, work);
     }
 
+    /// Copies a cost that is not sparse, row by row.
+    pub fn write_dense(&mut self, team: Team<'_>, out: &mut [f64]) -> Result<()> {
+        let (m, bands) = (self.shape.m, self.bands.split_at(out, self.row_start()));
+        self.each_row(team, bands, Combine::Nothing, |row, out, _| {
+            out[row.in_band * m..][..m].copy_from_slice(row.costs);
+        })
+    }
+
     /// Shows every row of the cost to `visit`, with its band's item of `states`.
     pub fn each_row<B>(
         &mut self,

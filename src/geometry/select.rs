@@ -57,3 +57,9 @@ pub fn fill_least<'s>(
         }
     }
 }
+
+/// The position of the first of the least values.
+pub fn least_at(values: &[f64]) -> usize {
+    let least = crate::simd::active().span(values).0;
+    values.iter().position(|&x| x == least).unwrap_or(0)
+}

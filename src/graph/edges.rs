@@ -102,7 +102,8 @@ fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Ed
                 visit((i as u32, k as u32, weight))
             }
         };
-        let cells = (0..len).inspect(|_| _ = team.poll()).flat_map(|i| (0..len).map(move |k| (i, k)));
+        let cells =
+            (0..len).inspect(|_| _ = team.poll()).flat_map(|i| (0..len).map(move |k| (i, k)));
         match structure.0 {
             Kind::Sparse(_) => {
                 (0..len).for_each(|i| rows.row(i).for_each(|(k, weight)| keep(i, k, weight)))

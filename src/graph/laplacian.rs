@@ -1,11 +1,8 @@
-//! The Laplacian of a graph, and its heat kernel.
+//! The Laplacian of a graph.
 
 use super::edges::{Edge, merge};
 use crate::geometry::SparseRows;
-use crate::runtime::{Buffer, Decomposer, Error, Result, Room, multiply, view, view_mut};
-
-/// The eigendecomposition takes n^3 steps, and cannot be interrupted.
-const MAX_HEAT_NODES: usize = 10_000;
+use crate::runtime::{Buffer, Result};
 
 /// Directions are averaged, and loops are left out. A node without edges has a row of zeros.
 pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
@@ -35,32 +32,4 @@ pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
         .count();
     let count = merge(&mut entries[..count], |x, y| x + y);
     SparseRows::pack(len, &entries[..count])
-}
-
-pub fn heat(laplacian: &SparseRows, time: f64) -> Result<Buffer<f64>> {
-    let len = laplacian.len();
-    if len > MAX_HEAT_NODES {
-        return Err(Error::Range(text!(
-            "the graph has {len} nodes; the limit of heat_kernel is {MAX_HEAT_NODES}"
-        )));
-    }
-    let (mut dense, mut vectors, mut values) =
-        (Buffer::zeroed(len * len)?, Buffer::zeroed(len * len)?, Buffer::zeroed(len)?);
-    let unit = laplacian.values.iter().fold(f64::MIN_POSITIVE, |largest, x| x.max(largest));
-    (0..len).for_each(|i| laplacian.row(i).for_each(|(k, x)| dense[i * len + k] = x / unit));
-    let mut decomposer = Decomposer::default();
-    decomposer.fit_eigen(&mut Room::allocating(), len)?;
-    decomposer.eigen(&dense, &mut values, &mut vectors)?;
-    for (vector, &value) in vectors.chunks_mut(len).zip(&*values) {
-        // A zero eigenvalue must stay one, or a long time would magnify its rounding.
-        let factor = if value > 8.0 * len as f64 * f64::EPSILON {
-            (-0.5 * time * unit * value).exp()
-        } else {
-            1.0
-        };
-        vector.iter_mut().for_each(|x| *x *= factor);
-    }
-    let vectors = view(&vectors, len, len);
-    multiply(view_mut(&mut dense, len, len), 1.0, vectors.transpose(), vectors);
-    Ok(dense)
 }

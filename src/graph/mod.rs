@@ -1,6 +1,7 @@
 //! Structures and weights for the Gromov-Wasserstein methods, from a graph or from points.
 
 mod edges;
+mod heat;
 mod laplacian;
 mod paths;
 mod sample;
@@ -192,9 +193,10 @@ impl GraphBuilder {
             Representation::Laplacian => {
                 Entries::Sparse(laplacian::of(&edges, self.normalized_laplacian)?)
             }
-            Representation::HeatKernel => Entries::Dense(laplacian::heat(
+            Representation::HeatKernel => Entries::Dense(heat::kernel(
                 &laplacian::of(&edges, self.normalized_laplacian)?,
                 self.heat_time,
+                team,
             )?),
         };
         if self.rescale {

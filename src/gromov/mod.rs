@@ -25,4 +25,3 @@ pub use coupler::{Begin, Coupler};
 pub use hull::exchange_weights;
 pub use loss::Loss;
 pub use options::{Gromov, GromovAlgorithm, GromovStart};
-pub use oracle::least_at;

@@ -129,7 +129,7 @@ impl Gromov {
         Self { structure_power, ..self }
     }
 
-    /// The regularisation or inverse step of every algorithm but conditional gradient.
+    /// The regularisation or inverse step of every algorithm but conditional gradient and low rank.
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {
         Self { epsilon: Some(epsilon), ..self }

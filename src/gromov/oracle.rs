@@ -2,10 +2,9 @@
 
 use super::problem::Quadratic;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::geometry::{Inputs, Measure, Shape, Start, least_at};
 use crate::plan::{Entry, SparsePlan};
 use crate::runtime::{Result, Room, Team, view};
-use crate::simd;
 use crate::solver::{Algorithm, Call, Options};
 
 impl Quadratic {
@@ -80,10 +79,4 @@ impl Oracle {
         }
         Ok(self.exact.entries())
     }
-}
-
-/// The position of the first of the least values.
-pub fn least_at(values: &[f64]) -> usize {
-    let least = simd::active().span(values).0;
-    values.iter().position(|&x| x == least).unwrap_or(0)
 }

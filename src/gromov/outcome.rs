@@ -4,9 +4,9 @@ use super::GromovAlgorithm::Entropic;
 use super::Loss;
 use super::descent::{Descent, Task, price};
 use super::gradient::Iterate;
-use super::oracle::least_at;
 use super::problem::Quadratic;
 use crate::entropic::write_logs;
+use crate::geometry::least_at;
 use crate::plan::SparsePlan;
 use crate::runtime::{Buffer, Result, Room};
 use crate::simd;
@@ -114,7 +114,8 @@ impl Outcome {
         let tracked = descent.objective - descent.linear;
         // The running sums keep the rounding of every cost that the plan has paid on its way.
         let paid = (1.0 - alpha) * problem.balance.mass * simd::active().largest(&problem.cost);
-        if tracked > 1e-3 * (problem.magnitude + descent.linear.abs() + 1e-2 * paid) && alpha > 0.0 {
+        if tracked > 1e-3 * (problem.magnitude + descent.linear.abs() + 1e-2 * paid) && alpha > 0.0
+        {
             return tracked / alpha;
         }
         let count = descent.plan.iter().filter(|&&mass| mass > 0.0).count();

@@ -3,15 +3,15 @@
 
 use super::attempt::{Attempt, Job};
 use super::graphon::{Finisher, sort_by_degree};
+use super::grouping::write_staircase;
 use super::lanes::{Context, Lane, Record};
 use super::options::{GraphModel, Hold, Kind};
-use super::seeds::write_staircase;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Shape, Start};
-use crate::gromov::{Begin, least_at};
+use crate::geometry::{Inputs, Measure, Start, least_at};
+use crate::gromov::Begin;
 use crate::runtime::{Buffer, Result, Room, Status, Team, push, view};
 use crate::simd;
-use crate::solver::{Algorithm, Call, Options};
+use crate::solver::{Options, solve_part};
 
 impl Lane {
     /// Couples the member with each centre. Its loss is that against the nearest.
@@ -102,16 +102,15 @@ impl Centres {
             .zip(&attempt.records)
             .for_each(|(row, record)| row.copy_from_slice(&record.code));
         if job.method.kind == Kind::Graphon && centres > 1 {
-            let (shape, options) = (Shape::of_points(count, centres, 0), &Options::new());
             let inputs = Inputs {
                 source: Measure::new().weights(job.shares),
                 target: Measure::new(),
                 cost: Some(view(&self.losses, count, centres).into()),
             };
-            Emd::new().fit(&mut self.exact, room, shape, options, job.call.threads)?;
-            Emd::new().solve(
-                &mut self.exact,
-                &Call { inputs, shape, options, team: job.call.team.nested(), start: Start::Cold },
+            solve_part(
+                (&Emd::new(), &mut self.exact),
+                (inputs, &Options::new(), Start::Cold),
+                (job.call.team.nested(), job.call.threads),
             )?;
             for entry in self.exact.entries() {
                 self.memberships[entry.source as usize * centres + entry.target as usize] =

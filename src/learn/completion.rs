@@ -4,9 +4,9 @@
 
 use super::atoms::Frame;
 use super::lanes::{Context, Lane, Record};
-use crate::barycenter::named;
 use crate::gromov::Begin;
 use crate::runtime::{Result, Team};
+use crate::solver::named;
 
 const ROUNDS: usize = 50;
 

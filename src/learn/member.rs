@@ -2,10 +2,10 @@
 
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
-use crate::barycenter::named;
 use crate::geometry::{Balance, Form, Ground, Measure, Metric, Structure, read_weights};
 use crate::runtime::{Buffer, Error, Result, Room, Team, multiply, view, view_mut};
 use crate::simd;
+use crate::solver::named;
 
 /// Squares of entries stay far from overflow, and from underflow.
 const MAX_ENTRY: f64 = 1e100;

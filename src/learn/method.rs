@@ -10,13 +10,11 @@ use super::member::Demands;
 use super::options::{GraphModel, Kind};
 use super::seeds::Seeder;
 use super::survey::Survey;
-use crate::barycenter::Shares;
-use crate::geometry::{Form, Inputs, Measure, Shape};
-use crate::gromov::least_at;
+use crate::geometry::{Form, Inputs, Measure, Shape, least_at};
 use crate::runtime::{Buffer, Error, Result, Room, Stream, view};
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Sharing, Solution, Solver,
-    Summary, Verb, only_fits,
+    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Shares, Sharing, Solution,
+    Solver, Summary, Verb, only_fits,
 };
 use faer::MatRef;
 

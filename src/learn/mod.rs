@@ -8,6 +8,7 @@ mod clusters;
 mod completion;
 mod factorization;
 mod graphon;
+mod grouping;
 mod lanes;
 mod learned;
 mod member;

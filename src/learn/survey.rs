@@ -5,11 +5,10 @@ use super::lanes::Lane;
 use super::learned::{Habits, Outline};
 use super::member::Demands;
 use super::options::{GraphModel, Hold, Kind};
-use crate::barycenter::named;
 use crate::geometry::{Form, Measure, or_one};
 use crate::runtime::{Buffer, Error, Result, Room};
 use crate::simd;
-use crate::solver::{Gathering, Options};
+use crate::solver::{Gathering, Options, named};
 
 /// An atom of more nodes takes gigabytes, and hours a graph.
 const MAX_NODES: usize = 10_000;

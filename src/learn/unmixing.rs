@@ -3,7 +3,8 @@
 use super::atoms::Frame;
 use super::lanes::{Context, Lane, Record};
 use super::learned::{dot_from, write_products};
-use crate::gromov::{Begin, exchange_weights, least_at};
+use crate::geometry::least_at;
+use crate::gromov::{Begin, exchange_weights};
 use crate::runtime::{Result, Team};
 use crate::simd;
 

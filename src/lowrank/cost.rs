@@ -214,15 +214,8 @@ impl Terms {
     }
 
     fn copy_whole(&mut self, problem: &mut Problem<'_>, team: Team<'_>) -> Result<()> {
-        let (m, start) = (problem.shape.m, problem.row_start());
-        problem.each_row(
-            team,
-            problem.bands.split_at(&mut self.whole, start),
-            Combine::Nothing,
-            |row, out, _| {
-                out[row.in_band * m..][..m].copy_from_slice(row.costs);
-            },
-        )?;
+        let m = problem.shape.m;
+        problem.write_dense(team, &mut self.whole)?;
         let mut rows = self.whole.chunks(m).enumerate().filter(|_| problem.survey().has_forbidden);
         rows.try_for_each(|(i, costs)| no_forbidden(i, costs, |j| j))
     }

@@ -22,7 +22,7 @@ const INVERSE_FACTORIALS: [f64; 13] = {
     table
 };
 
-/// exp(x) for x up to 709, with a relative error under 5e-16. Several vectors go through each step
+/// exp(x) for x up to 709 and not NaN, with a relative error under 5e-16. Several vectors go through each step
 /// together, because the chain of one is too long for the processor to overlap by itself.
 #[inline(always)]
 pub fn exp_f64<S: Simd, const K: usize>(simd: S, x: [S::f64s; K]) -> [S::f64s; K] {
@@ -51,7 +51,7 @@ pub fn exp_f64<S: Simd, const K: usize>(simd: S, x: [S::f64s; K]) -> [S::f64s; K
     series
 }
 
-/// exp(x) for x up to 88, with a relative error under 3e-7.
+/// exp(x) for x up to 88 and not NaN, with a relative error under 3e-7.
 #[inline(always)]
 pub fn exp_f32<S: Simd, const K: usize>(simd: S, x: [S::f32s; K]) -> [S::f32s; K] {
     const HIGH: f32 = 355.0 / 512.0;

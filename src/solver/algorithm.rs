@@ -125,6 +125,17 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     }
 }
 
+/// Sizes the workspace, and solves in it: for a method that is a part of another.
+pub fn solve_part<M: Algorithm>(
+    (method, space): (&M, &mut M::Workspace),
+    (inputs, options, start): (Inputs<'_>, &Options, Start<'_>),
+    (team, threads): (Team<'_>, usize),
+) -> Result<Summary> {
+    let shape = method.shape(&inputs)?;
+    method.fit(space, &mut Room::allocating(), shape, options, threads)?;
+    method.solve(space, &Call { inputs, shape, options, team, start })
+}
+
 /// What a solve does with measures that are spread over ranks.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spreading {

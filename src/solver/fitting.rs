@@ -169,7 +169,8 @@ impl<M: Method> Solver<M> {
             let gathering = Gathering { verb, measures, options, team, threads, is_warm };
             let summary = self.method.gather(&mut self.workspace, &gathering)?;
             // A call that is stopped before it has seen every measure may have no value yet.
-            let is_pending = summary.value.is_nan() && matches!(summary.status, Status::Cancelled | Status::TimeLimit);
+            let is_pending = summary.value.is_nan()
+                && matches!(summary.status, Status::Cancelled | Status::TimeLimit);
             let summary = if is_pending { summary } else { summary.checked()? };
             let stop = ranks.first_stop(
                 (summary.status != Status::Solved).then_some((ranks.own(), summary.status)),

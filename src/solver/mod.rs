@@ -3,6 +3,7 @@
 mod adam;
 mod algorithm;
 mod anderson;
+mod collection;
 mod epsilon;
 mod fitting;
 mod gradient;
@@ -16,9 +17,10 @@ mod spread;
 pub use adam::Adam;
 pub use algorithm::{
     Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Sharing, Spreading,
-    Summary,
+    Summary, solve_part,
 };
 pub use anderson::Anderson;
+pub use collection::{Shares, load_points, named};
 pub use epsilon::Epsilon;
 pub(crate) use epsilon::{epsilon_builders, epsilon_hooks};
 pub use fitting::{Fitting, Gathering, Model, Verb, only_fits};

@@ -1,13 +1,12 @@
 //! The method `kernel_fusion` (Gong, Nie and Xu): a small Gromov-Wasserstein barycenter of the views' kernels.
 
-use crate::barycenter::{load_points, named};
 use crate::geometry::{Measure, Sample, heaviest};
 use crate::graph::{GraphBuilder, Representation};
 use crate::learn::GraphModel;
 use crate::runtime::{Buffer, Error, Limits, Result, Room, view, view_mut};
 use crate::solver::{
     Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
-    Solution, Solver, Summary, Verb,
+    Solution, Solver, Summary, Verb, load_points, named,
 };
 use faer::MatRef;
 

@@ -3,11 +3,11 @@
 
 use super::ViewModel;
 use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Inputs, Measure, Shape, Start};
+use crate::geometry::{Inputs, Measure, Start};
 use crate::runtime::{Buffer, Error, Result, Room, Team, view, view_mut};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
-use crate::solver::{Algorithm, Call, Gathering, Input, Options};
+use crate::solver::{Algorithm, Gathering, Input, Options, solve_part};
 
 #[derive(Default)]
 pub struct Cloud {
@@ -73,9 +73,7 @@ impl Term {
             (M::default(), &mut Room::allocating(), self.ends.map(|end| clouds[end].measure()));
         let inputs = Inputs { source, target, cost: None };
         let shape = method.shape(&inputs)?;
-        method.fit(space, room, shape, options, 1)?;
-        self.value =
-            method.solve(space, &Call { inputs, shape, options, team, start: Start::Cold })?.value;
+        self.value = solve_part((&method, space), (inputs, options, Start::Cold), (team, 1))?.value;
         if !self.value.is_finite() {
             return Err(Error::Range(text!("the mapped views overflow; scale them as in the fit")));
         }
@@ -162,8 +160,7 @@ impl Terms {
             .zip(&*self.values)
             .for_each(|(out, value)| *out = if value.is_finite() { share } else { 0.0 });
         if method.is_hierarchical {
-            let (mut sinkhorn, shape, options) =
-                (Sinkhorn::new(), Shape::of_points(views, columns, 0), &Options::new());
+            let mut sinkhorn = Sinkhorn::new();
             sinkhorn.epsilon = self
                 .epsilon
                 .map_or(method.epsilon, |epsilon| Sinkhorn::new().epsilon(epsilon).epsilon);
@@ -172,10 +169,10 @@ impl Terms {
                 target: Measure::new(),
                 cost: Some(view(&self.values, views, columns).into()),
             };
-            sinkhorn.fit(&mut self.sinkhorn, &mut Room::allocating(), shape, options, 1)?;
-            let found = sinkhorn.solve(
-                &mut self.sinkhorn,
-                &Call { inputs, shape, options, team: team.nested().alone(), start: Start::Cold },
+            let found = solve_part(
+                (&sinkhorn, &mut self.sinkhorn),
+                (inputs, &Options::new(), Start::Cold),
+                (team.nested().alone(), 1),
             )?;
             self.plan.fill(0.0);
             Sinkhorn::parts(&self.sinkhorn)

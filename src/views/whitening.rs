@@ -1,11 +1,10 @@
 //! A view in coordinates whose covariance is the identity. Its maps are then orthonormal rows.
 
-use crate::barycenter::load_points;
 use crate::exact::MAX_DIMENSION;
 use crate::geometry::Sample;
 use crate::runtime::{Buffer, Decomposer, Error, Result, Room, multiply, view, view_mut};
 use crate::simd;
-use crate::solver::Gathering;
+use crate::solver::{Gathering, load_points};
 
 /// A direction of the standardised columns with a smaller share of the greatest variance is rounding,
 /// even that of columns which were made collinear in f32.

@@ -13,6 +13,7 @@ mod gradients;
 mod graphs;
 mod gromov;
 mod hcp;
+mod layers;
 mod learn;
 mod line;
 mod losses;

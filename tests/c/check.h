@@ -12,7 +12,7 @@
 static inline void check_at(int holds, const char *claim, const char *file, int line) {
   if (holds) return;
   printf("FAILED\n%s:%d: %s\n", file, line, claim);
-  exit(1);
+  fflush(stdout), abort();
 }
 
 #define CHECK(claim) check_at(claim, #claim, __FILE__, __LINE__)

@@ -88,7 +88,41 @@ static void what_overflows_is_refused(void) {
   kantor_solver_destroy(s);
 }
 
+// On a cycle the eigenvectors are waves. Short times go by a series, and the longest does not.
+static void heat_on_a_cycle_has_its_closed_form(void) {
+  enum { NODES = 101 };
+  static double edges[NODES * NODES], heat[NODES * NODES];
+  const double times[] = {0, 1e-9, 0.3, 7, 400, 1e5}, turn = 8 * atan(1) / NODES;
+  for (int i = 0; i < NODES; i++) edges[i * NODES + (i + 1) % NODES] = 2;
+  const kantor_measure cycle = {.structure = kantor_dense(edges, NODES, NODES, NODES, 1)};
+  kantor_solver *s = create(KANTOR_METHOD_GRAPH);
+  OK(kantor_set_text(s, KANTOR_OPTION_REPRESENTATION, "heat_kernel"));
+  for (int t = 0; t < 6; t++) {
+    OK(kantor_set_real(s, KANTOR_OPTION_HEAT_TIME, times[t]));
+    OK(kantor_transform(s, &cycle, 1));
+    OK(kantor_get_matrix(s, KANTOR_RESULT_STRUCTURE, 0, heat, NODES, NODES, NODES, 1));
+    for (int gap = 0; gap < NODES; gap++) {
+      double wanted = 0;
+      for (int k = 0; k < NODES; k++) wanted += exp(-times[t] * 4 * pow(sin(turn * k / 2), 2)) * cos(turn * (k * gap % NODES)) / NODES;
+      for (int i = 0; i < NODES; i++) CLOSE(heat[i * NODES + (i + gap) % NODES], wanted, 1e-13);
+    }
+  }
+  kantor_solver_destroy(s);
+}
+
+static void a_fused_value_keeps_a_structure_far_smaller_than_the_cost(void) {
+  const double first[] = {0, 1e-9, 1e-9, 0}, second[] = {0, 3e-9, 3e-9, 0}, entries[] = {0, 0.3, 0.7, 0};
+  const kantor_measure source = {.structure = kantor_dense(first, 2, 2, 2, 1)}, target = {.structure = kantor_dense(second, 2, 2, 2, 1)};
+  const kantor_matrix cost = kantor_dense(entries, 2, 2, 2, 1);
+  kantor_solver *s = create(KANTOR_METHOD_FGW);
+  OK(kantor_solve(s, &source, &target, &cost));
+  CLOSE(kantor_value(s), 1e-18, 1e-30);
+  kantor_solver_destroy(s);
+}
+
 int main(void) {
+  RUN(heat_on_a_cycle_has_its_closed_form);
+  RUN(a_fused_value_keeps_a_structure_far_smaller_than_the_cost);
   RUN(a_covariance_is_judged_by_its_largest_entry);
   RUN(the_barycenter_of_huge_variances_is_finite);
   RUN(a_chance_that_underflows_is_no_partner);

@@ -262,7 +262,7 @@ impl Space {
             .iter()
             .zip(&*network.degrees)
             .for_each(|(&label, degree)| self.weights[label] += degree);
-        let spare = crate::gromov::least_at(&self.weights);
+        let spare = crate::geometry::least_at(&self.weights);
         self.numbers.fill(usize::MAX);
         self.weights.fill(0.0);
         let mut used = 0;

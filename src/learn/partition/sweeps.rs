@@ -3,11 +3,10 @@
 use super::Course;
 use super::network::Network;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Shape, Start};
-use crate::gromov::least_at;
+use crate::geometry::{Inputs, Measure, Start, least_at};
 use crate::learn::subspace::Subspace;
 use crate::runtime::{Buffer, Result, Room, Team, view};
-use crate::solver::{Algorithm, Call, Options};
+use crate::solver::{Options, solve_part};
 
 #[derive(Default)]
 pub struct Sweeper {
@@ -72,18 +71,16 @@ impl Sweeper {
         team: Team<'_>,
         labels: &mut [usize],
     ) -> Result<()> {
-        let (shape, options) =
-            (Shape::of_points(labels.len(), self.masses.len(), 0), &Options::new());
         let inputs = Inputs {
             source: Measure::new().weights(&network.masses[..]),
             target: Measure::new(),
-            cost: Some(view(cost, shape.n, shape.m).into()),
+            cost: Some(view(cost, labels.len(), self.masses.len()).into()),
         };
         let start = if is_warm { Start::Warm } else { Start::Cold };
-        Emd::new().fit(&mut self.exact, &mut Room::allocating(), shape, options, 1)?;
-        Emd::new().solve(
-            &mut self.exact,
-            &Call { inputs, shape, options, team: team.alone().nested(), start },
+        solve_part(
+            (&Emd::new(), &mut self.exact),
+            (inputs, &Options::new(), start),
+            (team.alone().nested(), 1),
         )?;
         for least_share in [0.0, 0.5] {
             let entries =

@@ -1,0 +1,454 @@
+// Kantor: optimal transport. MIT OR Apache-2.0. `make generate` writes this file from src/ffi.
+//
+// Unless it says otherwise, a function that returns int32_t returns a status:
+//   0         done; for a solve, solved to the tolerance, as checked on what is returned
+//   positive  stopped early; the best result so far can be read
+//   negative  an error and no result; kantor_error_message tells why, and the handle stays usable
+// Later releases may add statuses: read an unknown one by its sign.
+// No function prints, unwinds into the caller or installs a signal handler.
+
+#ifndef KANTOR_H
+#define KANTOR_H
+
+#include <stdint.h>
+
+// Names, so that the compiler catches a misspelt one.
+#define KANTOR_METHOD_EMD "emd"
+#define KANTOR_METHOD_SINKHORN "sinkhorn"
+#define KANTOR_OPTION_EPSILON "epsilon"
+#define KANTOR_OPTION_INITIAL_SOURCE_POTENTIAL "initial_source_potential"
+#define KANTOR_OPTION_INITIAL_TARGET_POTENTIAL "initial_target_potential"
+#define KANTOR_OPTION_MAX_ITERATIONS "max_iterations"
+#define KANTOR_OPTION_METRIC "metric"
+#define KANTOR_OPTION_NORMALIZE "normalize"
+#define KANTOR_OPTION_POWER "power"
+#define KANTOR_OPTION_PRECISION "precision"
+#define KANTOR_OPTION_RELATIVE_EPSILON "relative_epsilon"
+#define KANTOR_OPTION_THREADS "threads"
+#define KANTOR_OPTION_TIME_LIMIT "time_limit"
+#define KANTOR_OPTION_TOLERANCE "tolerance"
+#define KANTOR_OPTION_WARM_START "warm_start"
+#define KANTOR_RESULT_DISTANCE "distance"
+#define KANTOR_RESULT_DUALITY_GAP "duality_gap"
+#define KANTOR_RESULT_EPSILON "epsilon"
+#define KANTOR_RESULT_ITERATIONS "iterations"
+#define KANTOR_RESULT_MARGINAL_ERROR "marginal_error"
+#define KANTOR_RESULT_PLAN "plan"
+#define KANTOR_RESULT_SOURCE_POTENTIAL "source_potential"
+#define KANTOR_RESULT_STATUSES "statuses"
+#define KANTOR_RESULT_TARGET_POTENTIAL "target_potential"
+#define KANTOR_RESULT_TRANSPORT_COST "transport_cost"
+#define KANTOR_RESULT_VALUE "value"
+#define KANTOR_RESULT_WARM_STARTED "warm_started"
+
+// Changes only if programs built against an earlier header would break.
+#define KANTOR_ABI_VERSION 1
+
+// A double.
+#define KANTOR_TYPE_REAL 1
+
+// A whole number, or a flag that is 0 or 1.
+#define KANTOR_TYPE_INT 2
+
+// One of a list of choices.
+#define KANTOR_TYPE_TEXT 3
+
+// A matrix or a vector.
+#define KANTOR_TYPE_MATRIX 4
+
+// Solved to the tolerance, as checked on what is returned.
+#define KANTOR_OK 0
+
+// Stopped at `max_iterations`.
+#define KANTOR_ITERATION_LIMIT 1
+
+// Stopped at `time_limit`.
+#define KANTOR_TIME_LIMIT 2
+
+// Stopped by the cancel token or the progress callback.
+#define KANTOR_CANCELLED 3
+
+// Rounding error keeps the solver from reaching the tolerance.
+#define KANTOR_STALLED 4
+
+// Some pairs of a pairwise call failed; the others have their values.
+#define KANTOR_PAIRS_FAILED 5
+
+// An argument is NULL or malformed, or holds a value that it may not.
+#define KANTOR_ERROR_INPUT -1
+
+// The sizes of the arguments disagree.
+#define KANTOR_ERROR_SHAPE -2
+
+// The value is of the wrong type or out of range for the option.
+#define KANTOR_ERROR_OPTION -3
+
+// The two measures have different totals.
+#define KANTOR_ERROR_UNBALANCED -4
+
+// The forbidden pairs leave no plan with these marginals.
+#define KANTOR_ERROR_INFEASIBLE -5
+
+// A size is past the library's limits, or a number is past the range of a double.
+#define KANTOR_ERROR_RANGE -6
+
+// The workspace could not be allocated.
+#define KANTOR_ERROR_MEMORY -7
+
+// The cost callback reported a failure.
+#define KANTOR_ERROR_CALLBACK -8
+
+// Worker threads could not be started.
+#define KANTOR_ERROR_THREADS -9
+
+// There is no method, option or result of that name.
+#define KANTOR_ERROR_NAME -10
+
+// The last call did not give that result.
+#define KANTOR_ERROR_NO_RESULT -11
+
+// The handle is in use: by another thread, or by the call whose callback this is.
+#define KANTOR_ERROR_BUSY -12
+
+// A fault in the library.
+#define KANTOR_ERROR_INTERNAL -13
+
+// For `kantor_sparse`: compressed columns, not rows.
+#define KANTOR_SPARSE_CSC 1
+
+// For `kantor_sparse`: starts and indices count from 1.
+#define KANTOR_SPARSE_ONE_BASED 2
+
+// For `kantor_sparse`: starts and indices are `int32_t`, not `int64_t`.
+#define KANTOR_SPARSE_INDEX32 4
+
+// For `kantor_sparse`: values are `float`, not `double`.
+#define KANTOR_SPARSE_F32 8
+
+// For `kantor_callback`: the function may run on any thread, and on several at once.
+#define KANTOR_THREAD_SAFE 1
+
+// Stops solves from another thread, or from a signal handler.
+typedef struct kantor_cancel kantor_cancel;
+
+// Threads that solvers share. The calling thread counts as one of them. A solve takes the workers
+// that are idle when it starts, and never waits for the others.
+typedef struct kantor_pool kantor_pool;
+
+// A method with its options, workspace and results. It serves one thread at a time.
+typedef struct kantor_solver kantor_solver;
+
+// What the progress callback is told.
+typedef struct kantor_progress {
+  // The size of this struct in the running library. Later releases may add fields.
+  uint64_t size;
+  // Iterations so far; in a pairwise call, the pairs finished.
+  int64_t iterations;
+  // The latest marginal error, or NaN where there is none.
+  double error;
+  // Seconds since the call began.
+  double seconds;
+} kantor_progress;
+
+// Returns 0 to go on, and anything else to cancel. It must return: no `longjmp`, no exception.
+typedef int32_t (*kantor_progress_fn)(void *user, const struct kantor_progress *progress);
+
+// A borrowed view, made by one of the functions that return it. All zero means absent.
+// Nothing is read or checked until the view is used, and its arrays are never written.
+typedef struct kantor_matrix {
+  uint64_t opaque[16];
+} kantor_matrix;
+
+// A weighted set of points. Set it to zero, then fill in what the method needs.
+typedef struct kantor_measure {
+  // n x 1 or 1 x n, used as given. Absent means uniform, with a total of 1.
+  struct kantor_matrix weights;
+  // n x d. Needed when no cost is given.
+  struct kantor_matrix points;
+  // n x n, for Gromov-Wasserstein methods. Others ignore it.
+  struct kantor_matrix structure;
+  // n x k, for fused methods. Others ignore it.
+  struct kantor_matrix features;
+  // Must be zero.
+  struct kantor_matrix reserved[2];
+} kantor_measure;
+
+// A method, an option or a result. Its text is static. Fields that do not apply are 0, NaN or NULL.
+typedef struct kantor_info {
+  // Set this to `sizeof(kantor_info)` before the call. Later releases may add fields.
+  uint64_t size;
+  const char *name;
+  // One line.
+  const char *help;
+  // One of the `KANTOR_TYPE_` constants.
+  int32_t value_type;
+  // NaN also where a numeric option is unset by default.
+  double default_number;
+  // The range of a numeric option, ends included.
+  double lowest;
+  double highest;
+  const char *default_text;
+  // The number of choices of a text option; `kantor_option_choice` gives each.
+  int64_t choices;
+} kantor_info;
+
+// Writes the costs of `rows` rows from `first_row` against `cols` columns from `first_col` into
+// `out`, row by row, and returns 0; anything else ends the solve. A pair may be asked for many
+// times, and must always get the same cost.
+typedef int32_t (*kantor_cost_fn)(void *user,
+                                  int64_t first_row,
+                                  int64_t rows,
+                                  int64_t first_col,
+                                  int64_t cols,
+                                  double *out);
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Calls `report` on the calling thread as a solve begins, and then about ten times a second.
+// NULL removes it.
+int32_t kantor_set_progress(struct kantor_solver *s, kantor_progress_fn report, void *user);
+
+// Makes a token that is not cancelled.
+int32_t kantor_cancel_create(struct kantor_cancel **out);
+
+// Stops every solve that holds the token, now and until it is reset.
+void kantor_cancel_request(const struct kantor_cancel *token);
+
+// Lets solves run again.
+void kantor_cancel_reset(const struct kantor_cancel *token);
+
+// Frees a token. Solvers that hold it are not harmed.
+void kantor_cancel_destroy(struct kantor_cancel *token);
+
+// Gives a solver a token. NULL removes it.
+int32_t kantor_set_cancel(struct kantor_solver *s, const struct kantor_cancel *token);
+
+// Makes a pool; 0 threads takes what the process may use. Its workers start at first use.
+int32_t kantor_pool_create(int64_t threads, struct kantor_pool **out);
+
+// Frees a pool. Its workers stay for as long as a solver holds it.
+void kantor_pool_destroy(struct kantor_pool *pool);
+
+// Runs a solver on a pool, in place of the option "threads". NULL removes it.
+int32_t kantor_set_pool(struct kantor_solver *s, const struct kantor_pool *pool);
+
+// The result "value", or NaN when there is none.
+double kantor_value(const struct kantor_solver *s);
+
+// Reads a numeric result.
+int32_t kantor_get_real(struct kantor_solver *s, const char *result, double *out);
+
+// Reads a whole-number result.
+int32_t kantor_get_int(struct kantor_solver *s, const char *result, int64_t *out);
+
+// The size of a matrix result; a vector is n x 1. `index` picks among a list, and is 0 otherwise.
+int32_t kantor_get_shape(struct kantor_solver *s,
+                         const char *result,
+                         int64_t index,
+                         int64_t *rows,
+                         int64_t *cols);
+
+// Copies a matrix result. `rows` and `cols` must be its size; the strides are as in `kantor_dense`.
+int32_t kantor_get_matrix(struct kantor_solver *s,
+                          const char *result,
+                          int64_t index,
+                          double *out,
+                          int64_t rows,
+                          int64_t cols,
+                          int64_t row_stride,
+                          int64_t col_stride);
+
+// Copies the entries of a plan that are not zero, in no particular order, with indices from 0.
+// `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
+// that is all the call does. An exact plan has fewer than n + m.
+int32_t kantor_get_triplets(struct kantor_solver *s,
+                            const char *result,
+                            int64_t index,
+                            int64_t *row,
+                            int64_t *col,
+                            double *value,
+                            int64_t capacity,
+                            int64_t *nonzeros);
+
+// out = T x, or T' x if `transpose` is not 0, without forming the plan T. `x` is dense, and shares
+// no entry with `out`, whose size and strides are as in `kantor_get_matrix`.
+int32_t kantor_apply(struct kantor_solver *s,
+                     const char *result,
+                     int64_t index,
+                     int32_t transpose,
+                     const struct kantor_matrix *x,
+                     double *out,
+                     int64_t rows,
+                     int64_t cols,
+                     int64_t row_stride,
+                     int64_t col_stride);
+
+// Makes a solver for a method such as "emd" or "sinkhorn". On an error `*out` is NULL, and
+// `kantor_error_message(NULL)` tells why.
+int32_t kantor_solver_create(const char *method, struct kantor_solver **out);
+
+// Frees a solver. It does nothing to NULL, or to a solver from inside its own callback.
+void kantor_solver_destroy(struct kantor_solver *s);
+
+// Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
+// With NULL: this thread's last failure that had no solver, such as a failed create.
+// The text is valid until the next call on `s`. Never NULL.
+const char *kantor_error_message(const struct kantor_solver *s);
+
+// The bytes that `kantor_reserve` would take on a new solver with these options. Only shapes are read.
+int32_t kantor_workspace_bytes(struct kantor_solver *s,
+                               const struct kantor_measure *source,
+                               const struct kantor_measure *target,
+                               const struct kantor_matrix *cost,
+                               int64_t *out);
+
+// Allocates for problems up to this size. With the same options and kinds of view, a solve on one
+// thread then allocates nothing, nor do its getters. Only shapes are read. The last result is dropped.
+int32_t kantor_reserve(struct kantor_solver *s,
+                       const struct kantor_measure *source,
+                       const struct kantor_measure *target,
+                       const struct kantor_matrix *cost);
+
+// Transports `source` to `target`. With a NULL `cost`, it comes from their points.
+// The inputs are borrowed until the call returns; the results do not point into them.
+int32_t kantor_solve(struct kantor_solver *s,
+                     const struct kantor_measure *source,
+                     const struct kantor_measure *target,
+                     const struct kantor_matrix *cost);
+
+// Writes the values of all pairs, row-major, with costs from the points. A NULL `right` means
+// `left` against itself. A pair that fails is NaN and does not stop the others: the call then
+// returns `KANTOR_PAIRS_FAILED`, and the message is that of the first. The result "statuses" has
+// the status of each pair.
+int32_t kantor_pairwise(struct kantor_solver *s,
+                        const struct kantor_measure *left,
+                        int64_t n_left,
+                        const struct kantor_measure *right,
+                        int64_t n_right,
+                        double *values);
+
+// The release, such as "0.1.0".
+const char *kantor_version(void);
+
+// `KANTOR_ABI_VERSION` of the running library.
+int32_t kantor_abi_version(void);
+
+// The vector instructions in use: "avx512", "avx2", "neon" or "scalar". They are the best that
+// the processor has, unless the environment variable `KANTOR_SIMD` names another that it has.
+const char *kantor_simd_level(void);
+
+// The number of methods.
+int32_t kantor_method_count(void);
+
+// Describes a method; `index` counts from 0.
+int32_t kantor_method_info(int64_t index, struct kantor_info *out);
+
+// The number of a method's options, or a negative status.
+int32_t kantor_option_count(const char *method);
+
+// Describes an option of a method.
+int32_t kantor_option_info(const char *method, int64_t index, struct kantor_info *out);
+
+// One choice of a text option. The text is static.
+int32_t kantor_option_choice(const char *method,
+                             const char *option,
+                             int64_t index,
+                             const char **out);
+
+// The number of a method's results, or a negative status.
+int32_t kantor_result_count(const char *method);
+
+// Describes a result of a method.
+int32_t kantor_result_info(const char *method, int64_t index, struct kantor_info *out);
+
+// Sets a numeric option. On an error the option keeps its value.
+int32_t kantor_set_real(struct kantor_solver *s, const char *option, double value);
+
+// Sets a numeric option. Flags are 0 or 1.
+int32_t kantor_set_int(struct kantor_solver *s, const char *option, int64_t value);
+
+// Sets an option to one of its choices.
+int32_t kantor_set_text(struct kantor_solver *s, const char *option, const char *value);
+
+// Copies a matrix into an option. NULL, an absent view or an error leaves the option unset.
+int32_t kantor_set_matrix(struct kantor_solver *s,
+                          const char *option,
+                          const struct kantor_matrix *value);
+
+// Gives an option its default again.
+int32_t kantor_reset_option(struct kantor_solver *s, const char *option);
+
+// Reads a numeric option back. One that is unset is NaN.
+int32_t kantor_get_option_real(struct kantor_solver *s, const char *option, double *out);
+
+// Reads a whole-number option back.
+int32_t kantor_get_option_int(struct kantor_solver *s, const char *option, int64_t *out);
+
+// Reads a text option back. The text is static.
+int32_t kantor_get_option_text(struct kantor_solver *s, const char *option, const char **out);
+
+// The name of a status, such as "error_infeasible", or "unknown". Never NULL.
+const char *kantor_status_name(int32_t status);
+
+// Entry (i, j) is data[i * row_stride + j * col_stride]. Strides count elements, and may be
+// negative or zero.
+struct kantor_matrix kantor_dense(const double *data,
+                                  int64_t rows,
+                                  int64_t cols,
+                                  int64_t row_stride,
+                                  int64_t col_stride);
+
+// `kantor_dense` for floats.
+struct kantor_matrix kantor_dense_f32(const float *data,
+                                      int64_t rows,
+                                      int64_t cols,
+                                      int64_t row_stride,
+                                      int64_t col_stride);
+
+// A packed column: length x 1.
+struct kantor_matrix kantor_vector(const double *data, int64_t length);
+
+// Compressed rows, counted from 0; `row_start` has rows + 1 entries. Columns may come in any
+// order, but only once in a row. An entry absent from a cost is a forbidden pair.
+struct kantor_matrix kantor_csr(const int64_t *row_start,
+                                const int64_t *col,
+                                const double *value,
+                                int64_t rows,
+                                int64_t cols);
+
+// `kantor_csr` in other layouts; `flags` combines the `KANTOR_SPARSE_` constants.
+struct kantor_matrix kantor_sparse(const void *start,
+                                   const void *index,
+                                   const void *value,
+                                   int64_t rows,
+                                   int64_t cols,
+                                   uint32_t flags);
+
+// The points of a regular grid, the last axis running fastest. Each array has `axes` entries.
+// A NULL `origin` is 0, and a NULL `spacing` is 1.
+struct kantor_matrix kantor_grid(int64_t axes,
+                                 const int64_t *counts,
+                                 const double *origin,
+                                 const double *spacing);
+
+// A cost that `fill` computes on demand. It runs on the calling thread only, unless `flags` is
+// `KANTOR_THREAD_SAFE`.
+struct kantor_matrix kantor_callback(kantor_cost_fn fill,
+                                     void *user,
+                                     int64_t rows,
+                                     int64_t cols,
+                                     uint32_t flags);
+
+// The size of a matrix that is not sparse, for `kantor_reserve` and `kantor_workspace_bytes`.
+struct kantor_matrix kantor_shape(int64_t rows, int64_t cols);
+
+// The size of a sparse matrix, for `kantor_reserve` and `kantor_workspace_bytes`.
+struct kantor_matrix kantor_sparse_shape(int64_t rows, int64_t cols, int64_t nonzeros);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* KANTOR_H */

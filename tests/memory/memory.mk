@@ -1,0 +1,21 @@
+# The library as a guest: in memory that runs out, among threads and forks, and under Valgrind.
+
+# Threads that have ended leave blocks that rayon still points into.
+VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect \
+  --show-leak-kinds=definite,indirect --fair-sched=yes
+MEMORY_TESTS = $(addprefix build/memory/,failing stopping hosts)
+UNDER_VALGRIND ?= $(C_TESTS) build/cpp_solver build/cpp_plain_views
+
+.PHONY: test-memory
+
+build/memory/failing: LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free
+build/memory/stopping: LIBS += -Wl,--wrap=clock_gettime
+build/memory/unloading: LIBS = -lm -lpthread -ldl
+
+build/cpp_plain_views: bindings/cpp/test_views.cpp $(CPP_HEADERS) $(STATIC) | build
+	$(COMPILE_CPP) -std=c++20 -O0 $< $(LIBS) -o $@
+
+test-memory: $(MEMORY_TESTS) build/memory/unloading $(UNDER_VALGRIND) build/walk.txt
+	set -e; for program in $(MEMORY_TESTS); do $$program; done
+	build/memory/unloading target/release/libkantor.so
+	set -e; for program in $(UNDER_VALGRIND); do $(VALGRIND) $$program; done
