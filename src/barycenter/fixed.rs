@@ -120,7 +120,11 @@ impl Workspace {
         self.weights.fill(1.0);
         let scales = samples.iter().zip(&mut self.lanes).enumerate().map(|(k, (sample, lane))| {
             self.members.shares.weights[k]
-                * self.kernels.of(k).mean_excess(&mut lane.stages, [&sample.weights, &self.weights])
+                * self.kernels.of(k).mean_excess(
+                    &mut lane.stages,
+                    [&sample.weights, &self.weights],
+                    gathering.team,
+                )
         });
         Ok(or_one(sum(scales)))
     }
@@ -238,7 +242,7 @@ impl Fitting for Barycenter {
         space.anderson.forget();
         let (status, error) = loop {
             let present = epsilon * COOLING.powi(stage);
-            space.kernels.set_epsilon(present);
+            space.kernels.set_epsilon(present, team);
             let error = space.project(present, debiases, team);
             let noise = space.noise(present);
             let is_lost = stage == 0 && debiases == self.debiased && error <= noise;

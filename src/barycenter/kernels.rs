@@ -2,7 +2,7 @@
 
 use super::members::Members;
 use crate::geometry::{Clouds, Grid, GridRoom, Kind, Separable, Shape, Stages};
-use crate::runtime::{Buffer, Error, Result, Room, view};
+use crate::runtime::{Buffer, Error, Result, Room, Team, view};
 use crate::simd;
 use crate::solver::{Gathering, Table, named};
 
@@ -28,8 +28,8 @@ impl Kernels {
         &self.all[self.chosen[k]]
     }
 
-    pub fn set_epsilon(&mut self, epsilon: f64) {
-        self.all[..self.used].iter_mut().for_each(|kernel| kernel.set_epsilon(epsilon));
+    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) {
+        self.all[..self.used].iter_mut().for_each(|kernel| kernel.set_epsilon(epsilon, team));
     }
 
     /// Loads a kernel for each item of `stages`: the measures, and then perhaps the support.

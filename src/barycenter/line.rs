@@ -2,7 +2,7 @@
 
 use super::members::Members;
 use crate::geometry::index_of;
-use crate::runtime::{Buffer, Error, Result, Room, Sum, sum, view};
+use crate::runtime::{Buffer, Error, Result, Room, Sum, Team, sum, view};
 use crate::sliced::Line;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 
@@ -42,13 +42,14 @@ pub struct Workspace {
 
 impl Workspace {
     /// Sets each measure's first quantile, and returns the number of jumps, which it sorts.
-    fn list_jumps(&mut self) -> Result<usize> {
+    fn list_jumps(&mut self, team: Team<'_>) -> Result<usize> {
         let (room, samples, mut count) = (&mut Room::allocating(), self.members.samples(), 0);
         let all = samples.iter().map(|sample| sample.len).sum();
         room.fit(&mut self.jumps, all)?;
         room.fit_each([&mut self.points, &mut self.weights], all)?;
         room.fit(&mut self.quantiles, samples.len())?;
         for (measure, sample) in samples.iter().enumerate() {
+            team.poll();
             self.line.fit(room, sample.len)?;
             self.line.sort(sample.rows());
             let ranked = self
@@ -68,6 +69,7 @@ impl Workspace {
                 level = level.plus(weight);
             }
         }
+        team.poll();
         self.jumps[..count].sort_unstable_by(|p, q| {
             p.level
                 .total_cmp(&q.level)
@@ -91,7 +93,7 @@ impl Fitting for Barycenter1d {
                 "measures[0].points has {d} columns, but barycenter_1d needs 1; sliced_barycenter takes any dimension"
             )));
         }
-        let count = space.list_jumps()?;
+        let count = space.list_jumps(gathering.team)?;
         let Workspace {
             members: Members { shares, .. },
             jumps,

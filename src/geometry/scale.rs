@@ -19,7 +19,7 @@ impl Problem<'_> {
     ) -> Result<f64> {
         let (a, b, mass) = (self.a, self.b, self.mass);
         if let Some((grid, stages)) = &mut self.grid {
-            return Ok(or_one(grid.mean_excess(stages, [a, b])));
+            return Ok(or_one(grid.mean_excess(stages, [a, b], team)));
         } else if let Some(ring) = &mut self.ring {
             return ring.mean_excess(team, [a, b], mass);
         }

@@ -133,7 +133,7 @@ impl Separable {
     }
 
     /// The mean of C_ij - min_j C_ij under the product of the weights.
-    pub fn mean_excess(&self, stages: &mut Stages, weights: [&[f64]; 2]) -> f64 {
+    pub fn mean_excess(&self, stages: &mut Stages, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
         let mut strides = weights.map(<[f64]>::len);
         let mut mean = 0.0;
         for axis in self.axes.iter() {
@@ -149,6 +149,7 @@ impl Separable {
             let rows =
                 self.costs[axis.entries()].chunks(m).map(|row| row_excess(row, &b[..m], 1.0));
             let (excess, allowed) = rows
+                .inspect(|_| _ = team.poll())
                 .zip(&**a)
                 .fold((0.0, 0.0), |sums, (row, a)| (sums.0 + a * row.0, sums.1 + a * row.1));
             mean += excess / allowed;
@@ -156,16 +157,22 @@ impl Separable {
         mean
     }
 
-    pub fn set_epsilon(&mut self, epsilon: f64) {
-        if std::mem::replace(&mut self.epsilon, epsilon) == epsilon {
+    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) {
+        const RUN: usize = 1 << 16;
+        if self.epsilon == epsilon {
             return;
         }
+        // An abandoned call may leave the kernel half written.
+        self.epsilon = f64::NAN;
         for axis in self.axes.iter_mut() {
             let (costs, kernel) = (&self.costs[axis.entries()], &mut self.kernel[axis.entries()]);
             axis.floor = simd::active().span(costs).0.min(f64::MAX);
-            simd::active().decay(costs, axis.floor, 1.0 / epsilon, kernel, &[]);
-            kernel.iter_mut().for_each(|entry| *entry *= LIFT);
+            team.each(costs.chunks(RUN).zip(kernel.chunks_mut(RUN)), |(costs, kernel)| {
+                simd::active().decay(costs, axis.floor, 1.0 / epsilon, kernel, &[]);
+                kernel.iter_mut().for_each(|entry| *entry *= LIFT);
+            });
         }
+        self.epsilon = epsilon;
     }
 
     /// For each point of `side`, the soft minimum over the other side of the cost less `offsets`.
@@ -176,7 +183,7 @@ impl Separable {
         (side, epsilon): (usize, f64),
         offsets: &[f64],
     ) -> &'s [f64] {
-        self.set_epsilon(epsilon);
+        self.set_epsilon(epsilon, team);
         self.transform(stages, team, side, offsets)
     }
 
@@ -198,12 +205,13 @@ impl Separable {
             let blocks =
                 lines[..len].chunks_mut(LINES * taken).zip(terms.chunks_mut(LINES * taken));
             let tasks = blocks.zip(to[..count * given].chunks_mut(LINES * given)).enumerate();
-            team.each(tasks, |(block, ((lines, terms), out))| {
+            team.share(std::iter::repeat(()), tasks, |team, (), (block, ((lines, terms), out))| {
+                team.poll();
                 for (k, values) in input.chunks(count).enumerate() {
                     let places = lines[k..].iter_mut().step_by(taken);
                     places.zip(&values[block * LINES..]).for_each(|(out, x)| *out = *x);
                 }
-                self.transform_lines(axis, side, lines, terms, out);
+                self.transform_lines((axis, side), lines, terms, out, team);
             });
             len = count * given;
             std::mem::swap(from, to);
@@ -213,11 +221,11 @@ impl Separable {
 
     fn transform_lines(
         &self,
-        axis: &Axis,
-        side: usize,
+        (axis, side): (&Axis, usize),
         lines: &[f64],
         terms: &mut [f64],
         out: &mut [f64],
+        team: Team<'_>,
     ) {
         let (simd, epsilon, [n, m]) = (simd::active(), self.epsilon, axis.counts);
         let (taken, given) = (axis.counts[1 - side], axis.counts[side]);
@@ -244,6 +252,9 @@ impl Separable {
                 *log = if *log > trusted {
                     least + axis.floor - epsilon * *log
                 } else {
+                    if k % 256 == 255 {
+                        team.poll();
+                    }
                     if side == 0 {
                         spare
                             .iter_mut()

@@ -129,12 +129,14 @@ impl Algorithm for MaxSliced {
         )?;
         let best = (0..climbs.len())
             .fold(0, |best, k| if climbs[k].0 > climbs[best].0 { k } else { best });
+        call.team.poll();
         let ((worker, scratch), bundle) =
             (crew.members().next().expect("one thread"), &mut bundles[0]);
         let start = &peaks[best * width..][..width];
         let (_, evaluations, stop) = bundle
             .climb(start, goal, call.team, |at, slope| scene.height(at, worker, scratch, slope))?;
 
+        call.team.poll();
         scene.project(bundle.peak(), worker, scratch)?;
         let Price { value, distance } = Price::of(
             &scene.sort(bundle.peak(), (0, false), worker).0,

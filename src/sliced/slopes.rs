@@ -49,6 +49,10 @@ impl Slices {
         for (directions, shares) in
             directions.chunks(crew.size * block * width).zip(shares.chunks(crew.size * block))
         {
+            // Only a fit is stopped here, and it takes no further step.
+            if team.poll().is_some() {
+                break;
+            }
             let blocks = || directions.chunks(block * width).zip(shares.chunks(block)).enumerate();
             let needed = |(_, (_, shares)): &(usize, (&[f64], &[f64]))| {
                 shares.iter().any(|&share| share > 0.0)
@@ -118,9 +122,9 @@ impl Scene {
         let members = workers.iter_mut().zip(scratches).take(*size);
         team.try_share(members, parts, |team, (worker, scratch), ((directions, shares), sums)| {
             let blocks = directions.chunks(self.block * d).zip(shares.chunks(self.block));
-            for (directions, shares) in
-                blocks.filter(|(_, shares)| shares.iter().any(|&share| share > 0.0))
-            {
+            for (directions, shares) in blocks.filter(|(_, shares)| {
+                shares.iter().any(|&share| share > 0.0) && team.poll().is_none()
+            }) {
                 self.project(directions, worker, scratch)?;
                 for (row, (direction, &share)) in directions.chunks(d).zip(shares).enumerate() {
                     self.differentiate(direction, row, share, (Input::Points, side), worker, team);

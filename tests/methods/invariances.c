@@ -108,7 +108,7 @@ static Outcome moved_by(const Case *c, double offset) {
 }
 
 static void clouds_may_lie_1e9_from_the_origin(const Case *c) {
-  Outcome plain = moved_by(c, 0), far = moved_by(c, 0x1p30);
+  Outcome plain = moved_by(c, 1), far = moved_by(c, 0x1p30);
   // A last bit may take a model to a neighbouring optimum.
   const int is_learned = c->method.traits & KANTOR_TRAIT_MODEL;
   if (has_unit(c) || chooses(c, "cosine") || plain.status != 0) {
