@@ -69,7 +69,7 @@ test-c: $(C_TESTS) $(EXAMPLES)
 test-methods: $(METHOD_TESTS) build/soak/soak build/fuzz/replay
 	set -e; for program in $(METHOD_TESTS); do $$program; done
 	build/soak/soak 5000
-	build/fuzz/replay tests/fixtures/* tests/fuzz/found/*
+	build/fuzz/replay 5000 tests/fixtures/* $(wildcard tests/fuzz/found/*)
 
 test-manual: build/venv $(STATIC)
 	sh tests/manual/blocks.sh
@@ -81,7 +81,7 @@ soak: build/soak/soak
 # It needs cargo-fuzz. Stable Rust has no sanitizer, but overflows and assertions are checked.
 fuzz:
 	mkdir -p fuzz/corpus
-	$(CARGO) fuzz run --sanitizer none targets fuzz/corpus tests/fixtures tests/fuzz/found -- \
+	$(CARGO) fuzz run --sanitizer none targets fuzz/corpus tests/fixtures $(wildcard tests/fuzz/found) -- \
 	  -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20
 
 # qemu-user has no cap on memory, and cannot start a thread after a fork. Only the soak reads its argument.

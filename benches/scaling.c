@@ -24,10 +24,12 @@ static void cancel(int signal) { (void)signal, kantor_cancel_request(token); }
 
 // The points or nodes a side, by how the method's work grows.
 static int64_t usual_size(const Case *c) {
-  if (c->method.traits & KANTOR_TRAIT_STRUCTURE || has_option(c, KANTOR_OPTION_NEIGHBORS)) return 200;
+  if (c->method.traits & KANTOR_TRAIT_STRUCTURE || has_option(c, KANTOR_OPTION_NEIGHBORS))
+    return 200;
   if (has_option(c, KANTOR_OPTION_COMPONENTS) || has_option(c, KANTOR_OPTION_SAMPLES)) return 10000;
   if (has_option(c, KANTOR_OPTION_RANK) || has_option(c, KANTOR_OPTION_SUPPORT_SIZE)) return 10000;
-  int is_dense = has_option(c, KANTOR_OPTION_MEMORY_LIMIT) || has_option(c, KANTOR_OPTION_TIME) || has_option(c, KANTOR_OPTION_PLAN);
+  int is_dense = has_option(c, KANTOR_OPTION_MEMORY_LIMIT) || has_option(c, KANTOR_OPTION_TIME) ||
+                 has_option(c, KANTOR_OPTION_PLAN);
   return is_dense ? 1000 : 100000;
 }
 
@@ -50,7 +52,8 @@ static double timed(const Case *c, const Problem *p, double delay, double grace_
 
 static void measure(const Case *c, int64_t n) {
   Problem p = sized(c, n, n, c->d);
-  if (!(c->method.traits & KANTOR_TRAIT_STRUCTURE)) p.sides[0][FEATURES].data = p.sides[1][FEATURES].data = NULL;
+  if (!(c->method.traits & KANTOR_TRAIT_STRUCTURE))
+    p.sides[0][FEATURES].data = p.sides[1][FEATURES].data = NULL;
   struct rusage before, after;
   getrusage(RUSAGE_SELF, &before);
   const double whole = timed(c, &p, LONGEST, 0);

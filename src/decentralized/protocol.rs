@@ -61,7 +61,7 @@ impl Protocol {
         };
         if !(1..count).contains(&self.sources) {
             return Err(Error::Input(text!(
-                "of the {count} agents, {} are sources; each side needs at least one",
+                "of the {count} agents, {} are sources by source_agents or protocol; each side needs at least one",
                 self.sources
             )));
         } else if let Some(k) = self.cards.iter().position(|card| card.d != self.cards[0].d) {

@@ -196,7 +196,7 @@ impl Algorithm for AmortizedMaxSliced {
 
         // The step follows the distance, which overflows at no power. w is in the units of the points.
         let (reach, count) = (length / (d as f64).sqrt(), (call.shape.n + call.shape.m) as f64);
-        if factor > 0.0 {
+        if factor > 0.0 && !simd::active().magnitude(slopes).is_nan() {
             let [by_reach, by_count] =
                 [reach, count].map(|size| (distance / size).max(f64::MIN_POSITIVE));
             adam.steps += 1;

@@ -7,9 +7,11 @@ static double out[8];
 static void a_covariance_is_judged_by_its_largest_entry(void) {
   enum { D = 300 };
   static double mean[D], first[D * D], second[D * D];
-  for (int k = 0; k < D * D; k++) first[k] = k % (D + 1) ? 0.5 : 1 + k % 7, second[k] = 4 * first[k];
+  for (int k = 0; k < D * D; k++)
+    first[k] = k % (D + 1) ? 0.5 : 1 + k % 7, second[k] = 4 * first[k];
   kantor_measure pair[2] = {cloud(mean, 1, D), cloud(mean, 1, D)};
-  pair[0].structure = kantor_dense(first, D, D, D, 1), pair[1].structure = kantor_dense(second, D, D, D, 1);
+  pair[0].structure = kantor_dense(first, D, D, D, 1),
+  pair[1].structure = kantor_dense(second, D, D, D, 1);
   kantor_solver *s = create(KANTOR_METHOD_GAUSSIAN);
   double trace = 0;
   for (int k = 0; k < D; k++) trace += first[k * (D + 1)];
@@ -24,7 +26,8 @@ static void a_covariance_is_judged_by_its_largest_entry(void) {
 
 static void the_barycenter_of_huge_variances_is_finite(void) {
   const double zero = 0, variance = 1e308;
-  kantor_measure pair[2] = {{.points = kantor_vector(&zero, 1), .structure = kantor_vector(&variance, 1)}};
+  kantor_measure pair[2] = {
+      {.points = kantor_vector(&zero, 1), .structure = kantor_vector(&variance, 1)}};
   pair[1] = pair[0];
   kantor_solver *s = create(KANTOR_METHOD_GAUSSIAN_BARYCENTER);
   OK(kantor_fit(s, pair, 2));
@@ -103,7 +106,9 @@ static void heat_on_a_cycle_has_its_closed_form(void) {
     OK(kantor_get_matrix(s, KANTOR_RESULT_STRUCTURE, 0, heat, NODES, NODES, NODES, 1));
     for (int gap = 0; gap < NODES; gap++) {
       double wanted = 0;
-      for (int k = 0; k < NODES; k++) wanted += exp(-times[t] * 4 * pow(sin(turn * k / 2), 2)) * cos(turn * (k * gap % NODES)) / NODES;
+      for (int k = 0; k < NODES; k++)
+        wanted +=
+            exp(-times[t] * 4 * pow(sin(turn * k / 2), 2)) * cos(turn * (k * gap % NODES)) / NODES;
       for (int i = 0; i < NODES; i++) CLOSE(heat[i * NODES + (i + gap) % NODES], wanted, 1e-13);
     }
   }
@@ -111,8 +116,10 @@ static void heat_on_a_cycle_has_its_closed_form(void) {
 }
 
 static void a_fused_value_keeps_a_structure_far_smaller_than_the_cost(void) {
-  const double first[] = {0, 1e-9, 1e-9, 0}, second[] = {0, 3e-9, 3e-9, 0}, entries[] = {0, 0.3, 0.7, 0};
-  const kantor_measure source = {.structure = kantor_dense(first, 2, 2, 2, 1)}, target = {.structure = kantor_dense(second, 2, 2, 2, 1)};
+  const double first[] = {0, 1e-9, 1e-9, 0}, second[] = {0, 3e-9, 3e-9, 0},
+               entries[] = {0, 0.3, 0.7, 0};
+  const kantor_measure source = {.structure = kantor_dense(first, 2, 2, 2, 1)},
+                       target = {.structure = kantor_dense(second, 2, 2, 2, 1)};
   const kantor_matrix cost = kantor_dense(entries, 2, 2, 2, 1);
   kantor_solver *s = create(KANTOR_METHOD_FGW);
   OK(kantor_solve(s, &source, &target, &cost));

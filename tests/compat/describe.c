@@ -4,14 +4,18 @@
 
 #include <stddef.h>
 
-#define FIELD(type, name) printf("field %s.%s at %zu, %zu bytes\n", #type, #name, offsetof(type, name), sizeof(((type *)0)->name))
+#define FIELD(type, name)                                                       \
+  printf("field %s.%s at %zu, %zu bytes\n", #type, #name, offsetof(type, name), \
+         sizeof(((type *)0)->name))
 
 // These choose how a problem is solved, and not which, so their defaults may change.
-static const char INNER[] = " algorithm cost_rank max_iterations memory_limit restarts start step threads ";
+static const char INNER[] =
+    " algorithm cost_rank max_iterations memory_limit restarts start step threads ";
 
 static void print_traits(const char *method, const char *result, uint64_t traits) {
   for (int bit = 0; bit < 64; bit++) {
-    if (traits >> bit & 1) printf("%s%s%s trait %lu\n", method, *result ? " result " : "", result, 1ul << bit);
+    if (traits >> bit & 1)
+      printf("%s%s%s trait %lu\n", method, *result ? " result " : "", result, 1ul << bit);
   }
 }
 
@@ -31,7 +35,8 @@ static void print_option(const char *method, const kantor_info *option) {
 
 int main(void) {
   // The other structs begin with their size, and may grow.
-  printf("size kantor_matrix %zu\nsize kantor_measure %zu\n", sizeof(kantor_matrix), sizeof(kantor_measure));
+  printf("size kantor_matrix %zu\nsize kantor_measure %zu\n", sizeof(kantor_matrix),
+         sizeof(kantor_measure));
   FIELD(kantor_measure, weights), FIELD(kantor_measure, points);
   FIELD(kantor_measure, structure), FIELD(kantor_measure, features);
   FIELD(kantor_progress, size), FIELD(kantor_progress, iterations);
@@ -45,7 +50,8 @@ int main(void) {
   FIELD(kantor_communicator, all_reduce), FIELD(kantor_communicator, all_gather);
   FIELD(kantor_communicator, send_receive), FIELD(kantor_communicator, release);
   for (int32_t status = -100; status < 100; status++) {
-    if (strcmp(kantor_status_name(status), "unknown")) printf("status %d %s\n", status, kantor_status_name(status));
+    if (strcmp(kantor_status_name(status), "unknown"))
+      printf("status %d %s\n", status, kantor_status_name(status));
   }
   kantor_info method = {.size = sizeof method}, row = method;
   for (int32_t k = 0; k < kantor_method_count(); k++) {

@@ -11,10 +11,12 @@ static const uint8_t *next, *end;
 static int byte(void) { return next < end ? *next++ : 0; }
 
 static double number(void) {
-  static const double special[] = {NAN, INFINITY, -INFINITY, -0.0, 1e-310, 1e-300, 1e-150, 1e-15, 1e-4,
-                                   1e9, 1e15, 1e150, 1e300, DBL_MAX, -1e300, 0.1};
+  static const double special[] = {NAN,  INFINITY, -INFINITY, -0.0,  1e-310, 1e-300,  1e-150, 1e-15,
+                                   1e-4, 1e9,      1e15,      1e150, 1e300,  DBL_MAX, -1e300, 0.1};
   const int code = byte();
-  return code < 208 ? (code % 13 + 1) / 4.0 * (code < 195) : code < 240 ? (code - 232) / 2.0 : special[code - 240];
+  return code < 208   ? (code % 13 + 1) / 4.0 * (code < 195)
+         : code < 240 ? (code - 232) / 2.0
+                      : special[code - 240];
 }
 
 static int32_t sound(kantor_solver *s, int32_t status) {
@@ -53,7 +55,8 @@ static void load_a_model(size_t len) {
   kantor_solver *s;
   if (len > sizeof words || len < 64) return;
   memcpy(words, next, len), memcpy(method, next + 24, 32);
-  s = brief(kantor_solver_create(method, &s) == KANTOR_OK ? (kantor_solver_destroy(s), method) : "gdl");
+  s = brief(kantor_solver_create(method, &s) == KANTOR_OK ? (kantor_solver_destroy(s), method)
+                                                          : "gdl");
   sound(s, kantor_load(s, words, (int64_t)len));
   // With the length and the checksum mended, a change reaches the parser.
   words[2] = len, words[len / 8 - 1] = crc32((uint8_t *)words, len - 8);
@@ -77,7 +80,8 @@ static int64_t wholes[1 << 12];
 static size_t reals_used, wholes_used;
 
 static int32_t fill(void *user, int64_t i, int64_t rows, int64_t j, int64_t cols, double *out) {
-  for (int64_t k = 0; k < rows * cols; k++) out[k] = ((double *)user)[(i + k / cols + 3 * (j + k % cols)) % 8];
+  for (int64_t k = 0; k < rows * cols; k++)
+    out[k] = ((double *)user)[(i + k / cols + 3 * (j + k % cols)) % 8];
   return 0;
 }
 
@@ -100,7 +104,8 @@ static kantor_matrix view(int64_t rows, int64_t cols) {
   }
   if (kind > 11) return kantor_dense(data, rows, cols, cols, 1);
   const uint32_t flags = (uint32_t)byte() % 4;
-  const int64_t base = flags & KANTOR_SPARSE_ONE_BASED ? 1 : 0, outer = flags & KANTOR_SPARSE_CSC ? cols : rows;
+  const int64_t base = flags & KANTOR_SPARSE_ONE_BASED ? 1 : 0,
+                outer = flags & KANTOR_SPARSE_CSC ? cols : rows;
   starts[0] = base;
   for (int64_t i = 0, count = 0; i < outer; starts[++i] = count + base) {
     for (int j = 0, mask = byte(); j < rows + cols - outer; j++) {
@@ -132,27 +137,33 @@ static void set_an_option(kantor_solver *s, const char *method, int is_mild) {
   kantor_get_option_real(s, option.name, &before);
   for (int k = 0; !is_mild && k < 15 && (text[k] = (char)byte()); k++) continue;
   if (is_mild && strstr("time_limit threads", option.name)) return;
-  if (is_mild && (type == KANTOR_TYPE_INT || strstr("epochs samples", option.name))) value = fmin(fabs(floor(4 * value)), 9);
+  if (is_mild && (type == KANTOR_TYPE_INT || strstr("epochs samples", option.name)))
+    value = fmin(fabs(floor(4 * value)), 9);
   if (type == KANTOR_TYPE_REAL || type == KANTOR_TYPE_INT) {
     if (!is_mild && byte() % 2) memcpy(&value, text, sizeof value);
     status = sound(s, kantor_set_real(s, option.name, value));
     kantor_get_option_real(s, option.name, &after);
-    CHECK(status < 0 ? !memcmp(&before, &after, sizeof after) : after == value || fabs(value) > 9e18);
+    CHECK(status < 0 ? !memcmp(&before, &after, sizeof after)
+                     : after == value || fabs(value) > 9e18);
   } else if (type == KANTOR_TYPE_TEXT) {
-    const int is_choice = kantor_option_choice(method, option.name, byte() % 6, &choice) == KANTOR_OK;
+    const int is_choice =
+        kantor_option_choice(method, option.name, byte() % 6, &choice) == KANTOR_OK;
     sound(s, kantor_set_text(s, option.name, is_choice ? choice : text));
   } else if (type == KANTOR_TYPE_MATRIX) {
     const int64_t rows = byte() % 7;
     const kantor_matrix matrix = view(rows, 1 + byte() % 6);
     sound(s, kantor_set_matrix(s, option.name, &matrix));
   } else {
-    sound(s, type == 0 ? kantor_reset_option(s, option.name) : type == 5 ? kantor_set_int(s, text, 1) : kantor_set_int(s, option.name, byte() % 2 ? INT64_MAX : INT64_MIN));
+    sound(s, type == 0   ? kantor_reset_option(s, option.name)
+             : type == 5 ? kantor_set_int(s, text, 1)
+                         : kantor_set_int(s, option.name, byte() % 2 ? INT64_MAX : INT64_MIN));
   }
 }
 
 static void make_a_call(kantor_solver *s, const kantor_info *method) {
   const int call = byte() % 16, sizes = byte();
-  const int64_t n = 1 + sizes % 6, m = 1 + sizes / 6 % 6, d = 1 + sizes / 36 % 3, count = call % 4 ? 2 : 1 + byte() % 3;
+  const int64_t n = 1 + sizes % 6, m = 1 + sizes / 6 % 6, d = 1 + sizes / 36 % 3,
+                count = call % 4 ? 2 : 1 + byte() % 3;
   kantor_measure all[3];
   for (int k = 0; k < (count > 2 ? 3 : 2); k++) all[k] = measure(k == 1 ? m : n, d);
   const kantor_matrix cost = byte() % 4 == 1 ? view(n, m) : UNIFORM.weights;
@@ -161,15 +172,19 @@ static void make_a_call(kantor_solver *s, const kantor_info *method) {
   else if (call == 14) sound(s, kantor_workspace_bytes(s, all, all + 1, &cost, &size));
   else if (call == 13) sound(s, kantor_pairwise(s, all, 2, byte() % 2 ? all : NULL, 1, entries));
   else if (call == 12) sound_results(s, method->name, kantor_update(s, all, count));
-  else if (call > 9 || !(method->traits & (KANTOR_TRAIT_SOLVE | KANTOR_TRAIT_FIT))) sound_results(s, method->name, kantor_transform(s, all, count));
-  else if (method->traits & KANTOR_TRAIT_FIT) sound_results(s, method->name, kantor_fit(s, all, count));
+  else if (call > 9 || !(method->traits & (KANTOR_TRAIT_SOLVE | KANTOR_TRAIT_FIT)))
+    sound_results(s, method->name, kantor_transform(s, all, count));
+  else if (method->traits & KANTOR_TRAIT_FIT)
+    sound_results(s, method->name, kantor_fit(s, all, count));
   else sound_results(s, method->name, kantor_solve(s, all, all + 1, &cost));
   const kantor_matrix x = kantor_dense(COST, call % 2 ? n : m, 1, 1, 1);
-  sound(s, kantor_apply(s, KANTOR_RESULT_PLAN, 0, call % 2, &x, entries, call % 2 ? m : n, 1, 1, 1));
+  sound(s,
+        kantor_apply(s, KANTOR_RESULT_PLAN, 0, call % 2, &x, entries, call % 2 ? m : n, 1, 1, 1));
   sound(s, kantor_get_triplets(s, KANTOR_RESULT_PLAN, 0, ends[0], ends[1], entries, 64, &size));
   // Whatever model there is must load again.
   if (sound(s, kantor_save(s, entries, sizeof entries, &size)) == KANTOR_OK && byte() % 2)
-    check_at(kantor_load(s, entries, size) == KANTOR_OK, kantor_error_message(s), __FILE__, __LINE__);
+    check_at(kantor_load(s, entries, size) == KANTOR_OK, kantor_error_message(s), __FILE__,
+             __LINE__);
 }
 
 void fuzz(const uint8_t *bytes, size_t len) {

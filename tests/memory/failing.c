@@ -16,14 +16,18 @@ void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(voi
 void __real_free(void *);
 int __real_posix_memalign(void **, size_t, size_t);
 void *__wrap_malloc(size_t size) { return fails() ? NULL : (live++, __real_malloc(size)); }
-void *__wrap_calloc(size_t n, size_t size) { return fails() ? NULL : (live++, __real_calloc(n, size)); }
+void *__wrap_calloc(size_t n, size_t size) {
+  return fails() ? NULL : (live++, __real_calloc(n, size));
+}
 void *__wrap_realloc(void *old, size_t size) { return fails() ? NULL : __real_realloc(old, size); }
 void __wrap_free(void *old) { live -= old != NULL, __real_free(old); }
 int __wrap_posix_memalign(void **out, size_t alignment, size_t size) {
   return fails() ? ENOMEM : (live++, __real_posix_memalign(out, alignment, size));
 }
 
-static int32_t go_on(void *user, const kantor_progress *progress) { return (void)user, (void)progress, 0; }
+static int32_t go_on(void *user, const kantor_progress *progress) {
+  return (void)user, (void)progress, 0;
+}
 
 // Every call that the method serves, up to the first that fails.
 static int32_t every_call(kantor_solver **s, const Case *c, const Problem *p) {
@@ -34,12 +38,14 @@ static int32_t every_call(kantor_solver **s, const Case *c, const Problem *p) {
   kantor_cancel *token = NULL;
   int64_t size;
   int32_t status = *s ? KANTOR_OK : kantor_solver_create(c->method.name, s);
-#define THEN(condition, call) if (status >= 0 && (condition)) status = call
+#define THEN(condition, call) \
+  if (status >= 0 && (condition)) status = call
   THEN(1, kantor_pool_create(1, &pool));
   THEN(1, kantor_cancel_create(&token));
   THEN(1, kantor_set_progress(*s, go_on, NULL));
   kantor_pool_destroy(pool), kantor_cancel_destroy(token);
-  THEN(traits & KANTOR_TRAIT_SOLVE && !cost.opaque[0], kantor_pairwise(*s, pair, 1, pair + 1, 1, entries));
+  THEN(traits & KANTOR_TRAIT_SOLVE && !cost.opaque[0],
+       kantor_pairwise(*s, pair, 1, pair + 1, 1, entries));
   if (status == KANTOR_PAIRS_FAILED) return KANTOR_ERROR_MEMORY;
   THEN(traits & KANTOR_TRAIT_SOLVE, kantor_reserve(*s, pair, pair + 1, &cost));
   THEN(1, call_on(*s, c, pair, &cost));
@@ -105,7 +111,9 @@ static void no_cap_on_memory_ends_the_process(void) {
   for (long megabytes = 0; megabytes < 4096 && solved < 3; megabytes += 1 + megabytes / 16) {
     fflush(stdout);
     if (fork() == 0) {
-      const Case c = {.method = {.name = KANTOR_METHOD_GW, .traits = KANTOR_TRAIT_SOLVE}, .option = KANTOR_OPTION_THREADS, .number = 3};
+      const Case c = {.method = {.name = KANTOR_METHOD_GW, .traits = KANTOR_TRAIT_SOLVE},
+                      .option = KANTOR_OPTION_THREADS,
+                      .number = 3};
       const Problem p = sized(&c, 200, 200, 2);
       kantor_solver *s = solver_for(&c);
       long pages;
@@ -126,7 +134,8 @@ static void a_million_solves_do_not_grow_a_handle(void) {
   kantor_solver *s = create(KANTOR_METHOD_EMD);
   OK(solve_small(s));
   number = 0;
-  for (int k = 0; k < 1000000; k++) OK(solve_cost(s, kantor_dense(COST, 1 + k % 2, 1 + k % 3, 3, 1)));
+  for (int k = 0; k < 1000000; k++)
+    OK(solve_cost(s, kantor_dense(COST, 1 + k % 2, 1 + k % 3, 3, 1)));
   CHECK(number == 0);
   kantor_solver_destroy(s);
 }

@@ -79,8 +79,12 @@ static void a_forked_child_gets_the_same_answer(const Case *c) {
 static unsigned settings(void) { return __builtin_ia32_stmxcsr(); }
 static void flush_subnormals(void) { __builtin_ia32_ldmxcsr(settings() | 0x8040); }
 #else
-static unsigned settings(void) { return __builtin_aarch64_get_fpcr() ^ __builtin_aarch64_get_fpsr() << 1; }
-static void flush_subnormals(void) { __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24); }
+static unsigned settings(void) {
+  return __builtin_aarch64_get_fpcr() ^ __builtin_aarch64_get_fpsr() << 1;
+}
+static void flush_subnormals(void) {
+  __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24);
+}
 #endif
 
 static void be_an_hpc_code(void) {

@@ -84,8 +84,10 @@ static void an_abandoned_call_leaves_the_model_and_a_usable_handle(const Case *c
   kantor_solver_destroy(s);
 }
 
-static int32_t fail_late(void *user, int64_t i, int64_t rows, int64_t j, int64_t cols, double *out) {
-  for (int64_t k = 0; k < rows * cols; k++) out[k] = ((double *)user)[(i + k / cols) * M + j + k % cols];
+static int32_t fail_late(void *user, int64_t i, int64_t rows, int64_t j, int64_t cols,
+                         double *out) {
+  for (int64_t k = 0; k < rows * cols; k++)
+    out[k] = ((double *)user)[(i + k / cols) * M + j + k % cols];
   return calls_left-- == 0 ? 7 : 0;
 }
 
@@ -110,7 +112,9 @@ static void a_cost_callback_may_fail_at_each_call(const Case *c) {
 
 // Large enough to go from coarse to fine.
 static void a_stop_on_any_rung_brackets_the_optimum(void) {
-  const Case c = {.method = {.name = KANTOR_METHOD_EMD, .traits = KANTOR_TRAIT_SOLVE}, .option = KANTOR_OPTION_MAX_ITERATIONS, .number = 1e9};
+  const Case c = {.method = {.name = KANTOR_METHOD_EMD, .traits = KANTOR_TRAIT_SOLVE},
+                  .option = KANTOR_OPTION_MAX_ITERATIONS,
+                  .number = 1e9};
   const Problem p = sized(&c, 700, 500, 2);
   const Outcome whole = run(&c, &p);
   kantor_solver *s = solver_for(&c);
@@ -119,7 +123,8 @@ static void a_stop_on_any_rung_brackets_the_optimum(void) {
     double error, gap;
     OK(kantor_get_real(s, KANTOR_RESULT_MARGINAL_ERROR, &error));
     OK(kantor_get_real(s, KANTOR_RESULT_DUALITY_GAP, &gap));
-    CHECK(error < 1e-12 && kantor_value(s) - gap <= whole.value + 1e-12 && whole.value <= kantor_value(s) + 1e-12);
+    CHECK(error < 1e-12 && kantor_value(s) - gap <= whole.value + 1e-12 &&
+          whole.value <= kantor_value(s) + 1e-12);
   }
   kantor_solver_destroy(s);
 }

@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define LOAD(name) \
+#define LOAD(name)                 \
   __typeof__(kantor_##name) *name; \
   *(void **)&name = dlsym(library, "kantor_" #name)
 
@@ -30,7 +30,8 @@ static void *load_solve_and_unload(void *method) {
   LOAD(dense);
   LOAD(solve);
   kantor_solver *s;
-  const kantor_measure source = {.points = dense(points, 200, 2, 2, 1)}, target = {.points = dense(points + 400, 200, 2, 2, 1)};
+  const kantor_measure source = {.points = dense(points, 200, 2, 2, 1)},
+                       target = {.points = dense(points + 400, 200, 2, 2, 1)};
   OK(solver_create(method, &s));
   OK(set_int(s, KANTOR_OPTION_THREADS, 4));
   OK(solve(s, &source, &target, NULL));
@@ -47,7 +48,8 @@ int main(int count, char **arguments) {
   printf("test memory::the_library_unloads_without_a_trace ... ");
   for (int round = 0; round < 100; round++) {
     pthread_t thread;
-    OK(pthread_create(&thread, NULL, load_solve_and_unload, round < 95 ? "sinkhorn_divergence" : "gw"));
+    OK(pthread_create(&thread, NULL, load_solve_and_unload,
+                      round < 95 ? "sinkhorn_divergence" : "gw"));
     OK(pthread_join(thread, NULL));
   }
   return puts("ok") < 0;

@@ -73,7 +73,8 @@ static inline Problem sized(const Case *c, int64_t n, int64_t m, int64_t d) {
     fields[WEIGHTS] = uneven_weights(len, 1 + side);
     if (c->form == POINTS) fields[COORDINATES] = random_array(len, d, 3 + side);
     if (c->form != GIVEN_COST) fields[FEATURES] = random_array(len, 2, 5 + side);
-    if (c->form == STRUCTURES || (c->form == GIVEN_COST && c->method.traits & KANTOR_TRAIT_STRUCTURE))
+    if (c->form == STRUCTURES ||
+        (c->form == GIVEN_COST && c->method.traits & KANTOR_TRAIT_STRUCTURE))
       fields[STRUCTURE] = random_array(len, len, 7 + side);
   }
   if (c->form == GIVEN_COST) p.cost = random_array(n, m, 9);
@@ -175,7 +176,8 @@ static inline void expect_at(int holds, const Case *c, const Outcome *got, const
   if (holds) return;
   printf("\n%s, form %d, %s %s %g, %s: status %d, value %.17g %s%s\n  line %d: %s", c->method.name,
          c->form, c->option ? c->option : "defaults", c->choice ? c->choice : "", c->number, what,
-         got->status, got->value, got->not_finite ? got->not_finite : "", got->message, line, claim);
+         got->status, got->value, got->not_finite ? got->not_finite : "", got->message, line,
+         claim);
   failures++;
 }
 

@@ -35,7 +35,10 @@ static void a_forbidden_or_dear_pair_gets_no_mass(const Case *c) {
     Outcome got = run_on(s, c, &p);
     kantor_get_matrix(s, KANTOR_RESULT_PLAN, 0, plan, N, M, M, 1);
     if (got.status < 0) EXPECT(c, got, "inf", k == 0 && is_refusal(&got) && says(&got, "forbid"));
-    else EXPECT(c, got, "a dear pair", !got.has_nan && (got.value < 2 || (!is_entropic && has_option(c, KANTOR_OPTION_RANK))));
+    else
+      EXPECT(
+          c, got, "a dear pair",
+          !got.has_nan && (got.value < 2 || (!is_entropic && has_option(c, KANTOR_OPTION_RANK))));
     kantor_solver_destroy(s);
   }
 }
@@ -46,7 +49,8 @@ static void no_feasible_plan_is_an_error(const Case *c) {
   // Six sources may only go to one target, which is far lighter.
   for (int k = 0; k < 6 * M; k++) p.cost.data[k] = k % M ? INFINITY : p.cost.data[k];
   Outcome got = run(c, &p);
-  EXPECT(c, got, "infeasible", got.status == KANTOR_ERROR_INFEASIBLE || (is_refusal(&got) && says(&got, "forbid")));
+  EXPECT(c, got, "infeasible",
+         got.status == KANTOR_ERROR_INFEASIBLE || (is_refusal(&got) && says(&got, "forbid")));
 }
 
 static void a_plan_without_finite_potentials_is_found_or_not_claimed(const Case *c) {
@@ -55,8 +59,11 @@ static void a_plan_without_finite_potentials_is_found_or_not_claimed(const Case 
   for (int side = 0; side < 2; side++) EACH(x, p.sides[side][WEIGHTS]) *x = 0.5;
   EACH(x, p.cost) *x = x == p.cost.data + 2 ? INFINITY : 0;
   Outcome got = with_plan(c, &p);
-  if (got.status < 0) EXPECT(c, got, "triangular", says(&got, "forbid") && got.status == KANTOR_ERROR_INPUT);
-  else EXPECT(c, got, "triangular", !got.has_nan && plan[2] == 0 && (got.status > 0 || plan[1] < 1e-3));
+  if (got.status < 0)
+    EXPECT(c, got, "triangular", says(&got, "forbid") && got.status == KANTOR_ERROR_INPUT);
+  else
+    EXPECT(c, got, "triangular",
+           !got.has_nan && plan[2] == 0 && (got.status > 0 || plan[1] < 1e-3));
 }
 
 static void a_shift_of_the_cost_leaves_the_plan(const Case *c) {
@@ -69,7 +76,8 @@ static void a_shift_of_the_cost_leaves_the_plan(const Case *c) {
   Outcome got = with_plan(c, &p);
   double moved = 0;
   for (int k = 0; k < N * M; k++) moved += fabs(plan[k] - before[k]);
-  EXPECT(c, got, "a negative cost", is_answer(&got) && (got.status || plain.status || moved < 1e-2));
+  EXPECT(c, got, "a negative cost",
+         is_answer(&got) && (got.status || plain.status || moved < 1e-2));
 }
 
 static void a_sparse_view_equals_the_dense_one(const Case *c) {

@@ -72,7 +72,8 @@ static void follows_a_power(const Case *c, Outcome (*scaled)(const Case *, int),
     if (has_unit(c) || plain.status != 0 || !(scales || must_scale))
       EXPECT(c, got, "scaled", is_answer(&got) || is_refusal(&got));
     else
-      EXPECT(c, got, "scaled", is_answer(&got) && !got.status && is_near(got.value, wanted, tolerance));
+      EXPECT(c, got, "scaled",
+             is_answer(&got) && !got.status && is_near(got.value, wanted, tolerance));
   }
 }
 
@@ -95,7 +96,8 @@ static void weights_rounded_through_float_are_taken(const Case *c) {
   Outcome exact = run(c, &p);
   p.layout = SINGLE;
   Outcome got = run(c, &p);
-  EXPECT(c, got, "rounded", is_answer(&got) && (chooses(c, "lowrank") || is_near(got.value, exact.value, 1e-2)));
+  EXPECT(c, got, "rounded",
+         is_answer(&got) && (chooses(c, "lowrank") || is_near(got.value, exact.value, 1e-2)));
 }
 
 static Outcome moved_by(const Case *c, double offset) {
@@ -114,7 +116,9 @@ static void clouds_may_lie_1e9_from_the_origin(const Case *c) {
   if (has_unit(c) || chooses(c, "cosine") || plain.status != 0) {
     EXPECT(c, far, "a method with an origin", is_answer(&far) || is_refusal(&far));
   } else {
-    EXPECT(c, far, "far away", is_answer(&far) && far.status == 0 && is_near(far.value, plain.value, is_learned ? 1e-2 : fmax(tolerance_of(c), 1e-6)));
+    EXPECT(c, far, "far away",
+           is_answer(&far) && far.status == 0 &&
+               is_near(far.value, plain.value, is_learned ? 1e-2 : fmax(tolerance_of(c), 1e-6)));
   }
 }
 
@@ -134,8 +138,11 @@ static void points_without_weight_may_lie_anywhere(const Case *c) {
     kantor_solver_destroy(s);
   }
   // A learned direction and a Hilbert curve take no notice of the weights.
-  int is_swayed = has_option(c, KANTOR_OPTION_INITIAL_PARAMETERS) || has_option(c, KANTOR_OPTION_CURVE);
-  EXPECT(c, got[1], "padding at 1e20", is_answer(got + 1) && (is_swayed || got[1].status || is_near(got[1].value, got[0].value, sqrt(tolerance_of(c)))));
+  int is_swayed =
+      has_option(c, KANTOR_OPTION_INITIAL_PARAMETERS) || has_option(c, KANTOR_OPTION_CURVE);
+  EXPECT(c, got[1], "padding at 1e20",
+         is_answer(got + 1) && (is_swayed || got[1].status ||
+                                is_near(got[1].value, got[0].value, sqrt(tolerance_of(c)))));
 }
 
 static void an_early_stop_is_never_passed_as_solved(const Case *c) {
@@ -144,7 +151,9 @@ static void an_early_stop_is_never_passed_as_solved(const Case *c) {
   kantor_solver *s = solver_for(c);
   if (kantor_set_int(s, KANTOR_OPTION_MAX_ITERATIONS, 5) == KANTOR_OK) {
     Outcome got = run_on(s, c, &p);
-    EXPECT(c, got, "5 iterations", is_answer(&got) && (got.status > 0 || is_near(got.value, whole.value, sqrt(tolerance_of(c)))));
+    EXPECT(c, got, "5 iterations",
+           is_answer(&got) &&
+               (got.status > 0 || is_near(got.value, whole.value, sqrt(tolerance_of(c)))));
   }
   kantor_solver_destroy(s);
 }

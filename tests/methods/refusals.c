@@ -61,7 +61,8 @@ static void unequal_totals_are_refused_unless_the_problem_takes_them(const Case 
   if (c->option && (sets(c, KANTOR_OPTION_MASS) || strstr(c->option, "penalty"))) {
     EXPECT(c, got, "a relaxed problem", is_answer(&got));
   } else if (got.status < 0) {
-    EXPECT(c, got, "totals 1 and 1.1", is_refusal(&got) && says(&got, "1.1") && says(&got, "normalize"));
+    EXPECT(c, got, "totals 1 and 1.1",
+           is_refusal(&got) && says(&got, "1.1") && says(&got, "normalize"));
   } else {
     EXPECT(c, got, "a method that scales the weights", is_near(got.value, clean.value, 1e-6));
   }
@@ -104,7 +105,30 @@ static void malformed_views_are_refused(const Case *c) {
   kantor_solver_destroy(s);
 }
 
-#define FAILS(call) check_at((status = (call)) < 0 && status != KANTOR_ERROR_INTERNAL, #call, c->method.name, __LINE__)
+static void bad_matrix_options_are_refused_by_name(const Case *c) {
+  kantor_info option = {.size = sizeof option};
+  const Problem p = usual(c);
+  const Outcome clean = run(c, &p);
+  const double broken[] = {1, -INFINITY};
+  const kantor_matrix matrices[] = {kantor_vector(broken, 2), kantor_vector(NULL, 2),
+                                    view_of(random_array(37, 31, 1), PACKED)};
+  for (int32_t k = 0; !c->option && k < 3 * kantor_option_count(c->method.name); k++) {
+    OK(kantor_option_info(c->method.name, k / 3, &option));
+    if (option.value_type != KANTOR_TYPE_MATRIX) continue;
+    kantor_solver *s = solver_for(c);
+    const int32_t status = kantor_set_matrix(s, option.name, &matrices[k % 3]);
+    Outcome got = outcome_of(s, c->method.name, status < 0 ? status : call(s, c, &p));
+    EXPECT(c, got, option.name, is_refusal(&got) && says(&got, option.name));
+    OK(kantor_set_matrix(s, option.name, NULL));
+    got = run_on(s, c, &p);
+    EXPECT(c, got, option.name, is_identical(&got, &clean));
+    kantor_solver_destroy(s);
+  }
+}
+
+#define FAILS(call)                                                                         \
+  check_at((status = (call)) < 0 && status != KANTOR_ERROR_INTERNAL, #call, c->method.name, \
+           __LINE__)
 
 static void every_getter_fails(kantor_solver *s, const Case *c, const char *name, int64_t index,
                                void *out) {
@@ -204,6 +228,7 @@ int main(void) {
   ON_EVERY_CASE(bad_sizes_and_totals_are_refused);
   ON_EVERY_CASE(unequal_totals_are_refused_unless_the_problem_takes_them);
   ON_EVERY_CASE(malformed_views_are_refused);
+  ON_EVERY_CASE(bad_matrix_options_are_refused_by_name);
   ON_EVERY_CASE(null_and_the_wrong_order_are_refused);
   return failures > 0;
 }

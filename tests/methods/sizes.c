@@ -34,7 +34,8 @@ static void more_than_1e9_points_are_refused(const Case *c) {
 
 static void a_problem_past_the_memory_is_refused(const Case *c) {
   Outcome got = run_flat(c, 1000000000, c->d);
-  EXPECT(c, got, "1e9 points", got.status == KANTOR_ERROR_MEMORY || got.status == KANTOR_ERROR_RANGE);
+  EXPECT(c, got, "1e9 points",
+         got.status == KANTOR_ERROR_MEMORY || got.status == KANTOR_ERROR_RANGE);
   for (int64_t d = 1000000000; c->form == POINTS && d < INT64_MAX / 8; d *= 8) {
     got = run_flat(c, N, d);
     EXPECT(c, got, "1e9 columns and more", is_refusal(&got));

@@ -39,7 +39,8 @@ static void draw_weights(Side *side, double mass) {
 }
 
 static double draw_entry(int kind) {
-  const double kinds[] = {unit(), unit() - 0.5, below(3), below(2), tan(3 * (unit() - 0.5)), decades(-6, 0)};
+  const double kinds[] = {unit(),        unit() - 0.5, below(3), below(2), tan(3 * (unit() - 0.5)),
+                          decades(-6, 0)};
   return kinds[kind];
 }
 
@@ -47,7 +48,8 @@ static void write_cost_of_points(Instance *p) {
   for (int k = 0; k < p->n * p->m; k++) {
     real square = 0;
     for (int c = 0; c < p->d; c++) {
-      real gap = (real)p->sides[0].points[k / p->m * p->d + c] - p->sides[1].points[k % p->m * p->d + c];
+      real gap =
+          (real)p->sides[0].points[k / p->m * p->d + c] - p->sides[1].points[k % p->m * p->d + c];
       square += gap * gap;
     }
     p->cost[k] = (double)(p->power == 2 ? square : powl(square, p->power / 2));
@@ -55,10 +57,21 @@ static void write_cost_of_points(Instance *p) {
 }
 
 // What a method takes.
-enum { ON_A_LINE = 1, COSTS = 2, FORBIDDING = 4, SPARSE = 8, POWERS = 16, GRAPHS = 32, UNIT_MASS = 64, LARGE = 128, ALONE = 256 };
+enum {
+  ON_A_LINE = 1,
+  COSTS = 2,
+  FORBIDDING = 4,
+  SPARSE = 8,
+  POWERS = 16,
+  GRAPHS = 32,
+  UNIT_MASS = 64,
+  LARGE = 128,
+  ALONE = 256
+};
 
 static void draw(Instance *p, unsigned takes) {
-  const int is_large = takes & LARGE && below(100) == 0, most = below(8) || takes & GRAPHS ? MOST_PATTERN : 30;
+  const int is_large = takes & LARGE && below(100) == 0,
+            most = below(8) || takes & GRAPHS ? MOST_PATTERN : 30;
   p->n = is_large ? MOST - below(32) : 1 + below(most);
   p->m = below(4) == 0 ? p->n : is_large ? MOST - below(32) : 1 + below(most);
   p->d = takes & ON_A_LINE ? 1 : 1 + below(MOST_D);
@@ -73,10 +86,12 @@ static void draw(Instance *p, unsigned takes) {
     for (int k = 0; k < len * p->d; k++) side->points[k] = offset + scale * draw_entry(kind);
     for (int k = 0; k < len * len && p->has_structure; k++) {
       const int mirror = k % len * len + k / len;
-      side->structure[k] = mirror < k && !is_directed ? side->structure[mirror] : scale * fabs(draw_entry(edges));
+      side->structure[k] =
+          mirror < k && !is_directed ? side->structure[mirror] : scale * fabs(draw_entry(edges));
     }
   }
-  if (p->n == p->m && below(4) == 0) memcpy(p->sides[1].points, p->sides[0].points, sizeof p->sides->points);
+  if (p->n == p->m && below(4) == 0)
+    memcpy(p->sides[1].points, p->sides[0].points, sizeof p->sides->points);
   const int may_forbid = p->has_cost && takes & FORBIDDING && p->n <= MOST_PATTERN && below(2);
   const double forbidden = may_forbid ? 0.6 * unit() : 0;
   p->is_sparse = p->has_cost && takes & SPARSE && below(2);
@@ -89,8 +104,11 @@ static kantor_measure measure_of(const Instance *p, int k) {
   const Side *side = &p->sides[k];
   kantor_measure measure = UNIFORM;
   if (side->is_weighted) measure.weights = kantor_vector(side->weights, side->len);
-  if (p->has_structure) measure.structure = kantor_dense(side->structure, side->len, side->len, side->len, 1);
-  if (!p->has_cost) *(p->has_structure ? &measure.features : &measure.points) = kantor_dense(side->points, side->len, p->d, p->d, 1);
+  if (p->has_structure)
+    measure.structure = kantor_dense(side->structure, side->len, side->len, side->len, 1);
+  if (!p->has_cost)
+    *(p->has_structure ? &measure.features : &measure.points) =
+        kantor_dense(side->points, side->len, p->d, p->d, 1);
   return measure;
 }
 

@@ -4,8 +4,10 @@ static real four_index_sum(const Instance *p, const double *plan, real *size) {
   real sum = *size = 0;
   PAIRS(p) {
     for (int at = 0; at < p->n * p->m && plan[k] > 0; at++) {
-      const real x = p->sides[0].structure[i * p->n + at / p->m], y = p->sides[1].structure[j * p->m + at % p->m];
-      sum += (real)plan[k] * plan[at] * (x - y) * (x - y), *size += (real)plan[k] * plan[at] * (x * x + y * y);
+      const real x = p->sides[0].structure[i * p->n + at / p->m],
+                 y = p->sides[1].structure[j * p->m + at % p->m];
+      sum += (real)plan[k] * plan[at] * (x - y) * (x - y),
+          *size += (real)plan[k] * plan[at] * (x * x + y * y);
     }
   }
   return sum;
@@ -14,16 +16,19 @@ static real four_index_sum(const Instance *p, const double *plan, real *size) {
 static real largest_entry(const Instance *p) {
   real largest = 0;
   for (const Side *side = p->sides; side < p->sides + 2; side++) {
-    for (int k = 0; k < side->len * side->len; k++) largest = fmaxl(largest, fabs(side->structure[k]));
+    for (int k = 0; k < side->len * side->len; k++)
+      largest = fmaxl(largest, fabs(side->structure[k]));
   }
   return largest;
 }
 
 // Sums that cancel are rounded at the size of the `largest` entry.
-static void priced(const Plan *t, const Instance *p, real value, real alpha, int is_balanced, real largest) {
+static void priced(const Plan *t, const Instance *p, real value, real alpha, int is_balanced,
+                   real largest) {
   real size, sum = four_index_sum(p, t->entries, &size);
   WITHIN(marginal_error(t, p, is_balanced), 1.001e-9);
-  WITHIN(value - alpha * sum - (1 - alpha) * t->cost, 1e-9 * (alpha * size + (1 - alpha) * t->size) + 1e-14 * powl(p->mass * largest, 2));
+  WITHIN(value - alpha * sum - (1 - alpha) * t->cost,
+         1e-9 * (alpha * size + (1 - alpha) * t->size) + 1e-14 * powl(p->mass * largest, 2));
 }
 
 static real alpha_of(kantor_solver *s) {
@@ -31,8 +36,12 @@ static real alpha_of(kantor_solver *s) {
   return isnan(alpha) ? 1 : alpha;
 }
 
-static void gromov(kantor_solver *s, const Instance *p) { priced(read_plan(s, p, 0), p, kantor_value(s), alpha_of(s), 1, largest_entry(p)); }
-static void semi_relaxed(kantor_solver *s, const Instance *p) { priced(read_plan(s, p, 0), p, kantor_value(s), alpha_of(s), 0, largest_entry(p)); }
+static void gromov(kantor_solver *s, const Instance *p) {
+  priced(read_plan(s, p, 0), p, kantor_value(s), alpha_of(s), 1, largest_entry(p));
+}
+static void semi_relaxed(kantor_solver *s, const Instance *p) {
+  priced(read_plan(s, p, 0), p, kantor_value(s), alpha_of(s), 0, largest_entry(p));
+}
 
 // Each graph's loss is that of its plan to the model, for which alpha is 1.
 static void modelled(kantor_solver *s, const Instance *p) {
@@ -48,12 +57,16 @@ static void modelled(kantor_solver *s, const Instance *p) {
   for (int k = 0; k < count; k++) {
     Side *model = &q.sides[1];
     q.sides[0] = p->sides[k], q.n = p->sides[k].len, q.mass = 1;
-    if (has_atoms) fetch(s, is_mixed ? KANTOR_RESULT_EMBEDDINGS : KANTOR_RESULT_LABELS, 0, is_mixed ? codes : labels);
-    q.m = model->len = fetch(s, has_atoms ? KANTOR_RESULT_ATOMS : KANTOR_RESULT_STRUCTURE, has_atoms && !is_mixed ? (int)labels[k] : 0, model->structure);
+    if (has_atoms)
+      fetch(s, is_mixed ? KANTOR_RESULT_EMBEDDINGS : KANTOR_RESULT_LABELS, 0,
+            is_mixed ? codes : labels);
+    q.m = model->len = fetch(s, has_atoms ? KANTOR_RESULT_ATOMS : KANTOR_RESULT_STRUCTURE,
+                             has_atoms && !is_mixed ? (int)labels[k] : 0, model->structure);
     atoms = is_mixed ? (int64_t)option(s, KANTOR_OPTION_ATOMS) : 0;
     for (int a = 0; a < atoms; a++) {
       fetch(s, KANTOR_RESULT_ATOMS, a, atom);
-      for (int at = 0; at < q.m * q.m; at++) model->structure[at] = (a ? model->structure[at] : 0) + codes[k * atoms + a] * atom[at];
+      for (int at = 0; at < q.m * q.m; at++)
+        model->structure[at] = (a ? model->structure[at] : 0) + codes[k * atoms + a] * atom[at];
     }
     for (int j = 0; j < q.m; j++) model->weights[j] = 1.0 / q.m;
     fetch(s, KANTOR_RESULT_PLANS, k, t.entries), add_up(&t, &q);
@@ -74,7 +87,9 @@ static void modularity(kantor_solver *s, const Instance *p) {
   }
   const Side *side = p->sides;
   CELLS(p->n) {
-    if (labels[r] == labels[c]) expected += side->is_weighted ? side->weights[r] * side->weights[c] : degrees[r] * degrees[c] / (total * total);
+    if (labels[r] == labels[c])
+      expected += side->is_weighted ? side->weights[r] * side->weights[c]
+                                    : degrees[r] * degrees[c] / (total * total);
   }
   if (total > 0) WITHIN(kantor_value(s) + inside / total - expected, 1e-12);
 }

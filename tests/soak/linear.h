@@ -34,7 +34,8 @@ typedef struct {
   real rows[MOST], columns[MOST], total, cost, size;
 } Plan;
 
-#define PAIRS(p) for (int k = 0, i = 0, j = 0; k < (p)->n * (p)->m; k++, i = k / (p)->m, j = k % (p)->m)
+#define PAIRS(p) \
+  for (int k = 0, i = 0, j = 0; k < (p)->n * (p)->m; k++, i = k / (p)->m, j = k % (p)->m)
 #define A(i) ((real)p->sides[0].weights[i])
 #define B(j) ((real)p->sides[1].weights[j])
 
@@ -61,7 +62,9 @@ static real marginal_error(const Plan *t, const Instance *p, int has_columns) {
 static Plan *read_plan(kantor_solver *s, const Instance *p, int has_potentials) {
   static Plan t;
   fetch(s, KANTOR_RESULT_PLAN, 0, t.entries);
-  if (has_potentials) fetch(s, KANTOR_RESULT_SOURCE_POTENTIAL, 0, t.f), fetch(s, KANTOR_RESULT_TARGET_POTENTIAL, 0, t.g);
+  if (has_potentials)
+    fetch(s, KANTOR_RESULT_SOURCE_POTENTIAL, 0, t.f),
+        fetch(s, KANTOR_RESULT_TARGET_POTENTIAL, 0, t.g);
   add_up(&t, p);
   return &t;
 }
@@ -110,10 +113,12 @@ static void exact(kantor_solver *s, const Instance *p) { bracketed(s, p, 1e-9, 0
 static void nearly_exact(kantor_solver *s, const Instance *p) {
   real largest = 0, negative = 0;
   PAIRS(p) {
-    if (isfinite(p->cost[k])) largest = fmaxl(largest, fabs(p->cost[k])), negative = fmaxl(negative, -p->cost[k]);
+    if (isfinite(p->cost[k]))
+      largest = fmaxl(largest, fabs(p->cost[k])), negative = fmaxl(negative, -p->cost[k]);
     (void)i, (void)j;
   }
-  bracketed(s, p, option(s, KANTOR_OPTION_TOLERANCE), p->mass * (negative + 2e-6 * (largest > 0 ? largest : 1)));
+  bracketed(s, p, option(s, KANTOR_OPTION_TOLERANCE),
+            p->mass * (negative + 2e-6 * (largest > 0 ? largest : 1)));
 }
 
 static real relative_entropy(real mass, real reference) {
@@ -123,14 +128,18 @@ static real relative_entropy(real mass, real reference) {
 // The plan has the Gibbs form and the sums that the potentials ask for, which makes it the optimum.
 static void entropic(kantor_solver *s, const Instance *p) {
   const Plan *t = read_plan(s, p, 1);
-  const real epsilon = number(s, KANTOR_RESULT_EPSILON), tolerance = option(s, KANTOR_OPTION_TOLERANCE);
-  const real penalty = option(s, KANTOR_OPTION_SOURCE_PENALTY), give = isfinite(penalty) ? 1 / penalty : 0;
+  const real epsilon = number(s, KANTOR_RESULT_EPSILON),
+             tolerance = option(s, KANTOR_OPTION_TOLERANCE);
+  const real penalty = option(s, KANTOR_OPTION_SOURCE_PENALTY),
+             give = isfinite(penalty) ? 1 / penalty : 0;
   real off_form = 0, rounding = 0, missed = 0, primal = t->cost, reach = 0;
   PAIRS(p) {
     const real excess = (real)t->f[i] + t->g[j] - p->cost[k], terms = fabs(t->f[i]) + fabs(t->g[j]);
     // The potentials are known to their last bits, and so the entry within two bounds.
     for (int sign = -1; sign < 2 && A(i) * B(j) > 0; sign += 2)
-      off_form += fmaxl(sign * (t->entries[k] - A(i) * B(j) * expl((excess + sign * 1e-14 * terms) / epsilon)), 0);
+      off_form += fmaxl(
+          sign * (t->entries[k] - A(i) * B(j) * expl((excess + sign * 1e-14 * terms) / epsilon)),
+          0);
     rounding += 1e-14 * t->entries[k] * terms * give;
     primal += epsilon * relative_entropy(t->entries[k], A(i) * B(j));
     reach = fmaxl(reach, terms);
@@ -142,7 +151,8 @@ static void entropic(kantor_solver *s, const Instance *p) {
   for (int j = 0; j < p->m; j++) missed += fabsl(t->columns[j] - B(j));
   WITHIN(off_form, 1e-9 * t->total);
   WITHIN(missed, 1.01 * tolerance * t->total + rounding);
-  WITHIN(kantor_value(s) - primal, (missed + 1e-11 * p->mass) * (reach + epsilon) + 1e-13 * epsilon * p->mass * p->mass + 1e-11 * t->size);
+  WITHIN(kantor_value(s) - primal, (missed + 1e-11 * p->mass) * (reach + epsilon) +
+                                       1e-13 * epsilon * p->mass * p->mass + 1e-11 * t->size);
 }
 
 static void quadratic(kantor_solver *s, const Instance *p) {
@@ -150,7 +160,8 @@ static void quadratic(kantor_solver *s, const Instance *p) {
   const real epsilon = number(s, KANTOR_RESULT_EPSILON), error = marginal_error(t, p, 1);
   real size, lower = dual(t, p, &size), primal = t->cost, reach = 0, rounding = 0;
   PAIRS(p) {
-    const real depth = fmaxl((real)t->f[i] + t->g[j] - p->cost[k], 0), terms = fabs(t->f[i]) + fabs(t->g[j]);
+    const real depth = fmaxl((real)t->f[i] + t->g[j] - p->cost[k], 0),
+               terms = fabs(t->f[i]) + fabs(t->g[j]);
     primal += epsilon / 2 * t->entries[k] * t->entries[k], lower -= depth * depth / (2 * epsilon);
     reach = fmaxl(reach, terms), rounding += 1e-30 * terms * terms / epsilon;
   }
@@ -167,7 +178,8 @@ static void feasible(kantor_solver *s, const Instance *p) {
   PAIRS(p) largest = fmaxl(largest, A(i) * B(j) > 0 && isfinite(p->cost[k]) ? fabs(p->cost[k]) : 0);
   const int is_sampled = number(s, KANTOR_RESULT_EPSILON) > 0;
   WITHIN(marginal_error(t, p, 1), 1.001 * (is_sampled ? option(s, KANTOR_OPTION_TOLERANCE) : 1e-9));
-  WITHIN(number(s, KANTOR_RESULT_TRANSPORT_COST) - t->cost, 1e-9 * t->size + 1e-14 * largest * p->mass);
+  WITHIN(number(s, KANTOR_RESULT_TRANSPORT_COST) - t->cost,
+         1e-9 * t->size + 1e-14 * largest * p->mass);
 }
 
 static void conditional(kantor_solver *s, const Instance *p) {
@@ -178,9 +190,11 @@ static void conditional(kantor_solver *s, const Instance *p) {
     for (int i = 0; i < own->len; i++) {
       real least = INFINITY, total = 0, mean = 0, magnitude = 0;
 #define COST_OF(j) p->cost[side ? (j) * p->m + i : i * p->m + (j)]
-      for (int j = 0; j < other->len; j++) least = other->weights[j] > 0 ? fminl(least, COST_OF(j)) : least;
+      for (int j = 0; j < other->len; j++)
+        least = other->weights[j] > 0 ? fminl(least, COST_OF(j)) : least;
       for (int j = 0; j < other->len; j++) {
-        const real term = other->weights[j] > 0 ? other->weights[j] * expl((least - COST_OF(j)) / epsilon) : 0;
+        const real term =
+            other->weights[j] > 0 ? other->weights[j] * expl((least - COST_OF(j)) / epsilon) : 0;
         total += term, mean += term * COST_OF(j), magnitude += (term + 1e-100) * fabs(COST_OF(j));
       }
       value += own->weights[i] * mean / total / 2, size += own->weights[i] * magnitude / total;
@@ -190,9 +204,11 @@ static void conditional(kantor_solver *s, const Instance *p) {
 }
 
 // The value of another method, once its own certificate holds. NaN if it stopped early.
-static real certified(const char *method, void (*certify)(kantor_solver *, const Instance *), const Instance *p, double epsilon) {
+static real certified(const char *method, void (*certify)(kantor_solver *, const Instance *),
+                      const Instance *p, double epsilon) {
   kantor_solver *s = create(method);
-  kantor_set_real(s, KANTOR_OPTION_EPSILON, epsilon), kantor_set_real(s, KANTOR_OPTION_POWER, p->power);
+  kantor_set_real(s, KANTOR_OPTION_EPSILON, epsilon),
+      kantor_set_real(s, KANTOR_OPTION_POWER, p->power);
   const real value = solve(s, p) == KANTOR_OK ? (certify(s, p), kantor_value(s)) : NAN;
   kantor_solver_destroy(s);
   return value;
@@ -212,19 +228,22 @@ static const Instance *between(const Instance *p, const Side *source, const Side
   return write_cost_of_points(&q), &q;
 }
 
-static real sinkhorn_between(const Instance *p, const Side *source, const Side *target, double epsilon) {
+static real sinkhorn_between(const Instance *p, const Side *source, const Side *target,
+                             double epsilon) {
   return certified(KANTOR_METHOD_SINKHORN, entropic, between(p, source, target), epsilon);
 }
 
 // Where a term has no certificate, nothing is claimed of the sum.
 static int is_unproven;
-#define AGREES(got, wanted, slack) (isnan(wanted) ? (void)(is_unproven = 1) : WITHIN((got) - (wanted), slack))
+#define AGREES(got, wanted, slack) \
+  (isnan(wanted) ? (void)(is_unproven = 1) : WITHIN((got) - (wanted), slack))
 
 static void divergence(kantor_solver *s, const Instance *p) {
   const double epsilon = number(s, KANTOR_RESULT_EPSILON);
   const Side *x = p->sides, *y = x + 1;
   const real across = sinkhorn_between(p, x, y, epsilon);
-  const real wanted = across - (sinkhorn_between(p, x, x, epsilon) + sinkhorn_between(p, y, y, epsilon)) / 2;
+  const real wanted =
+      across - (sinkhorn_between(p, x, x, epsilon) + sinkhorn_between(p, y, y, epsilon)) / 2;
   AGREES(kantor_value(s) / p->mass, wanted, 1e-7 * (across + epsilon));
 }
 
@@ -236,7 +255,8 @@ static void energy(kantor_solver *s, const Instance *p) {
     const int first = k % 2 * (whole->len / 2);
     halves[k].len = k % 2 ? whole->len - first : whole->len / 2;
     memcpy(halves[k].weights, whole->weights + first, (size_t)halves[k].len * sizeof(double));
-    memcpy(halves[k].points, whole->points + first * p->d, (size_t)(halves[k].len * p->d) * sizeof(double));
+    memcpy(halves[k].points, whole->points + first * p->d,
+           (size_t)(halves[k].len * p->d) * sizeof(double));
   }
   real wanted = 0, size = epsilon;
   for (int k = 0; k < 16; k++) {

@@ -78,7 +78,8 @@ static void choose(kantor_solver *s, const char *method, const char *name) {
   const char *choice;
   int count = 0;
   while (kantor_option_choice(method, name, count, &choice) == KANTOR_OK) count++;
-  if (count > 0) OK(kantor_option_choice(method, name, below(count), &choice)), kantor_set_text(s, name, choice);
+  if (count > 0)
+    OK(kantor_option_choice(method, name, below(count), &choice)), kantor_set_text(s, name, choice);
 }
 
 // A method ignores here the options that it lacks.
@@ -99,7 +100,8 @@ static void draw_options(kantor_solver *s, const kantor_info *method, const Inst
   OK(kantor_set_real(s, KANTOR_OPTION_MEMORY_LIMIT, p->has_cost || below(4) ? 1e9 : 0));
   OK(kantor_set_int(s, KANTOR_OPTION_WARM_START, below(2)));
   const double unit_cost = p->has_cost ? 0 : (double)powl(diameter(p), p->power);
-  OK(kantor_set_real(s, KANTOR_OPTION_SOURCE_PENALTY, unit_cost > 0 && below(3) == 0 ? unit_cost * decades(-2, 2) : INFINITY));
+  OK(kantor_set_real(s, KANTOR_OPTION_SOURCE_PENALTY,
+                     unit_cost > 0 && below(3) == 0 ? unit_cost * decades(-2, 2) : INFINITY));
 }
 
 static void run_one(Tally *t, uint64_t seed) {
@@ -108,16 +110,24 @@ static void run_one(Tally *t, uint64_t seed) {
   draw(&p, t->checker.takes), draw_options(t->s, &t->info, &p);
   const kantor_measure pair[2] = {measure_of(&p, 0), measure_of(&p, 1)};
   const int32_t status = t->info.traits & KANTOR_TRAIT_SOLVE ? solve(t->s, &p)
-                         : t->info.traits & KANTOR_TRAIT_FIT ? kantor_fit(t->s, pair, t->checker.takes & ALONE ? 1 : 2)
-                                                             : kantor_transform(t->s, pair, 2);
+                         : t->info.traits & KANTOR_TRAIT_FIT
+                             ? kantor_fit(t->s, pair, t->checker.takes & ALONE ? 1 : 2)
+                             : kantor_transform(t->s, pair, 2);
   const Outcome got = outcome_of(t->s, t->info.name, status);
   fault = NULL, is_unproven = !t->checker.certify;
   if (status == KANTOR_ERROR_INFEASIBLE) WITHIN(stranded(&p) < 1e-10, 0);
   else if (status < 0) WITHIN(!is_refusal(&got), 0);
   else within(got.not_finite != NULL, 0, got.not_finite);
   if (status == KANTOR_OK && t->checker.certify) t->checker.certify(t->s, &p);
-  if (fault) printf("%s, seed %lu, %d x %d, status %d: %s is %Lg, past %Lg. %s\n", t->info.name, (unsigned long)seed, p.n, p.m, status, fault, fault_gap, fault_slack, got.message);
-  ++*(fault ? &t->wrong : status == KANTOR_ERROR_INFEASIBLE ? &t->infeasible : status < 0 ? &t->refused : status > 0 ? &t->stopped : is_unproven ? &t->unproven : &t->certified);
+  if (fault)
+    printf("%s, seed %lu, %d x %d, status %d: %s is %Lg, past %Lg. %s\n", t->info.name,
+           (unsigned long)seed, p.n, p.m, status, fault, fault_gap, fault_slack, got.message);
+  ++*(fault                               ? &t->wrong
+      : status == KANTOR_ERROR_INFEASIBLE ? &t->infeasible
+      : status < 0                        ? &t->refused
+      : status > 0                        ? &t->stopped
+      : is_unproven                       ? &t->unproven
+                                          : &t->certified);
 }
 
 int main(int count, char **arguments) {
@@ -129,14 +139,16 @@ int main(int count, char **arguments) {
     end->info.size = sizeof end->info;
     OK(kantor_method_info(k, &end->info));
     if (only && strcmp(only, end->info.name) != 0) continue;
-    end->checker = (Checker){.takes = end->info.traits & KANTOR_TRAIT_STRUCTURE ? MODEL : 0, .share = 1};
+    end->checker =
+        (Checker){.takes = end->info.traits & KANTOR_TRAIT_STRUCTURE ? MODEL : 0, .share = 1};
     for (size_t at = 0; at < sizeof CHECKERS / sizeof *CHECKERS; at++) {
       if (strcmp(CHECKERS[at].method, end->info.name) == 0) end->checker = CHECKERS[at];
     }
     end->s = create(end->info.name), end++;
   }
   long certified = 0, wrong = 0;
-  for (long round = count > 2 ? atol(arguments[2]) : 0, left = atol(arguments[1]); certified < atol(arguments[1]) && left-- > 0; round++) {
+  for (long round = count > 2 ? atol(arguments[2]) : 0, left = atol(arguments[1]);
+       certified < atol(arguments[1]) && left-- > 0; round++) {
     certified = wrong = 0;
     for (Tally *t = tallies; t < end; t++) {
       for (int k = 0; k < t->checker.share; k++) run_one(t, (uint64_t)(100 * round + k));
@@ -145,7 +157,8 @@ int main(int count, char **arguments) {
   }
   printf("%-24s certified infeasible  unproven   stopped   refused     wrong\n", "");
   for (Tally *t = tallies; t < end; t++) {
-    printf("%-24s%10ld %10ld%10ld%10ld%10ld%10ld\n", t->info.name, t->certified, t->infeasible, t->unproven, t->stopped, t->refused, t->wrong);
+    printf("%-24s%10ld %10ld%10ld%10ld%10ld%10ld\n", t->info.name, t->certified, t->infeasible,
+           t->unproven, t->stopped, t->refused, t->wrong);
     // A checker that seldom gets to certify would prove little.
     wrong += t->checker.certify && 2 * t->certified < t->unproven + t->stopped + t->refused;
     kantor_solver_destroy(t->s);
