@@ -215,9 +215,6 @@
 #define KANTOR_RESULT_WEIGHT_EMBEDDINGS "weight_embeddings"
 #define KANTOR_RESULT_WEIGHTS "weights"
 
-// MXCSR with every exception masked.
-
-
 // The sum over the ranks.
 #define KANTOR_REDUCE_SUM 0
 
@@ -459,8 +456,6 @@ typedef int32_t (*kantor_cost_fn)(void *user,
                                   int64_t first_col,
                                   int64_t cols,
                                   double *out);
-
-// FPCR and FPSR.
 
 #ifdef __cplusplus
 extern "C" {

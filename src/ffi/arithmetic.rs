@@ -24,7 +24,7 @@ pub(super) fn with_defaults<R>(body: impl FnOnce() -> R) -> R {
 mod registers {
     use std::arch::asm;
 
-    /// MXCSR with every exception masked.
+    // MXCSR with every exception masked.
     pub(super) const DEFAULT: u32 = 0x1f80;
 
     pub fn read() -> u32 {
@@ -44,7 +44,7 @@ mod registers {
 mod registers {
     use std::arch::asm;
 
-    /// FPCR and FPSR.
+    // FPCR and FPSR.
     pub(super) const DEFAULT: [u64; 2] = [0, 0];
 
     pub fn read() -> [u64; 2] {

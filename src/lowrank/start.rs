@@ -50,6 +50,10 @@ impl Descent {
                 .chunks(n)
                 .for_each(|row| simd.add_scaled(1.0 / rank as f64, row, means));
             self.gradients[0].chunks_mut(n).for_each(|row| simd.add_scaled(-1.0, means, row));
+            // k-means squares them. A power of 2 changes no digit.
+            let size = simd.largest(&self.gradients[0]).max(f64::MIN_POSITIVE);
+            let factor = (-size.log2().round()).exp2();
+            self.gradients[0].iter_mut().for_each(|x| *x *= factor);
         }
         let coordinates = objective.coordinates().unwrap_or(&self.gradients[0]);
         let coordinates = view(coordinates, coordinates.len() / n, n);

@@ -1,6 +1,6 @@
 # The library as a guest: in memory that runs out, among threads and forks, and under Valgrind.
 
-# Threads that have ended leave blocks that rayon still points into.
+# What rayon's queues have retired stays within reach, by pointers that count as possible leaks.
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect \
   --show-leak-kinds=definite,indirect --fair-sched=yes
 MEMORY_TESTS = $(addprefix build/memory/,failing stopping hosts)
