@@ -4,7 +4,11 @@
 
 extern long allocations;
 
-enum { N = 200, D = 3 };
+#ifndef POINTS
+#define POINTS 200
+#endif
+
+enum { N = POINTS, D = 3 };
 static double points[2 * N * D], out[N * N];
 static int64_t ends[2][N * N];
 

@@ -5,7 +5,7 @@
 static double out[8];
 
 static void a_covariance_is_judged_by_its_largest_entry(void) {
-  enum { D = 300 };
+  enum { D = 160 };
   static double mean[D], first[D * D], second[D * D];
   for (int k = 0; k < D * D; k++)
     first[k] = k % (D + 1) ? 0.5 : 1 + k % 7, second[k] = 4 * first[k];

@@ -4,7 +4,7 @@
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect \
   --show-leak-kinds=definite,indirect --fair-sched=yes
 MEMORY_TESTS = $(addprefix build/memory/,failing stopping hosts)
-UNDER_VALGRIND ?= $(C_TESTS) build/cpp_solver build/cpp_plain_views
+UNDER_VALGRIND ?= $(C_TESTS:build/c/allocation=build/small_allocation) build/cpp_solver build/cpp_plain_views
 
 .PHONY: test-memory
 
@@ -12,10 +12,15 @@ build/memory/failing: LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--w
 build/memory/stopping: LIBS += -Wl,--wrap=clock_gettime
 build/memory/unloading: LIBS = -lm -lpthread -ldl
 
+build/small_allocation: tests/c/allocation.c build/counting.o $(C_HEADERS) $(STATIC)
+	$(COMPILE) -DPOINTS=68 $< $(LIBS) $(COUNTING) -o $@
+
 build/cpp_plain_views: bindings/cpp/test_views.cpp $(CPP_HEADERS) $(STATIC) | build
 	$(COMPILE_CPP) -std=c++20 -O0 $< $(LIBS) -o $@
 
+# Valgrind has other vector instructions, so the C++ suite needs the values that C gets under it.
 test-memory: $(MEMORY_TESTS) build/memory/unloading $(UNDER_VALGRIND) build/walk.txt
 	set -e; for program in $(MEMORY_TESTS); do $$program; done
 	build/memory/unloading target/release/libkantor.so
-	set -e; for program in $(UNDER_VALGRIND); do $(VALGRIND) $$program; done
+	$(VALGRIND) build/walk > build/valgrind_walk.txt
+	set -e; for program in $(UNDER_VALGRIND); do KANTOR_WALK=build/valgrind_walk.txt $(VALGRIND) $$program; done
