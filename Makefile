@@ -105,7 +105,7 @@ build/venv: benches/requirements.txt | build
 lint: build/venv
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	cd fuzz && $(CARGO) fmt --check && $(CARGO) clippy --locked --target-dir ../target -- -D warnings
+	cd fuzz && $(CARGO) fmt --check && $(CARGO) clippy --locked --no-default-features --target-dir ../target -- -D warnings
 	$(COMPILE) $(STRICT) -fsyntax-only include/kantor.h examples/*.c benches/scaling.c tests/*.c \
 	  $(filter-out tests/mpi/%,$(wildcard tests/*/*.c))
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/kantor.h

@@ -2,6 +2,9 @@
 
 // The kernels are private, so they are compiled again here.
 #[allow(dead_code, unused_imports)]
+#[path = "../src/runtime/machine.rs"]
+mod runtime;
+#[allow(dead_code, unused_imports)]
 #[path = "../src/simd/mod.rs"]
 mod simd;
 

@@ -1,6 +1,7 @@
 //! The targets are in C, as callers are, so that the tests can replay an input without a fuzzer.
 #![no_main]
 
+#[cfg(feature = "kantor")]
 extern crate kantor;
 
 unsafe extern "C" {
