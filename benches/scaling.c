@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // A call is cut off after this many seconds.
-static const double LONGEST = 10;
+static const double LONGEST = 20;
 static kantor_cancel *token;
 
 static double now(void) {
@@ -24,13 +24,13 @@ static void cancel(int signal) { (void)signal, kantor_cancel_request(token); }
 
 // The points or nodes a side, by how the method's work grows.
 static int64_t usual_size(const Case *c) {
-  if (c->method.traits & KANTOR_TRAIT_STRUCTURE || has_option(c, KANTOR_OPTION_NEIGHBORS))
-    return 200;
-  if (has_option(c, KANTOR_OPTION_COMPONENTS) || has_option(c, KANTOR_OPTION_SAMPLES)) return 10000;
-  if (has_option(c, KANTOR_OPTION_RANK) || has_option(c, KANTOR_OPTION_SUPPORT_SIZE)) return 10000;
-  int is_dense = has_option(c, KANTOR_OPTION_MEMORY_LIMIT) || has_option(c, KANTOR_OPTION_TIME) ||
-                 has_option(c, KANTOR_OPTION_PLAN);
-  return is_dense ? 1000 : 100000;
+  if (c->method.traits & KANTOR_TRAIT_STRUCTURE || has_option(c, "neighbors")) return 200;
+  if (has_option(c, "samples") || has_option(c, "rank")) return 10000;
+  const char *const dense[] = {"memory_limit", "time", "plan", "components", "support_size"};
+  for (int k = 0; k < 5; k++) {
+    if (has_option(c, dense[k])) return 1000;
+  }
+  return 100000;
 }
 
 // Returns the seconds of a call that is cancelled after `delay`.

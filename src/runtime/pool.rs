@@ -7,7 +7,8 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
 pub const THREADS: Limits = Limits { min: 0.0, max: 1024.0 };
-const STACK: usize = 2 << 20;
+/// The usual stack of a thread, and what rayon takes for it.
+const WORKER_BYTES: usize = 3 << 20;
 
 /// The value of `KANTOR_NUM_THREADS`, or 1.
 pub fn default_threads() -> Result<usize> {
@@ -109,10 +110,10 @@ fn start(count: usize, process: u32) -> Result<Workers> {
         Workers { pool: None, handles: Vec::new(), idle: AtomicUsize::new(count), process };
     grow(&mut workers.handles, count)?;
     // A thread that gets its stack, but not the little that rayon then takes, would abort.
-    ensure_headroom(count * (STACK + (1 << 20)))?;
+    ensure_headroom(count * WORKER_BYTES)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
         let builder = thread::Builder::new().name(text!("kantor-{}", worker.index()));
-        builder.stack_size(STACK).spawn(|| worker.run()).map(|handle| workers.handles.push(handle))
+        builder.spawn(|| worker.run()).map(|handle| workers.handles.push(handle))
     });
     let refusal = |cause| Error::Threads(text!("cannot start {count} threads: {cause}"));
     workers.pool = Some(pool.build().map_err(refusal)?);
