@@ -176,8 +176,8 @@ inline constexpr Option<View> directions{"directions"};
 inline constexpr Option<double> epochs{"epochs"};
 // The regularisation, in units of the cost.
 inline constexpr Option<double> epsilon{"epsilon"};
-// The seconds that a stopped call may take to make its result readable. Past
-// them it ends with an error. Ranks ignore it.
+// The seconds that a call may take to finish its result after a cancellation or
+// time_limit. Past them it ends with an error. It is ignored over MPI.
 inline constexpr Option<double> grace_time{"grace_time"};
 // The t of the heat kernel exp(-t L).
 inline constexpr Option<double> heat_time{"heat_time"};

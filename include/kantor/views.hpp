@@ -99,10 +99,10 @@ auto reshaped(A &array, std::int64_t rows, std::int64_t cols, bool by_rows) {
   const auto given = layout(array);
   const bool fits = cols > 0 ? given.rows / cols == rows && given.rows % cols == 0 : !given.rows;
   if (!fits || given.cols != 1) {
-    throw Error(KANTOR_ERROR_SHAPE, "a " + std::to_string(given.rows) + " x " +
-                                        std::to_string(given.cols) + " array is no column of " +
-                                        std::to_string(rows) + " x " + std::to_string(cols) +
-                                        " entries");
+    throw Error(KANTOR_ERROR_SHAPE, "a " + std::to_string(rows) + " x " + std::to_string(cols) +
+                                        " matrix needs a vector of as many numbers; this is " +
+                                        std::to_string(given.rows) + " x " +
+                                        std::to_string(given.cols));
   }
   const auto step = given.row_stride;
   return Dense(given.data, rows, cols, by_rows ? step * cols : step, by_rows ? step : step * rows);

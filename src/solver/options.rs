@@ -155,8 +155,9 @@ impl Options {
         Self { time_limit: seconds, ..self }
     }
 
-    /// The seconds that a stopped call may take to make its result readable. Past them it unwinds,
-    /// and gives `Error::Abandoned`. There is no limit by default, nor with a communicator.
+    /// The seconds that a call may take to finish its result after a cancellation or `time_limit`.
+    /// Past them it gives `Error::Abandoned`, by unwinding, so leave it unset under `panic = "abort"`.
+    /// There is no limit by default, nor with a communicator.
     #[must_use]
     pub fn grace_time(self, seconds: f64) -> Self {
         Self { grace_time: seconds, ..self }

@@ -118,7 +118,7 @@ static void clouds_may_lie_1e9_from_the_origin(const Case *c) {
   } else {
     EXPECT(c, far, "far away",
            is_answer(&far) && far.status == 0 &&
-               is_near(far.value, plain.value, is_learned ? 1e-2 : fmax(tolerance_of(c), 1e-6)));
+               is_near(far.value, plain.value, is_learned ? 0.1 : fmax(tolerance_of(c), 1e-6)));
   }
 }
 

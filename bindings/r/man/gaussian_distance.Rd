@@ -16,9 +16,9 @@ gaussian_distance(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a stopped call may take to make its result
-  readable. Past them it ends with an error. Ranks ignore it. Its range: at
-  least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its result after
+  a cancellation or time_limit. Past them it ends with an error. It is ignored
+  over MPI. Its range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

@@ -50,7 +50,7 @@ pub static TIME_LIMIT: OptionRow = OptionRow {
 
 pub static GRACE_TIME: OptionRow = OptionRow {
     name: c"grace_time",
-    help: c"The seconds that a stopped call may take to make its result readable. Past them it ends with an error. Ranks ignore it.",
+    help: c"The seconds that a call may take to finish its result after a cancellation or time_limit. Past them it ends with an error. It is ignored over MPI.",
     access: field!(real Options::TIME_LIMIT, Options.grace_time),
 };
 
