@@ -111,14 +111,16 @@ static Outcome moved_by(const Case *c, double offset) {
 
 static void clouds_may_lie_1e9_from_the_origin(const Case *c) {
   Outcome plain = moved_by(c, 1), far = moved_by(c, 0x1p30);
-  // A last bit may take a model to a neighbouring optimum.
+  // A model stops at a tolerance. On directed graphs, a last bit may also settle a tie in its
+  // start.
   const int is_learned = c->method.traits & KANTOR_TRAIT_MODEL;
-  if (has_unit(c) || chooses(c, "cosine") || plain.status != 0) {
+  if (has_unit(c) || (is_learned && c->form == STRUCTURES) || chooses(c, "cosine") ||
+      plain.status != 0) {
     EXPECT(c, far, "a method with an origin", is_answer(&far) || is_refusal(&far));
   } else {
     EXPECT(c, far, "far away",
            is_answer(&far) && far.status == 0 &&
-               is_near(far.value, plain.value, is_learned ? 0.1 : fmax(tolerance_of(c), 1e-6)));
+               is_near(far.value, plain.value, is_learned ? 1e-3 : fmax(tolerance_of(c), 1e-6)));
   }
 }
 
