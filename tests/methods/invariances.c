@@ -106,16 +106,19 @@ static Outcome moved_by(const Case *c, double offset) {
     EACH(x, p.sides[side][COORDINATES]) *x += offset;
     EACH(x, p.sides[side][FEATURES]) *x += offset;
   }
-  return run(c, &p);
+  kantor_solver *s = solver_for(c);
+  // An atom of more nodes than a graph begins with twins, among which a last bit would choose.
+  if (c->method.traits & KANTOR_TRAIT_MODEL) OK(kantor_set_int(s, KANTOR_OPTION_SUPPORT_SIZE, 4));
+  Outcome got = run_on(s, c, &p);
+  kantor_solver_destroy(s);
+  return got;
 }
 
 static void clouds_may_lie_1e9_from_the_origin(const Case *c) {
   Outcome plain = moved_by(c, 1), far = moved_by(c, 0x1p30);
-  // A model stops at a tolerance. On directed graphs, a last bit may also settle a tie in its
-  // start.
+  // A model stops at a tolerance that the origin sways.
   const int is_learned = c->method.traits & KANTOR_TRAIT_MODEL;
-  if (has_unit(c) || (is_learned && c->form == STRUCTURES) || chooses(c, "cosine") ||
-      plain.status != 0) {
+  if (has_unit(c) || chooses(c, "cosine") || plain.status != 0) {
     EXPECT(c, far, "a method with an origin", is_answer(&far) || is_refusal(&far));
   } else {
     EXPECT(c, far, "far away",
