@@ -91,8 +91,7 @@ impl Workspace {
                 .into_iter()
                 .for_each(|(part, x)| self.parameters[part].fill(x)),
         }
-        self.adam.steps = 0;
-        self.adam.moments.iter_mut().for_each(|moment| moment.fill(0.0));
+        self.adam.restart();
         Ok(())
     }
 }
@@ -196,7 +195,7 @@ impl Algorithm for AmortizedMaxSliced {
 
         // The step follows the distance, which overflows at no power. w is in the units of the points.
         let (reach, count) = (length / (d as f64).sqrt(), (call.shape.n + call.shape.m) as f64);
-        if factor > 0.0 && !simd::active().magnitude(slopes).is_nan() {
+        if factor > 0.0 {
             let [by_reach, by_count] =
                 [reach, count].map(|size| (distance / size).max(f64::MIN_POSITIVE));
             adam.steps += 1;
@@ -207,6 +206,11 @@ impl Algorithm for AmortizedMaxSliced {
                 -self.learning_rate * reach.min(distance),
             );
             adam.step(d..slopes.len(), parameters, (slopes, by_count), -self.learning_rate);
+            // The value stands, though the step has overflowed.
+            if !parameters.iter().all(|parameter| parameter.is_finite()) {
+                parameters.copy_from_slice(used);
+                adam.restart();
+            }
         }
         slopes.iter_mut().for_each(|slope| *slope *= by_distance);
         let status = call.team.poll().unwrap_or_default();

@@ -16,6 +16,11 @@ pub struct Adam {
 }
 
 impl Adam {
+    pub fn restart(&mut self) {
+        self.steps = 0;
+        self.moments.iter_mut().for_each(|moment| moment.fill(0.0));
+    }
+
     /// Steps a range of the parameters, once `steps` counts this step.
     pub fn step(
         &mut self,

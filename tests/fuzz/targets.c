@@ -27,8 +27,8 @@ static int32_t sound(kantor_solver *s, int32_t status) {
 
 static void sound_results(kantor_solver *s, const char *method, int32_t status) {
   const Outcome got = outcome_of(s, method, sound(s, status));
-  if (status == KANTOR_OK && got.has_nan) printf("%s: %s\n", method, got.not_finite);
-  CHECK(got.getter_status != KANTOR_ERROR_INTERNAL && !(status == KANTOR_OK && got.has_nan));
+  if (status == KANTOR_OK && got.with_nan) printf("%s: %s\n", method, got.with_nan);
+  CHECK(got.getter_status != KANTOR_ERROR_INTERNAL && !(status == KANTOR_OK && got.with_nan));
 }
 
 static kantor_solver *brief(const char *method) {

@@ -38,7 +38,7 @@ static void a_forbidden_or_dear_pair_gets_no_mass(const Case *c) {
     else
       EXPECT(
           c, got, "a dear pair",
-          !got.has_nan && (got.value < 2 || (!is_entropic && has_option(c, KANTOR_OPTION_RANK))));
+          !got.with_nan && (got.value < 2 || (!is_entropic && has_option(c, KANTOR_OPTION_RANK))));
     kantor_solver_destroy(s);
   }
 }
@@ -63,7 +63,7 @@ static void a_plan_without_finite_potentials_is_found_or_not_claimed(const Case 
     EXPECT(c, got, "triangular", says(&got, "forbid") && got.status == KANTOR_ERROR_INPUT);
   else
     EXPECT(c, got, "triangular",
-           !got.has_nan && plan[2] == 0 && (got.status > 0 || plan[1] < 1e-3));
+           !got.with_nan && plan[2] == 0 && (got.status > 0 || plan[1] < 1e-3));
 }
 
 static void a_shift_of_the_cost_leaves_the_plan(const Case *c) {

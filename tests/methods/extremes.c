@@ -73,7 +73,7 @@ static void huge_and_tiny_numbers_give_no_nan(const Case *c) {
       char what[40];
       sprintf(what, "%s times 2^%d", of_weights ? "weights" : "lengths", exponents[k]);
       Outcome got = run(c, &p);
-      EXPECT(c, got, what, is_refusal(&got) || (got.status >= 0 && !got.has_nan));
+      EXPECT(c, got, what, is_refusal(&got) || (got.status >= 0 && !got.with_nan));
     }
   }
 }
@@ -117,7 +117,7 @@ static void options_work_at_the_ends_of_their_ranges(const Case *c) {
     Outcome got = outcome_of(s, c->method.name, status < 0 ? status : call(s, c, &p));
     EXPECT(
         c, got, what,
-        is_refusal(&got) || (got.status >= 0 && !got.has_nan) || got.status == KANTOR_TIME_LIMIT);
+        is_refusal(&got) || (got.status >= 0 && !got.with_nan) || got.status == KANTOR_TIME_LIMIT);
     alarm(0);
     kantor_solver_destroy(s);
   }

@@ -8,7 +8,7 @@ typedef struct {
   uint64_t digest;
   // A result that holds NaN or an infinity, or that could not be read.
   const char *not_finite;
-  int has_nan;
+  const char *with_nan;
   // The first error of a getter, other than that there is no such result.
   int32_t getter_status;
   char message[512];
@@ -53,7 +53,7 @@ static inline Outcome outcome_of(kantor_solver *s, const char *method, int32_t s
         uint64_t bits;
         memcpy(&bits, &entries[at], sizeof bits);
         outcome.digest = (outcome.digest ^ bits ^ outcome.digest >> 29) * 0x9e3779b97f4a7c15u;
-        outcome.has_nan |= bits << 1 > 0xffe0000000000000u;
+        if (bits << 1 > 0xffe0000000000000u) outcome.with_nan = result.name;
         if (!is_finite(entries[at])) outcome.not_finite = result.name;
         else if (!has_value) outcome.value += entries[at];
       }
