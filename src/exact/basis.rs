@@ -178,6 +178,13 @@ impl Basis {
         (0..root).filter(move |&node| self.parent[node] as usize == root)
     }
 
+    /// Whether the flow from `node` to its parent is only the rounding of their weights.
+    #[inline]
+    pub fn carries_dust(&self, node: usize) -> bool {
+        let lighter = || self.supply[node].min(self.supply[self.parent[node] as usize]);
+        self.flow[node] <= self.dust() && self.flow[node] <= lighter() >> 30
+    }
+
     /// The real arcs whose flow is more than rounding, with that flow. Children come before parents.
     pub fn carrying_arcs(&self) -> impl Iterator<Item = (Arc, i128)> {
         let root = self.root();
@@ -185,10 +192,8 @@ impl Basis {
             std::iter::successors(Some(root), |&node| Some(self.previous[node] as usize));
         backwards.skip(1).take(self.size[root] as usize - 1).filter_map(move |node| {
             let (parent, flow) = (self.parent[node] as usize, self.flow[node]);
-            let lighter = || self.supply[node].min(self.supply[parent]);
-            let is_dust = flow <= self.dust() && flow <= lighter() >> 30;
             let (source, target) = (node.min(parent) as u32, node.max(parent) as u32);
-            (parent != root && !is_dust)
+            (parent != root && !self.carries_dust(node))
                 .then_some((Arc { source, target, cost: self.cost[node] }, flow))
         })
     }

@@ -6,6 +6,9 @@ use crate::plan::SparsePlan;
 use crate::runtime::{Error, Result, Status, Sum};
 use crate::solver::{Options, Summary};
 
+/// Potentials this many times the plan's costs may hold remains of the penalty or the guess.
+pub const BLOATED: f64 = 4096.0;
+
 /// What a plan costs.
 #[derive(Clone, Copy)]
 pub struct Bill {
@@ -14,6 +17,16 @@ pub struct Bill {
     mean_cost: f64,
     /// The part of that mean from flows that are more than the rounding of the total mass.
     pub main_cost: f64,
+    /// The sum of |C| over the plan, which bounds the potentials that it needs. A flow below the
+    /// rounding of the total mass counts in part.
+    span: f64,
+}
+
+impl Bill {
+    /// Whether the flows of the plan could account for potentials of this size.
+    pub fn explains(&self, size: f64) -> bool {
+        self.mean_cost == 0.0 || size <= (BLOATED * self.span).min(self.mean_cost / f64::EPSILON)
+    }
 }
 
 /// Writes the plan. With `complete`, mass that is still at the root is placed
@@ -25,7 +38,7 @@ pub fn extract_plan(
     plan: &mut SparsePlan,
 ) -> Result<Bill> {
     let (mut value, mut mean_cost, unit) = (Sum::default(), 0.0, 1.0 / problem.mass);
-    let mut main_cost = 0.0;
+    let (mut main_cost, mut span) = (0.0, 0.0);
     plan.clear();
     let mut add = |i: usize, node: usize, flow: i128, cost: f64| {
         // A weight below one unit of flow was rounded up.
@@ -34,6 +47,7 @@ pub fn extract_plan(
         value = value.plus(mass * cost);
         mean_cost += mass * unit * cost.abs();
         main_cost += if flow > basis.dust() { mass * unit * cost.abs() } else { 0.0 };
+        span += (mass * unit / f64::EPSILON).min(1.0) * cost.abs();
     };
     for (arc, flow) in basis.carrying_arcs() {
         add(arc.source as usize, arc.target as usize, flow, arc.cost);
@@ -51,7 +65,7 @@ pub fn extract_plan(
         heads.0 = if supply > flow { Some((i, supply - flow)) } else { sources.next() };
         heads.1 = if demand > flow { Some((node, demand - flow)) } else { targets.next() };
     }
-    Ok(Bill { value: value.value(), mean_cost, main_cost })
+    Ok(Bill { value: value.value(), mean_cost, main_cost, span })
 }
 
 /// Measures the returned plan against potentials that are feasible for the whole cost.
@@ -59,7 +73,7 @@ pub fn extract_plan(
 pub fn certify(
     problem: &Problem<'_>,
     plan: &SparsePlan,
-    Bill { value, mean_cost, .. }: Bill,
+    bill @ Bill { value, mean_cost, .. }: Bill,
     potentials: &Potentials,
     options: &Options,
     missing: &mut [f64],
@@ -77,11 +91,10 @@ pub fn certify(
     // The gap is only known to the rounding of the potentials and of the marginals. That is no
     // excuse if the potentials are larger than any flow in the plan could account for.
     let size: f64 = potentials.means(problem, f64::abs).iter().sum();
-    let explained = mean_cost == 0.0 || size * f64::EPSILON <= mean_cost;
     let misplaced = missing.iter().zip(potentials.f.iter().chain(&*potentials.g));
     let misplaced: f64 =
         misplaced.map(|(mass, potential)| (mass / problem.mass * potential).abs()).sum();
-    let rounding = if explained { 64.0 * f64::EPSILON * size + misplaced } else { 0.0 };
+    let rounding = if bill.explains(size) { 64.0 * f64::EPSILON * size + misplaced } else { 0.0 };
     let holds = marginal_error <= options.tolerance
         && gap.abs() <= options.tolerance * mean_cost + rounding;
     Ok(Summary {

@@ -4,7 +4,7 @@
 //! small and is raised only as far as it must be: a huge one would swamp the costs in rounding.
 
 use super::basis::{Arc, Basis};
-use super::certificate::{Bill, extract_plan};
+use super::certificate::{BLOATED, Bill, extract_plan};
 use super::pricing::{Near, Pricer};
 use super::simplex::Simplex;
 use super::{assignment, start};
@@ -27,8 +27,6 @@ const PRICING_PENALTY: f64 = 16.0;
 const WHOLE_LIST_PENALTY: f64 = 64.0;
 /// A guess from a coarser problem is good nearby, but far off from one region to another.
 const RUNG_PENALTY: f64 = 256.0;
-/// Potentials this many times the plan's mean cost may hold remains of the penalty or the guess.
-const BLOATED: f64 = 4096.0;
 /// Keeps sums of penalties and costs finite.
 const MAX_PENALTY: f64 = 1e305;
 
@@ -211,7 +209,7 @@ impl Search<'_, '_, '_> {
         };
         let (mut penalty, mut growth) = (unit * first, 4.0f64);
         self.basis.raise_penalty(penalty, 0);
-        let (mut excused, mut last_bloat) = (0, f64::INFINITY);
+        let (mut excused, mut last_bloat, mut last_pruned) = (0, f64::INFINITY, f64::INFINITY);
         loop {
             let stop = self.simplex.optimise(self.basis, self.list, self.pricer.team);
             let unplaced = self.basis.has_unplaced_mass(excused);
@@ -236,12 +234,18 @@ impl Search<'_, '_, '_> {
                 } else {
                     let bill = extract_plan(self.basis, self.problem, false, self.plan)?;
                     let (heights, costs) = (self.basis.mean_height(), bill.main_cost);
-                    if heights <= BLOATED * costs || heights >= 0.5 * last_bloat {
+                    if heights > BLOATED * costs && heights < 0.5 * last_bloat {
+                        self.replant();
+                        last_bloat = heights;
+                    } else if !bill.explains(heights) && heights < 0.5 * last_pruned {
+                        // Placing the light points again has brought the penalty back.
+                        self.basis.prune();
+                        (last_bloat, last_pruned) = (0.0, heights);
+                    } else {
                         return Ok((None, bill));
                     }
-                    self.replant();
                     unit = if costs > 0.0 { unit.min(costs) } else { unit };
-                    (last_bloat, penalty, growth) = (heights, unit, 4.0);
+                    (penalty, growth) = (unit, 4.0);
                     continue;
                 }
             }

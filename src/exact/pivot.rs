@@ -1,4 +1,4 @@
-//! One exchange of arcs in the basis.
+//! Exchanges of arcs in the basis.
 
 use super::basis::{Arc, Basis};
 
@@ -29,6 +29,24 @@ impl Basis {
         self.reroot(inner, cycle.blocked, outer, (cycle.flow, arc.cost));
         self.graft(inner, outer, cycle.apex);
         self.shift_heights(inner, shift);
+    }
+
+    /// Exchanges the real arcs that the plan leaves out for arcs at the root, and forgets their
+    /// flow and the penalty.
+    pub fn prune(&mut self) {
+        let root = self.root();
+        for node in 0..root {
+            if (self.parent[node] as usize) < root && self.carries_dust(node) {
+                self.cut(node, root);
+                // An arc that points down must have flow.
+                (self.parent[node], self.flow[node]) = (root as u32, (node >= self.n).into());
+                self.graft(node, root, root);
+            }
+            if self.parent[node] as usize == root {
+                self.cost[node] = 0.0;
+            }
+        }
+        self.centre_subtrees();
     }
 
     /// Ties go to the last blocking arc met from the apex, which keeps the tree strongly feasible.

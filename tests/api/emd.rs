@@ -50,6 +50,26 @@ fn awkward_shortlisted_problems_are_certified() {
     for_seeds(150, |seed| certify_awkward(seed, 250));
 }
 
+// In these, weights span 40 orders of magnitude, and huge finite costs mask some pairs.
+#[test]
+fn the_rounding_of_weights_on_a_masked_pair_leaves_no_huge_potentials() {
+    [6742, 9409, 34985, 40493, 44732].into_iter().for_each(|seed| certify_awkward(seed, 24));
+}
+
+#[test]
+fn huge_potentials_do_not_excuse_a_gap() {
+    for seed in [18054, 84760] {
+        let problem = Dense::awkward(seed, 24);
+        let answer = problem.solve(Emd::new()).unwrap();
+        let is_proven = answer.gap.abs() <= 1e-9 * problem.price(&answer.plan, f64::abs);
+        assert_eq!(answer.status, if is_proven { Status::Solved } else { Status::Stalled });
+        // With those pairs forbidden, the same value is proven.
+        let mask = problem.cost.iter().copied().fold(0.0, f64::max);
+        let forbidden = problem.with_cost(|_, _, c| if c == mask { INF } else { c });
+        assert_close(answer.value, forbidden.exact().value, 1e-10);
+    }
+}
+
 #[test]
 fn the_value_survives_transposing_permuting_and_shifting() {
     for_seeds(10, |seed| {
