@@ -134,12 +134,13 @@ impl Agent {
     }
 
     /// Turns the costs into the plan, and returns its cost.
-    pub fn write_plan(&mut self, epsilon: f64) -> f64 {
+    pub fn write_plan(&mut self, epsilon: f64, team: Team<'_>) -> f64 {
         let (simd, width, mut price) = (simd::active(), self.width(), 0.0);
         let (mut reduced, mut entries) = ([0.0; RUN], [0.0; RUN]);
         for ((row, &potential), weight) in
             self.costs.chunks_mut(width).zip(&*self.potential).zip(&*self.sample.weights)
         {
+            team.poll();
             for &Partner { first, len, share, .. } in &*self.partners {
                 let level = potential + epsilon * (weight * self.share * share).ln();
                 for (costs, offsets) in

@@ -86,7 +86,7 @@ impl Network {
         let mut own = [0.0, 0.0, 0.0, self.bytes_sent as f64];
         for side in 0..2 {
             for agent in self.side(side) {
-                let price = agent.write_plan(epsilon);
+                let price = agent.write_plan(epsilon, team);
                 own[side] +=
                     agent.share * simd::active().dot(&agent.potential, &agent.sample.weights);
                 own[2] += if side == 0 { price } else { 0.0 };

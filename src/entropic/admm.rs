@@ -47,11 +47,17 @@ impl Admm {
     }
 
     /// Begins with S equal to T.
-    pub fn start(&mut self, b: &[f64], mass: f64, [plan, logs, duals]: AdmmArrays<'_>) {
-        write_logs(plan, mass, logs);
+    pub fn start(
+        &mut self,
+        b: &[f64],
+        mass: f64,
+        team: Team<'_>,
+        [plan, logs, duals]: AdmmArrays<'_>,
+    ) {
+        team.in_runs(logs, |first, run| write_logs(&plan[first..], mass, run));
         write_logs(b, mass, &mut self.log_weights);
         self.inverse_weights.iter_mut().zip(b).for_each(|(out, b)| *out = 1.0 / b.max(1e-300));
-        duals.fill(0.0);
+        team.in_runs(duals, |_, run| run.fill(0.0));
         self.shifts.fill(0.0);
     }
 

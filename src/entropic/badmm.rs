@@ -78,10 +78,11 @@ fn projection_shape(shape: Shape) -> Shape {
 }
 
 impl State {
-    fn start(&mut self, problem: &Problem<'_>) {
+    fn start(&mut self, problem: &Problem<'_>, team: Team<'_>) {
         let (start, pattern) = (problem.row_start(), problem.pattern());
         pattern.inspect(|pattern| self.plan.pattern.copy_from(pattern));
         for (i, a) in problem.a.iter().enumerate() {
+            team.poll();
             let row = Row::of(pattern, i);
             for (k, out) in self.plan.values[start(i)..start(i + 1)].iter_mut().enumerate() {
                 *out = a / problem.mass * problem.b[row.column(k)];
@@ -90,6 +91,7 @@ impl State {
         self.admm.start(
             problem.b,
             problem.mass,
+            team,
             [&mut self.plan.values, &mut self.logs, &mut self.duals],
         );
     }
@@ -128,9 +130,12 @@ impl State {
         let found = Sinkhorn::new()
             .epsilon(1.0)
             .solve(projection, &Call { inputs, shape, options, team: team.nested(), start });
-        plan.values.iter_mut().for_each(|cost| *cost = -*cost);
-        simd::active().exp(&mut plan.values);
-        plan.values.iter_mut().for_each(|mass| *mass *= problem.mass);
+        let total = problem.mass;
+        team.in_runs(&mut plan.values, |_, run| {
+            run.iter_mut().for_each(|cost| *cost = -*cost);
+            simd::active().exp(run);
+            run.iter_mut().for_each(|mass| *mass *= total);
+        });
         found
     }
 
@@ -223,7 +228,7 @@ impl Algorithm for Badmm {
         let (regularizer, mut iterations, mass) =
             ((self.regularizer, self.regularization), 0, problem.mass);
         state.bound.prepare(problem, team)?;
-        state.start(problem);
+        state.start(problem, team);
         loop {
             let (first, mut stop) = (iterations, None);
             state.mean_shifts.fill(0.0);

@@ -64,7 +64,10 @@ impl Workspace {
             )));
         }
         let [Some(source), Some(target)] = call.inputs.sides().map(|side| side.features) else {
-            self.pulls.copy_from_slice(&self.plan);
+            let costs = &*self.plan;
+            call.team.in_runs(&mut self.pulls, |first, run| {
+                run.copy_from_slice(&costs[first..][..run.len()])
+            });
             return Ok(());
         };
         self.features.load_named([source, target], [&"source.features", &"target.features"])?;
@@ -77,10 +80,11 @@ impl Workspace {
         Ok(())
     }
 
-    fn mean_excess(&self) -> f64 {
+    fn mean_excess(&self, team: Team<'_>) -> f64 {
         let (simd, weights) = (simd::active(), &self.problem.weights);
         let rows = self.pulls.chunks(weights.b.len()).zip(&*weights.a);
         or_one(sum(rows.map(|(row, a)| {
+            team.poll();
             a / weights.mass
                 * simd.weighted_excess(row, simd.span(row).0, &weights.b, 1.0 / weights.mass).0
         })))
@@ -203,12 +207,14 @@ impl Algorithm for Conditional {
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         space.load(call)?;
-        let (simd, epsilon) = (simd::active(), self.epsilon.resolve(|| Ok(space.mean_excess()))?);
+        let (simd, epsilon) =
+            (simd::active(), self.epsilon.resolve(|| Ok(space.mean_excess(call.team)))?);
         let (weights, [rows, columns]) = (&space.problem.weights, &mut space.sides);
         columns.least.fill(f64::INFINITY);
         for ((gaps, least), &a) in
             space.pulls.chunks(call.shape.m).zip(&mut *rows.least).zip(&*weights.a)
         {
+            call.team.poll();
             *least = gaps.iter().zip(&*weights.b).fold(f64::INFINITY, |least, (&gap, &b)| {
                 if b > 0.0 { simd::lesser(least, gap) } else { least }
             });
@@ -257,7 +263,7 @@ impl Algorithm for Conditional {
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        space.load(call).map(|()| space.mean_excess())
+        space.load(call).map(|()| space.mean_excess(call.team))
     }
 
     epsilon_hooks!(epsilon);

@@ -1,7 +1,7 @@
 //! The products of a structure with plans and weights, in whichever form it has.
 
 use super::{Form, Structure};
-use crate::runtime::{Team, multiply, multiply_add, view, view_mut};
+use crate::runtime::{Team, block_height, multiply, multiply_add, view, view_mut};
 use crate::simd;
 use faer::MatRef;
 
@@ -183,9 +183,4 @@ impl Structure {
             }
         }
     }
-}
-
-/// The rows of a product that one thread takes at a time: an even number of tall blocks.
-pub fn block_height(rows: usize) -> usize {
-    if rows < 128 { rows.max(1) } else { rows.div_ceil(2 * rows.div_ceil(640)) }
 }

@@ -16,6 +16,7 @@ impl Descent {
         self.admm.start(
             task.problem.marginals()[1],
             mass,
+            task.team,
             [&mut self.plan, &mut self.next, &mut self.duals],
         );
         let mut error = 1.0;

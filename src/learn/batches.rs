@@ -94,7 +94,7 @@ impl Attempt {
             let count = numbers.len() as f64;
             push(&mut self.history, records.iter().map(|record| record.loss / count).sum())?;
             let units = (count, self.model.outline.unit_loss(job.method));
-            self.model.descend(slopes, units, pace * job.method.learning_rate);
+            self.model.descend(slopes, units, pace * job.method.learning_rate, team);
             self.model.find_products(job.method);
             self.iterations += 1;
             team.checkpoint(self.iterations, f64::NAN);
@@ -105,10 +105,17 @@ impl Attempt {
 
 impl Learned {
     /// `slopes` are by the atoms, summed over `count` graphs. Scaled graphs give scaled atoms.
-    fn descend(&mut self, slopes: &mut [f64], (count, unit_loss): (f64, f64), rate: f64) {
+    fn descend(
+        &mut self,
+        slopes: &mut [f64],
+        (count, unit_loss): (f64, f64),
+        rate: f64,
+        team: Team<'_>,
+    ) {
         let (outline, frame, units) = (self.outline, self.outline.frame, self.outline.habits.units);
         let is_logit = outline.kind == Kind::Factorization;
         for (slopes, atom) in slopes.chunks_mut(frame.len()).zip(self.atoms()) {
+            team.poll();
             let ([by_structure, _, by_weights], [structure, _, weights]) =
                 (frame.split_mut(slopes), frame.split(atom));
             if !outline.habits.is_directed {
@@ -134,6 +141,7 @@ impl Learned {
         ];
         self.adam.steps += 1;
         for (len, unit) in parts.into_iter().cycle().take(3 * outline.count) {
+            team.poll();
             let unit_slope = count * unit_loss / (unit * len as f64);
             self.adam.step(
                 start..start + len,
@@ -143,6 +151,6 @@ impl Learned {
             );
             start += len;
         }
-        self.derive_atoms();
+        self.derive_atoms(team);
     }
 }

@@ -35,7 +35,7 @@ impl Lane {
             {
                 break;
             }
-            self.member.push(&record.plans, frame, atom, &mut self.pushed);
+            self.member.push(&record.plans, frame, atom, team, &mut self.pushed);
         }
         let ([structure, features, _], member) =
             (own.split_mut(&mut record.completed), &self.member);

@@ -3,7 +3,7 @@
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::gromov::{Gromov, GromovAlgorithm};
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Buffer, Result, Room, Team};
 use crate::simd;
 use crate::solver::Adam;
 use std::slice::Chunks;
@@ -133,10 +133,11 @@ impl Learned {
     }
 
     /// Begins a dictionary's parameters at its atoms.
-    pub fn derive_parameters(&mut self) {
+    pub fn derive_parameters(&mut self, team: Team<'_>) {
         let (outline, (low, high)) = (self.outline, self.outline.bounds());
         self.parameters.copy_from_slice(&self.atoms);
         for parameters in self.parameters.chunks_mut(outline.frame.len()) {
+            team.poll();
             let [structure, _, weights] = outline.frame.split_mut(parameters);
             if outline.kind == Kind::Factorization {
                 for x in structure {
@@ -146,16 +147,17 @@ impl Learned {
             }
             weights.iter_mut().for_each(|weight| *weight = weight.max(1e-12).ln());
         }
-        self.derive_atoms();
+        self.derive_atoms(team);
     }
 
     /// Projects the parameters, and makes the atoms of them.
-    pub fn derive_atoms(&mut self) {
+    pub fn derive_atoms(&mut self, team: Team<'_>) {
         let (Outline { frame, habits, kind, learns_weights, .. }, (low, high)) =
             (self.outline, self.outline.bounds());
         for (atom, parameters) in
             self.atoms.chunks_mut(frame.len()).zip(self.parameters.chunks_mut(frame.len()))
         {
+            team.poll();
             if !habits.is_directed {
                 frame.symmetrise(parameters);
             }

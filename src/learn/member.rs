@@ -3,7 +3,9 @@
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::geometry::{Balance, Form, Ground, Measure, Metric, Structure, read_weights};
-use crate::runtime::{Buffer, Error, Result, Room, Team, multiply, view, view_mut};
+use crate::runtime::{
+    Buffer, Error, Result, Room, Team, multiply, multiply_shared, view, view_mut,
+};
 use crate::simd;
 use crate::solver::named;
 
@@ -171,19 +173,26 @@ impl Member {
         let back = view(plan, len, size).transpose();
         self.work.fill(0.0);
         self.structure.add_before((1.0, false), plan, &mut self.thin, &mut self.work, team);
-        multiply(view_mut(structure, size, size), 1.0, back, view(&self.work, len, size));
+        multiply_shared(structure, back, view(&self.work, len, size), team);
         multiply(view_mut(features, size, d), 1.0, back, view(&self.features, len, d));
         weights.fill(0.0);
         plan.chunks(size).for_each(|row| simd::active().add_scaled(1.0, row, weights));
     }
 
     /// Writes the atom as the plan lays it on this graph's nodes.
-    pub fn push(&mut self, plan: &[f64], frame: Frame, atom: &[f64], out: &mut [f64]) {
+    pub fn push(
+        &mut self,
+        plan: &[f64],
+        frame: Frame,
+        atom: &[f64],
+        team: Team<'_>,
+        out: &mut [f64],
+    ) {
         let (len, Frame { size, d }, given) = (self.len(), frame, frame.split(atom));
         let (own, plan) = (Frame { size: len, d }, view(plan, len, size));
         let [structure, features, weights] = own.split_mut(out);
-        multiply(view_mut(&mut self.work, len, size), 1.0, plan, view(given[0], size, size));
-        multiply(view_mut(structure, len, len), 1.0, view(&self.work, len, size), plan.transpose());
+        multiply_shared(&mut self.work, plan, view(given[0], size, size), team);
+        multiply_shared(structure, view(&self.work, len, size), plan.transpose(), team);
         multiply(view_mut(features, len, d), 1.0, plan, view(given[1], size, d));
         let inverse = |weight: f64| if weight > 1e-150 { 1.0 / weight } else { 0.0 };
         weights.iter_mut().zip(&*self.weights).for_each(|(out, &weight)| *out = inverse(weight));

@@ -33,7 +33,9 @@ impl Seeder {
         stream: &mut Stream,
     ) -> Result<()> {
         let (frame, units) = (model.outline.frame, model.outline.habits.units);
-        model.arrays_mut().into_iter().for_each(|array| array.fill(0.0));
+        for array in model.arrays_mut() {
+            call.team.in_runs(array, |_, run| run.fill(0.0));
+        }
         model.adam.steps = 0;
         let given = [&method.initial_structure, &method.initial_features];
         for (s, atom) in model.atoms.chunks_mut(frame.len()).enumerate() {
@@ -52,6 +54,7 @@ impl Seeder {
             self.draw((method, call), (survey, shares), (model, lanes), stream)?;
             for atom in model.atoms.chunks_mut(frame.len()).filter(|_| method.kind.is_dictionary())
             {
+                call.team.poll();
                 for (part, unit) in frame.split_mut(atom).into_iter().zip(units) {
                     part.iter_mut().for_each(|x| *x += JITTER * unit * stream.unit());
                 }
@@ -65,7 +68,7 @@ impl Seeder {
             }
         }
         if method.kind.is_dictionary() {
-            model.derive_parameters();
+            model.derive_parameters(call.team);
         }
         model.find_products(method);
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::heap::ensure_headroom;
 use super::machine::shared_cache;
-use super::{Buffer, Error, Result, Room};
+use super::{Buffer, Error, Result, Room, Team};
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
@@ -33,6 +33,26 @@ pub fn multiply_add(
     right: MatRef<'_, f64>,
 ) {
     matmul(out, Accum::Add, left, right, factor, Par::Seq);
+}
+
+/// The rows of a product that one thread takes at a time: an even number of tall blocks.
+pub fn block_height(rows: usize) -> usize {
+    if rows < 128 { rows.max(1) } else { rows.div_ceil(2 * rows.div_ceil(640)) }
+}
+
+/// out = left * right, packed row by row. The team shares its blocks, and polls between them.
+pub fn multiply_shared(
+    out: &mut [f64],
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    team: Team<'_>,
+) {
+    let (height, cols) = (block_height(left.nrows()), right.ncols());
+    let blocks = out[..left.nrows() * cols].chunks_mut((height * cols).max(1));
+    team.each(blocks.enumerate(), |(block, out)| {
+        let rows = out.len() / cols;
+        multiply(view_mut(out, rows, cols), 1.0, left.subrows(block * height, rows), right);
+    });
 }
 
 thread_local!(static IS_READY: Cell<bool> = const { Cell::new(false) });

@@ -23,7 +23,9 @@ pub use heap::{Arc, boxed, counted, format_softly, grow, lack_of, push};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
-pub use linalg::{Decomposer, fit_products, multiply, multiply_add, view, view_mut};
+pub use linalg::{
+    Decomposer, block_height, fit_products, multiply, multiply_add, multiply_shared, view, view_mut,
+};
 pub use link::Peers;
 pub use machine::{physical_memory, with_variable};
 pub use memory::{Buffer, Room};

@@ -199,6 +199,12 @@ impl<'a> Team<'a> {
             work(task);
         });
     }
+
+    /// `each`, over the runs of a long array, for light work. It is told where its run begins.
+    pub fn in_runs(self, array: &mut [f64], work: impl Fn(usize, &mut [f64]) + Sync) {
+        const RUN: usize = 1 << 20;
+        self.each(array.chunks_mut(RUN).enumerate(), |(k, run)| work(k * RUN, run));
+    }
 }
 
 /// A shared loop. Its argument tells whether this is the calling thread.
