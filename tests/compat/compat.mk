@@ -1,8 +1,8 @@
 # The promises to programs and files of earlier releases.
 
-# The Rust API must hold all that it had here. Move this up when it grows.
-RELEASED ?= 2495dd23fb
 INTERFACE = tests/compat/interface.txt
+# The Rust API must hold all that it had when that list began. Move this up when the API grows.
+RELEASED ?= $(shell git log --diff-filter=A --format=%H -- $(INTERFACE))
 RUSTDOC_JSON = RUSTC_BOOTSTRAP=1 $(CARGO) rustdoc --quiet --locked --lib --target-dir $(CURDIR)/build/api -- \
   -Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow
 
