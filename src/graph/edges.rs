@@ -66,14 +66,25 @@ pub fn undirected(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<S
         .zip(links)
         .for_each(|(pair, (i, k, x))| pair.copy_from_slice(&[(i, k, x), (k, i, x)]));
     drop(given);
-    team.poll();
-    let count = merge(&mut edges, f64::max);
+    let count = merge(&mut edges, f64::max, team);
     SparseRows::pack(len, &edges[..count])
 }
 
+/// By halves while they are many, to poll in between.
+fn sort(edges: &mut [Edge], team: Team<'_>) {
+    let ends = |edge: &Edge| (edge.0, edge.1);
+    team.poll();
+    if edges.len() <= 1 << 20 {
+        return edges.sort_unstable_by_key(ends);
+    }
+    let (low, _, high) = edges.select_nth_unstable_by_key(edges.len() / 2, ends);
+    sort(low, team);
+    sort(high, team);
+}
+
 /// Sorts the edges, and merges those with the same ends. Returns how many remain.
-pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64) -> usize {
-    edges.sort_unstable_by_key(|edge| (edge.0, edge.1));
+pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64, team: Team<'_>) -> usize {
+    sort(edges, team);
     let mut count = 0;
     for at in 0..edges.len() {
         if count > 0 && (edges[count - 1].0, edges[count - 1].1) == (edges[at].0, edges[at].1) {
@@ -154,6 +165,20 @@ fn neighbours(
             Ok(())
         },
     )?;
-    let count = merge(&mut edges, f64::max);
+    let count = merge(&mut edges, f64::max, team);
     Ok((edges, count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_edges_than_are_sorted_at_once_merge_in_order() {
+        const LEN: u32 = 801;
+        let pairs = || (0..LEN).flat_map(|i| (0..LEN).map(move |k| (i, k)));
+        let mut edges: Vec<Edge> = pairs().flat_map(|(i, k)| [(i, k, 1.0), (k, i, 2.0)]).collect();
+        let count = Team::unwatched(None, |team| Ok(merge(&mut edges, |x, y| x + y, team)));
+        assert!(edges[..count.unwrap()].iter().copied().eq(pairs().map(|(i, k)| (i, k, 3.0))));
+    }
 }

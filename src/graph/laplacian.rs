@@ -2,15 +2,16 @@
 
 use super::edges::{Edge, merge};
 use crate::geometry::SparseRows;
-use crate::runtime::{Buffer, Result};
+use crate::runtime::{Buffer, Result, Team};
 
 /// Directions are averaged, and loops are left out. A node without edges has a row of zeros.
-pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
+pub fn of(edges: &SparseRows, is_normalized: bool, team: Team<'_>) -> Result<SparseRows> {
     let len = edges.len();
     let (mut entries, mut degrees): (Buffer<Edge>, Buffer<f64>) =
         (Buffer::zeroed(2 * edges.values.len() + len)?, Buffer::zeroed(len)?);
     let links = || {
         (0..len).flat_map(|i| {
+            team.poll();
             edges
                 .row(i)
                 .filter(move |&(k, weight)| k != i && weight > 0.0)
@@ -30,6 +31,6 @@ pub fn of(edges: &SparseRows, is_normalized: bool) -> Result<SparseRows> {
         .zip(diagonal.chain(others))
         .map(|(out, (i, k, x))| *out = (i as u32, k as u32, x))
         .count();
-    let count = merge(&mut entries[..count], |x, y| x + y);
+    let count = merge(&mut entries[..count], |x, y| x + y, team);
     SparseRows::pack(len, &entries[..count])
 }

@@ -191,10 +191,10 @@ impl GraphBuilder {
                 Entries::Dense(paths::shortest(&edges, self.unreachable, name, team)?)
             }
             Representation::Laplacian => {
-                Entries::Sparse(laplacian::of(&edges, self.normalized_laplacian)?)
+                Entries::Sparse(laplacian::of(&edges, self.normalized_laplacian, team)?)
             }
             Representation::HeatKernel => Entries::Dense(heat::kernel(
-                &laplacian::of(&edges, self.normalized_laplacian)?,
+                &laplacian::of(&edges, self.normalized_laplacian, team)?,
                 self.heat_time,
                 team,
             )?),

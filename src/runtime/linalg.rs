@@ -125,3 +125,27 @@ impl Decomposer {
             .map_err(|_| Error::Range(text!("a singular value decomposition did not converge")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_in_blocks_has_every_row() {
+        // Long enough for several runs, and for a last block that is short.
+        let (rows, cols) = (1301, 900);
+        let mut out = vec![0.0; rows * cols];
+        let left: Vec<f64> = (0..rows).flat_map(|i| [(i * cols) as f64, 1.0]).collect();
+        let right: Vec<f64> =
+            (0..2 * cols).map(|j| j.checked_sub(cols).unwrap_or(1) as f64).collect();
+        Team::unwatched(None, |team| {
+            multiply_shared(&mut out, view(&left, rows, 2), view(&right, 2, cols), team);
+            team.in_runs(&mut out, |first, run| {
+                run.iter_mut().zip(first..).for_each(|(x, at)| *x -= at as f64);
+            });
+            Ok(())
+        })
+        .unwrap();
+        assert!(out.iter().all(|&x| x == 0.0));
+    }
+}

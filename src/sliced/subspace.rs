@@ -50,6 +50,7 @@ impl Viewer {
     ) -> Result<Pairing<'a>> {
         let (samples, projector) = (scene.samples.each_ref(), &scene.projector);
         for (side, places) in self.places.iter_mut().enumerate() {
+            team.poll();
             if !projector.project(samples[side], basis, &mut self.scratch, places) {
                 return Err(overflow(side));
             }
@@ -129,6 +130,7 @@ impl Search {
                 },
             );
             for (axis, out) in self.gradient.chunks_mut(scene.projector.d).enumerate() {
+                team.poll();
                 let slopes = [0, 1].map(|side| &self.slopes[side][axis * padded[side]..]);
                 scene.projector.by_direction(
                     scene.samples.each_ref(),
