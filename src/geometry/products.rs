@@ -1,7 +1,7 @@
 //! The products of a structure with plans and weights, in whichever form it has.
 
 use super::{Form, Structure};
-use crate::runtime::{Team, block_height, multiply, multiply_add, view, view_mut};
+use crate::runtime::{Team, block_height, multiply, multiply_add, multiply_shared, view, view_mut};
 use crate::simd;
 use faer::MatRef;
 
@@ -73,16 +73,10 @@ impl Structure {
                 right.transpose(),
             );
         }
+        if self.form.is_dense() {
+            return multiply_shared(out, view(x, rows, len), self.dense(transposed), team);
+        }
         team.each(x.chunks(height * len).zip(out.chunks_mut(height * len)), |(x, out)| {
-            let rows = x.len() / len;
-            if self.form.is_dense() {
-                return multiply(
-                    view_mut(out, rows, len),
-                    1.0,
-                    view(x, rows, len),
-                    self.dense(transposed),
-                );
-            }
             let columns = &self.sparse[usize::from(!transposed)];
             for (x, out) in x.chunks(len).zip(out.chunks_mut(len)) {
                 out.iter_mut()
