@@ -164,6 +164,7 @@
 #define KANTOR_RESULT_DUALITY_GAP "duality_gap"
 #define KANTOR_RESULT_EMBEDDINGS "embeddings"
 #define KANTOR_RESULT_EPSILON "epsilon"
+#define KANTOR_RESULT_ESTIMATED_ERROR "estimated_error"
 #define KANTOR_RESULT_FACTOR_WEIGHTS "factor_weights"
 #define KANTOR_RESULT_FEATURES "features"
 #define KANTOR_RESULT_FUSED_KERNEL "fused_kernel"
@@ -207,6 +208,7 @@
 #define KANTOR_RESULT_TARGET_STRUCTURE_GRADIENT "target_structure_gradient"
 #define KANTOR_RESULT_TARGET_WEIGHT_GRADIENT "target_weight_gradient"
 #define KANTOR_RESULT_TARGET_WEIGHTS "target_weights"
+#define KANTOR_RESULT_THREADS "threads"
 #define KANTOR_RESULT_TRANSPORT_COST "transport_cost"
 #define KANTOR_RESULT_VALUE "value"
 #define KANTOR_RESULT_VIEW_PLAN "view_plan"
@@ -257,7 +259,7 @@
 // Stopped by the cancel token or the progress callback.
 #define KANTOR_CANCELLED 3
 
-// Rounding error keeps the solver from reaching the tolerance.
+// Rounding error, or the error of a sample, keeps the solver from reaching the tolerance.
 #define KANTOR_STALLED 4
 
 // Some pairs of a pairwise call failed; the others have their values.
@@ -308,7 +310,7 @@
 // The communicator reported a failure, or the ranks did not make the same calls.
 #define KANTOR_ERROR_COMMUNICATION -15
 
-// The call was stopped, and had no result within `grace_time`.
+// The cancel token was set while a getter was computing its result, which can be read again.
 #define KANTOR_ERROR_ABANDONED -16
 
 // A method that `kantor_solve` and `kantor_pairwise` run.
@@ -512,7 +514,7 @@ int32_t kantor_transform(struct kantor_solver *s,
                          const struct kantor_measure *measures,
                          int64_t count);
 
-// Writes the fitted model as portable bytes, with the optimiser's state and the options that
+// Writes the fitted model as portable bytes, with any optimiser's state and the options that
 // `kantor_update` and `kantor_transform` read. `*size` gets their number, even if `capacity` is too
 // small; when `bytes` is NULL, that is all the call does.
 int32_t kantor_save(struct kantor_solver *s, void *bytes, int64_t capacity, int64_t *size);

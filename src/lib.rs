@@ -71,6 +71,6 @@ pub use runtime::{CancelToken, Communicator, Error, Progress, Reduction, Status,
 pub use sliced::{
     AmortizedMaxSliced, Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d,
 };
-pub use solver::{Gradient, Method, Model, Options, Pairwise, Solution, Solver};
+pub use solver::{Gradient, Method, Model, Options, Pairwise, SavedModel, Solution, Solver};
 pub use sparse::{Quadratic, SparSink};
 pub use views::{KernelFusion, ViewModel};

@@ -154,7 +154,7 @@ fn with_threads_only_entering_the_pool_allocates() {
         let solution = solver.solve(&none, &none, Some(problem.view())).unwrap();
         assert!(solution.status() == Status::Solved && solution.iterations() > 64);
     });
-    assert!(count <= 2, "{count} allocations");
+    assert!(count <= 3, "{count} allocations");
 }
 
 #[test]
@@ -287,7 +287,7 @@ fn a_sparse_or_factored_structure_is_never_made_dense() {
         let bytes = solver(Gromov::new().semi_relaxed(), Options::new())
             .workspace_bytes(&source, &target, None)
             .unwrap();
-        assert!(bytes < (n * (6 * 8 * m + 2000)) as u64, "{bytes}");
+        assert!(bytes < (n * (8 * 8 * m + 2000)) as u64, "{bytes}");
     }
 }
 

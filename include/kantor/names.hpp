@@ -26,8 +26,8 @@ inline constexpr Method<Verb::solve> quadratic{"quadratic"};
 inline constexpr Method<Verb::solve> stochastic{"stochastic"};
 // A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.
 inline constexpr Method<Verb::solve> lowrank{"lowrank"};
-// Estimates the value of sinkhorn from a sample of the cost. The estimate is
-// too high on average.
+// Estimates the value of sinkhorn from a sample of the cost. It is solved only
+// if the estimated error is within 2%.
 inline constexpr Method<Verb::solve> spar_sink{"spar_sink"};
 // Exact transport on the line, by sorting. The value is W_p^p.
 inline constexpr Method<Verb::solve> wasserstein_1d{"wasserstein_1d"};
@@ -132,8 +132,8 @@ inline constexpr Method<Verb::fit> sliced_gcca{"sliced_gcca"};
 // As sliced_cca, for the value of sinkhorn on the sliced values, among the
 // views or from them to learned references. Its plan groups the views.
 inline constexpr Method<Verb::fit> hierarchical{"hierarchical"};
-// Clusters the samples of unaligned views, by their plans to a small
-// gw_barycenter of the views' kernels.
+// Clusters the samples of unaligned views, by their plans to a small barycenter
+// of the views' kernels.
 inline constexpr Method<Verb::fit> kernel_fusion{"kernel_fusion"};
 
 namespace option {
@@ -142,7 +142,7 @@ namespace option {
 inline constexpr Option<double> alpha{"alpha"};
 // The number of atoms.
 inline constexpr Option<std::int64_t> atoms{"atoms"};
-// Plain Gromov-Wasserstein, in which every cluster gets the same weight.
+// Gives each graphon of a mixture an equal share of the graphs.
 inline constexpr Option<bool> balanced{"balanced"};
 // The graphs of one step.
 inline constexpr Option<std::int64_t> batch_size{"batch_size"};
@@ -176,8 +176,8 @@ inline constexpr Option<View> directions{"directions"};
 inline constexpr Option<double> epochs{"epochs"};
 // The regularisation, in units of the cost.
 inline constexpr Option<double> epsilon{"epsilon"};
-// The seconds that a call may take to finish its result after a cancellation or
-// time_limit. Past them it ends with an error. It is ignored over MPI.
+// The seconds that a call may take to finish its results after a cancellation
+// or time_limit. Those that are unfinished then are absent.
 inline constexpr Option<double> grace_time{"grace_time"};
 // The t of the heat kernel exp(-t L).
 inline constexpr Option<double> heat_time{"heat_time"};
@@ -217,7 +217,7 @@ inline constexpr Option<bool> max_sliced{"max_sliced"};
 // The weight of each measure, scaled to a total of 1. Unset, they are equal.
 inline constexpr Option<View> measure_weights{"measure_weights"};
 // The most bytes for an array of an entry a pair. Unset, three quarters of the
-// machine's memory.
+// memory that the process may use.
 inline constexpr Option<double> memory_limit{"memory_limit"};
 // Without a structure, each point is joined with this many others, in both
 // directions.
@@ -252,12 +252,13 @@ inline constexpr Option<double> radius{"radius"};
 inline constexpr Option<std::int64_t> rank{"rank"};
 // The learned references that the views go to. With 0 they go to each other.
 inline constexpr Option<std::int64_t> references{"references"};
-// Solves again on a sample from the first plan, which takes three passes over
-// the whole cost.
+// Solves again on a sample from a rough plan of the whole cost, even where the
+// first sample is accurate or the passes over that cost take long.
 inline constexpr Option<bool> refine{"refine"};
 // The factor of the regularizer.
 inline constexpr Option<double> regularization{"regularization"};
-// An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.
+// An unset epsilon is this times the scale of the cost, a trimmed mean of what
+// pairs cost above the cheap ones.
 inline constexpr Option<double> relative_epsilon{"relative_epsilon"};
 // Gives the nodes the mean of the graphs' sorted and resampled weights.
 inline constexpr Option<bool> resample_weights{"resample_weights"};
@@ -440,6 +441,9 @@ inline constexpr Result<double> duality_gap{"duality_gap"};
 inline constexpr Result<Array<double>> embeddings{"embeddings"};
 // The regularisation that was used, also after a pairwise call.
 inline constexpr Result<double> epsilon{"epsilon"};
+// An estimate of how far the value lies from that of sinkhorn, in units of the
+// value. Status 0 needs it within 2%.
+inline constexpr Result<double> estimated_error{"estimated_error"};
 // g in a plan of low rank: the column sums of Q, and of R.
 inline constexpr Result<std::vector<double>> factor_weights{"factor_weights"};
 // Its features, one row a node, if it is fused.
@@ -536,6 +540,9 @@ inline constexpr Result<Array<double>> target_structure_gradient{"target_structu
 inline constexpr Result<std::vector<double>> target_weight_gradient{"target_weight_gradient"};
 // The column sums of the plan, m x 1.
 inline constexpr Result<std::vector<double>> target_weights{"target_weights"};
+// The threads that the call ran on, the caller's included. A small problem
+// takes one.
+inline constexpr Result<std::int64_t> threads{"threads"};
 // The sum of plan times cost.
 inline constexpr Result<double> transport_cost{"transport_cost"};
 // The objective that the method minimises, with no root and no half.

@@ -1,17 +1,20 @@
 //! The method `sinkhorn_lpl1`: Sinkhorn, again and again, on the cost plus the slope of a concave penalty.
 
 use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
+use crate::geometry::{CostScale, Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
 use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Status, sum, view};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,
+    Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,
     epsilon_hooks,
 };
 
 /// Added under each root, whose slope at 0 would be infinite.
 const FLOOR: f64 = 1e-3;
+/// A smaller change that does not fall may be noise, and Sinkhorn is then held to a lower tolerance, down to this.
+const NOISY: f64 = 1e-2;
+const FINEST: f64 = 1e-12;
 const UNLABELLED: usize = usize::MAX;
 
 /// Entropic transport that keeps the classes of the sources apart. To the objective of `Sinkhorn` it
@@ -63,6 +66,7 @@ pub struct Workspace {
     /// What a class sends each target.
     received: Buffer<f64>,
     spare: [Buffer<f64>; 2],
+    scale: CostScale,
 }
 
 /// What a plan is worth.
@@ -84,7 +88,7 @@ impl Workspace {
         let problem = &mut self.problem.load(&call.inputs, call.shape, call.options.normalize)?;
         for class in self.order.chunk_by(|p, q| p.0 == q.0).filter(|class| class[0].0 != UNLABELLED)
         {
-            call.team.poll();
+            call.team.proceed()?;
             self.received.fill(FLOOR);
             for &(_, i) in class {
                 kernel.write_run(i, 0..m, entries);
@@ -97,6 +101,7 @@ impl Workspace {
                 .zip(&*self.received)
                 .for_each(|(out, root)| *out = 0.5 * weight / root);
             for &(_, i) in class {
+                call.team.proceed()?;
                 kernel.write_run(i, 0..m, entries);
                 problem.with_row(i, |row, _| {
                     for (j, (tilted, cost)) in self.tilted[i * m..][..m]
@@ -163,13 +168,14 @@ impl Algorithm for SinkhornLpl1 {
             &mut space.sinkhorn,
             room,
             Shape::of_points(shape.n, shape.m, 0),
-            options,
+            &options.clone().memory_limit(f64::INFINITY),
             threads,
         )?;
         space.problem.fit(room, shape, options.ground(), threads)?;
         room.fit(&mut space.order, shape.n)?;
         room.fit(&mut space.received, shape.m)?;
-        room.fit_each(space.spare.each_mut(), shape.n.max(shape.m))
+        space.scale.fit(room, shape)?;
+        room.fit_each(space.spare.each_mut(), shape.m)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -190,10 +196,8 @@ impl Algorithm for SinkhornLpl1 {
         problem.write_dense(call.team, &mut space.tilted)?;
         let (mass, tolerance, limit) =
             (problem.mass, call.options.tolerance, call.options.iteration_limit::<Self>());
-        let (method, options) = (
-            self.sinkhorn.clone().epsilon(epsilon),
-            &Options { max_iterations: None, ..call.options.clone().tolerance(0.1 * tolerance) },
-        );
+        let method = self.sinkhorn.clone().epsilon(epsilon);
+        let (mut accuracy, mut last_change) = (0.1 * tolerance, f64::INFINITY);
         let [source, target] =
             call.inputs.sides().map(|side| Measure { weights: side.weights, ..Measure::new() });
         let mut rounds = 0;
@@ -202,13 +206,25 @@ impl Algorithm for SinkhornLpl1 {
                 Inputs { source, target, cost: Some(view(&space.tilted, n, m).into()) },
                 if rounds == 0 { Start::Cold } else { Start::Warm },
             );
+            let options =
+                &Options { max_iterations: None, ..call.options.clone().tolerance(accuracy) };
             let own = method.solve(
                 &mut space.sinkhorn,
                 &Call { inputs, shape: inputs.shape()?, options, team: call.team.nested(), start },
             )?;
-            let audit = space.retilt(call, self.class_penalty)?;
+            let retilted =
+                call.team.proceed().and_then(|()| space.retilt(call, self.class_penalty));
+            let Some(audit) = call.team.salvage(retilted)? else {
+                let Summary { marginal_error, epsilon, .. } = own;
+                let unfinished = Summary::unfinished(Finished::Plan);
+                return Ok(Summary { marginal_error, epsilon, iterations: rounds, ..unfinished });
+            };
             // This is about how far another round would move the plan.
             let change = audit.change / (mass * epsilon);
+            // The slopes magnify Sinkhorn's error, which then keeps the change from falling.
+            if change >= std::mem::replace(&mut last_change, change) && change < NOISY {
+                accuracy = accuracy.min((0.1 * accuracy).max(FINEST));
+            }
             rounds += 1;
             let stop = (own.status != Status::Solved)
                 .then_some(own.status)
@@ -241,11 +257,8 @@ impl Algorithm for SinkhornLpl1 {
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        let spare = space.spare.each_mut().map(|row| &mut row[..call.shape.n]);
-        space
-            .problem
-            .load(&call.inputs, call.shape, call.options.normalize)?
-            .mean_excess(call.team, spare)
+        let problem = &mut space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
+        space.scale.of(problem, call.team)
     }
 
     epsilon_hooks!(sinkhorn.epsilon);

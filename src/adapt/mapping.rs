@@ -2,15 +2,15 @@
 
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
-    Clouds, Ground, Inputs, Kind, Matrix, Measure, Sample, Shape, SparseRows, Start, check_count,
-    least_at,
+    Clouds, Ground, Inputs, Kind, Matrix, Measure, Metric, Sample, Shape, SparseRows, Start,
+    check_count, least_at,
 };
 use crate::plan::{Entry, Stored};
 use crate::runtime::{Arc, Buffer, Error, Result, Room, counted, view};
 use crate::simd;
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Solution, Solver, Summary,
-    Table, Verb, load_points, solve_part,
+    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, SavedModel, Solution, Solver,
+    Storing, Summary, Table, Verb, Words, Writer, load_points, solve_part,
 };
 use faer::MatRef;
 
@@ -96,6 +96,13 @@ impl Anchors {
 }
 
 impl Workspace {
+    fn model(&self) -> Result<&Anchors> {
+        Some(&self.anchors[0]).filter(|anchors| anchors.len > 0).ok_or_else(|| {
+            Error::Model(text!(
+                "there is no model yet: barycentric_map must first be fitted, or loaded"
+            ))
+        })
+    }
     fn fit(&mut self, method: &BarycentricMap, call: &Gathering<'_, '_>) -> Result<Summary> {
         if call.measures.len != 2 {
             return Err(Error::Input(text!(
@@ -172,7 +179,6 @@ impl Workspace {
                 .for_each(|(out, i)| out.copy_from_slice(&all[i * width..][..width]));
         }
         self.extend(1, 0, call, true)?;
-        // A poll may abandon the call, so none follows the change of the model.
         let status = call.team.poll().unwrap_or(summary.status);
         self.anchors.swap(0, 1);
         Ok(Summary { status, value: self.mean_move(0), ..summary })
@@ -263,11 +269,8 @@ impl Fitting for BarycentricMap {
         space.count = count;
         if call.verb == Verb::Fit {
             return space.fit(self, call);
-        } else if space.anchors[0].len == 0 {
-            return Err(Error::Model(text!(
-                "there is no model yet: barycentric_map must first be fitted"
-            )));
         }
+        space.model()?;
         let mut value = 0.0;
         for k in 0..count {
             load_points(call, k, &mut space.samples[0])?;
@@ -287,6 +290,41 @@ impl Lists for Workspace {
         let (mapped, width) =
             (self.mapped[..self.count].get(measure)?, self.anchors[0].widths()[1]);
         matches!(list, List::Mapped).then(|| view(mapped, mapped.len() / width, width))
+    }
+}
+
+/// By their numbers in a saved map.
+const METRICS: [Metric; 5] =
+    [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev, Metric::Cosine, Metric::GreatCircle];
+
+impl SavedModel for BarycentricMap {}
+
+impl Storing for BarycentricMap {
+    const FORMAT: u64 = 2;
+
+    fn name(&self) -> &'static str {
+        "barycentric_map"
+    }
+
+    fn write(solver: &Solver<Self>, out: &mut Writer<'_>) -> Result<()> {
+        let anchors = solver.workspace().model()?;
+        let metric = METRICS.iter().position(|&metric| metric == solver.options().metric);
+        out.counts([anchors.len].into_iter().chain(anchors.widths()).chain(metric));
+        anchors.points.iter().for_each(|points| out.reals(points));
+        Ok(())
+    }
+
+    fn read(solver: &mut Solver<Self>, words: &mut Words<'_>) -> Result<()> {
+        let [len, d, width, metric] = words.counts()?;
+        Words::require(len.min(d).min(width) > 0 && metric < METRICS.len())?;
+        let mut anchors = Anchors { len, ..Anchors::default() };
+        for (points, columns) in anchors.points.iter_mut().zip([d, width]) {
+            words.array(points, len.saturating_mul(columns))?;
+        }
+        words.end()?;
+        solver.set_options(solver.options().clone().metric(METRICS[metric]))?;
+        solver.workspace_mut().anchors[0] = anchors;
+        Ok(())
     }
 }
 

@@ -3,20 +3,24 @@
 
 use super::kernels::Kernels;
 use super::members::Members;
+use super::remainder::Remainder;
 use crate::entropic::soften;
-use crate::geometry::{Matrix, Stages, or_one};
+use crate::geometry::{CostScale, Matrix, Shape, Stages, or_one};
 use crate::runtime::{Arc, Buffer, Error, Result, Room, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
-    Anderson, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
+    Anderson, Cooling, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
     epsilon_builders,
 };
 
-/// Annealing starts below this share of the cost's scale, and divides epsilon by `COOLING` each
-/// time the error is down to `STAGE_ERROR`.
-const FIRST_EPSILON: f64 = 0.05;
-const COOLING: f64 = 4.0;
-const STAGE_ERROR: f64 = 0.01;
+/// On a grid the scale is at most this many costs of a step, so that the default epsilon is one.
+const CELLS: f64 = 20.0;
+/// Such a step counts as at least the scale over this, by pairs and by axes, since the iterations grow
+/// with the cells of a side. That resolves pictures of about 64 and 400 cells a side.
+const RESOLUTIONS: [f64; 2] = [2e3, 5e4];
+/// Debiasing undoes a blur, so a small error may be far from the end. On a grid it is solved only if the
+/// weights are also estimated to lie within this many tolerances of their limit.
+const NEAR: f64 = 50.0;
 
 /// The entropic barycenter on a fixed support. It minimises the weighted mean of
 /// <T_k, C> + epsilon KL(T_k, a_k u'), where u is uniform and all T_k have the same column sums.
@@ -82,7 +86,19 @@ pub struct Workspace {
     logs: Buffer<f64>,
     weights: Buffer<f64>,
     roots: Buffer<f64>,
+    /// Whether they can be resolved. Neighbours far closer than the blur trade weight at no cost.
+    has_cells: bool,
+    remainder: Remainder,
     anderson: Anderson,
+    scale: CostScale,
+}
+
+/// What the last whole projection found.
+#[derive(Clone, Copy)]
+struct Step {
+    epsilon: f64,
+    error: f64,
+    iterations: u64,
 }
 
 impl Workspace {
@@ -116,35 +132,36 @@ impl Workspace {
         )?;
         room.fit_each([&mut self.x, &mut self.image], lanes.saturating_mul(m))?;
         room.fit_each([&mut self.logs, &mut self.weights, &mut self.roots], m)?;
+        self.remainder.fit(room, m)?;
         self.anderson.fit(room, lanes * m)?;
         self.weights.fill(1.0);
-        let scales = samples.iter().zip(&mut self.lanes).enumerate().map(|(k, (sample, lane))| {
+        let longest = samples.iter().map(|sample| sample.len).max().unwrap_or(0);
+        self.scale.fit(room, Shape::of_points(longest, m, 0))?;
+        let scales = samples.iter().enumerate().map(|(k, sample)| {
+            let cost = |i, j| self.kernels.of(k).entry(i, j);
             self.members.shares.weights[k]
-                * self.kernels.of(k).mean_excess(
-                    &mut lane.stages,
-                    [&sample.weights, &self.weights],
-                    gathering.team,
-                )
+                * self.scale.of_entries([&sample.weights, &self.weights], cost)
         });
         Ok(or_one(sum(scales)))
     }
 
     /// Finds the barycenter of the present plans and the next x, and returns how far they disagree.
     /// Until `debiases`, the last lane of a debiased fit stays at 0.
-    fn project(&mut self, epsilon: f64, debiases: bool, team: Team<'_>) -> f64 {
+    fn project(&mut self, epsilon: f64, debiases: bool, team: Team<'_>) -> Result<f64> {
         let Self { members, kernels, lanes, x, image, logs, weights, .. } = self;
         let (simd, m, shares) = (simd::active(), logs.len(), &*members.shares.weights);
         let tasks = lanes.iter_mut().zip(x.chunks(m).zip(image.chunks_mut(m))).enumerate();
         let (ranks, used) = (team.ranks(), x.len() / m);
         let (rank, count) = (ranks.own(), ranks.count());
-        team.share(std::iter::repeat(()), tasks, |team, (), (k, (lane, (x, out)))| {
+        team.pass(std::iter::repeat(()), tasks, |team, (), (k, (lane, (x, out)))| {
             if k % count != rank {
                 lane.dual = 0.0;
-                return out.fill(0.0);
+                out.fill(0.0);
+                return Ok(());
             }
             let (kernel, offsets, stages) = (kernels.of(k), &mut lane.offsets, &mut lane.stages);
             offsets.iter_mut().zip(x).for_each(|(out, x)| *out = epsilon * x);
-            let mut soft = kernel.transform(stages, team, 0, &offsets[..m]);
+            let mut soft = kernel.transform(stages, team, 0, &offsets[..m])?;
             if let Some(sample) = members.samples().get(k) {
                 lane.dual = simd.dot(soft, &sample.weights);
                 offsets
@@ -152,12 +169,15 @@ impl Workspace {
                     .zip(soft)
                     .zip(&*lane.log_weights)
                     .for_each(|((out, soft), log)| *out = soft + epsilon * log);
-                soft = kernel.transform(stages, team, 1, &offsets[..sample.len]);
+                soft = kernel.transform(stages, team, 1, &offsets[..sample.len])?;
             }
             out.iter_mut().zip(soft).for_each(|(out, soft)| *out = soft * (-1.0 / epsilon));
-        });
+            Ok(())
+        })?;
         ranks.sum(image);
         lanes[..used].iter_mut().for_each(|lane| lane.dual = ranks.total(lane.dual));
+        // A failure on another rank leaves those sums unfinished.
+        ranks.agreed()?;
         logs.fill(0.0);
         image.chunks(m).zip(shares).for_each(|(pull, &share)| simd.add_scaled(share, pull, logs));
         simd.add_scaled(1.0, &x[shares.len() * m..], logs);
@@ -180,8 +200,8 @@ impl Workspace {
                     simd.blend(image, x, if debiases { 0.5 } else { 1.0 });
                 }
             },
-        );
-        lanes[..used].iter().map(|lane| lane.error).sum()
+        )?;
+        Ok(lanes[..used].iter().map(|lane| lane.error).sum())
     }
 
     /// The part of the error that rounding hides.
@@ -192,6 +212,67 @@ impl Workspace {
             .zip(&*self.members.shares.weights)
             .map(|(lane, share)| share * lane.dual.abs());
         f64::EPSILON * (1.0 + duals.sum::<f64>() / epsilon)
+    }
+
+    /// Anneals from the cost's `scale` down to `epsilon`, and iterates there. An interruption ends it
+    /// at any stage.
+    fn iterate(
+        &mut self,
+        (is_debiased, scale, epsilon): (bool, f64, f64),
+        Gathering { options, team, .. }: &Gathering<'_, '_>,
+        last: &mut Option<Step>,
+    ) -> Result<Status> {
+        let (team, limit) = (*team, options.iteration_limit::<Barycenter>());
+        let samples = self.members.samples().iter().enumerate();
+        let (largest, len) = samples.fold((0.0, 0), |(largest, len), (k, sample)| {
+            (simd::active().largest(self.kernels.of(k).costs()).max(largest), sample.len.max(len))
+        });
+        // The corners of a grid are no outliers.
+        let largest = if self.kernels.is_by_axes { 0.0 } else { largest };
+        let mut cooling = Cooling::new(epsilon, [scale, largest], len);
+        let (mut iterations, mut debiases) = (0, false);
+        self.x.fill(0.0);
+        self.anderson.forget();
+        loop {
+            let present = cooling.epsilon();
+            self.kernels.set_epsilon(present, team)?;
+            let (seen, noise) = (self.project(present, debiases, team)?, self.noise(present));
+            let (error, is_final) =
+                (seen.max(noise), cooling.is_final() && debiases == is_debiased);
+            *last = Some(Step { epsilon: present, error, iterations });
+            let is_near = !(debiases && self.has_cells)
+                || self.remainder.after(&self.weights, error) <= NEAR * options.tolerance;
+            let is_lost = is_final && seen <= noise;
+            let is_solved = is_final && error <= options.tolerance && (is_near || is_lost);
+            let stop = team.step(iterations, limit, seen).or(is_lost.then_some(Status::Stalled));
+            match is_solved.then_some(Status::Solved).or(stop) {
+                Some(status) if status == Status::Solved || status.is_interruption() => {
+                    return Ok(status);
+                }
+                Some(status) if is_final => {
+                    if self.anderson.retreat(&mut self.x, error) {
+                        let error = self.project(present, debiases, team)?;
+                        *last = Some(Step { epsilon, error, iterations });
+                    }
+                    return Ok(status);
+                }
+                _ => {}
+            }
+            if !is_final && (error <= cooling.stage_error.max(noise) || stop.is_some()) {
+                debiases = is_debiased && (cooling.is_final() || stop.is_some());
+                let factor = cooling.cool(stop.is_some());
+                self.x.iter_mut().zip(&*self.image).for_each(|(x, image)| *x = image * factor);
+                self.remainder.forget();
+                self.anderson.forget();
+                continue;
+            }
+            self.roots
+                .iter_mut()
+                .zip(&*self.weights)
+                .for_each(|(out, weight)| *out = weight.sqrt());
+            self.anderson.advance(&mut self.x, (&self.image, error), &self.roots);
+            iterations += 1;
+        }
     }
 
     /// Scales the weights to the mass. Returns the objective there, from duals whose error is the
@@ -231,57 +312,21 @@ impl Fitting for Barycenter {
 
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         self.check_cost()?;
-        let (scale, options, team) =
-            (space.load(self, gathering)?, gathering.options, gathering.team);
-        let (epsilon, limit) =
-            (self.epsilon.resolve(|| Ok(scale))?, options.iteration_limit::<Self>());
-        let (mut stage, mut iterations) =
-            ((FIRST_EPSILON * scale / epsilon).clamp(1.0, 1e9).log(COOLING) as i32, 0);
-        let mut debiases = false;
-        space.x.fill(0.0);
-        space.anderson.forget();
-        let (status, error) = loop {
-            let present = epsilon * COOLING.powi(stage);
-            space.kernels.set_epsilon(present, team);
-            let error = space.project(present, debiases, team);
-            let noise = space.noise(present);
-            let is_lost = stage == 0 && debiases == self.debiased && error <= noise;
-            let (error, stop) = (error.max(noise), team.checkpoint(iterations, error));
-            let stop = stop
-                .or((iterations >= limit).then_some(Status::IterationLimit))
-                .or(is_lost.then_some(Status::Stalled));
-            let is_final = stage == 0 && debiases == self.debiased;
-            if let Some(status) =
-                (error <= options.tolerance).then_some(Status::Solved).or(stop).filter(|_| is_final)
-            {
-                let is_worse = space.anderson.retreat(&mut space.x, error);
-                break (
-                    status,
-                    if is_worse { space.project(present, debiases, team) } else { error },
-                );
-            } else if !is_final && (error <= STAGE_ERROR.max(noise) || stop.is_some()) {
-                let fall = if stop.is_some() { stage } else { stage.min(1) };
-                space
-                    .x
-                    .iter_mut()
-                    .zip(&*space.image)
-                    .for_each(|(x, image)| *x = image * COOLING.powi(fall));
-                (debiases, stage) = (self.debiased && (stage == 0 || stop.is_some()), stage - fall);
-                space.anderson.forget();
-                continue;
-            }
-            space
-                .roots
-                .iter_mut()
-                .zip(&*space.weights)
-                .for_each(|(out, weight)| *out = weight.sqrt());
-            space.anderson.advance(&mut space.x, (&space.image, error), &space.roots);
-            iterations += 1;
-        };
+        let (scale, mut last) = (space.load(self, gathering)?, None);
+        let finest = scale / RESOLUTIONS[usize::from(space.kernels.is_by_axes)];
+        let cell = space.kernels.cell;
+        space.has_cells = cell.is_some_and(|cell| cell >= finest);
+        let epsilon = self
+            .epsilon
+            .resolve(|| Ok(cell.map_or(scale, |cell| scale.min(CELLS * cell.max(finest)))))?;
+        let ended = space.iterate((self.debiased, scale, epsilon), gathering, &mut last);
+        let status = gathering.team.salvage(ended)?;
+        let Step { epsilon, error, iterations } = last.ok_or(Error::ABANDONED)?;
         let value = space.conclude(epsilon, self.debiased);
         Ok(Summary {
-            status,
-            value,
+            status: status.unwrap_or_default(),
+            // An abandoned projection leaves the last weights, but not their duals.
+            value: status.map_or(f64::NAN, |_| value),
             iterations,
             marginal_error: Some(error),
             epsilon: Some(epsilon),

@@ -3,9 +3,11 @@
 //! Each covariance's factor is rotated to face the barycenter's, which is then their mean. No
 //! inverse is taken, so singular covariances need no care.
 
-use crate::exact::{MAX_DIMENSION, Moments, gaussian_size};
+use crate::exact::{MAX_DIMENSION, Moments, gaussian_size, singular_vectors};
 use crate::geometry::{Measure, check_count};
-use crate::runtime::{Buffer, Decomposer, Error, Result, Room, Status, multiply, view, view_mut};
+use crate::runtime::{
+    Buffer, Decomposer, Error, Result, Room, Status, Team, multiply, view, view_mut,
+};
 use crate::simd;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Shares, Summary, named};
 
@@ -36,6 +38,8 @@ pub struct Workspace {
     spare: [Buffer<f64>; 2],
     singular: Buffer<f64>,
     decomposer: Decomposer,
+    /// Whether any measure's columns are in very different units.
+    is_graded: bool,
 }
 
 impl Workspace {
@@ -64,7 +68,8 @@ impl Workspace {
         }
         self.moments.fit(room, check_count(len, name, "points")?, d)?;
         self.moments.load(measure, name, gathering.team)?;
-        let Moments { sample, mean, factor, variances, scale, .. } = &self.moments;
+        let Moments { sample, mean, factor, variances, scale, is_graded, .. } = &self.moments;
+        self.is_graded = *is_graded || (k > 0 && self.is_graded);
         self.shares.admit(k, (sample.total, d), gathering.options.normalize)?;
         if k == 0 {
             let [left, right] = &mut self.spare;
@@ -95,8 +100,20 @@ impl Workspace {
         Ok(())
     }
 
+    /// How far `next` is from the factor, relatively: in each column, if their units differ.
+    fn step_length(&self) -> f64 {
+        let stride = if self.is_graded { self.mean.len() } else { 1 };
+        let lengths = (0..stride).map(|first| {
+            let pairs = self.factor[first..].iter().zip(&self.next[first..]).step_by(stride);
+            let (step, size) =
+                pairs.fold((0.0, 0.0), |sums, (x, y)| (sums.0 + (x - y).powi(2), sums.1 + x * x));
+            step / size.max(f64::MIN_POSITIVE)
+        });
+        lengths.fold(0.0, f64::max).sqrt()
+    }
+
     /// Sets `next`, and returns the mean squared distance of the covariances from the present one.
-    fn align(&mut self) -> Result<f64> {
+    fn align(&mut self, team: Team<'_>) -> Result<f64> {
         let Self {
             shares, roots, factor, next, covariance: work, spare, singular, decomposer, ..
         } = self;
@@ -104,11 +121,8 @@ impl Workspace {
         next.fill(0.0);
         for (root, &share) in roots.chunks(d * d).zip(&*shares.weights) {
             multiply(view_mut(work, d, d), 1.0, view(factor, d, d), view(root, d, d));
-            decomposer.singular(
-                view(work, d, d),
-                singular,
-                spare.each_mut().map(|vectors| &mut **vectors),
-            )?;
+            let vectors = spare.each_mut().map(|vectors| &mut **vectors);
+            singular_vectors((work, self.is_graded), (decomposer, singular), vectors, team)?;
             multiply(
                 view_mut(work, d, d),
                 1.0,
@@ -146,10 +160,8 @@ impl Fitting for GaussianBarycenter {
             .for_each(|(root, &share)| simd.add_scaled(share, root, &mut space.factor));
         let mut iterations = 0;
         let (status, squared) = loop {
-            let squared = space.align()?;
-            let error = (simd.gap_sum(&space.next, &space.factor, 0.0, true)
-                / simd.dot(&space.factor, &space.factor).max(f64::MIN_POSITIVE))
-            .sqrt();
+            let squared = space.align(gathering.team)?;
+            let error = space.step_length();
             let stop = gathering.team.step(iterations, limit, error);
             if let Some(status) =
                 (error <= gathering.options.tolerance).then_some(Status::Solved).or(stop)

@@ -1,7 +1,8 @@
 //! The costs from each measure to a fixed support. Measures on the same points share theirs.
 
+use super::cells::{Lattice, step_of_cost};
 use super::members::Members;
-use crate::geometry::{Clouds, Grid, GridRoom, Kind, Separable, Shape, Stages};
+use crate::geometry::{Clouds, Grid, GridRoom, Separable, Shape, Stages};
 use crate::runtime::{Buffer, Error, Result, Room, Team, view};
 use crate::simd;
 use crate::solver::{Gathering, Table, named};
@@ -13,14 +14,10 @@ pub struct Kernels {
     /// The kernel of each measure, and last of the support with itself.
     chosen: Buffer<usize>,
     clouds: Clouds,
-}
-
-fn grid_of<'m>(gathering: &Gathering<'_, 'm>, k: usize) -> Option<Grid<'m>> {
-    if let Kind::Grid(grid) = (gathering.measures.get)(k).ok()?.points?.0 {
-        Some(grid)
-    } else {
-        None
-    }
+    /// The cost of a step between neighbours, if the support is evenly spaced.
+    pub cell: Option<f64>,
+    /// Whether no kernel needs a pass over all of its pairs.
+    pub is_by_axes: bool,
 }
 
 impl Kernels {
@@ -28,8 +25,8 @@ impl Kernels {
         &self.all[self.chosen[k]]
     }
 
-    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) {
-        self.all[..self.used].iter_mut().for_each(|kernel| kernel.set_epsilon(epsilon, team));
+    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) -> Result<()> {
+        self.all[..self.used].iter_mut().try_for_each(|kernel| kernel.set_epsilon(epsilon, team))
     }
 
     /// Loads a kernel for each item of `stages`: the measures, and then perhaps the support.
@@ -42,9 +39,10 @@ impl Kernels {
     ) -> Result<()> {
         let (room, options, d) = (&mut Room::allocating(), gathering.options, members.dimension());
         let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
-        let support_grid = grid_of(gathering, 0).filter(|_| {
-            cost.is_none() && options.support.is_none() && options.ground().is_separable()
-        });
+        let lattice = Lattice::of(support, d);
+        self.cell = cost.map_or_else(|| lattice.as_ref()?.step(options.ground()), step_of_cost);
+        let lattice = lattice.filter(|_| options.ground().is_separable());
+        self.is_by_axes = true;
         room.fit(&mut self.chosen, stages.len())?;
         room.fit_many(&mut self.all, stages.len(), |_, _, _| Ok(()))?;
         self.used = 0;
@@ -53,17 +51,20 @@ impl Kernels {
             if k == 0 || (cost.is_none() && points(k) != points(k - 1)) {
                 let kernel = &mut self.all[self.used];
                 self.used += 1;
-                let grids = support_grid.and_then(|own| {
-                    Some([
-                        if k < members.samples().len() { grid_of(gathering, k)? } else { own },
-                        own,
-                    ])
-                });
-                let by_axes = grids.and_then(|grids| Some((grids, GridRoom::of(grids)?)));
+                let own = lattice.as_ref().and_then(|_| Lattice::of(points(k), d));
+                let pair =
+                    own.as_ref().zip(lattice.as_ref()).filter(|(own, to)| own.order == to.order);
+                let grids = pair.map(|(own, to)| [own.grid(), to.grid()]);
+                let on_line = |grids: [Grid<'_>; 2]| {
+                    (d == 1).then(|| GridRoom::dense(grids[0].len(), grids[1].len()))
+                };
+                let by_axes =
+                    grids.and_then(|grids| Some((grids, GridRoom::of(grids).or(on_line(grids))?)));
                 let (n, m) = cost.map_or_else(
                     || (points(k).len() / d, support.len() / d),
                     |cost| (cost.rows, cost.cols),
                 );
+                self.is_by_axes &= by_axes.is_some();
                 size = by_axes.map_or(GridRoom::dense(n, m), |(_, size)| size);
                 kernel.fit(room, size, options.pair_bytes())?;
                 match (cost, by_axes) {
@@ -76,7 +77,7 @@ impl Kernels {
                             self.clouds
                                 .load_named(views, [&format_args!("{name}.points"), &"support"])
                         })?;
-                        self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m);
+                        self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m)?;
                     }
                 }
                 if simd::active().largest(kernel.costs()) > 1e300 {

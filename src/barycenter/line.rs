@@ -49,7 +49,7 @@ impl Workspace {
         room.fit_each([&mut self.points, &mut self.weights], all)?;
         room.fit(&mut self.quantiles, samples.len())?;
         for (measure, sample) in samples.iter().enumerate() {
-            team.poll();
+            team.proceed()?;
             self.line.fit(room, sample.len)?;
             self.line.sort(sample.rows());
             let ranked = self
@@ -69,7 +69,7 @@ impl Workspace {
                 level = level.plus(weight);
             }
         }
-        team.poll();
+        team.proceed()?;
         self.jumps[..count].sort_unstable_by(|p, q| {
             p.level
                 .total_cmp(&q.level)

@@ -1,5 +1,6 @@
 //! Barycenters of measures, and the path between two.
 
+mod cells;
 mod fixed;
 mod gaussian;
 mod interpolation;
@@ -7,6 +8,7 @@ mod kernels;
 mod line;
 mod members;
 mod moving;
+mod remainder;
 
 pub use fixed::Barycenter;
 pub use gaussian::GaussianBarycenter;

@@ -80,24 +80,8 @@ impl Agent {
         );
     }
 
-    /// The mean of C_ij - min_j C_ij. The inbox holds the logarithms of the weights.
-    pub fn mean_excess(&mut self) -> f64 {
-        let (simd, width) = (simd::active(), self.width());
-        let weights = &mut self.inbox[..width];
-        simd.exp(weights);
-        for partner in &*self.partners {
-            weights[partner.first..][..partner.len]
-                .iter_mut()
-                .for_each(|weight| *weight *= partner.share);
-        }
-        let rows = self.costs.chunks(width).zip(&*self.sample.weights);
-        sum(rows.map(|(costs, weight)| {
-            weight * simd.weighted_excess(costs, simd.span(costs).0, weights, 1.0).0
-        }))
-    }
-
     /// Makes the proposal. Only the fresh partners' columns are read.
-    pub fn propose(&mut self, epsilon: f64, team: Team<'_>) {
+    pub fn propose(&mut self, epsilon: f64, team: Team<'_>) -> Result<()> {
         let (width, Self { partners, inbox, costs, proposal, by_partner, .. }) =
             (self.width(), self);
         let tasks = costs
@@ -120,8 +104,9 @@ impl Agent {
                     .map(|(soft, partner)| partner.share * ((least - soft) / epsilon).exp());
                 *out = least - epsilon * terms.sum::<f64>().ln();
             }
-        });
+        })?;
         partners.iter_mut().for_each(|partner| partner.is_fresh = false);
+        Ok(())
     }
 
     /// The L1 error of its rows' sums, against what has been heard.
@@ -134,13 +119,13 @@ impl Agent {
     }
 
     /// Turns the costs into the plan, and returns its cost.
-    pub fn write_plan(&mut self, epsilon: f64, team: Team<'_>) -> f64 {
+    pub fn write_plan(&mut self, epsilon: f64, team: Team<'_>) -> Result<f64> {
         let (simd, width, mut price) = (simd::active(), self.width(), 0.0);
         let (mut reduced, mut entries) = ([0.0; RUN], [0.0; RUN]);
         for ((row, &potential), weight) in
             self.costs.chunks_mut(width).zip(&*self.potential).zip(&*self.sample.weights)
         {
-            team.poll();
+            team.proceed()?;
             for &Partner { first, len, share, .. } in &*self.partners {
                 let level = potential + epsilon * (weight * self.share * share).ln();
                 for (costs, offsets) in
@@ -154,6 +139,6 @@ impl Agent {
                 }
             }
         }
-        price
+        Ok(price)
     }
 }

@@ -1,12 +1,12 @@
 //! The method `decentralized`: rounds in which each agent hears a few partners and updates its potential.
 
 use super::network::Network;
-use crate::geometry::{Matrix, or_one};
-use crate::runtime::{Arc, Error, Limits, Result, Status, Team, sum, view};
+use crate::geometry::Matrix;
+use crate::runtime::{Arc, Error, Limits, Ranks, Result, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
-    Epsilon, Fitting, Gathering, List, Lists, Method, Model, Parts, Sharing, Summary, Table,
-    epsilon_builders,
+    Cooling, Epsilon, Fitting, Gathering, List, Lists, Method, Model, Parts, Sharing, Summary,
+    Table, epsilon_builders,
 };
 use faer::MatRef;
 
@@ -68,12 +68,26 @@ impl Decentralized {
 }
 
 impl Network {
+    /// Stages take rounds of messages, so there are any only for outliers under an unset epsilon.
+    fn cooling(&mut self, given: Epsilon, ranks: Ranks<'_>) -> Result<Cooling> {
+        if let Some(epsilon) = given.absolute {
+            return Ok(Cooling::new(epsilon, [0.0; 2], 1));
+        }
+        let scale = self.scale(ranks)?;
+        let epsilon = given.resolve(|| Ok(scale))?;
+        let largest = self.agents().iter().map(|agent| simd::active().largest(&agent.costs));
+        let largest = ranks.most(largest.fold(0.0, f64::max));
+        let len = self.protocol.cards.iter().map(|card| card.len).sum::<usize>() / 2;
+        let cooling = Cooling::new(epsilon, [scale, largest], len);
+        Ok(if cooling.has_outliers { cooling } else { Cooling::new(epsilon, [0.0; 2], 1) })
+    }
     /// Sources and then targets update. If `hears_all`, the targets only propose.
     fn round(&mut self, hears_all: bool, epsilon: f64, team: Team<'_>) {
         for side in 0..2 {
             self.hear((side, hears_all), epsilon, team.ranks());
             for agent in self.side(side) {
-                agent.propose(epsilon, team);
+                // Its partners wait for this agent's messages, so it leaves only at the next meeting.
+                agent.propose(epsilon, team).ok();
                 if side == 0 || !hears_all {
                     agent.potential.copy_from_slice(&agent.proposal);
                 }
@@ -82,11 +96,11 @@ impl Network {
     }
 
     /// After a round in which everybody was heard.
-    fn conclude(&mut self, epsilon: f64, team: Team<'_>) -> Summary {
+    fn conclude(&mut self, epsilon: f64, team: Team<'_>) -> Result<Summary> {
         let mut own = [0.0, 0.0, 0.0, self.bytes_sent as f64];
         for side in 0..2 {
             for agent in self.side(side) {
-                let price = agent.write_plan(epsilon, team);
+                let price = agent.write_plan(epsilon, team)?;
                 own[side] +=
                     agent.share * simd::active().dot(&agent.potential, &agent.sample.weights);
                 own[2] += if side == 0 { price } else { 0.0 };
@@ -98,13 +112,13 @@ impl Network {
                 .for_each(|agent| simd::active().add_constant(0.5 * shift, &mut agent.potential));
         }
         let (value, epsilon) = (source + target, Some(epsilon));
-        Summary {
+        Ok(Summary {
             value,
             epsilon,
             transport_cost: Some(price),
             bytes_sent: Some(bytes as u64),
             ..Summary::default()
-        }
+        })
     }
 }
 
@@ -140,12 +154,7 @@ impl Fitting for Decentralized {
         let (team, ranks, options) = (call.team, call.team.ranks(), call.options);
         network.enrol(self, call)?;
         network.acquaint(self.bits, call)?;
-        let epsilon = self.epsilon.resolve(|| {
-            network.hear((0, true), 1.0, ranks);
-            Ok(or_one(
-                ranks.total(sum(network.side(0).map(|agent| agent.share * agent.mean_excess()))),
-            ))
-        })?;
+        let mut cooling = network.cooling(self.epsilon, ranks)?;
         let most = (0..network.protocol.len())
             .map(|agent| network.protocol.partners(agent).count())
             .max()
@@ -154,7 +163,9 @@ impl Fitting for Decentralized {
             if most > self.partners { (PASSES * most).div_ceil(self.partners) as u64 } else { 1 };
         let (limit, mut rounds) = (options.iteration_limit::<Self>(), 0);
         loop {
+            let epsilon = cooling.epsilon();
             network.round(true, epsilon, team);
+            team.proceed()?;
             let error = ranks.total(sum(network.side(1).map(|agent| agent.error(epsilon))));
             rounds += 1;
             // The potentials cannot show an error that lies below their last bits.
@@ -165,16 +176,26 @@ impl Fitting for Decentralized {
             let stop =
                 team.step(rounds, limit, error).or((error <= noise).then_some(Status::Stalled));
             let error = error.max(noise);
-            if let Some(status) = (error <= options.tolerance).then_some(Status::Solved).or(stop) {
+            if !cooling.is_final() {
+                // The last round that is allowed is at the last epsilon.
+                let is_over = rounds + 1 >= limit || team.poll().is_some();
+                if is_over || error <= cooling.stage_error.max(noise) {
+                    cooling.cool(is_over);
+                    continue;
+                }
+            } else if let Some(status) =
+                (error <= options.tolerance).then_some(Status::Solved).or(stop)
+            {
                 return Ok(Summary {
                     status,
                     iterations: rounds,
                     marginal_error: Some(error),
-                    ..network.conclude(epsilon, team)
+                    ..network.conclude(epsilon, team)?
                 });
             }
             network.side(1).for_each(|agent| agent.potential.copy_from_slice(&agent.proposal));
-            for _ in (1..period.min(limit - rounds)).take_while(|_| team.poll().is_none()) {
+            let left = limit - rounds - u64::from(!cooling.is_final());
+            for _ in (1..period.min(left)).take_while(|_| team.poll().is_none()) {
                 network.protocol.draw(options.seed, rounds as usize);
                 network.round(false, epsilon, team);
                 rounds += 1;

@@ -4,7 +4,7 @@ use super::Decentralized;
 use super::agent::{Agent, Partner};
 use super::protocol::{Card, Protocol};
 use super::sketch::Sketcher;
-use crate::geometry::{Clouds, Ground, Shape};
+use crate::geometry::{Block, Clouds, CostScale, Ground, Shape, or_one};
 use crate::runtime::{Error, Ranks, Result, Room, view};
 use crate::solver::{Gathering, load_points};
 
@@ -18,6 +18,7 @@ pub struct Network {
     pub bytes_sent: usize,
     sketcher: Sketcher,
     clouds: Clouds,
+    scale: CostScale,
 }
 
 impl Network {
@@ -87,7 +88,7 @@ impl Network {
                     call.options.seed,
                     team,
                     &mut agent.outbox,
-                ),
+                )?,
             }
         }
         team.ranks().agreed()?;
@@ -95,7 +96,7 @@ impl Network {
         for agent in &mut self.all[..self.count] {
             let (len, width) = (agent.sample.len, agent.width());
             if bits > 0 {
-                self.sketcher.write_costs(&agent.outbox, &agent.inbox, team, &mut agent.costs);
+                self.sketcher.write_costs(&agent.outbox, &agent.inbox, team, &mut agent.costs)?;
                 continue;
             }
             self.clouds.fit(room, Shape::of_points(len, width, d), Ground::SQUARED)?;
@@ -103,9 +104,37 @@ impl Network {
                 [view(&agent.outbox, len, d).into(), view(&agent.inbox, width, d).into()],
                 [&"points"; 2],
             )?;
-            self.clouds.fill_all(team, &mut agent.costs, width);
+            self.clouds.fill_all(team, &mut agent.costs, width)?;
         }
         team.ranks().agreed()
+    }
+
+    /// That of the cost between all sources and all targets, of which each source agent holds its blocks.
+    pub fn scale(&mut self, ranks: Ranks<'_>) -> Result<f64> {
+        self.hear((0, true), 1.0, ranks);
+        let protocol = &self.protocol;
+        let of_side = |side: usize| (0..protocol.len()).filter(move |&k| protocol.side(k) == side);
+        let [n, m] = [0, 1].map(|side| of_side(side).map(|k| protocol.cards[k].len).sum::<usize>());
+        let span = |agent: usize| {
+            let earlier = of_side(protocol.side(agent)).take_while(|&k| k < agent);
+            [earlier.map(|k| protocol.share(k)).sum(), protocol.share(agent)]
+        };
+        self.scale.fit(&mut Room::allocating(), Shape::of_points(n, m, 0))?;
+        for agent in self.all[..self.count].iter_mut().filter(|x| protocol.side(x.number) == 0) {
+            // The partners' offsets at an epsilon of 1 are the logarithms of their weights.
+            let width = agent.width();
+            crate::simd::active().exp(&mut agent.inbox[..width]);
+            for partner in &*agent.partners {
+                let block = Block {
+                    weights: [&agent.sample.weights, &agent.inbox[partner.first..][..partner.len]],
+                    spans: [span(agent.number), span(partner.agent)],
+                    share: agent.share * partner.share,
+                    cost: |i: usize, j: usize| agent.costs[i * width + partner.first + j],
+                };
+                self.scale.add(n.saturating_mul(m), block);
+            }
+        }
+        Ok(or_one(self.scale.of_blocks(ranks)))
     }
 
     /// The agents of `side` hear the offsets of all their partners, or of those that they have drawn.

@@ -27,7 +27,13 @@ impl Sketcher {
         Ok(())
     }
 
-    pub fn write(&mut self, points: &[f64], seed: u64, team: Team<'_>, out: &mut [f64]) {
+    pub fn write(
+        &mut self,
+        points: &[f64],
+        seed: u64,
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
         let (simd, d, bits) = (simd::active(), self.directions.len() / 64, self.chords.len() - 1);
         let width = Self::width(bits);
         points
@@ -44,12 +50,19 @@ impl Sketcher {
                     });
                     out[word] = f64::from_bits(signs);
                 }
-            });
+            })?;
         }
+        Ok(())
     }
 
     /// The estimated squared distances from each own sketch to each other one.
-    pub fn write_costs(&self, own: &[f64], others: &[f64], team: Team<'_>, out: &mut [f64]) {
+    pub fn write_costs(
+        &self,
+        own: &[f64],
+        others: &[f64],
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
         let width = Self::width(self.chords.len() - 1);
         team.each(own.chunks(width).zip(out.chunks_mut(others.len() / width)), |(x, out)| {
             for (out, y) in out.iter_mut().zip(others.chunks(width)) {
@@ -60,6 +73,7 @@ impl Sketcher {
                     .sum();
                 *out = (x[0] - y[0]).powi(2) + x[0] * y[0] * self.chords[unlike as usize];
             }
-        });
+        })?;
+        Ok(())
     }
 }

@@ -53,12 +53,13 @@ impl Admm {
         mass: f64,
         team: Team<'_>,
         [plan, logs, duals]: AdmmArrays<'_>,
-    ) {
-        team.in_runs(logs, |first, run| write_logs(&plan[first..], mass, run));
+    ) -> Result<()> {
+        team.in_runs(logs, |first, run| write_logs(&plan[first..], mass, run))?;
         write_logs(b, mass, &mut self.log_weights);
         self.inverse_weights.iter_mut().zip(b).for_each(|(out, b)| *out = 1.0 / b.max(1e-300));
-        team.in_runs(duals, |_, run| run.fill(0.0));
+        team.in_runs(duals, |_, run| run.fill(0.0))?;
         self.shifts.fill(0.0);
+        Ok(())
     }
 
     /// Returns the chi-squared distance of T from S before the sweep. A regulariser is linearised
@@ -150,7 +151,7 @@ impl Admm {
                     row.scatter(1.0, &scratch.spare[..line.len()], scratch.totals);
                 }
             },
-        );
+        )?;
         for ((shift, log), &peak) in shifts.iter_mut().zip(&**log_weights).zip(&**peaks) {
             *shift = if *shift > 0.0 { log + peak - shift.ln() } else { 0.0 };
         }

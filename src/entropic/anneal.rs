@@ -34,20 +34,17 @@ pub fn try_start(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<bool> {
     Ok(useful)
 }
 
-/// Begins at the first stage of a cold solve, and returns its number.
-pub fn start_cold(scaling: &mut Scaling<'_, '_>, epsilon: f64) -> Result<i32> {
-    // A rank's own pairs say little about those of a ring.
-    let excess = match scaling.problem.ring {
-        Some(_) => scaling.problem.mean_excess(scaling.team, scaling.space.spare_rows())?,
-        None => scaling.problem.typical_excess()?,
-    };
+/// Begins at the first stage of a cold solve, and returns its number. The cost's typical `excess`
+/// may be known.
+pub fn start_cold(scaling: &mut Scaling<'_, '_>, epsilon: f64, excess: Option<f64>) -> Result<i32> {
+    let excess = excess.map_or_else(|| scaling.problem.typical_excess(), Ok)?;
     let ratio = FIRST_EPSILON * excess / epsilon;
     let stage = ratio.clamp(1.0, HOTTEST).log(COOLING) as i32;
     scaling.begin(epsilon * COOLING.powi(stage)).map(|()| stage)
 }
 
 /// Goes from `stage`, which has begun, down to `epsilon`, and meets the goal there unless it
-/// returns why not. It ends at `epsilon`, unless it is stopped before the kernel is final.
+/// returns why not. It ends at `epsilon`, unless it is interrupted, or stopped before the kernel is final.
 pub fn cool(
     scaling: &mut Scaling<'_, '_>,
     epsilon: f64,
@@ -68,7 +65,8 @@ pub fn cool(
             }
             _ if stage == 0 => return Ok(stop),
             None | Some(Status::Stalled) => stage - 1,
-            Some(_) if !scaling.is_final => return Ok(stop),
+            Some(_) if scaling.is_term => 0,
+            Some(status) if status.is_interruption() || !scaling.is_final => return Ok(stop),
             Some(_) => 0,
         };
         scaling.leave();

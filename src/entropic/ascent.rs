@@ -12,9 +12,11 @@ const DEPTH: usize = 8;
 /// The most that acceleration, or a plain step, changes an entry of x.
 const TRUST: f64 = 10.0;
 
-/// Changes of the dual below this are rounding, and only its slope can be believed.
+/// Changes of the dual below this, or in its last bits, are rounding, and only its slope can be believed.
 const DUAL_NOISE: f64 = 1e-12;
 const MAX_SHORTENINGS: u32 = 12;
+/// Where the dual is flat, each step is this many times the last.
+const STRIDE: f64 = 10.0;
 
 /// The dual at a point: its value, and the column sums beside those wanted.
 #[derive(Clone, Copy)]
@@ -53,6 +55,8 @@ pub struct Ascent {
     diagonal: Buffer<f64>,
     slope: f64,
     shortenings: u32,
+    /// The steps in a row that met no curvature, and so left no history.
+    flat_steps: i32,
 }
 
 impl Ascent {
@@ -63,7 +67,7 @@ impl Ascent {
     }
 
     pub fn forget(&mut self) {
-        self.stored = 0;
+        (self.stored, self.flat_steps) = (0, 0);
     }
 
     /// Moves x by one plain Sinkhorn step, which never raises the marginal error.
@@ -93,11 +97,14 @@ impl Ascent {
         let curvature = at.ranks.total(simd.dot(&self.direction, change));
         let gain = at.dual - self.origin_dual;
         // The slope at the far end is `slope - curvature`; by concavity it bounds the gain below.
+        let noise = DUAL_NOISE.max(16.0 * f64::EPSILON * self.origin_dual.abs());
         let rose = curvature <= self.slope
-            || gain > (1e-4 * self.slope).max(DUAL_NOISE)
-            || (gain > -DUAL_NOISE && curvature < 1.9 * self.slope);
+            || gain > (1e-4 * self.slope).max(noise)
+            || (gain > -noise && curvature < 1.9 * self.slope);
         if rose && self.slope > 0.0 && at.dual.is_finite() {
-            if curvature > 1e-6 * self.slope {
+            let is_flat = curvature <= 1e-6 * self.slope;
+            self.flat_steps = if is_flat { (self.flat_steps + 1).min(12) } else { 0 };
+            if !is_flat {
                 self.newest = (self.newest + 1) % DEPTH;
                 self.stored = DEPTH.min(self.stored + 1);
                 self.curvatures[self.newest] = curvature;
@@ -175,6 +182,9 @@ impl Ascent {
             simd.add_scaled(weights[age] - dot(change, direction) / curvature, step, direction);
         }
 
+        if self.flat_steps > 0 {
+            direction.iter_mut().for_each(|step| *step *= STRIDE.powi(self.flat_steps));
+        }
         // A common shift changes nothing, so the bulk of the mass is kept far from being cut short.
         // A group that is cut short moves as one, and Sinkhorn's step keeps it in order meanwhile.
         let common = dot(direction, at.wanted);

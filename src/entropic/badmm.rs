@@ -5,11 +5,11 @@ use super::bound::{Bound, Regularizer};
 use super::proximal::FEASIBLE;
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{
-    Combine, Inputs, Kind, Matrix, Measure, Potentials, Problem, ProblemSpace, Row, Shape,
-    SparseRows, Start,
+    Combine, CostScale, Inputs, Kind, Matrix, Measure, Potentials, Problem, ProblemSpace, Row,
+    Shape, SparseRows, Start,
 };
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Limits, Result, Room, Status, Team, sum, view};
+use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
@@ -53,6 +53,7 @@ impl Badmm {
 pub struct Workspace {
     problem: ProblemSpace,
     state: State,
+    scale: CostScale,
 }
 
 #[derive(Default)]
@@ -78,11 +79,11 @@ fn projection_shape(shape: Shape) -> Shape {
 }
 
 impl State {
-    fn start(&mut self, problem: &Problem<'_>, team: Team<'_>) {
+    fn start(&mut self, problem: &Problem<'_>, team: Team<'_>) -> Result<()> {
         let (start, pattern) = (problem.row_start(), problem.pattern());
         pattern.inspect(|pattern| self.plan.pattern.copy_from(pattern));
         for (i, a) in problem.a.iter().enumerate() {
-            team.poll();
+            team.proceed()?;
             let row = Row::of(pattern, i);
             for (k, out) in self.plan.values[start(i)..start(i + 1)].iter_mut().enumerate() {
                 *out = a / problem.mass * problem.b[row.column(k)];
@@ -93,7 +94,8 @@ impl State {
             problem.mass,
             team,
             [&mut self.plan.values, &mut self.logs, &mut self.duals],
-        );
+        )?;
+        Ok(())
     }
 
     /// Finds the plan that is nearest to T in KL. Unlike rounding, that keeps off dear pairs.
@@ -135,7 +137,7 @@ impl State {
             run.iter_mut().for_each(|cost| *cost = -*cost);
             simd::active().exp(run);
             run.iter_mut().for_each(|mass| *mass *= total);
-        });
+        })?;
         found
     }
 
@@ -201,6 +203,7 @@ impl Algorithm for Badmm {
     ) -> Result<()> {
         let State { admm, plan, logs, duals, projection, bound, mean_shifts, by_row, .. } =
             &mut space.state;
+        space.scale.fit(room, shape)?;
         let limit = if shape.nonzeros.is_some() { f64::INFINITY } else { options.pair_bytes() };
         for array in [&mut plan.values, logs, duals] {
             room.fit_pairs(array, shape.entries(), limit)?;
@@ -228,13 +231,17 @@ impl Algorithm for Badmm {
         let (regularizer, mut iterations, mass) =
             ((self.regularizer, self.regularization), 0, problem.mass);
         state.bound.prepare(problem, team)?;
-        state.start(problem, team);
+        state.start(problem, team)?;
+        let (mut checked, first_epsilon, mut epsilon) = (None, epsilon, epsilon);
         loop {
             let (first, mut stop) = (iterations, None);
             state.mean_shifts.fill(0.0);
             while stop.is_none() && iterations < FIRST_CHECK.max(first + first / 2) {
                 let arrays = [&mut *state.plan.values, &mut state.logs, &mut state.duals];
-                let apart = state.admm.sweep(problem, team, arrays, (epsilon, regularizer))?;
+                let swept = state.admm.sweep(problem, team, arrays, (epsilon, regularizer));
+                let Some(apart) = team.salvage(swept)? else {
+                    return checked.ok_or(Error::ABANDONED);
+                };
                 iterations += 1;
                 simd::active().blend(
                     &mut state.mean_shifts,
@@ -242,6 +249,10 @@ impl Algorithm for Badmm {
                     1.0 / (iterations - first) as f64,
                 );
                 stop = team.step(iterations, limit, (apart / mass).sqrt());
+            }
+            // A check takes many passes, and would overwrite the last.
+            if let Some((status, last)) = stop.filter(|stop| stop.is_interruption()).zip(checked) {
+                return Ok(Summary { status, ..last });
             }
             let projected = state.project(problem, team)?;
             let [value, extra] = state.price(problem, team, regularizer)?;
@@ -255,7 +266,6 @@ impl Algorithm for Badmm {
             let gap = value + extra - state.bound.find(problem, team, regularizer)?;
             let is_solved = projected.status == Status::Solved
                 && gap <= state.bound.allowed_gap(value + extra, call.options.tolerance);
-            let Some(status) = is_solved.then_some(Status::Solved).or(stop) else { continue };
             // From the KL to a b' over the mass, to that to a b'.
             let entropy =
                 if self.regularizer == Regularizer::Entropic { self.regularization } else { 0.0 };
@@ -263,17 +273,26 @@ impl Algorithm for Badmm {
             f.iter_mut()
                 .chain(&mut **g)
                 .for_each(|potential| *potential -= 0.5 * entropy * mass.ln());
-            return Ok(Summary {
-                status,
+            let summary = Summary {
                 value,
                 iterations,
                 transport_cost: Some(value),
                 regularized_value: Some(value + extra + entropy * mass * (mass - 1.0 - mass.ln())),
                 marginal_error: projected.marginal_error,
                 duality_gap: Some(gap),
-                epsilon: Some(epsilon),
+                epsilon: Some(first_epsilon),
                 ..Summary::default()
-            });
+            };
+            match is_solved.then_some(Status::Solved).or(stop) {
+                Some(status) => return Ok(Summary { status, ..summary }),
+                None => checked = Some(summary),
+            }
+            // A sweep moves a potential by about the penalty, and an outlier's has far to go.
+            let far = gap / mass;
+            if self.epsilon.absolute.is_none() && far > epsilon && far.is_finite() {
+                let factor = std::mem::replace(&mut epsilon, far) / far;
+                team.in_runs(&mut state.duals, |_, run| run.iter_mut().for_each(|x| *x *= factor))?;
+            }
         }
     }
 
@@ -297,7 +316,7 @@ impl Algorithm for Badmm {
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
         let mut problem = space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
-        problem.mean_excess(call.team, space.state.by_row.each_mut().map(|row| &mut **row))
+        space.scale.of(&mut problem, call.team)
     }
 
     epsilon_hooks!(epsilon);

@@ -70,7 +70,7 @@ impl Cholesky {
         rows: &[f64],
         Point { columns, wanted, give, .. }: Point<'_>,
         damping: f64,
-    ) {
+    ) -> Result<()> {
         let Self { largest, graph, star, position, order, multipliers, ends, .. } = self;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         for j in 0..order.len() {
@@ -107,7 +107,7 @@ impl Cholesky {
         let mut used = 0;
         for (node, end) in ends.iter_mut().enumerate() {
             if node % 4096 == 0 {
-                team.poll();
+                team.proceed()?;
             }
             let count = graph.take_star(node, star, position);
             let (star, ground) = (&mut star[..count], graph.ground[node]);
@@ -123,6 +123,7 @@ impl Cholesky {
             }
             (graph.ground[node], *end) = (pivot, used);
         }
+        Ok(())
     }
 
     /// Multiplies `x` by the inverse of the factored matrix.

@@ -1,10 +1,10 @@
 //! The method `conditional` (Zheng and Zhou): two one-sided plans, each a softmax of similarities.
 
 use crate::geometry::{
-    Balance, Clouds, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
+    Balance, Clouds, CostScale, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
 };
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Result, Room, Team, sum, view};
+use crate::runtime::{Buffer, Error, Result, Room, Team, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Epsilon, Input, Method, Options, Parts, Summary,
@@ -48,6 +48,7 @@ pub struct Workspace {
     pulls: Buffer<f64>,
     sides: [Softmax; 2],
     rows: [Buffer<f64>; 3],
+    scale: CostScale,
 }
 
 impl Workspace {
@@ -65,13 +66,12 @@ impl Workspace {
         }
         let [Some(source), Some(target)] = call.inputs.sides().map(|side| side.features) else {
             let costs = &*self.plan;
-            call.team.in_runs(&mut self.pulls, |first, run| {
+            return call.team.in_runs(&mut self.pulls, |first, run| {
                 run.copy_from_slice(&costs[first..][..run.len()])
             });
-            return Ok(());
         };
         self.features.load_named([source, target], [&"source.features", &"target.features"])?;
-        self.features.fill_all(call.team, &mut self.pulls, m);
+        self.features.fill_all(call.team, &mut self.pulls, m)?;
         if simd::active().span(&self.pulls).1 > 1e300 {
             return Err(Error::Range(text!(
                 "the distances between the features overflow; scale them down"
@@ -80,18 +80,13 @@ impl Workspace {
         Ok(())
     }
 
-    fn mean_excess(&self, team: Team<'_>) -> f64 {
-        let (simd, weights) = (simd::active(), &self.problem.weights);
-        let rows = self.pulls.chunks(weights.b.len()).zip(&*weights.a);
-        or_one(sum(rows.map(|(row, a)| {
-            team.poll();
-            a / weights.mass
-                * simd.weighted_excess(row, simd.span(row).0, &weights.b, 1.0 / weights.mass).0
-        })))
+    fn scale(&mut self) -> f64 {
+        let (a, b) = (&*self.problem.weights.a, &*self.problem.weights.b);
+        or_one(self.scale.of_entries([a, b], |i, j| self.pulls[i * b.len() + j]))
     }
 
     /// The first pass finds the softmaxes, and the second their plans and derivatives.
-    fn pass(&mut self, epsilon: f64, is_first: bool, team: Team<'_>) {
+    fn pass(&mut self, epsilon: f64, is_first: bool, team: Team<'_>) -> Result<()> {
         let Self {
             problem,
             features,
@@ -99,13 +94,14 @@ impl Workspace {
             pulls,
             sides: [rows, columns],
             rows: [forward, backward, spare],
+            ..
         } = self;
         let (simd, a, b, rate) =
             (simd::active(), &*problem.weights.a, &*problem.weights.b, 1.0 / epsilon);
         for (i, (costs, gaps)) in
             plan.chunks_mut(b.len()).zip(pulls.chunks_mut(b.len())).enumerate()
         {
-            team.poll();
+            team.proceed()?;
             // A point without weight may lie far nearer than any that has some.
             for (out, (gap, least)) in spare.iter_mut().zip(gaps.iter().zip(&*columns.least)) {
                 *out = (gap - least).max(-300.0 * epsilon);
@@ -142,6 +138,7 @@ impl Workspace {
             }
             rows.slopes[i] = own_slope;
         }
+        Ok(())
     }
 }
 
@@ -202,19 +199,19 @@ impl Algorithm for Conditional {
         {
             room.fit_each([least, totals, costs, slopes], len)?;
         }
+        space.scale.fit(room, shape)?;
         room.fit_each(space.rows.each_mut(), shape.m)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         space.load(call)?;
-        let (simd, epsilon) =
-            (simd::active(), self.epsilon.resolve(|| Ok(space.mean_excess(call.team)))?);
+        let (simd, epsilon) = (simd::active(), self.epsilon.resolve(|| Ok(space.scale()))?);
         let (weights, [rows, columns]) = (&space.problem.weights, &mut space.sides);
         columns.least.fill(f64::INFINITY);
         for ((gaps, least), &a) in
             space.pulls.chunks(call.shape.m).zip(&mut *rows.least).zip(&*weights.a)
         {
-            call.team.poll();
+            call.team.proceed()?;
             *least = gaps.iter().zip(&*weights.b).fold(f64::INFINITY, |least, (&gap, &b)| {
                 if b > 0.0 { simd::lesser(least, gap) } else { least }
             });
@@ -224,7 +221,7 @@ impl Algorithm for Conditional {
         }
         columns.totals.fill(0.0);
         columns.costs.fill(0.0);
-        space.pass(epsilon, true, call.team);
+        space.pass(epsilon, true, call.team)?;
         let least = 1e-300 * space.problem.weights.mass;
         if space.sides.iter().any(|side| simd.span(&side.totals).0 < least) {
             return Err(Error::Range(text!(
@@ -236,7 +233,7 @@ impl Algorithm for Conditional {
             *cost /= total;
             *slope = 0.5 * *cost;
         }
-        space.pass(epsilon, false, call.team);
+        space.pass(epsilon, false, call.team)?;
         let (weights, [rows, columns]) = (&space.problem.weights, &mut space.sides);
         let halves = [(&rows.costs, &weights.a), (&columns.costs, &weights.b)]
             .map(|(costs, weights)| 0.5 * simd.dot(costs, weights));
@@ -263,7 +260,7 @@ impl Algorithm for Conditional {
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        space.load(call).map(|()| space.mean_excess(call.team))
+        space.load(call).map(|()| space.scale())
     }
 
     epsilon_hooks!(epsilon);
@@ -300,7 +297,7 @@ impl Derivatives for Workspace {
             Input::Features => (&self.pulls, &self.features),
             _ => (if self.features.d > 0 { &self.plan } else { &self.pulls }, &self.problem.clouds),
         };
-        Stored::Dense(view(factors, n, m)).add_pull(clouds, side, team, out);
+        Stored::Dense(view(factors, n, m)).add_pull(clouds, side, team, out)?;
         Ok(())
     }
 }

@@ -155,6 +155,10 @@ impl Algorithm for SinkhornDivergence {
         slopes.iter_mut().chain(pulls.iter_mut().flatten()).for_each(|sums| sums.fill(0.0));
         let ranks = call.inputs.source.part.ranks;
         let is_warm = matches!(call.start, Start::Warm);
+        terms
+            .iter_mut()
+            .zip(TERMS)
+            .for_each(|(term, (sides, _))| term.own.is_mirrored = sides[0] == sides[1]);
         solve_small(&method, terms, &Call { options, ..*call }, |k| {
             let [source, target] = TERMS[k].0.map(|side| measures[side]);
             (Inputs { source, target, cost: None }, start_from(is_warm, &potentials[k]))
@@ -169,7 +173,7 @@ impl Algorithm for SinkhornDivergence {
                 cost: None,
             };
             let (shape, start) = (inputs.shape()?, start_from(is_warm, potential));
-            sinkhorn.is_mirrored = ranks.exist() && sides[0] == sides[1];
+            sinkhorn.is_mirrored = sides[0] == sides[1];
             let (own, sinkhorn) = term.solve(
                 &method,
                 (sinkhorn, *threads),
@@ -267,8 +271,8 @@ impl Derivatives for Workspace {
             out += view(&pulls[side], out.nrows(), out.ncols());
         } else {
             // A cloud's own plan is symmetric, so its two half pulls make one.
-            self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut());
-            self.terms[0].add_pull((side, 1.0), team, out.as_mut());
+            self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut())?;
+            self.terms[0].add_pull((side, 1.0), team, out.as_mut())?;
         }
         out *= faer::Scale(self.mass);
         Ok(())

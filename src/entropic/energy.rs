@@ -193,7 +193,7 @@ impl Derivatives for Workspace {
                     (end, factor),
                     team,
                     out.as_mut().subrows_mut(rows.start, rows.len()),
-                );
+                )?;
             }
         }
         out *= faer::Scale(self.balance.mass);

@@ -49,7 +49,7 @@ impl Scaling<'_, '_> {
             give: &relaxed.give,
             ranks: Default::default(),
         };
-        cholesky.factor(self.team, row_work, at, damping);
+        cholesky.factor(self.team, row_work, at, damping)?;
         Ok(())
     }
 
@@ -111,7 +111,7 @@ impl Scaling<'_, '_> {
                     keep(row, lists.row(k), &mut scratch);
                 }
             },
-        );
+        )?;
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 impl Scaling<'_, '_> {
     /// Finds the row and column sums from the offsets, if there is such a pass for this cost.
     pub(super) fn pass_without_cost(&mut self) -> Result<bool> {
-        Ok(self.pass_by_soft_minima()? || (self.is_fused && self.pass_by_points()))
+        Ok(self.pass_by_soft_minima()? || (self.is_fused && self.pass_by_points()?))
     }
 
     fn pass_by_soft_minima(&mut self) -> Result<bool> {
@@ -36,11 +36,11 @@ impl Scaling<'_, '_> {
         Ok(true)
     }
 
-    fn pass_by_points(&mut self) -> bool {
+    fn pass_by_points(&mut self) -> Result<bool> {
         let Some(clouds) =
             self.problem.safe_clouds().filter(|clouds| clouds.ground == Ground::SQUARED)
         else {
-            return false;
+            return Ok(false);
         };
         let ScalingSpace { a, b, offsets, columns, least, sums, .. } = &mut *self.space;
         let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
@@ -69,11 +69,12 @@ impl Scaling<'_, '_> {
                 totals.fill(0.0);
                 band.sweep(Rounded::NEAR, entries, |group, rows, entries| {
                     rounded.pass(group, rows, entries, totals)
-                });
+                })?;
                 Rounded::add_totals(totals, scratch.totals);
+                Ok(())
             },
-        );
-        true
+        )?;
+        Ok(true)
     }
 }
 
@@ -97,21 +98,21 @@ impl Band<'_> {
         near: f64,
         entries: &mut [T],
         mut pass: impl FnMut([usize; TOGETHER], [Group; 2], &mut [T]) -> [Group; 2],
-    ) {
+    ) -> Result<()> {
         let Self { team, rows, least, sums, masses, rate } = self;
         let mut live = rows.clone().filter(|&i| masses.weights[i] > 0.0);
         let mut factors = [0.0; TOGETHER];
         sums.fill(0.0);
         bytemuck::fill_zeroes(entries);
         loop {
-            team.poll();
+            team.proceed()?;
             // A short group is filled up with a row whose factor stays zero.
             let members = [(); TOGETHER].map(|()| live.next());
             let group = members.map(|i| i.or(members[0]).unwrap_or(rows.start));
             let mut shifts = group.map(|i| least[i - rows.start]);
             let [mut found, minima] = pass(group, [shifts, std::mem::take(&mut factors)], entries);
             if members[0].is_none() {
-                return;
+                return Ok(());
             } else if (0..TOGETHER).any(|r| (minima[r] - shifts[r]).abs() * rate > near) {
                 shifts = minima;
                 bytemuck::fill_zeroes(entries);

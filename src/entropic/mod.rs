@@ -10,6 +10,7 @@ mod conditional;
 mod divergence;
 mod energy;
 mod hessian;
+mod iterate;
 mod matrix_free;
 mod proximal;
 mod relaxed;

@@ -9,7 +9,8 @@ use crate::geometry::{Inputs, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
 use crate::runtime::{Result, Room, Status};
 use crate::solver::{
-    Algorithm, Call, Linear, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// The marginal error of the plans on the way, and of the one that is returned.
@@ -88,7 +89,12 @@ impl Algorithm for Proximal {
             let problem =
                 &mut sinkhorn.problem.load(&call.inputs, call.shape, call.options.normalize)?;
             let value = found.transport_cost.unwrap_or(f64::NAN);
-            let gap = value - bound.find(problem, call.team, (Regularizer::None, 0.0))?;
+            let lower = bound.find(problem, call.team, (Regularizer::None, 0.0));
+            let Some(gap) = call.team.salvage(lower)?.map(|lower| value - lower) else {
+                let (iterations, epsilon) = (iterations + found.iterations, Some(epsilon));
+                let (finished, duality_gap) = (Finished::Plan, None);
+                return Ok(Summary { finished, value, iterations, epsilon, duality_gap, ..found });
+            };
             let allowed = bound.allowed_gap(value, call.options.tolerance);
             // Each round counts, so that the limit ends even those that need no sweep.
             (iterations, start) = ((iterations + found.iterations.max(1)).min(limit), Start::Warm);

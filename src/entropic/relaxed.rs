@@ -24,7 +24,7 @@ const SHUT: f64 = 100.0;
 #[derive(Default)]
 pub struct RelaxedSpace {
     /// ln(weight / prior) of each column.
-    lags: Buffer<f64>,
+    pub lags: Buffer<f64>,
     pub give: Buffer<f64>,
     potentials: Buffer<f64>,
     order: Buffer<u32>,

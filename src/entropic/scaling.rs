@@ -2,6 +2,7 @@
 
 use super::ascent::{Ascent, Point, Verdict};
 use super::cholesky::Cholesky;
+use super::iterate::Iterate;
 use super::relaxed::RelaxedSpace;
 use super::rounded::Rounded;
 use super::spread::Wide;
@@ -21,6 +22,8 @@ pub(super) const ABSORB: f64 = 20.0;
 /// If this many steps cut the error by less than `GOOD_PROGRESS`, the Hessian is factored.
 const WINDOW: u64 = 8;
 const GOOD_PROGRESS: f64 = 0.2;
+/// If they cut it by less than this, stochastic steps give way to those of the whole cost.
+const SAMPLED_PROGRESS: f64 = 0.5;
 /// On a grid, a factor costs a step for each so many points.
 const GRID_POINTS: u64 = 64;
 /// A prior is moved each time the error has fallen by this factor.
@@ -35,6 +38,11 @@ const PATIENCE_AT_ROUNDING: u64 = 20;
 /// If it goes this far and the error has not halved, it has a long way to go: cooling by one stage
 /// alone can pull a light group half as far.
 const DRIFT: f64 = 150.0;
+/// So has a prior that moves this often without cutting the error by a tenth.
+const IDLE_MOVES: u32 = 32;
+/// In one process, a measure against itself takes this many symmetric steps at each epsilon. They
+/// settle the points that are tied to no others, which later steps could not tell from settled.
+const MIRRORED: u64 = 2;
 
 #[derive(Default)]
 pub struct ScalingSpace {
@@ -78,10 +86,6 @@ impl ScalingSpace {
         };
         (&mut self.ascent, &mut self.x, at)
     }
-
-    pub fn spare_rows(&mut self) -> [&mut [f64]; 2] {
-        [&mut self.least, &mut self.sums]
-    }
 }
 
 /// When `converge` returns.
@@ -109,6 +113,8 @@ pub struct Scaling<'a, 'p> {
     /// Without these, that pass is always in f64.
     pub(super) rounded: Option<&'a mut Rounded>,
     pub(super) cholesky: Option<&'a mut Cholesky>,
+    /// Present if a pass may be abandoned.
+    pub(super) last_whole: Option<&'a mut Iterate>,
     /// If there is one, it takes the steps.
     pub(super) sampler: Option<&'a mut Sampler>,
     /// Of the rows and the columns, unless both have fixed sums.
@@ -116,6 +122,8 @@ pub struct Scaling<'a, 'p> {
     pub(super) has_prior: bool,
     /// Whether it takes symmetric steps, which only suit a measure against itself.
     pub(super) is_mirrored: bool,
+    /// Whether it is a term of a sum, which is of no use at another epsilon.
+    pub(super) is_term: bool,
     pub(super) row_dual: f64,
     pub(super) epsilon: f64,
     /// Set once the kernel is the plan to be returned.
@@ -152,10 +160,12 @@ impl<'a, 'p> Scaling<'a, 'p> {
             is_fused: false,
             rounded: None,
             cholesky: None,
+            last_whole: None,
             sampler: None,
             tilts: None,
             has_prior: false,
             is_mirrored: false,
+            is_term: false,
             row_dual: 0.0,
             epsilon: 0.0,
             is_final: false,
@@ -203,11 +213,15 @@ impl<'a, 'p> Scaling<'a, 'p> {
         let mut window_error = if self.needs_newton { 0.0 } else { f64::INFINITY };
         let (mut factored, mut is_wide) = (false, false);
         let (mut plateau, mut gain) = (self.error, 0.0);
-        let mut prior_error = f64::INFINITY;
+        let (mut prior_error, mut idle_moves) = (f64::INFINITY, (f64::INFINITY, 0));
         loop {
+            self.remember();
             if self.has_prior && self.error <= goal.error.max(PRIOR_PROGRESS * prior_error) {
                 self.move_prior()?;
                 (prior_error, plateau, gain) = (self.error, self.error, 0.0);
+                let has_fallen = self.error < 0.9 * idle_moves.0;
+                idle_moves =
+                    if has_fallen { (self.error, 0) } else { (idle_moves.0, idle_moves.1 + 1) };
             }
             if self.error <= goal.error {
                 return self.check_empty(goal.feasibility).map(|()| None);
@@ -215,10 +229,12 @@ impl<'a, 'p> Scaling<'a, 'p> {
             let steps = self.iterations - first;
             let patience = if best < 1e-14 { PATIENCE_AT_ROUNDING } else { PATIENCE };
             let stop = self.team.step(self.iterations, goal.iteration_limit, self.error);
-            self.is_drifting = gain > DRIFT * plateau.max(1e-12);
+            self.is_drifting = gain > DRIFT * plateau.max(1e-12)
+                || (idle_moves.1 > IDLE_MOVES && self.error > 1e-12);
             let stalled = self.is_drifting || self.iterations - best_at > patience;
             let stop = stop.or(stalled.then_some(Status::Stalled));
-            if stop.is_some() || (steps >= WINDOW && steps.is_power_of_two()) {
+            let is_due = steps >= WINDOW && steps.is_power_of_two();
+            if stop.map_or(is_due, |status| !status.is_interruption()) {
                 self.check_feasibility(goal.feasibility)?;
             }
             if stop.is_some() {
@@ -236,7 +252,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 0..=LONG_RUN => WINDOW,
                 _ => 4 * WINDOW,
             };
-            if steps.is_multiple_of(window) && self.cholesky.is_some() {
+            if steps.is_multiple_of(window) && self.sampler.is_some() {
+                // Small batches cannot move groups of points that are far apart.
+                self.sampler.take_if(|_| self.error > SAMPLED_PROGRESS * window_error);
+                window_error = self.error;
+            } else if steps.is_multiple_of(window) && self.cholesky.is_some() {
                 let is_slow = self.error > GOOD_PROGRESS * window_error;
                 is_wide =
                     steps < LONG_RUN && (is_wide || (is_slow && !factored && self.is_wide()?));
@@ -248,7 +268,9 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 window_error = self.error;
             }
             let before = self.dual;
-            self.step(factored)?;
+            let is_mirrored =
+                self.is_mirrored && (steps < MIRRORED || self.problem.ranks()[0].exist());
+            self.step(factored, is_mirrored)?;
             gain += self.dual - before;
             if self.error < 0.5 * plateau {
                 (plateau, gain) = (self.error, 0.0);
@@ -267,11 +289,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
         if is_short { self.check_feasibility(tolerance) } else { Ok(()) }
     }
 
-    fn step(&mut self, factored: bool) -> Result<()> {
+    fn step(&mut self, factored: bool, is_mirrored: bool) -> Result<()> {
         self.iterations += 1;
         if self.sampler.is_some() {
             return self.sample_steps();
-        } else if self.is_mirrored {
+        } else if is_mirrored {
             return self.mirror_step();
         }
         let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());

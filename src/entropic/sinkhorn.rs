@@ -2,8 +2,8 @@
 
 use super::solve::Workspace;
 use super::tilt::Marginal;
-use crate::geometry::{Inputs, Shape, Totals, check_mass};
-use crate::runtime::{Error, Limits, Result, Room};
+use crate::geometry::{CostScale, Inputs, Problem, Shape, Totals, check_mass};
+use crate::runtime::{Error, Limits, Result, Room, Team};
 use crate::solver::{
     Algorithm, Call, Epsilon, Method, Options, Parts, Spreading, Summary, epsilon_builders,
     epsilon_hooks,
@@ -74,6 +74,16 @@ impl Sinkhorn {
 
     pub(crate) fn is_unbalanced(&self) -> bool {
         self.source_penalty.min(self.target_penalty).is_finite()
+    }
+
+    /// What `relative_epsilon` multiplies. Past a penalty, the entropy would decide how much mass moves.
+    pub(crate) fn scale(
+        &self,
+        space: &mut CostScale,
+        problem: &mut Problem<'_>,
+        team: Team<'_>,
+    ) -> Result<f64> {
+        Ok(space.of(problem, team)?.min(self.source_penalty).min(self.target_penalty))
     }
 
     pub(crate) fn totals(&self) -> Totals {

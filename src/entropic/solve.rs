@@ -3,16 +3,17 @@
 
 use super::anneal::{cool, start_cold, try_start};
 use super::cholesky::Cholesky;
+use super::iterate::Iterate;
 use super::rounded::Rounded;
 use super::spread::Puller;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
 use crate::geometry::{
-    Ground, Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals,
+    CostScale, Ground, Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals,
 };
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
-use crate::runtime::{Buffer, Result, Room, Status, Team, lock, sum};
-use crate::solver::{Call, Linear, Options, Summary};
+use crate::runtime::{Buffer, Error, Result, Room, Status, Team, lock, sum};
+use crate::solver::{Call, Finished, Linear, Options, Summary};
 use faer::MatMut;
 use std::sync::{Mutex, PoisonError};
 
@@ -43,7 +44,7 @@ struct Route {
     is_ring: bool,
     may_round: bool,
     /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
-    reserved: Option<(f64, bool, bool)>,
+    reserved: Option<(Option<f64>, bool, bool)>,
 }
 
 #[derive(Default)]
@@ -51,9 +52,13 @@ pub struct Workspace {
     pub(crate) problem: ProblemSpace,
     potentials: Potentials,
     scaling: ScalingSpace,
+    scale: CostScale,
+    last_whole: Iterate,
     route: Route,
     /// As `Scaling::is_mirrored`.
     pub(super) is_mirrored: bool,
+    /// As `Scaling::is_term`.
+    pub(super) is_term: bool,
     kernel: ScaledKernel,
     /// Those of a small problem on wide points.
     costs: Buffer<f64>,
@@ -67,6 +72,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// It is the plan, unless a pass of the last solve was abandoned.
     pub fn kernel(&self) -> &ScaledKernel {
         &self.kernel
     }
@@ -75,6 +81,7 @@ impl Workspace {
         [&self.potentials.f, &self.potentials.g]
     }
 
+    /// A kernel that cannot be had, or that leaves no room for the rest, means matrix-free.
     pub(super) fn fit(
         &mut self,
         method: &Sinkhorn,
@@ -83,7 +90,31 @@ impl Workspace {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let (is_single, limit) = (method.precision == Precision::Single, options.pair_bytes());
+        let (limit, before) = (options.pair_bytes(), room.clone());
+        // Ranks must all take one route, and a caller that sets no limit at all reads the kernel.
+        // Where a small one cannot be had, little else can, and a given cost would lose its plan.
+        let has_choice = shape.spread.is_none()
+            && shape.nonzeros.is_none()
+            && limit.is_finite()
+            && shape.entries() > WORTH_SINGLE;
+        match self.fit_within(method, room, (shape, limit), options, threads) {
+            Err(Error::OutOfMemory { .. }) if has_choice && self.route.is_stored => {
+                (self.kernel, *room) = (ScaledKernel::default(), before);
+                self.fit_within(method, room, (shape, 0.0), options, threads)
+            }
+            fitted => fitted,
+        }
+    }
+
+    fn fit_within(
+        &mut self,
+        method: &Sinkhorn,
+        room: &mut Room,
+        (shape, limit): (Shape, f64),
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let is_single = method.precision == Precision::Single;
         // Every rank takes the route of the one with the most rows.
         let pairs = shape.spread.map_or(shape.entries(), |Spread { largest, whole, .. }| {
             largest[0].saturating_mul(whole[1])
@@ -94,7 +125,8 @@ impl Workspace {
             Some(_) => is_past_limit || shape.entries() > WORTH_AXES,
             None => is_past_limit && pairs as f64 <= MAX_PAIRS,
         };
-        let (route, kind) = (&mut self.route, Some((limit, shape.d > 0, grid.is_some())));
+        let (route, kind) =
+            (&mut self.route, Some((options.memory_limit, shape.d > 0, grid.is_some())));
         if room.is_reserving {
             route.reserved = kind.filter(|_| is_large);
         }
@@ -136,15 +168,16 @@ impl Workspace {
         self.potentials.fit(room, shape)?;
         self.scaling.fit(room, shape)?;
         self.scaling.relaxed.fit(room, (method.totals() == Totals::Free).then_some(shape))?;
+        self.scale.fit(room, shape)?;
+        self.last_whole.fit(room, shape)?;
         self.gibbs.fit(room, shape)?;
         room.fit(&mut self.slopes[0], shape.n)?;
         room.fit(&mut self.slopes[1], shape.m)
     }
 
     pub(super) fn cost_scale(&mut self, method: &Sinkhorn, call: &Call<'_>) -> Result<f64> {
-        let axes = &mut *lock(&self.axes);
-        load(&mut self.problem, self.route.by_axes.then_some(axes), method, call)?
-            .mean_excess(call.team, self.scaling.spare_rows())
+        let problem = &mut load(&mut self.problem, None, method, call)?;
+        method.scale(&mut self.scale, problem, call.team)
     }
 
     pub(super) fn solve(
@@ -157,6 +190,8 @@ impl Workspace {
             problem,
             potentials,
             scaling,
+            scale,
+            last_whole,
             route,
             kernel,
             costs,
@@ -173,12 +208,14 @@ impl Workspace {
             (&mut *lock(axes), ring.get_mut().unwrap_or_else(PoisonError::into_inner));
         let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
         if route.is_stored && costs.len() == call.shape.entries() {
-            problem.keep_cost(team, costs);
+            problem.keep_cost(team, costs)?;
         }
         let ring_bound = route.is_ring.then(|| ring.load(&call.inputs)).transpose()?;
         problem.ring = ring_bound.map(|_| ring);
         let marginals = method.marginals(problem.totals)?;
-        let epsilon = method.epsilon.resolve(|| problem.mean_excess(team, scaling.spare_rows()))?;
+        let epsilon = method.epsilon.resolve(|| method.scale(scale, problem, team))?;
+        // A rank's own pairs say little about those of a ring.
+        let ring_excess = route.is_ring.then(|| scale.of(problem, team)).transpose()?;
         let rounds_well =
             |bound: f64| f64::EPSILON * bound / epsilon <= ROUNDING * tolerance.max(1e-9);
         let is_quick = !route.is_stored
@@ -208,8 +245,8 @@ impl Workspace {
         let mut scaling = Scaling::new(problem, potentials, scaling, team);
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
         scaling.is_mirrored = self.is_mirrored && marginals.is_none();
-        scaling.has_prior = method.mass.is_some();
-        scaling.cholesky = (route.has_factor && sampler.is_none()).then_some(cholesky);
+        (scaling.has_prior, scaling.is_term) = (method.mass.is_some(), self.is_term);
+        scaling.cholesky = route.has_factor.then_some(cholesky);
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
         (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);
@@ -218,30 +255,43 @@ impl Workspace {
 
         let iteration_limit = call.options.iteration_limit::<Sinkhorn>();
         let goal = |error| Goal { error, iteration_limit, feasibility: tolerance };
-        let warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
-        let stage = if warm_started { 0 } else { start_cold(&mut scaling, epsilon)? };
-        cool(&mut scaling, epsilon, stage, goal(rough))?;
-
-        scaling.leave();
-        scaling.wake_dormant()?;
-        (scaling.is_final, scaling.is_single) = (true, ends_in_single);
-        if scaling.epsilon == epsilon { scaling.rebuild() } else { scaling.begin(epsilon) }?;
-        let status = cool(&mut scaling, epsilon, 0, goal(tolerance))?.unwrap_or(Status::Solved);
+        scaling.last_whole = last_whole.begin(call.shape, team);
+        let mut warm_started = false;
+        let mut descend = || {
+            warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
+            let stage =
+                if warm_started { 0 } else { start_cold(&mut scaling, epsilon, ring_excess)? };
+            let stop = cool(&mut scaling, epsilon, stage, goal(rough))?;
+            if stop.is_some_and(Status::is_interruption) {
+                return Ok(stop);
+            }
+            scaling.leave();
+            scaling.wake_dormant()?;
+            (scaling.is_final, scaling.is_single) = (true, ends_in_single);
+            if scaling.epsilon == epsilon { scaling.rebuild() } else { scaling.begin(epsilon) }?;
+            cool(&mut scaling, epsilon, 0, goal(tolerance))
+        };
+        let stop = match team.salvage(descend())? {
+            Some(stop) => stop,
+            None => scaling.restore().map(|()| team.poll())?,
+        };
+        route.is_stored = scaling.stored.is_some();
 
         let mass = scaling.tilts.map_or(scaling.problem.mass, |tilts| scaling.best_mass(tilts).0);
-        let transport_cost = Some(scaling.publish(mass, gibbs)?);
+        let transport_cost = team.salvage(scaling.publish(mass, gibbs))?;
         let values = match scaling.tilts {
-            Some(tilts) => scaling.conclude_relaxed(tilts, slopes)?,
-            None => scaling.conclude(slopes)?,
+            Some(tilts) => team.salvage(scaling.conclude_relaxed(tilts, slopes))?,
+            None => Some(scaling.conclude(slopes)?),
         };
+        let values = values.unwrap_or(Summary::unfinished(Finished::Plan));
         Ok(Summary {
-            status,
+            status: stop.unwrap_or_default(),
             warm_started,
             transport_cost,
             mass: Some(mass),
             iterations: scaling.iterations,
             marginal_error: Some(scaling.error),
-            epsilon: Some(epsilon),
+            epsilon: Some(scaling.epsilon),
             ..values
         })
     }
@@ -299,7 +349,11 @@ impl Scaling<'_, '_> {
         self.absorb();
         let Self { problem, potentials, space, team, epsilon, .. } = self;
         let (mass, epsilon) = (problem.mass, *epsilon);
-        potentials.finish(problem, *team, epsilon)?;
+        // Only the points without weight take a pass, and the plan is the same whatever they get.
+        if team.salvage(potentials.extend(problem, *team, epsilon))?.is_none() {
+            potentials.zero_unknown();
+        }
+        potentials.centre(problem);
         let excess = space.columns.iter().zip(&*space.b).zip(&*potentials.g);
         let duality_gap =
             Some(mass * problem.ranks()[1].total(sum(excess.map(|((c, b), g)| (c - b) * g))));

@@ -69,13 +69,14 @@ impl Scaling<'_, '_> {
             })
         })?;
         sums.fill(0.0);
-        self.sweep_wide::<T>();
-        Ok(())
+        self.sweep_wide::<T>()
     }
 
     /// The scalings and the column sums are whole for its length; no point is.
-    pub(super) fn sweep_wide<T: Real>(&mut self) {
-        let (Some(kernel), Some(ring)) = (&mut self.stored, &self.problem.ring) else { return };
+    pub(super) fn sweep_wide<T: Real>(&mut self) -> Result<()> {
+        let (Some(kernel), Some(ring)) = (&mut self.stored, &self.problem.ring) else {
+            return Ok(());
+        };
         let ScalingSpace { a, x, columns, least, sums, wide, .. } = &mut *self.space;
         let (ranks, m) = (self.team.ranks(), kernel.v.len());
         let own = ring.circuit.own(1, ranks.own());
@@ -91,14 +92,15 @@ impl Scaling<'_, '_> {
             (bands, m, ranks),
             bands.split(sums),
             Combine::Sum(&mut wide.columns),
-            |team, rows, sums, _, scratch| {
-                team.poll();
+            |_, rows, sums, _, scratch| {
                 let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
                 masses.scale_band((band, rows), &kernel.v, least, sums, scratch.totals);
+                Ok(())
             },
-        );
+        )?;
         columns.fill(0.0);
         columns.iter_mut().zip(own).for_each(|(out, j)| *out = wide.columns[j] * kernel.v[j]);
+        Ok(())
     }
 }
 
@@ -148,8 +150,7 @@ impl Puller {
                     0,
                     team,
                     out.as_mut(),
-                );
-                Ok(())
+                )
             },
         )
     }

@@ -89,7 +89,7 @@ impl Scaling<'_, '_> {
             })?;
             if read < BATCH * m && k + 1 < count {
                 continue;
-            } else if self.team.poll().is_some() {
+            } else if self.team.proceed().map(|()| self.team.poll())?.is_some() {
                 break;
             }
             for (((x, drawn), &b), checked) in
@@ -125,7 +125,7 @@ impl Algorithm for Stochastic {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
-    const MAX_ITERATIONS: u64 = 1000;
+    const MAX_ITERATIONS: u64 = 10_000;
 
     fn tolerance(&self) -> f64 {
         1e-4

@@ -64,6 +64,7 @@ impl Scaling<'_, '_> {
     /// Evaluates the dual from the cost, and stores the kernel if there is room for one, in which
     /// case x must be zero. Each row's minimum is taken out first, so no epsilon overflows.
     pub(super) fn rebuild(&mut self) -> Result<()> {
+        self.last_whole.iter_mut().for_each(|iterate| iterate.has_kernel = false);
         self.evaluate(|scaling| {
             scaling.write_offsets();
             if scaling.stored.is_none() && scaling.pass_without_cost()? {
@@ -80,12 +81,9 @@ impl Scaling<'_, '_> {
         if self.stored.is_none() {
             return self.rebuild();
         }
-        self.evaluate(|scaling| {
-            match scaling.problem.ring {
-                Some(_) => in_stored_type!(scaling.sweep_wide()),
-                None => in_stored_type!(scaling.sweep_in()),
-            }
-            Ok(())
+        self.evaluate(|scaling| match scaling.problem.ring {
+            Some(_) => in_stored_type!(scaling.sweep_wide()),
+            None => in_stored_type!(scaling.sweep_in()),
         })
     }
 
@@ -153,28 +151,35 @@ impl Scaling<'_, '_> {
         Ok(())
     }
 
-    fn sweep_in<T: Real>(&mut self) {
-        let Some(kernel) = &mut self.stored else { return };
+    fn sweep_in<T: Real>(&mut self) -> Result<()> {
+        let Some(kernel) = &mut self.stored else { return Ok(()) };
         let ScalingSpace { a, x, columns, least, sums, .. } = &mut *self.space;
         kernel.v.copy_from_slice(x);
         simd::active().exp(&mut kernel.v);
         let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
         let (kernel, least, m) = (&**kernel, &**least, x.len());
         let (states, pattern) = (self.problem.bands.split(sums), self.problem.pattern());
-        self.problem.each_band(self.team, states, Combine::Sum(columns), |rows, sums, scratch| {
-            let Some(pattern) = pattern else {
-                let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
-                return masses.scale_band((band, rows), &kernel.v, least, sums, scratch.totals);
-            };
-            for (i, sum) in rows.zip(sums) {
-                let entries = || kernel.row::<T>(i).iter().zip(pattern.columns(i));
-                *sum = entries().map(|(&entry, &j)| entry.into() * kernel.v[j as usize]).sum();
-                let factor = masses.factor(i, least[i], *sum);
-                entries()
-                    .for_each(|(&entry, &j)| scratch.totals[j as usize] += factor * entry.into());
-            }
-        });
+        self.problem.each_band(
+            self.team,
+            states,
+            Combine::Sum(columns),
+            |rows, sums, scratch| {
+                let Some(pattern) = pattern else {
+                    let band = &cast_slice::<f64, T>(&kernel.words)[rows.start * m..rows.end * m];
+                    return masses.scale_band((band, rows), &kernel.v, least, sums, scratch.totals);
+                };
+                for (i, sum) in rows.zip(sums) {
+                    let entries = || kernel.row::<T>(i).iter().zip(pattern.columns(i));
+                    *sum = entries().map(|(&entry, &j)| entry.into() * kernel.v[j as usize]).sum();
+                    let factor = masses.factor(i, least[i], *sum);
+                    entries().for_each(|(&entry, &j)| {
+                        scratch.totals[j as usize] += factor * entry.into()
+                    });
+                }
+            },
+        )?;
         columns.iter_mut().zip(&*kernel.v).for_each(|(total, v)| *total *= v);
+        Ok(())
     }
 
     /// Sets the dual, up to a constant, and the marginal error.
@@ -223,7 +228,7 @@ impl Scaling<'_, '_> {
         let plan: [&[f64]; 3] = [&gibbs.factors, &gibbs.least, &gibbs.offsets];
         let own = match (self.transport_cost, &mut self.problem.grid, &mut self.problem.ring) {
             (Some(known), ..) => known * mass,
-            (_, Some((grid, stages)), _) => grid.price(stages, self.team, self.epsilon, plan),
+            (_, Some((grid, stages)), _) => grid.price(stages, self.team, self.epsilon, plan)?,
             (.., Some(ring)) => ring.price(self.team, self.epsilon, plan)?,
             _ => in_stored_type!(self.price_in(&gibbs.factors))?,
         };

@@ -4,8 +4,8 @@
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Clouds, Inputs, Shape, Start};
 use crate::plan::{Gibbs, Implicit, Stored};
-use crate::runtime::{Result, Room, Status, Team};
-use crate::solver::{Algorithm, Call, Linear, Options, Summary};
+use crate::runtime::{Result, Room, Team};
+use crate::solver::{Algorithm, Call, Finished, Linear, Options, Summary};
 use faer::MatMut;
 
 /// The most points a side of a small term. Threads gain little within one.
@@ -14,7 +14,7 @@ const WORTH_THREADS: usize = 1 << 13;
 
 #[derive(Default)]
 pub struct Term {
-    own: SinkhornSpace,
+    pub own: SinkhornSpace,
     /// Of the solve in `own`, if that was the last.
     summary: Option<Summary>,
     /// What the gradients need of a large term, once the next has taken over its kernel.
@@ -50,6 +50,7 @@ pub fn solve_small<'a>(
     let solve = |method: &Sinkhorn, team: Team<'_>, (k, term): (usize, &mut Term)| {
         let (inputs, start) = problem_of(k);
         let shape = Shape { grid: None, ..inputs.shape()? };
+        term.own.is_term = true;
         method.fit(&mut term.own, &mut Room::allocating(), shape, options, 1)?;
         let found = method.solve(&mut term.own, &Call { inputs, shape, options, start, team })?;
         Ok(term.summary.insert(found).epsilon)
@@ -94,6 +95,7 @@ impl Term {
         if let Some(summary) = self.summary {
             return Ok((summary, &self.own));
         }
+        shared.is_term = true;
         method.fit(shared, &mut Room::allocating(), call.shape, call.options, threads)?;
         let summary = method.solve(shared, call)?;
         if call.shape.spread.is_none() {
@@ -104,7 +106,12 @@ impl Term {
     }
 
     /// Adds the derivative by the points of one end, times `factor`, which is a power of 2 or its negative.
-    pub fn add_pull(&self, (end, factor): (usize, f64), team: Team<'_>, mut out: MatMut<'_, f64>) {
+    pub fn add_pull(
+        &self,
+        (end, factor): (usize, f64),
+        team: Team<'_>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
         let (plan, clouds) = match self.summary.and(self.own.plan()) {
             Some(plan) => (plan, &self.own.problem.clouds),
             None => (
@@ -113,15 +120,21 @@ impl Term {
             ),
         };
         out *= faer::Scale(1.0 / factor);
-        plan.add_pull(clouds, end, team, out.as_mut());
+        plan.add_pull(clouds, end, team, out.as_mut())?;
         out *= faer::Scale(factor);
+        Ok(())
     }
 }
 
 /// The summary of a sum: its first status other than `Solved`, and its worst error.
 pub fn add_term(all: &mut Summary, factor: f64, own: &Summary) {
     all.value += factor * own.value;
-    all.status = if all.status == Status::Solved { own.status } else { all.status };
+    all.status = all.status.or(own.status);
+    // Terms that were stopped at different stages have no sum.
+    if own.finished != Finished::All || all.epsilon.is_some_and(|first| Some(first) != own.epsilon)
+    {
+        (all.finished, all.value) = (Finished::Nothing, f64::NAN);
+    }
     all.marginal_error =
         own.marginal_error.map(|error| error.max(all.marginal_error.unwrap_or(0.0)));
     all.iterations += own.iterations;

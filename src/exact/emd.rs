@@ -2,12 +2,12 @@
 
 use super::certificate::certify;
 use super::ladder::Ladder;
-use super::network::{Network, Origin, Whole};
+use super::network::{Network, Origin, Outcome, Whole};
 use super::simplex::Simplex;
 use crate::geometry::{Inputs, Potentials, ProblemSpace, Shape, Start, Totals, too_little_moves};
 use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team};
-use crate::solver::{Algorithm, Call, Linear, Method, Options, Parts, Summary};
+use crate::solver::{Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary};
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,8 +128,13 @@ impl Algorithm for Emd {
         let is_alike = space.ceiling.take().is_some() == self.mass.is_some();
         let start =
             if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
-        let solved =
-            self.solve_padded(space, &Call { shape: self.inner_shape(call.shape), start, ..*call });
+        let call = &Call { shape: self.inner_shape(call.shape), start, ..*call };
+        let mut solved = self.solve_padded(space, call);
+        // Rounding can force a light point onto a huge cost, and an old basis can hold such costs.
+        if solved.as_ref().is_ok_and(|summary| summary.status == Status::Stalled) {
+            space.problem.weights.negligible = 0.5 * f64::EPSILON;
+            solved = self.solve_padded(space, &Call { start: Start::Cold, ..*call });
+        }
         let summary = match solved {
             Ok(summary) if self.mass.is_some() => space.unpad(summary, call.options.tolerance),
             Err(Error::Infeasible(_)) if self.mass.is_some() => return Err(too_little_moves()),
@@ -156,7 +161,7 @@ impl Emd {
         let bound = Ladder::admits(problem);
         let had_basis = std::mem::replace(has_basis, bound.is_none());
         let whole = Whole { problem, potentials, plan };
-        let (stop, bill) = if let Some(bound) = bound {
+        let Outcome { stop, bill, has_potentials } = if let Some(bound) = bound {
             ladder.climb((whole, bound), network, simplex, call)?
         } else {
             let origin = match call.start {
@@ -164,12 +169,23 @@ impl Emd {
                 Start::Warm if had_basis => network.keep_own(),
                 _ => Origin::Guess,
             };
-            let outcome = network.solve(whole, None, origin, simplex, call)?;
-            potentials.extend(problem, team, 0.0)?;
-            outcome
+            let solved = network.solve(whole, None, origin, simplex, call);
+            let outcome = match team.salvage(solved)? {
+                Some(outcome) => outcome,
+                None => {
+                    let bill = network.give_up(Whole { problem, potentials, plan })?;
+                    Outcome { stop: team.poll(), bill, has_potentials: false }
+                }
+            };
+            let has_potentials = outcome.has_potentials
+                && team.salvage(potentials.extend(problem, team, 0.0))?.is_some();
+            Outcome { has_potentials, ..outcome }
         };
         potentials.centre(problem);
-        let summary = certify(problem, plan, bill, potentials, options, missing)?;
+        let mut summary = certify(problem, plan, bill, potentials, options, missing)?;
+        if !has_potentials {
+            (summary.finished, summary.duality_gap) = (Finished::Plan, None);
+        }
         Ok(Summary {
             status: stop.unwrap_or(summary.status),
             iterations: simplex.pivots,

@@ -3,7 +3,7 @@
 //! The value is the squared distance between the covariances' factors, once one is rotated to face
 //! the other. Unlike a difference of traces, that keeps its digits when the Gaussians are close.
 
-use super::moments::Moments;
+use super::moments::{Moments, singular_vectors};
 use crate::geometry::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, sum};
 use crate::runtime::{Decomposer, multiply, multiply_add, view, view_mut};
@@ -48,7 +48,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// Finds both maps, and returns the distance between the covariances.
-    fn align(&mut self) -> Result<f64> {
+    fn align(&mut self, team: Team<'_>) -> Result<f64> {
         let Self { sides, maps, rotation, spare, .. } = self;
         // With no more rows than this, the side of higher rank maps onto all of the other.
         let (d, rank) = (self.gap.len(), sides[0].rank.max(sides[1].rank).max(1));
@@ -56,11 +56,14 @@ impl Workspace {
         let factors = sides.each_ref().map(|side| view(&side.factor[live..], rank, d));
         multiply(view_mut(rotation, rank, rank), 1.0, factors[0], factors[1].transpose());
         let vectors = spare.each_mut().map(|spare| &mut **spare);
-        self.decomposer.singular(
-            view(rotation, rank, rank),
-            &mut self.singular[..rank],
+        let product = (&**rotation, sides.iter().any(|side| side.is_graded));
+        singular_vectors(
+            product,
+            (&mut self.decomposer, &mut self.singular[..rank]),
             vectors,
+            team,
         )?;
+        team.proceed()?;
         let [left, right] = spare.each_ref().map(|vectors| view(vectors, rank, rank));
         multiply(view_mut(rotation, rank, rank), 1.0, left.transpose(), right);
         let (rotation, unit) = (view(rotation, rank, rank), sides[0].scale.max(sides[1].scale));
@@ -163,7 +166,7 @@ impl Algorithm for Gaussian {
             moments.load(measures[side], SIDES[side], team).map(|()| moments.sample.total)
         })?;
         space.balance = Balance::new(totals, call.options.normalize)?;
-        let mut distance = space.align()?;
+        let mut distance = space.align(call.team)?;
         let [source, target] = &space.sides;
         for (k, row) in space.maps[0].chunks(call.shape.d).enumerate() {
             let (origins, dot) =

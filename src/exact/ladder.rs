@@ -91,7 +91,7 @@ impl Ladder {
         let clouds = whole.problem.clouds().expect("it was admitted");
         let weights = [whole.problem.a, whole.problem.b];
         let counts = call.team.both(self.sites.each_mut(), |team, side, sites| {
-            Ok(gather(sites, (clouds, side), weights[side], |weight| weight > 0.0, team))
+            gather(sites, (clouds, side), weights[side], |weight| weight > 0.0, team)
         })?;
         let mut rungs: [Rung; MAX_RUNGS] = std::array::from_fn(|_| counts.map(|count| 0..count));
         let (mut rung, mut origin) = (0, Origin::Cold);
@@ -129,20 +129,21 @@ impl Ladder {
             let rung_whole =
                 Whole { problem, potentials: &mut self.potentials, plan: &mut self.plan };
             if stop.is_some() {
-                break (stop, network.give_up(rung_whole)?);
+                break Outcome { stop, bill: network.give_up(rung_whole)?, has_potentials: true };
             }
-            let outcome = network.solve(rung_whole, Some(near), origin, simplex, call)?;
+            let solved = network.solve(rung_whole, Some(near), origin, simplex, call);
+            let Some(outcome) = call.team.salvage(solved)? else { continue };
             if rung == 0 {
                 break outcome;
             }
-            stop = outcome.0;
+            stop = outcome.stop;
             rung -= 1;
             self.refine([&rungs[rung + 1], &rungs[rung]], clouds.ground.power);
             origin = Origin::Guess;
         };
         network.fit(&mut Room::allocating(), call.shape)?;
-        self.hand_back(whole, counts, call);
-        Ok(outcome)
+        let is_extended = call.team.salvage(self.hand_back(whole, counts, call))?.is_some();
+        Ok(Outcome { has_potentials: outcome.has_potentials && is_extended, ..outcome })
     }
 
     /// The next coarser rung. A side that is much the shorter waits for the other.
@@ -216,7 +217,12 @@ impl Ladder {
 
     /// Gives the plan and the potentials the caller's order, and extends these to the points
     /// without weight as `Potentials::extend` would.
-    fn hand_back(&mut self, whole: Whole<'_, '_>, counts: [usize; 2], call: &Call<'_>) {
+    fn hand_back(
+        &mut self,
+        whole: Whole<'_, '_>,
+        counts: [usize; 2],
+        call: &Call<'_>,
+    ) -> Result<()> {
         let Whole { problem, potentials: Potentials { f, g, .. }, plan } = whole;
         let index = |side: usize, k: u32| self.sites[side][k as usize].index as usize;
         plan.clear();
@@ -232,7 +238,7 @@ impl Ladder {
         for side in [1, 0].into_iter().filter(|&side| counts[side] < weights[side].len()) {
             let (other, sites) = (1 - side, &mut self.sites[1 - side]);
             let count = if side == 0 {
-                gather(sites, (clouds, other), weights[other], |_| true, call.team)
+                gather(sites, (clouds, other), weights[other], |_| true, call.team)?
             } else {
                 counts[other]
             };
@@ -240,14 +246,15 @@ impl Ladder {
                 .iter_mut()
                 .zip(&sites[..count])
                 .for_each(|(out, site)| *out = potentials[other][site.index as usize]);
-            self.boxes.build(call.team, &sites[..count], &known[..count], clouds.ground.power);
+            self.boxes.build(call.team, &sites[..count], &known[..count], clouds.ground.power)?;
             let hunt = &mut Hunt { columns: &mut self.places[0], costs, reduced, spare };
             for k in (0..weights[side].len()).filter(|&k| weights[side][k] == 0.0) {
-                call.team.poll();
+                call.team.proceed()?;
                 potentials[side][k] =
                     self.boxes.search(&Site::new(clouds, side, k, 0.0), (1, f64::MIN), hunt).1;
             }
         }
+        Ok(())
     }
 }
 
@@ -258,13 +265,13 @@ fn gather(
     weights: &[f64],
     is_chosen: fn(f64) -> bool,
     team: Team<'_>,
-) -> usize {
+) -> Result<usize> {
     let chosen = weights.iter().enumerate().filter(|(_, weight)| is_chosen(**weight));
     let count = sites
         .iter_mut()
         .zip(chosen)
         .map(|(out, (k, &weight))| *out = Site::new(clouds, side, k, weight))
         .count();
-    Site::arrange(&mut sites[..count], team);
-    count
+    Site::arrange(&mut sites[..count], team)?;
+    Ok(count)
 }

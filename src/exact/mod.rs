@@ -5,6 +5,7 @@ mod basis;
 mod certificate;
 mod emd;
 mod gaussian;
+mod graded;
 mod ladder;
 mod moments;
 mod network;
@@ -15,4 +16,4 @@ mod start;
 
 pub use emd::{Emd, Workspace as EmdSpace};
 pub use gaussian::{Gaussian, MAX_DIMENSION, size as gaussian_size};
-pub use moments::Moments;
+pub use moments::{Moments, singular_vectors};

@@ -1,5 +1,6 @@
 //! The mean and the covariance of one Gaussian, given or taken from a sample.
 
+use super::graded;
 use crate::geometry::{Layout, Matrix, Measure, Sample};
 use crate::runtime::{Buffer, Error, Result, Room, Team};
 use crate::runtime::{Decomposer, multiply_add, view, view_mut};
@@ -10,6 +11,24 @@ const BLOCK: usize = 256;
 
 /// The asymmetry or negative eigenvalue, relative to the largest, that rounding to f32 can leave.
 const ROUNDING: f64 = 1e-6;
+
+/// Columns whose variances differ by more would lose half the digits of the smaller.
+const GRADED: f64 = 1e8;
+
+/// The singular vectors of a square matrix, by the method that its factors need.
+pub fn singular_vectors(
+    (matrix, is_graded): (&[f64], bool),
+    (decomposer, values): (&mut Decomposer, &mut [f64]),
+    vectors: [&mut [f64]; 2],
+    team: Team<'_>,
+) -> Result<()> {
+    let n = values.len();
+    team.proceed()?;
+    if is_graded {
+        return graded::singular(&matrix[..n * n], vectors, team);
+    }
+    decomposer.singular(view(matrix, n, n), values, vectors)
+}
 
 #[derive(Default)]
 pub struct Moments {
@@ -25,6 +44,8 @@ pub struct Moments {
     pub factor: Buffer<f64>,
     pub variances: Buffer<f64>,
     pub rank: usize,
+    /// Whether the columns are in very different units.
+    pub is_graded: bool,
     covariance: Buffer<f64>,
     block: Buffer<f64>,
     decomposer: Decomposer,
@@ -50,7 +71,13 @@ impl Moments {
             Some(covariance) => self.read_covariance(covariance, side)?,
             None => self.sum_covariance(side, team)?,
         }
-        self.decompose(side)
+        team.proceed()?;
+        self.decompose(side)?;
+        let variances = self.covariance.iter().step_by(self.mean.len() + 1).filter(|&&x| x > 0.0);
+        let (low, high) =
+            variances.fold((f64::MAX, 0.0), |(low, high), &x| (x.min(low), x.max(high)));
+        self.is_graded = high > GRADED * low;
+        if self.is_graded { self.decompose_graded(team) } else { Ok(()) }
     }
 
     fn centre(&mut self) {
@@ -93,7 +120,7 @@ impl Moments {
             }
             let block = view(block, points.len() / d, d);
             multiply_add(view_mut(covariance, d, d), 1.0, block.transpose(), block);
-            team.poll();
+            team.proceed()?;
         }
         Ok(())
     }
@@ -113,6 +140,23 @@ impl Moments {
             (covariance[i * d + k], covariance[k * d + i]) = (mean, mean);
         }
         self.scale = largest.sqrt();
+        Ok(())
+    }
+
+    fn decompose_graded(&mut self, team: Team<'_>) -> Result<()> {
+        let Self { covariance, factor, variances, rank, .. } = self;
+        let d = variances.len();
+        // What a column has left is a difference of many terms, so its noise is more than an eigenvalue's.
+        *rank = graded::cholesky(
+            covariance,
+            64.0 * d as f64 * f64::EPSILON,
+            [factor, variances],
+            team,
+        )?;
+        graded::orthogonalise(&mut factor[..*rank * d], d, None, team)?;
+        factor.rotate_left(*rank * d);
+        let rows = variances.iter_mut().zip(factor.chunks(d));
+        rows.for_each(|(variance, row)| *variance = simd::active().dot(row, row));
         Ok(())
     }
 

@@ -47,8 +47,13 @@ pub enum Origin {
     Arcs(usize),
 }
 
-/// Why the solve stopped early, if it did, and what its plan costs.
-pub type Outcome = (Option<Status>, Bill);
+/// How a solve ended, and what its plan costs.
+pub struct Outcome {
+    pub stop: Option<Status>,
+    pub bill: Bill,
+    /// False if the pass that makes them feasible was abandoned.
+    pub has_potentials: bool,
+}
 
 #[derive(Default)]
 pub struct Network {
@@ -110,7 +115,7 @@ impl Network {
         basis.mean_height() * simd::active().total(a) <= BLOATED * paid
     }
 
-    /// For costs that are not negative: the plan of the north-west corner rule, and potentials of 0.
+    /// The plan of the north-west corner rule, and potentials of 0, which are feasible if no cost is negative.
     pub fn give_up(&mut self, Whole { problem, potentials, plan }: Whole<'_, '_>) -> Result<Bill> {
         potentials.f.fill(0.0);
         potentials.g.fill(0.0);
@@ -170,8 +175,15 @@ impl Network {
         });
 
         let blockers = &mut scaling.blockers;
-        Search { problem, pricer, potentials, list, basis, simplex, blockers, arcs, plan }
-            .run(slack, options.tolerance)
+        let search =
+            &mut Search { problem, pricer, potentials, list, basis, simplex, blockers, arcs, plan };
+        match team.salvage(search.run(slack, options.tolerance))? {
+            Some((stop, bill)) => Ok(Outcome { stop, bill, has_potentials: true }),
+            None => {
+                let bill = extract_plan(basis, problem, true, plan)?;
+                Ok(Outcome { stop: team.poll(), bill, has_potentials: false })
+            }
+        }
     }
 }
 
@@ -194,7 +206,7 @@ struct Search<'a, 'p, 'n> {
 
 impl Search<'_, '_, '_> {
     /// Ends with an optimal basis unless it returns a stop, and with feasible potentials either way.
-    fn run(&mut self, slack: f64, tolerance: f64) -> Result<Outcome> {
+    fn run(&mut self, slack: f64, tolerance: f64) -> Result<(Option<Status>, Bill)> {
         let bound = self.problem.survey().bound;
         let mut unit =
             [slack, 1e-3 * bound, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);

@@ -48,7 +48,7 @@ impl Pricer<'_> {
         let Some(Near { boxes, sites: [sources, targets], power }) = &mut self.near else {
             return problem.each_row(self.team, states, Combine::Nothing, visit);
         };
-        boxes.build(self.team, targets, g, *power);
+        boxes.build(self.team, targets, g, *power)?;
         problem.each_tiled_band(
             self.team,
             states,
@@ -57,8 +57,8 @@ impl Pricer<'_> {
                 let (costs, columns) = tile.split_at_mut(g.len());
                 let columns = bytemuck::cast_slice_mut(columns);
                 for (in_band, index) in rows.enumerate() {
-                    if in_band % 64 == 0 {
-                        team.poll();
+                    if in_band % 16 == 0 {
+                        team.proceed()?;
                     }
                     let hunt = &mut Hunt {
                         columns,
@@ -80,9 +80,9 @@ impl Pricer<'_> {
                     };
                     visit(row, &mut band, &mut scratch);
                 }
+                Ok(())
             },
-        );
-        Ok(())
+        )
     }
 
     /// Fills half of each row's slots with the entries of least reduced cost, or all of them if they

@@ -6,7 +6,10 @@ use crate::geometry::Inputs;
 use crate::graph::{Graph, GraphBuilder};
 use crate::learn::{Atoms, GraphModel};
 use crate::runtime::{Error, Result, Status, boxed};
-use crate::solver::{Collection, Method, Options, PairwiseSummary, Shared, Solution, Solver, Verb};
+use crate::solver::{
+    Collection, Lists, Method, Options, PairwiseSummary, SavedModel, Shared, Solution, Solver, Verb,
+};
+use crate::{BarycentricMap, KernelFusion, ViewModel};
 use std::any::Any;
 
 pub(super) trait Engine: Any {
@@ -57,6 +60,27 @@ pub(super) trait Engine: Any {
     }
 
     fn drop_result(&mut self);
+}
+
+/// A solver whose model can be saved.
+pub(super) trait Store {
+    fn saved_len(&self) -> Result<usize>;
+    fn save_into(&self, out: &mut [u8]) -> Result<()>;
+    fn load(&mut self, bytes: &[u8]) -> Result<()>;
+}
+
+impl<M: SavedModel> Store for Solver<M> {
+    fn saved_len(&self) -> Result<usize> {
+        self.saved_len()
+    }
+
+    fn save_into(&self, out: &mut [u8]) -> Result<()> {
+        self.save_into(out)
+    }
+
+    fn load(&mut self, bytes: &[u8]) -> Result<()> {
+        self.load(bytes)
+    }
 }
 
 pub(super) fn only(calls: &str) -> Error {
@@ -138,16 +162,28 @@ impl dyn Engine {
     }
 
     pub(super) fn atoms(&self) -> Option<Atoms<'_>> {
-        (self as &dyn Any).downcast_ref::<Solver<GraphModel>>()?.atoms()
+        let any = self as &dyn Any;
+        let of_fusion = || any.downcast_ref::<Solver<KernelFusion>>()?.atoms();
+        any.downcast_ref::<Solver<GraphModel>>().map_or_else(of_fusion, |solver| solver.atoms())
     }
 
-    pub(super) fn learner(&mut self) -> Result<&mut Solver<GraphModel>> {
-        let refusal = || {
+    /// The maps and references of a model of views.
+    pub(super) fn views(&self) -> Option<&dyn Lists> {
+        Some((self as &dyn Any).downcast_ref::<Solver<ViewModel>>()?.workspace())
+    }
+
+    pub(super) fn store(&mut self) -> Result<&mut dyn Store> {
+        fn cast<M: SavedModel>(any: &mut dyn Any) -> Option<&mut dyn Store> {
+            Some(any.downcast_mut::<Solver<M>>()?)
+        }
+        let casts =
+            [cast::<GraphModel>, cast::<ViewModel>, cast::<KernelFusion>, cast::<BarycentricMap>];
+        let found = casts.into_iter().find(|cast| cast(self).is_some());
+        found.and_then(|cast| cast(self)).ok_or_else(|| {
             Error::Input(text!(
                 "this method does not serve that call; it has no model to save or load"
             ))
-        };
-        (self as &mut dyn Any).downcast_mut().ok_or_else(refusal)
+        })
     }
 
     pub(super) fn builder(&self) -> &GraphBuilder {

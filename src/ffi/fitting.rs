@@ -65,7 +65,7 @@ unsafe fn gather(
     }
 }
 
-/// Writes the fitted model as portable bytes, with the optimiser's state and the options that
+/// Writes the fitted model as portable bytes, with any optimiser's state and the options that
 /// `kantor_update` and `kantor_transform` read. `*size` gets their number, even if `capacity` is too
 /// small; when `bytes` is NULL, that is all the call does.
 #[unsafe(no_mangle)]
@@ -78,8 +78,8 @@ pub unsafe extern "C" fn kantor_save(
     // SAFETY: the caller's contract.
     unsafe {
         with_state(s, |state| {
-            let learner = state.engine.learner()?;
-            let len = learner.saved_len()?;
+            let store = state.engine.store()?;
+            let len = store.saved_len()?;
             pointers::write(size, "size", len as i64)?;
             if bytes.is_null() {
                 return Ok(KANTOR_OK);
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn kantor_save(
                 ))
                 .into());
             }
-            learner.save_into(pointers::slice_mut(bytes.cast(), len, "bytes")?);
+            store.save_into(pointers::slice_mut(bytes.cast(), len, "bytes")?)?;
             Ok(KANTOR_OK)
         })
     }
@@ -106,12 +106,8 @@ pub unsafe extern "C" fn kantor_load(
     // SAFETY: the caller's contract.
     unsafe {
         with_new_results(s, |state| {
-            let learner = state.engine.learner()?;
-            learner.load(pointers::slice(
-                bytes.cast(),
-                pointers::count(size, "size")?,
-                "bytes",
-            )?)?;
+            let store = state.engine.store()?;
+            store.load(pointers::slice(bytes.cast(), pointers::count(size, "size")?, "bytes")?)?;
             Ok(KANTOR_OK)
         })
     }

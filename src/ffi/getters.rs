@@ -43,6 +43,10 @@ impl<'a> Wanted<'a> {
     fn present<T>(&self, value: Option<T>) -> Result<T, Failure> {
         value.ok_or_else(|| {
             let cause = match self.last {
+                Last { solution: Some(solution), .. } if solution.is_cut_short() => {
+                    "The call was stopped, and may have had no time for it within grace_time."
+                        .into()
+                }
                 Last { solution: Some(_), .. } => self.row.help.to_string_lossy(),
                 Last { statuses: Some(_), .. } => "The last call was pairwise.".into(),
                 _ => "Nothing has been solved, or the last solve failed.".into(),

@@ -36,10 +36,15 @@ pub(super) struct State {
 
 impl State {
     pub fn last(&self) -> Last<'_> {
+        let solution = self.engine.solution();
+        let has_run =
+            solution.is_some() || self.pairwise.is_some() || !self.engine.graphs().is_empty();
         Last {
-            solution: self.engine.solution(),
+            solution,
+            threads: self.engine.shared().threads_used().filter(|_| has_run),
             graphs: self.engine.graphs(),
             atoms: self.engine.atoms(),
+            views: self.engine.views(),
             statuses: self
                 .pairwise
                 .map(|((rows, cols), _)| MatRef::from_row_major_slice(&self.statuses, rows, cols)),

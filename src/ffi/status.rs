@@ -12,7 +12,7 @@ pub const KANTOR_ITERATION_LIMIT: i32 = 1;
 pub const KANTOR_TIME_LIMIT: i32 = 2;
 /// Stopped by the cancel token or the progress callback.
 pub const KANTOR_CANCELLED: i32 = 3;
-/// Rounding error keeps the solver from reaching the tolerance.
+/// Rounding error, or the error of a sample, keeps the solver from reaching the tolerance.
 pub const KANTOR_STALLED: i32 = 4;
 /// Some pairs of a pairwise call failed; the others have their values.
 pub const KANTOR_PAIRS_FAILED: i32 = 5;
@@ -46,7 +46,7 @@ pub const KANTOR_ERROR_INTERNAL: i32 = -13;
 pub const KANTOR_ERROR_MODEL: i32 = -14;
 /// The communicator reported a failure, or the ranks did not make the same calls.
 pub const KANTOR_ERROR_COMMUNICATION: i32 = -15;
-/// The call was stopped, and had no result within `grace_time`.
+/// The cancel token was set while a getter was computing its result, which can be read again.
 pub const KANTOR_ERROR_ABANDONED: i32 = -16;
 
 pub(super) fn name(status: i32) -> &'static CStr {

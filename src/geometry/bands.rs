@@ -109,8 +109,8 @@ impl BandSpace {
         (bands, m, ranks): (Bands, usize, Ranks<'_>),
         states: impl Iterator<Item = B> + Send,
         combine: Combine<'_>,
-        work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) + Sync,
-    ) {
+        work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) -> Result<()> + Sync,
+    ) -> Result<()> {
         let neutral = match combine {
             Combine::Nothing => None,
             Combine::Sum(_) => Some(0.0),
@@ -118,14 +118,14 @@ impl BandSpace {
         };
         let own = self.reals.chunks_mut(self.tile_len + 2 * m).zip(self.indices.chunks_mut(m));
         let tasks = bands.ranges().zip(states).zip(self.totals.chunks_mut(m));
-        team.share(own, tasks, |team, (reals, indices), ((rows, state), totals)| {
+        team.pass(own, tasks, |team, (reals, indices), ((rows, state), totals)| {
             if let Some(neutral) = neutral {
                 totals.fill(neutral);
             }
             let (reduced, rest) = reals.split_at_mut(m);
             let (spare, tile) = rest.split_at_mut(m);
-            work(team, rows, state, tile, Scratch { reduced, spare, indices, totals });
-        });
+            work(team, rows, state, tile, Scratch { reduced, spare, indices, totals })
+        })?;
         let (first, others) = self.totals.split_at(m);
         let others = others.chunks(m).take(bands.count() - 1);
         let simd = crate::simd::active();
@@ -142,6 +142,7 @@ impl BandSpace {
                 ranks.min(out);
             }
         }
+        Ok(())
     }
 
     /// The calling thread's tile and one spare row, for work outside a pass.

@@ -52,7 +52,13 @@ impl Boxes {
     }
 
     /// `sites` should be arranged, and `potential` is finite at each.
-    pub fn build(&mut self, team: Team<'_>, sites: &[Site], potential: &[f64], power: f64) {
+    pub fn build(
+        &mut self,
+        team: Team<'_>,
+        sites: &[Site],
+        potential: &[f64],
+        power: f64,
+    ) -> Result<()> {
         let panels = self.points.iter_mut().zip(&mut *self.potential);
         for ((points, own), (sites, given)) in
             panels.zip(sites.chunks(PANEL).zip(potential.chunks(PANEL)))
@@ -76,13 +82,14 @@ impl Boxes {
                         enclose(family, lane, (sites, potential), f64::from(power == 2.0));
                     }
                 },
-            );
+            )?;
             (self.starts[tier], self.top) = (start, tier);
             start += count;
             if count == 1 {
                 break;
             }
         }
+        Ok(())
     }
 
     /// Finds a site of least cost less potential, and the `wanted` least of those below `bound`,

@@ -38,7 +38,7 @@ impl KMeans {
         stream: &mut Stream,
         team: Team<'_>,
         labels: &mut [usize],
-    ) {
+    ) -> Result<()> {
         const BLOCK: usize = 4096;
         let (d, seed) = (points.len() / weights.len(), stream.below(usize::MAX) as u64);
         let mut run = |k: usize| {
@@ -59,7 +59,8 @@ impl KMeans {
                 .chunks(d)
                 .zip(labels)
                 .for_each(|(point, label)| *label = nearest(&self.centres, point).0)
-        });
+        })?;
+        Ok(())
     }
 
     /// Clusters the rows of `given`, whose weights total 1 over the ranks. Every rank clusters the

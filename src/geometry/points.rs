@@ -195,7 +195,7 @@ impl Clouds {
     }
 
     /// Writes every cost, in rows of `m`.
-    pub fn fill_all(&self, team: Team<'_>, out: &mut [f64], m: usize) {
+    pub fn fill_all(&self, team: Team<'_>, out: &mut [f64], m: usize) -> Result<()> {
         const HEIGHT: usize = 32;
         // A wide cloud against itself needs only one triangle.
         let is_mirrored = self.d >= 32
@@ -208,8 +208,9 @@ impl Clouds {
             for r in (1..rows.len()).rev().filter(|_| width < m) {
                 out.copy_within(r * width..(r + 1) * width, r * m);
             }
-        });
+        })?;
         for left in (HEIGHT..m).step_by(8).filter(|_| is_mirrored) {
+            team.proceed()?;
             let (upper, lower) = out.split_at_mut(left / HEIGHT * HEIGHT * m);
             let lower = &lower[left % HEIGHT * m..];
             for (i, row) in upper.chunks_exact_mut(m).enumerate() {
@@ -220,6 +221,7 @@ impl Clouds {
                     .for_each(|(k, out)| *out = lower[k * m + i]);
             }
         }
+        Ok(())
     }
 
     /// Writes every cost, with a row for each of the `m` targets.

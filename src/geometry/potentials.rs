@@ -93,6 +93,11 @@ impl Potentials {
         Ok(())
     }
 
+    pub fn zero_unknown(&mut self) {
+        zero_unbounded(&mut self.f);
+        zero_unbounded(&mut self.g);
+    }
+
     /// `extend`, and then `centre`.
     pub fn finish(
         &mut self,

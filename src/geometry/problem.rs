@@ -128,7 +128,7 @@ impl<'a> Problem<'a> {
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
         match (&mut self.grid, &mut self.ring) {
-            (Some((grid, stages)), _) => Ok(Some(grid.soft_min(stages, team, of, offsets))),
+            (Some((grid, stages)), _) => grid.soft_min(stages, team, of, offsets).map(Some),
             (_, Some(ring)) => ring.soft_min(team, of, offsets).map(Some),
             _ => Ok(None),
         }
@@ -177,14 +177,15 @@ impl<'a> Problem<'a> {
 
     /// Computes the cost of points once, for every later pass. One that overflows is left to a pass,
     /// which blames the points.
-    pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) {
-        let Some(clouds) = self.clouds() else { return };
-        clouds.fill_all(team, kept, self.shape.m);
+    pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) -> Result<()> {
+        let Some(clouds) = self.clouds() else { return Ok(()) };
+        clouds.fill_all(team, kept, self.shape.m)?;
         let bound = crate::simd::active().span(kept).1;
         if bound <= MAX_COST {
             self.cost = Cost::F64(view(kept, self.shape.n, self.shape.m));
             self.vouch(bound);
         }
+        Ok(())
     }
 
     /// Known after the first pass.
@@ -208,6 +209,18 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// `with_row`, for a row whose entries no pass may have checked.
+    pub fn with_checked_row(
+        &mut self,
+        i: usize,
+        mut visit: impl FnMut(Row<'_>, &mut [f64]),
+    ) -> Result<()> {
+        let (tile, spare) = self.space.own(self.shape.m);
+        self.cost.read(self.shape, i..i + 1, tile, |row| {
+            self.cost.check(&row, self.shape.m, &mut Survey::default()).map(|()| visit(row, spare))
+        })
+    }
+
     /// Runs `work` on each band with its item of `states`, without reading the cost.
     pub fn each_band<B>(
         &mut self,
@@ -215,22 +228,23 @@ impl<'a> Problem<'a> {
         states: impl Iterator<Item = B> + Send,
         combine: Combine<'_>,
         work: impl Fn(Range<usize>, B, Scratch<'_>) + Sync,
-    ) {
-        self.space.run(team, self.layout(), states, combine, |team, rows, state, _, scratch| {
-            team.poll();
+    ) -> Result<()> {
+        self.space.run(team, self.layout(), states, combine, |_, rows, state, _, scratch| {
             work(rows, state, scratch);
-        });
+            Ok(())
+        })
     }
 
-    /// `each_band`, for work that takes long enough to poll, and needs a tile of 4 rows or more.
+    /// `each_band`, for work that takes long enough to ask whether to `proceed`, and needs a tile of
+    /// 4 rows or more.
     pub fn each_tiled_band<B>(
         &mut self,
         team: Team<'_>,
         states: impl Iterator<Item = B> + Send,
         combine: Combine<'_>,
-        work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) + Sync,
-    ) {
-        self.space.run(team, self.layout(), states, combine, work);
+        work: impl Fn(Team<'_>, Range<usize>, B, &mut [f64], Scratch<'_>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.space.run(team, self.layout(), states, combine, work)
     }
 
     /// Copies a cost that is not sparse, row by row.
@@ -261,13 +275,13 @@ impl<'a> Problem<'a> {
                     tile: &mut [f64],
                     mut scratch: Scratch<'_>| {
             if checking && found().1.as_ref().is_some_and(|(first, _)| *first < rows.start) {
-                return;
+                return Ok(());
             }
             let mut survey = Survey::default();
             let height =
                 if tile.is_empty() { TILE_ROWS } else { TILE_ROWS.min(tile.len() / shape.m) };
             let outcome = rows.clone().step_by(height).try_for_each(|first| {
-                team.poll();
+                team.proceed()?;
                 cost.read(shape, first..rows.end.min(first + height), tile, |row| {
                     if shape.is_padded && row.index + 1 == shape.n {
                         survey.has_forbidden = true;
@@ -278,7 +292,9 @@ impl<'a> Problem<'a> {
                     Ok(())
                 })
             });
-            if checking {
+            if matches!(outcome, Err(Error::Abandoned(_))) {
+                return outcome;
+            } else if checking {
                 let (all, failure) = &mut *found();
                 all.has_forbidden |= survey.has_forbidden;
                 all.bound = all.bound.max(survey.bound);
@@ -288,8 +304,9 @@ impl<'a> Problem<'a> {
                     *failure = Some((rows.start, error));
                 }
             }
+            Ok(())
         };
-        self.space.run(team, self.layout(), states, combine, work);
+        self.space.run(team, self.layout(), states, combine, work)?;
         let (survey, failure) = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
         self.survey = Some(survey);
         failure.map_or(Ok(()), |(_, error)| Err(error))

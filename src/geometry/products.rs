@@ -1,9 +1,12 @@
 //! The products of a structure with plans and weights, in whichever form it has.
 
 use super::{Form, Structure};
-use crate::runtime::{Team, block_height, multiply, multiply_add, multiply_shared, view, view_mut};
+use crate::runtime::{Result, Team, multiply_add_shared, multiply_shared, view};
 use crate::simd;
 use faer::MatRef;
+
+/// The rows of a sparse product that a thread takes at a time.
+const SPARSE_ROWS: usize = 64;
 
 impl Structure {
     pub(super) fn dense(&self, transposed: bool) -> MatRef<'_, f64> {
@@ -60,18 +63,13 @@ impl Structure {
         thin: &mut [f64],
         out: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (len, rank) = (self.len, self.form.rank());
-        let (rows, height) = (x.len() / len, block_height(x.len() / len));
+        let (rows, height) = (x.len() / len, SPARSE_ROWS);
         if rank > 0 {
             let [left, right] = self.factors(transposed).map(|factor| view(factor, len, rank));
-            multiply(view_mut(thin, rows, rank), 1.0, view(x, rows, len), left);
-            return multiply(
-                view_mut(out, rows, len),
-                1.0,
-                view(thin, rows, rank),
-                right.transpose(),
-            );
+            multiply_shared(thin, view(x, rows, len), left, team)?;
+            return multiply_shared(out, view(thin, rows, rank), right.transpose(), team);
         }
         if self.form.is_dense() {
             return multiply_shared(out, view(x, rows, len), self.dense(transposed), team);
@@ -83,7 +81,7 @@ impl Structure {
                     .enumerate()
                     .for_each(|(j, out)| *out = columns.row(j).map(|(k, y)| x[k] * y).sum());
             }
-        });
+        })
     }
 
     /// out += factor M x, or with M'. `thin` has as many rows as the rank, each as long as one of `x`.
@@ -94,30 +92,24 @@ impl Structure {
         thin: &mut [f64],
         out: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (len, rank) = (self.len, self.form.rank());
-        let (cols, height) = (x.len() / len, block_height(len));
+        let cols = x.len() / len;
         if rank > 0 {
             let [left, right] = self.factors(transposed).map(|factor| view(factor, len, rank));
-            multiply(view_mut(thin, rank, cols), 1.0, right.transpose(), view(x, len, cols));
-            return multiply_add(view_mut(out, len, cols), factor, left, view(thin, rank, cols));
+            multiply_shared(thin, right.transpose(), view(x, len, cols), team)?;
+            return multiply_add_shared(out, factor, left, view(thin, rank, cols), team);
+        } else if self.form.is_dense() {
+            let matrix = self.dense(transposed);
+            return multiply_add_shared(out, factor, matrix, view(x, len, cols), team);
         }
-        team.each(out.chunks_mut(height * cols).enumerate(), |(block, out)| {
-            let (first, rows) = (block * height, out.len() / cols);
-            if self.form.is_dense() {
-                return multiply_add(
-                    view_mut(out, rows, cols),
-                    factor,
-                    self.dense(transposed).subrows(first, rows),
-                    view(x, len, cols),
-                );
-            }
-            for (i, out) in (first..).zip(out.chunks_mut(cols)) {
+        team.each(out.chunks_mut(SPARSE_ROWS * cols).enumerate(), |(block, out)| {
+            for (i, out) in (block * SPARSE_ROWS..).zip(out.chunks_mut(cols)) {
                 for (k, y) in self.sparse[usize::from(transposed)].row(i) {
                     simd::active().add_scaled(factor * y, &x[k * cols..][..cols], out);
                 }
             }
-        });
+        })
     }
 
     /// out = (F + F') weights, where F is `term` of each entry. Unless the matrix is dense, the

@@ -1,7 +1,7 @@
 //! Passes over the cost between two spread clouds. Each rank keeps its own points of one side, and
 //! the blocks of the other side go once round the ranks.
 
-use super::{Combine, Ground, Inputs, Measure, Problem, ProblemSpace, Scratch, Shape, or_one};
+use super::{Combine, Ground, Inputs, Measure, Problem, ProblemSpace, Scratch, Shape};
 use crate::runtime::{Buffer, Result, Room, Team, view};
 use crate::simd::{self, GibbsRows, TOGETHER};
 use std::ops::Range;
@@ -153,13 +153,13 @@ impl Ring {
                 let states = problem.bands.split(minima).zip(problem.bands.split(sums));
                 if let Some(clouds) = problem.clouds().filter(|_| is_fused) {
                     let panels = clouds.panels(0..carried.len());
-                    problem.each_tiled_band(
+                    return problem.each_tiled_band(
                         team,
                         states,
                         Combine::Nothing,
                         |team, band, (minima, sums), entries, scratch| {
                             for top in band.clone().step_by(TOGETHER) {
-                                team.poll();
+                                team.proceed()?;
                                 let group: [usize; TOGETHER] =
                                     std::array::from_fn(|r| (top + r).min(band.end - 1));
                                 let (sources, shifts) = (
@@ -181,9 +181,9 @@ impl Ring {
                                         (minima[k].min(least[r]), sums[k] + found[r]);
                                 }
                             }
+                            Ok(())
                         },
                     );
-                    return Ok(());
                 }
                 problem.each_row(team, states, Combine::Nothing, |row, (minima, sums), scratch| {
                     let (reduced, least) = row.reduce(carried, scratch.reduced);
@@ -210,27 +210,6 @@ impl Ring {
             }
         }
         Ok(sums)
-    }
-
-    /// As `Problem::mean_excess`.
-    pub fn mean_excess(&mut self, team: Team<'_>, [a, b]: [&[f64]; 2], mass: f64) -> Result<f64> {
-        let (minima, means) = (&mut self.minima[..a.len()], &mut self.sums[..a.len()]);
-        let mut passed = 0.0;
-        minima.fill(f64::INFINITY);
-        means.fill(0.0);
-        self.circuit.round(team, 0, b, |Visit { problem, carried, .. }| {
-            let states = problem.bands.split(minima).zip(problem.bands.split(means));
-            let before = passed;
-            passed += simd::active().total(carried) / mass;
-            problem.each_row(team, states, Combine::Nothing, |row, (minima, means), _| {
-                let (old, mean) = (&mut minima[row.in_band], &mut means[row.in_band]);
-                let least = simd::active().span(row.costs).0.min(*old);
-                *mean += simd::active().weighted_excess(row.costs, least, carried, 1.0 / mass).0;
-                *mean += if before > 0.0 { before * (*old - least) } else { 0.0 };
-                *old = least;
-            })
-        })?;
-        Ok(or_one(team.ranks().total(simd::active().dot(means, a) / mass)))
     }
 
     /// The cost of the plan factors_i exp((least_i + offsets_j - C_ij) / epsilon), on this rank's rows.

@@ -4,17 +4,23 @@
 //! An axis is a product with its kernel. A sum that comes out too small to trust is taken again
 //! term by term, so the result is right at any epsilon.
 
-use super::scale::row_excess;
 use super::{Grid, Ground};
 use crate::runtime::{Buffer, Result, Room, Team, fit_products, multiply, view, view_mut};
 use crate::simd;
+use std::ops::Range;
 
 /// Kernels are scaled by this, so that no product with them is subnormal.
 const LIFT: f64 = 1e150;
 /// Below this, the terms that were flushed to zero could matter.
 const TRUSTED: f64 = 1e-200;
+/// A term this many epsilons above the least is lost in the rounding of their sum.
+const NEGLIGIBLE: f64 = 42.0;
 /// Lines that go through a product together.
 const LINES: usize = 64;
+
+/// A single line is summed term by term, and not by a product, if it is longer than the first of these
+/// and the second times the kernel's reach in cells.
+const WINDOWED: [f64; 2] = [200.0, 30.0];
 
 /// What a pair of grids takes, or either of them with itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +60,7 @@ struct Axis {
 }
 
 impl Axis {
-    fn entries(&self) -> std::ops::Range<usize> {
+    fn entries(&self) -> Range<usize> {
         self.start..self.start + self.counts[0] * self.counts[1]
     }
 }
@@ -63,6 +69,8 @@ impl Axis {
 pub struct Separable {
     axes: Buffer<Axis>,
     is_squared: bool,
+    /// Whether each axis's cost is convex in the gap between points that lie in order.
+    is_monge: bool,
     costs: Buffer<f64>,
     kernel: Buffer<f64>,
     /// That of `kernel`, or 0.
@@ -112,6 +120,7 @@ impl Separable {
 
     fn write_costs(&mut self) {
         self.epsilon = 0.0;
+        self.is_monge = self.axes.iter().all(|axis| axis.spacings[0] * axis.spacings[1] > 0.0);
         for axis in self.axes.iter() {
             let place = |side: usize, k: usize| axis.origins[side] + k as f64 * axis.spacings[side];
             for (at, cost) in self.costs[axis.entries()].iter_mut().enumerate() {
@@ -124,6 +133,7 @@ impl Separable {
     /// The rows of a dense cost, for the caller to write.
     pub fn load_dense(&mut self, n: usize, m: usize) -> &mut [f64] {
         (self.axes[0].counts, self.axes[0].start, self.epsilon) = ([n, m], 0, 0.0);
+        self.is_monge = false;
         &mut self.costs
     }
 
@@ -132,35 +142,19 @@ impl Separable {
         &self.costs[..self.axes.last().map_or(0, |axis| axis.entries().end)]
     }
 
-    /// The mean of C_ij - min_j C_ij under the product of the weights.
-    pub fn mean_excess(&self, stages: &mut Stages, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
-        let mut strides = weights.map(<[f64]>::len);
-        let mut mean = 0.0;
-        for axis in self.axes.iter() {
-            for (side, sums) in stages.tensors.iter_mut().enumerate() {
-                let (count, total) = (axis.counts[side], simd::active().total(weights[side]));
-                strides[side] /= count;
-                sums[..count].fill(0.0);
-                for (at, run) in weights[side].chunks(strides[side]).enumerate() {
-                    sums[at % count] += run.iter().sum::<f64>() / total;
-                }
-            }
-            let ([a, b], m) = (&stages.tensors, axis.counts[1]);
-            let rows =
-                self.costs[axis.entries()].chunks(m).map(|row| row_excess(row, &b[..m], 1.0));
-            let (excess, allowed) = rows
-                .inspect(|_| _ = team.poll())
-                .zip(&**a)
-                .fold((0.0, 0.0), |sums, (row, a)| (sums.0 + a * row.0, sums.1 + a * row.1));
-            mean += excess / allowed;
-        }
-        mean
+    pub fn entry(&self, mut i: usize, mut j: usize) -> f64 {
+        let terms = self.axes.iter().rev().map(|&Axis { counts: [n, m], start, .. }| {
+            let cost = self.costs[start + i % n * m + j % m];
+            (i, j) = (i / n, j / m);
+            cost
+        });
+        terms.sum()
     }
 
-    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) {
+    pub fn set_epsilon(&mut self, epsilon: f64, team: Team<'_>) -> Result<()> {
         const RUN: usize = 1 << 16;
         if self.epsilon == epsilon {
-            return;
+            return Ok(());
         }
         // An abandoned call may leave the kernel half written.
         self.epsilon = f64::NAN;
@@ -170,9 +164,10 @@ impl Separable {
             team.each(costs.chunks(RUN).zip(kernel.chunks_mut(RUN)), |(costs, kernel)| {
                 simd::active().decay(costs, axis.floor, 1.0 / epsilon, kernel, &[]);
                 kernel.iter_mut().for_each(|entry| *entry *= LIFT);
-            });
+            })?;
         }
         self.epsilon = epsilon;
+        Ok(())
     }
 
     /// For each point of `side`, the soft minimum over the other side of the cost less `offsets`.
@@ -182,8 +177,8 @@ impl Separable {
         team: Team<'_>,
         (side, epsilon): (usize, f64),
         offsets: &[f64],
-    ) -> &'s [f64] {
-        self.set_epsilon(epsilon, team);
+    ) -> Result<&'s [f64]> {
+        self.set_epsilon(epsilon, team)?;
         self.transform(stages, team, side, offsets)
     }
 
@@ -194,7 +189,7 @@ impl Separable {
         team: Team<'_>,
         side: usize,
         offsets: &[f64],
-    ) -> &'s [f64] {
+    ) -> Result<&'s [f64]> {
         let Stages { tensors: [from, to], lines, terms } = stages;
         let mut len = offsets.len();
         from.iter_mut().zip(offsets).for_each(|(out, offset)| *out = -offset);
@@ -205,18 +200,17 @@ impl Separable {
             let blocks =
                 lines[..len].chunks_mut(LINES * taken).zip(terms.chunks_mut(LINES * taken));
             let tasks = blocks.zip(to[..count * given].chunks_mut(LINES * given)).enumerate();
-            team.share(std::iter::repeat(()), tasks, |team, (), (block, ((lines, terms), out))| {
-                team.poll();
+            team.pass(std::iter::repeat(()), tasks, |team, (), (block, ((lines, terms), out))| {
                 for (k, values) in input.chunks(count).enumerate() {
                     let places = lines[k..].iter_mut().step_by(taken);
                     places.zip(&values[block * LINES..]).for_each(|(out, x)| *out = *x);
                 }
-                self.transform_lines((axis, side), lines, terms, out, team);
-            });
+                self.transform_lines((axis, side), lines, terms, out, team)
+            })?;
             len = count * given;
             std::mem::swap(from, to);
         }
-        &from[..len]
+        Ok(&from[..len])
     }
 
     fn transform_lines(
@@ -226,17 +220,28 @@ impl Separable {
         terms: &mut [f64],
         out: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (simd, epsilon, [n, m]) = (simd::active(), self.epsilon, axis.counts);
         let (taken, given) = (axis.counts[1 - side], axis.counts[side]);
         let (count, mut minima) = (lines.len() / taken, [0.0; LINES]);
+        let (costs, strides) =
+            (&self.costs[axis.entries()], if side == 0 { [m, 1] } else { [1, m] });
+        let sums = |line| Sums { line, costs, strides, epsilon, is_monge: self.is_monge, team };
+        let reach = (NEGLIGIBLE * epsilon).sqrt() / axis.spacings[1 - side].abs();
+        if self.is_monge
+            && self.is_squared
+            && count == 1
+            && taken as f64 > WINDOWED[0] + WINDOWED[1] * reach
+        {
+            return sums(lines).write(0, out, 0..taken, terms);
+        }
         for ((line, terms), least) in
             lines.chunks(taken).zip(terms.chunks_mut(taken)).zip(&mut minima)
         {
             *least = simd.span(line).0;
             simd.decay(line, least.min(f64::MAX), 1.0 / epsilon, terms, &[]);
         }
-        let (kernel, costs) = (view(&self.kernel[axis.start..], n, m), &self.costs[axis.entries()]);
+        let kernel = view(&self.kernel[axis.start..], n, m);
         let kernel = if side == 0 { kernel.transpose() } else { kernel };
         multiply(view_mut(out, count, given), 1.0, view(terms, count, taken), kernel);
         // Not as the factor of the product, which may go to the terms first and underflow there.
@@ -248,30 +253,17 @@ impl Separable {
                 out.iter_mut().for_each(|log| *log = least + axis.floor - epsilon * *log);
                 continue;
             }
-            for (k, log) in out.iter_mut().enumerate() {
-                *log = if *log > trusted {
-                    least + axis.floor - epsilon * *log
+            let mut first = 0;
+            for run in out.chunk_by_mut(|p, q| (*p > trusted) == (*q > trusted)) {
+                if run[0] > trusted {
+                    run.iter_mut().for_each(|log| *log = least + axis.floor - epsilon * *log);
                 } else {
-                    if k % 256 == 255 {
-                        team.poll();
-                    }
-                    if side == 0 {
-                        spare
-                            .iter_mut()
-                            .zip(line)
-                            .zip(&costs[k * m..])
-                            .for_each(|((out, x), c)| *out = x + c);
-                    } else {
-                        spare
-                            .iter_mut()
-                            .zip(line)
-                            .zip(costs.chunks(m))
-                            .for_each(|((out, x), c)| *out = x + c[k]);
-                    }
-                    soft_least(spare, epsilon)
-                };
+                    sums(line).write(first, run, 0..taken, spare)?;
+                }
+                first += run.len();
             }
         }
+        Ok(())
     }
 
     /// The cost of the plan T_ij = masses_i exp((soft_i + offsets_j - C_ij) / epsilon), on grids.
@@ -281,28 +273,68 @@ impl Separable {
         team: Team<'_>,
         epsilon: f64,
         [masses, soft, offsets]: [&[f64]; 3],
-    ) -> f64 {
+    ) -> Result<f64> {
         let mut total = 0.0;
         for k in 0..self.axes.len() {
             // The kernel of this cost is the true one times the true cost.
             self.costs[self.axes[k].entries()].iter_mut().for_each(|c| *c -= epsilon * c.ln());
-            self.epsilon = 0.0;
+            (self.epsilon, self.is_monge) = (0.0, false);
             let priced = self.soft_min(stages, team, (0, epsilon), offsets);
-            let rows = masses.iter().zip(soft).zip(priced).filter(|((mass, _), _)| **mass > 0.0);
+            self.write_costs();
+            let rows = masses.iter().zip(soft).zip(priced?).filter(|((mass, _), _)| **mass > 0.0);
             total += rows
                 .map(|((mass, soft), priced)| mass * ((soft - priced) / epsilon).exp())
                 .sum::<f64>();
-            self.write_costs();
         }
-        total
+        Ok(total)
     }
 }
 
-/// -epsilon ln sum exp(-value / epsilon). It spoils `values`.
-fn soft_least(values: &mut [f64], epsilon: f64) -> f64 {
-    let (simd, rate) = (simd::active(), 1.0 / epsilon);
-    let least = simd.span(values).0.min(f64::MAX);
-    values.iter_mut().for_each(|x| *x = (least - *x) * rate);
-    simd.exp(values);
-    least - epsilon * simd.total(values).ln()
+/// The soft minima of one line, term by term.
+struct Sums<'a> {
+    line: &'a [f64],
+    costs: &'a [f64],
+    /// Of the cost, from one result to the next, and from one term to the next.
+    strides: [usize; 2],
+    epsilon: f64,
+    is_monge: bool,
+    team: Team<'a>,
+}
+
+impl Sums<'_> {
+    /// Writes the results from `first` on, in which only `terms` matter. Under a Monge cost, the terms
+    /// that matter to the middle one bound those of the results on either side.
+    fn write(
+        &self,
+        first: usize,
+        out: &mut [f64],
+        terms: Range<usize>,
+        spare: &mut [f64],
+    ) -> Result<()> {
+        let (middle, [down, across], simd) = (out.len() / 2, self.strides, simd::active());
+        if out.is_empty() {
+            return Ok(());
+        } else if out.len() >= 64 && out.len() * terms.len() >= 1 << 18 {
+            self.team.proceed()?;
+        }
+        let (values, costs) = (&mut spare[terms.clone()], &self.costs[(first + middle) * down..]);
+        let mut least = f64::MAX;
+        for (value, j) in values.iter_mut().zip(terms.clone()) {
+            *value = self.line[j] + costs[j * across];
+            least = simd::lesser(least, *value);
+        }
+        let matters = |value: &f64| *value <= least + NEGLIGIBLE * self.epsilon;
+        let low = values.iter().position(matters).unwrap_or(0);
+        let high = values.iter().rposition(matters).map_or(values.len(), |last| last + 1);
+        let (window, rate) = (&mut values[low..high], 1.0 / self.epsilon);
+        window.iter_mut().for_each(|x| *x = (least - *x) * rate);
+        simd.exp(window);
+        out[middle] = least - self.epsilon * simd.total(window).ln();
+        let [before, after] = match self.is_monge {
+            true => [terms.start..terms.start + high, terms.start + low..terms.end],
+            false => [terms.clone(), terms],
+        };
+        self.write(first, &mut out[..middle], before, spare)?;
+        self.write(first + middle + 1, &mut out[middle + 1..], after, spare)
+    }
 }

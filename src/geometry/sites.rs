@@ -1,7 +1,7 @@
 //! Points of few dimensions, in an order that keeps neighbours together.
 
 use super::{Clouds, Measure};
-use crate::runtime::Team;
+use crate::runtime::{Result, Team};
 use crate::simd::{greater, lesser};
 use faer::MatRef;
 
@@ -57,11 +57,11 @@ impl Site {
     }
 
     /// Halves the sites along their widest axis, again and again.
-    pub fn arrange(sites: &mut [Self], team: Team<'_>) {
+    pub fn arrange(sites: &mut [Self], team: Team<'_>) -> Result<()> {
         if sites.len() <= KIN {
-            return;
+            return Ok(());
         } else if sites.len() > 1 << 14 {
-            team.poll();
+            team.proceed()?;
         }
         let [low, high] = Self::corners(sites.iter().copied());
         let widest = (0..AXES).max_by(|&p, &q| (high[p] - low[p]).total_cmp(&(high[q] - low[q])));
@@ -69,7 +69,8 @@ impl Site {
         let middle = sites.len().div_ceil(run) / 2 * run;
         sites.select_nth_unstable_by(middle, |p, q| p.at[axis].total_cmp(&q.at[axis]));
         let (before, after) = sites.split_at_mut(middle);
-        Self::arrange(before, team);
-        Self::arrange(after, team);
+        Self::arrange(before, team)?;
+        Self::arrange(after, team)?;
+        Ok(())
     }
 }

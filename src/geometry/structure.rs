@@ -126,7 +126,7 @@ impl Structure {
                 let (points, name) =
                     (measure.points.expect("the shape was checked"), format_args!("{side}.points"));
                 self.clouds.load_named([points; 2], [&name; 2])?;
-                self.clouds.fill_all(team, &mut self.values, len);
+                self.clouds.fill_all(team, &mut self.values, len)?;
             }
             Some(Kind::F64(dense)) => read_dense(dense, 0..len, &mut self.values),
             Some(Kind::F32(dense)) => read_dense(dense, 0..len, &mut self.values),

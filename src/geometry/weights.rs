@@ -57,6 +57,8 @@ pub fn check_mass(mass: f64, [source, target]: [f64; 2]) -> Result<f64> {
 
 #[derive(Default)]
 pub struct Weights {
+    /// The next load takes a weight below this share of the mass as 0.
+    pub negligible: f64,
     pub a: Buffer<f64>,
     /// With the total of `a`.
     pub b: Buffer<f64>,
@@ -73,6 +75,7 @@ impl Weights {
     }
 
     pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool, wanted: Totals) -> Result<()> {
+        let negligible = std::mem::take(&mut self.negligible);
         let padding = usize::from(matches!(wanted, Totals::Padded(_)));
         let (n, m) = (self.a.len() - padding, self.b.len() - padding);
         let source = read_weights(&inputs.source, "source", &mut self.a[..n])?;
@@ -87,6 +90,12 @@ impl Weights {
             }
         }
         self.mass = copies.mass;
+        if negligible > 0.0 {
+            let weights = self.a[..n].iter_mut().chain(&mut self.b[..m]);
+            weights
+                .filter(|weight| **weight < negligible * copies.mass)
+                .for_each(|weight| *weight = 0.0);
+        }
         if let Totals::Padded(mass) = wanted {
             let mass = check_mass(mass, self.totals)?;
             // Weight that could never move would only swamp the mass in rounding.

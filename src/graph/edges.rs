@@ -66,25 +66,27 @@ pub fn undirected(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<S
         .zip(links)
         .for_each(|(pair, (i, k, x))| pair.copy_from_slice(&[(i, k, x), (k, i, x)]));
     drop(given);
-    let count = merge(&mut edges, f64::max, team);
+    let count = merge(&mut edges, f64::max, team)?;
     SparseRows::pack(len, &edges[..count])
 }
 
 /// By halves while they are many, to poll in between.
-fn sort(edges: &mut [Edge], team: Team<'_>) {
+fn sort(edges: &mut [Edge], team: Team<'_>) -> Result<()> {
     let ends = |edge: &Edge| (edge.0, edge.1);
-    team.poll();
+    team.proceed()?;
     if edges.len() <= 1 << 20 {
-        return edges.sort_unstable_by_key(ends);
+        edges.sort_unstable_by_key(ends);
+        return Ok(());
     }
     let (low, _, high) = edges.select_nth_unstable_by_key(edges.len() / 2, ends);
-    sort(low, team);
-    sort(high, team);
+    sort(low, team)?;
+    sort(high, team)?;
+    Ok(())
 }
 
 /// Sorts the edges, and merges those with the same ends. Returns how many remain.
-pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64, team: Team<'_>) -> usize {
-    sort(edges, team);
+pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64, team: Team<'_>) -> Result<usize> {
+    sort(edges, team)?;
     let mut count = 0;
     for at in 0..edges.len() {
         if count > 0 && (edges[count - 1].0, edges[count - 1].1) == (edges[at].0, edges[at].1) {
@@ -93,7 +95,7 @@ pub fn merge(edges: &mut [Edge], combine: fn(f64, f64) -> f64, team: Team<'_>) -
             (edges[count], count) = (edges[at], count + 1);
         }
     }
-    count
+    Ok(count)
 }
 
 fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Edge>, usize)> {
@@ -113,8 +115,8 @@ fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Ed
                 visit((i as u32, k as u32, weight))
             }
         };
-        let cells =
-            (0..len).inspect(|_| _ = team.poll()).flat_map(|i| (0..len).map(move |k| (i, k)));
+        let rows_in_time = (0..len).take_while(|_| team.proceed().is_ok());
+        let cells = rows_in_time.flat_map(|i| (0..len).map(move |k| (i, k)));
         match structure.0 {
             Kind::Sparse(_) => {
                 (0..len).for_each(|i| rows.row(i).for_each(|(k, weight)| keep(i, k, weight)))
@@ -123,7 +125,7 @@ fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Ed
             Kind::F32(dense) => cells.for_each(|(i, k)| keep(i, k, dense[(i, k)].into())),
             _ => return Err(structure.wrong_kind(name, "dense or sparse")),
         }
-        Ok(())
+        team.proceed()
     };
     let mut count = 0;
     for_each(&mut |_| count += 1)?;
@@ -165,7 +167,7 @@ fn neighbours(
             Ok(())
         },
     )?;
-    let count = merge(&mut edges, f64::max, team);
+    let count = merge(&mut edges, f64::max, team)?;
     Ok((edges, count))
 }
 
@@ -178,7 +180,7 @@ mod tests {
         const LEN: u32 = 801;
         let pairs = || (0..LEN).flat_map(|i| (0..LEN).map(move |k| (i, k)));
         let mut edges: Vec<Edge> = pairs().flat_map(|(i, k)| [(i, k, 1.0), (k, i, 2.0)]).collect();
-        let count = Team::unwatched(None, |team| Ok(merge(&mut edges, |x, y| x + y, team)));
+        let count = Team::unwatched(None, |team| merge(&mut edges, |x, y| x + y, team));
         assert!(edges[..count.unwrap()].iter().copied().eq(pairs().map(|(i, k)| (i, k, 3.0))));
     }
 }

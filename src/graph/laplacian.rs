@@ -10,8 +10,7 @@ pub fn of(edges: &SparseRows, is_normalized: bool, team: Team<'_>) -> Result<Spa
     let (mut entries, mut degrees): (Buffer<Edge>, Buffer<f64>) =
         (Buffer::zeroed(2 * edges.values.len() + len)?, Buffer::zeroed(len)?);
     let links = || {
-        (0..len).flat_map(|i| {
-            team.poll();
+        (0..len).take_while(|_| team.proceed().is_ok()).flat_map(|i| {
             edges
                 .row(i)
                 .filter(move |&(k, weight)| k != i && weight > 0.0)
@@ -31,6 +30,6 @@ pub fn of(edges: &SparseRows, is_normalized: bool, team: Team<'_>) -> Result<Spa
         .zip(diagonal.chain(others))
         .map(|(out, (i, k, x))| *out = (i as u32, k as u32, x))
         .count();
-    let count = merge(&mut entries[..count], |x, y| x + y, team);
+    let count = merge(&mut entries[..count], |x, y| x + y, team)?;
     SparseRows::pack(len, &entries[..count])
 }

@@ -247,7 +247,7 @@ impl Graph {
             Entries::Sparse(rows) => Stored::Rows(rows),
             Entries::Dense(values) => Stored::Dense(view(values, len, len)),
         };
-        Plan { stored, size: (len, len), pool: None }
+        Plan { stored, size: (len, len), reader: Default::default() }
     }
 }
 

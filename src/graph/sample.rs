@@ -75,7 +75,7 @@ pub fn draw(
             }
         }
     }
-    let count = merge(&mut edges[..count], f64::max, team);
+    let count = merge(&mut edges[..count], f64::max, team)?;
     SparseRows::pack(len, &edges[..count])
 }
 

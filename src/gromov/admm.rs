@@ -13,18 +13,20 @@ impl Descent {
     pub fn bregman_admm(&mut self, task: Task<'_>) -> Result<Option<Status>> {
         let (first, mass) = (self.steps, task.problem.balance.mass);
         let stretch = (task.epsilon / task.scale).max(1.0).powi(2);
+        self.is_measured = false;
         self.admm.start(
             task.problem.marginals()[1],
             mass,
             task.team,
             [&mut self.plan, &mut self.next, &mut self.duals],
-        );
+        )?;
         let mut error = 1.0;
         while error > task.tolerance {
             if let Some(stop) = self.begin_step(task, first, error) {
                 return Ok(Some(stop));
             }
             self.next_gradient.copy_from_slice(&self.plan);
+            self.is_measured = false;
             let (inputs, shape) = task.problem.linear_inputs(&self.gradient);
             let (linear, mut apart) = (&mut self.admm_problem.load(&inputs, shape, false)?, 0.0);
             for _ in 0..SWEEPS {
@@ -38,7 +40,7 @@ impl Descent {
             }
             error = (apart + stretch * simd::active().chi_squared(&self.plan, &self.next_gradient))
                 / mass;
-            self.refresh(task);
+            self.refresh(task)?;
         }
         Ok(None)
     }

@@ -4,15 +4,14 @@
 //! is the problem itself, restricted to plans that treat the nodes of a cluster alike.
 
 use super::descent::{Descent, Task};
-use super::problem::Quadratic;
-use super::{Gromov, Loss};
+use super::placing::BLUR;
+use super::problem::{Quadratic, SMALL};
+use super::{Gromov, GromovAlgorithm, Loss};
 use crate::geometry::{Form, Shape, Structure};
 use crate::runtime::{Buffer, Result, Room, Stream};
 use crate::simd;
 use crate::solver::Options;
 
-/// Smaller problems gain too little to pay for it.
-const LEAST_NODES: usize = 64;
 const MAX_CLUSTERS: usize = 40;
 const STARTS: usize = 32;
 const STEPS: u64 = 30;
@@ -32,14 +31,14 @@ pub struct Coarse {
 impl Coarse {
     pub fn applies(method: &Gromov, shape: Shape) -> bool {
         let is_dense = shape.forms.iter().all(|form| form.is_dense());
-        method.improves_start()
+        method.has_rival_starts()
             && method.loss == Loss::Square
             && is_dense
-            && shape.n.min(shape.m) >= LEAST_NODES
+            && shape.n.min(shape.m) >= SMALL
     }
 
     pub fn fit(&mut self, room: &mut Room, method: &Gromov, shape: Shape) -> Result<()> {
-        let [n, m] = Quadratic::size(method, shape);
+        let ([n, m], method) = (Quadratic::size(method, shape), &exact(method));
         let count = (n / 4).min(MAX_CLUSTERS);
         let small = Shape { forms: [Form::Dense; 2], ..Shape::of_points(count, count, 1) };
         self.problem.fit(room, method, small, &Options::new())?;
@@ -50,10 +49,9 @@ impl Coarse {
         room.fit(&mut self.nearest, m)
     }
 
-    /// Writes a start into `plan`, unless the clusters say nothing about the problem. `product` is
-    /// the objective of the product plan.
-    pub fn propose(&mut self, task: Task<'_>, product: f64, plan: &mut [f64]) -> Result<bool> {
-        self.restrict(task.problem)?;
+    /// Solves the restricted problem, and tells whether its plan says anything about the whole.
+    /// `product` is the objective of the product plan.
+    pub fn search(&mut self, task: Task<'_>, product: f64) -> Result<bool> {
         let small = Task {
             problem: &self.problem,
             team: task.team.alone().nested(),
@@ -63,11 +61,11 @@ impl Coarse {
         };
         let (descent, mut least) = (&mut self.descent, f64::INFINITY);
         descent.oracle.is_warm = false;
-        descent.place_product(small);
+        descent.place_product(small)?;
         let before = descent.objective;
         for start in 0..STARTS {
             if start > 0 {
-                descent.place_random(small, Stream::new(0, start))?;
+                descent.place_random(small, Stream::new(0, start), 1.0 - BLUR)?;
             }
             if descent.conditional_gradient(small)?.is_some() && small.team.poll().is_some() {
                 return Ok(false);
@@ -76,16 +74,13 @@ impl Coarse {
                 self.best.copy_from_slice(&descent.plan);
             }
         }
-        let is_useful = before - least > USEFUL * product.abs();
-        if is_useful {
-            self.lift(task.problem, plan);
-        }
-        Ok(is_useful)
+        Ok(before - least > USEFUL * product.abs())
     }
 
-    fn restrict(&mut self, whole: &Quadratic) -> Result<()> {
+    /// Makes the small problem, and returns the lesser share of a structure's variance that it keeps.
+    pub fn restrict(&mut self, Task { problem: whole, team, .. }: Task<'_>) -> Result<f64> {
         let (small, count) = (&mut self.problem, self.best.len().isqrt());
-        (small.method, small.balance) = (whole.method.clone(), whole.balance);
+        (small.method, small.balance) = (exact(&whole.method), whole.balance);
         for (axis, weights) in whole.marginals().into_iter().enumerate() {
             let clusters = &mut *self.clusters[axis];
             find_clusters(
@@ -129,15 +124,27 @@ impl Coarse {
             }
         };
         for (axis, structure) in structures.iter_mut().enumerate() {
+            team.proceed()?;
             average(&whole.structure(axis).values, [axis; 2], &mut structure.values);
             structure.inspect(&"a coarse structure")?;
         }
         average(&whole.cost, [0, 1], cost);
         small.prepare(&mut self.descent.scratch);
-        Ok(())
+        let (simd, unit) = (simd::active(), whole.balance.mass.recip());
+        let square = |problem: &Quadratic, axis: usize| {
+            0.5 * unit * simd.dot(&problem.own_sums[axis], problem.marginals()[axis]) * unit
+        };
+        let shares = [0, 1].map(|axis| {
+            let weights = small.marginals()[axis];
+            let rows = small.structure(axis).values.chunks(count).zip(weights);
+            let mean: f64 = rows.map(|(row, x)| x * unit * simd.dot(row, weights) * unit).sum();
+            (square(small, axis) - mean * mean) / (square(whole, axis) - mean * mean)
+        });
+        Ok(shares[0].min(shares[1]))
     }
 
-    fn lift(&self, whole: &Quadratic, plan: &mut [f64]) {
+    /// Writes the best plan of the small problem as one of the whole.
+    pub fn lift(&self, whole: &Quadratic, plan: &mut [f64]) {
         let (count, [a, b]) = (self.problem.n, whole.marginals());
         let share = |axis: usize, k: u32, weight: f64| {
             weight / self.problem.weights[axis][k as usize].max(f64::MIN_POSITIVE)
@@ -148,6 +155,10 @@ impl Coarse {
             }
         }
     }
+}
+
+fn exact(method: &Gromov) -> Gromov {
+    method.clone().algorithm(GromovAlgorithm::ConditionalGradient)
 }
 
 /// Farthest-point sampling, by a dissimilarity that suits both distances and kernels.

@@ -21,7 +21,7 @@ impl Descent {
         let (mut short_steps, mut error, mut has_hull) = (0, f64::NAN, false);
         loop {
             if short_steps >= ZIGZAG && problem.method.is_relaxed {
-                self.follow_face(task);
+                self.follow_face(task)?;
             }
             let noise = self.noise(problem);
             let (cost, paid) = self.penalised();
@@ -43,7 +43,7 @@ impl Descent {
                 &mut self.scratch,
                 task.team,
                 &mut self.next_gradient,
-            );
+            )?;
             let alpha = problem.method.alpha;
             let linear =
                 if alpha < 1.0 { (1.0 - alpha) * price(vertex, &problem.cost, m) } else { 0.0 };
@@ -72,7 +72,7 @@ impl Descent {
                 self.hull.add((slot, vertex, share), with_dense, with_vertex);
                 self.hull.reweigh(SETTLED * gain);
                 self.hull.write_mixture(&self.next, m, &mut self.plan);
-                self.refresh(task);
+                self.refresh(task)?;
             } else {
                 blend_sparse(&mut self.plan, m, vertex, share);
                 blend(&mut self.gradient, &mut self.next_gradient, share);
@@ -107,7 +107,7 @@ impl Descent {
 
     /// Projected gradient steps of Barzilai and Borwein's length. They settle in a face of the
     /// semi-relaxed plans, between whose vertices conditional gradient would zigzag without end.
-    fn follow_face(&mut self, task: Task<'_>) {
+    fn follow_face(&mut self, task: Task<'_>) -> Result<()> {
         let (problem, simd) = (task.problem, simd::active());
         let (a, mass) = (problem.marginals()[0], problem.balance.mass);
         let mut length = mass / (problem.magnitude + self.objective.abs());
@@ -129,10 +129,10 @@ impl Descent {
                 moved += simd.gap_sum(out, row, 0.0, true) / weight.max(f64::MIN_POSITIVE);
                 charged += simd.dot(&self.penalties, out) - simd.dot(&self.penalties, row);
             }
-            let (slope, curvature) = self.look_ahead(task);
+            let (slope, curvature) = self.look_ahead(task)?;
             let share = best_share(slope + charged, curvature);
             if share == 0.0 || task.team.poll().is_some() {
-                return;
+                return Ok(());
             }
             self.move_ahead(problem, share);
             length = if curvature > 0.0 {
@@ -141,6 +141,7 @@ impl Descent {
                 4.0 * length
             };
         }
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Gromov;
 use super::descent::Task;
 use super::method::Workspace;
+use super::options::Role;
 use crate::geometry::{Inputs, Measure, Shape, Start};
 use crate::runtime::{Result, Room, Team, view, view_mut};
 use crate::solver::{Algorithm, Call, Options};
@@ -14,6 +15,8 @@ const STEPS: u64 = 200;
 pub enum Begin {
     /// As a solve does.
     Afresh,
+    /// Afresh, where some entries of the source are guesses.
+    Guessed,
     FromPlan,
     /// The better of the two.
     Both,
@@ -24,7 +27,13 @@ pub struct Coupler(Workspace);
 
 impl Coupler {
     pub fn fit(&mut self, room: &mut Room, method: &Gromov, shape: Shape) -> Result<()> {
-        method.fit(&mut self.0, room, shape, &Options::new(), 1)
+        Gromov { role: Role::Model, ..method.clone() }.fit(
+            &mut self.0,
+            room,
+            shape,
+            &Options::new(),
+            1,
+        )
     }
 
     /// Writes the plan, and returns the objective with its regulariser.
@@ -36,15 +45,24 @@ impl Coupler {
         team: Team<'_>,
     ) -> Result<f64> {
         let (inputs, options) = (Inputs { source, target, cost: None }, &Options::new());
-        let shape = method.shape(&inputs)?;
+        let role = if begin == Begin::Guessed { Role::Completion } else { Role::Model };
+        let (shape, method) = (method.shape(&inputs)?, &Gromov { role, ..method.clone() });
         self.fit(&mut Room::allocating(), method, shape)?;
         let call = Call { inputs, shape, options, team: team.nested(), start: Start::Cold };
         let scale = self.0.load(method, &call)?;
         let Workspace { problem, search, outcome, .. } = &mut self.0;
         let epsilon = method.epsilon_at(scale)?;
-        let task = Task { problem, team: call.team, tolerance, steps: STEPS, epsilon, scale };
+        let task = Task {
+            problem,
+            team: call.team,
+            tolerance,
+            steps: STEPS,
+            epsilon,
+            scale,
+            is_trial: false,
+        };
         let starts: &[Start<'_>] = match begin {
-            Begin::Afresh => &[Start::Cold],
+            Begin::Afresh | Begin::Guessed => &[Start::Cold],
             Begin::FromPlan => &[Start::Warm],
             Begin::Both => &[Start::Warm, Start::Cold],
         };

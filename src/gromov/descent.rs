@@ -28,6 +28,10 @@ pub struct Descent {
     /// The objective without its regulariser, and the linear term's part in it.
     pub objective: f64,
     pub linear: f64,
+    /// Whether those are of `plan`, which an abandoned pass may leave otherwise.
+    pub is_measured: bool,
+    /// Whether the plan is that of the last solve, which has felt any penalty already.
+    pub is_resumed: bool,
     /// The plan's row and column sums, when they were last asked for.
     pub sums: [Buffer<f64>; 2],
     /// The sparsity penalty in force, and its slope at each column.
@@ -53,6 +57,8 @@ pub struct Task<'a> {
     pub epsilon: f64,
     /// The size of the gradient's variations, for algorithms that take an epsilon.
     pub scale: f64,
+    /// Whether it is a few steps of conditional gradient, which judge a start.
+    pub is_trial: bool,
 }
 
 impl Descent {
@@ -67,8 +73,7 @@ impl Descent {
         let ([n, m], entries) = (Quadratic::size(method, shape), shape.entries());
         room.fit_each([&mut self.plan, &mut self.next], entries)?;
         room.fit_each([&mut self.gradient, &mut self.next_gradient], entries)?;
-        self.hull
-            .fit(room, if method.algorithm == Entropic || method.is_relaxed { 0 } else { n + m })?;
+        self.hull.fit(room, if method.is_relaxed { 0 } else { n + m })?;
         if method.algorithm == Badmm {
             room.fit(&mut self.duals, entries)?;
             self.admm.fit(room, Shape::of_points(n, m, 0))?;
@@ -89,17 +94,8 @@ impl Descent {
         self.oracle.fit(room, [n, m], threads)
     }
 
-    pub fn place_product(&mut self, task: Task<'_>) {
-        let (problem, [a, b]) = (task.problem, task.problem.marginals());
-        for (row, a) in self.plan.chunks_mut(b.len()).zip(a) {
-            row.iter_mut().zip(b).for_each(|(out, b)| *out = a / problem.balance.mass * b);
-        }
-        problem.gradient(Iterate::Product, &mut self.scratch, task.team, &mut self.gradient);
-        self.measure(problem);
-    }
-
     /// Begins from `plan`, once it is rounded to the weights.
-    pub fn place_dense(&mut self, task: Task<'_>) {
+    pub fn place_dense(&mut self, task: Task<'_>) -> Result<()> {
         let problem = task.problem;
         round_to(
             &mut self.plan,
@@ -107,25 +103,27 @@ impl Descent {
             problem.method.is_relaxed,
             self.sums.each_mut().map(|sums| &mut **sums),
         );
-        self.refresh(task);
+        self.refresh(task)
     }
 
     /// Finds the gradient and the objective of `plan` anew.
-    pub fn refresh(&mut self, task: Task<'_>) {
+    pub fn refresh(&mut self, task: Task<'_>) -> Result<()> {
+        self.is_measured = false;
         task.problem.gradient(
             Iterate::Dense(&self.plan),
             &mut self.scratch,
             task.team,
             &mut self.gradient,
-        );
+        )?;
         self.measure(task.problem);
+        Ok(())
     }
 
     pub fn measure(&mut self, problem: &Quadratic) {
         let (simd, share) = (simd::active(), 1.0 - problem.method.alpha);
         self.linear = if share > 0.0 { share * simd.dot(&problem.cost, &self.plan) } else { 0.0 };
         self.objective = 0.5 * (simd.dot(&self.gradient, &self.plan) + self.linear);
-        self.is_priced = false;
+        (self.is_priced, self.is_measured) = (false, true);
     }
 
     pub fn find_sums(&mut self) {
@@ -157,14 +155,14 @@ impl Descent {
     }
 
     /// Finds the gradient at `next`. Returns the objective's slope and curvature on the way there.
-    pub fn look_ahead(&mut self, task: Task<'_>) -> (f64, f64) {
+    pub fn look_ahead(&mut self, task: Task<'_>) -> Result<(f64, f64)> {
         task.problem.gradient(
             Iterate::Dense(&self.next),
             &mut self.scratch,
             task.team,
             &mut self.next_gradient,
-        );
-        simd::active().chord([&self.plan, &self.next], [&self.gradient, &self.next_gradient])
+        )?;
+        Ok(simd::active().chord([&self.plan, &self.next], [&self.gradient, &self.next_gradient]))
     }
 
     /// Goes `share` of the way to `next`.

@@ -60,7 +60,7 @@ impl Quadratic {
     fn own_sum(&self, axis: usize, weights: &[f64], thin: &mut [f64], out: &mut [f64]) {
         match self.method.loss {
             Loss::Kl => {
-                self.structure(axis).both_sums(|x| Loss::Kl.own(axis, x), weights, thin, out)
+                self.structure(axis).both_sums(|x| self.own_kl(axis, x), weights, thin, out)
             }
             _ => self.structure(axis).both_sums(|x| x * x, weights, thin, out),
         }
@@ -73,8 +73,9 @@ impl Quadratic {
         scratch: &mut Scratch,
         team: Team<'_>,
         out: &mut [f64],
-    ) {
-        self.weighted_gradient(plan, self.method.alpha, scratch, team, out);
+    ) -> Result<()> {
+        self.weighted_gradient(plan, self.method.alpha, scratch, team, out)?;
+        Ok(())
     }
 
     pub fn weighted_gradient(
@@ -84,7 +85,7 @@ impl Quadratic {
         scratch: &mut Scratch,
         team: Team<'_>,
         out: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let (n, m, is_split) = (self.n, self.m, self.method.loss != Loss::Absolute);
         let Scratch { work, thin, lines: [first, second, third, _] } = scratch;
         let mut column_terms = &*self.own_sums[1];
@@ -103,7 +104,7 @@ impl Quadratic {
             }
         }
         if alpha == 0.0 {
-            return;
+            return Ok(());
         } else if !is_split {
             return self.add_unsplit(plan, alpha, scratch, team, out);
         }
@@ -116,8 +117,8 @@ impl Quadratic {
             match plan {
                 Iterate::Product => {
                     let [a, b] = self.marginals();
-                    rows.after(a, !transposed, thin, &mut first[..n], team);
-                    columns.after(b, !transposed, thin, &mut second[..m], team);
+                    rows.after(a, !transposed, thin, &mut first[..n], team)?;
+                    columns.after(b, !transposed, thin, &mut second[..m], team)?;
                     for (out, x) in out.chunks_mut(m).zip(&**first) {
                         simd::active().add_scaled(
                             factor * x / self.balance.mass,
@@ -138,10 +139,11 @@ impl Quadratic {
                         );
                     }
                 }
-                Iterate::Dense(plan) => columns.after(plan, !transposed, thin, work, team),
+                Iterate::Dense(plan) => columns.after(plan, !transposed, thin, work, team)?,
             }
-            rows.add_before((factor, transposed), work, thin, out, team);
+            rows.add_before((factor, transposed), work, thin, out, team)?;
         }
+        Ok(())
     }
 
     fn column_sums(&self, plan: Iterate<'_>, rows: &mut [f64], out: &mut [f64]) {
@@ -178,30 +180,33 @@ impl Quadratic {
         scratch: &mut Scratch,
         team: Team<'_>,
         out: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let (rows, columns, [first, second, ..]) =
             (self.structure(0), self.structure(1), &mut scratch.lines);
         let ways: &[bool] =
             if rows.is_symmetric && columns.is_symmetric { &[false] } else { &[false, true] };
-        let (power, factor) = (self.method.loss_power, 2.0 * alpha / ways.len() as f64);
+        let factor = 2.0 * alpha / ways.len() as f64;
         self.for_each(plan, |k, l, mass| {
-            team.poll();
+            if team.proceed().is_err() {
+                return;
+            }
             for &transposed in ways {
                 let (own, other) =
                     (rows.row(k, transposed, first), columns.row(l, transposed, second));
                 for (out, &a) in out.chunks_mut(self.m).zip(own) {
-                    out.iter_mut().zip(other).for_each(|(out, &b)| {
-                        *out += factor * mass * Loss::Absolute.between(power, a, b)
-                    });
+                    out.iter_mut()
+                        .zip(other)
+                        .for_each(|(out, &b)| *out += factor * mass * self.loss(a, b));
                 }
             }
         });
+        team.proceed()?;
+        Ok(())
     }
 
     /// The sum term by term, in which nothing cancels.
     pub fn direct_sum(&self, entries: &[Entry], scratch: &mut Scratch) -> f64 {
-        let ([first, second, ..], loss, power) =
-            (&mut scratch.lines, self.method.loss, self.method.loss_power);
+        let ([first, second, ..], loss) = (&mut scratch.lines, self.method.loss);
         let sums = entries.iter().map(|entry| {
             let own = self.structure(0).row(entry.source as usize, false, first);
             let other = self.structure(1).row(entry.target as usize, false, second);
@@ -210,7 +215,7 @@ impl Quadratic {
             entry.mass
                 * match loss {
                     Loss::Square => terms.map(|(a, b, mass)| mass * (a - b) * (a - b)).sum::<f64>(),
-                    _ => terms.map(|(a, b, mass)| mass * loss.between(power, a, b)).sum(),
+                    _ => terms.map(|(a, b, mass)| mass * self.loss(a, b)).sum(),
                 }
         });
         sums.sum()

@@ -9,7 +9,7 @@ use crate::lowrank::{Descent, LinearCost, Objective, Terms, product};
 use crate::plan::Factors;
 use crate::runtime::{Buffer, Error, Result, Room, Team, fit_products, multiply, view, view_mut};
 use crate::simd;
-use crate::solver::{Call, Options, Summary};
+use crate::solver::{Call, Finished, Options, Summary};
 
 #[derive(Default)]
 pub struct LowRankSpace {
@@ -133,18 +133,24 @@ impl LowRankSpace {
             self.weights.each_ref().map(|weights| &**weights),
             limits,
             call,
-        );
+        )?;
+        let estimate = Summary { value: mass * summary.value, ..summary };
+        if summary.finished != Finished::All {
+            self.descent.scale(mass);
+            return Ok(estimate);
+        }
         // Every term is at least 0, so anything less is rounding.
         let structure_cost =
             mass * mass * (self.structures.own - 2.0 * self.structures.cross).max(0.0);
         let mut priced = (None, None);
         if method.is_fused {
-            self.cost.terms.write_gradients(
-                &self.descent.factors,
-                call.team,
-                &mut self.descent.gradients,
-            );
-            let (price, error) = self.cost.price(&linear, call, &self.descent.factors)?;
+            let Self { cost, descent: Descent { factors, gradients, .. }, .. } = self;
+            let found = cost.terms.write_gradients(factors, call.team, gradients);
+            let found = found.and_then(|()| cost.price(&linear, call, factors));
+            let Some((price, error)) = call.team.salvage(found)? else {
+                self.descent.scale(mass);
+                return Ok(estimate);
+            };
             priced = (Some(mass * price), error.map(|error| (1.0 - alpha) * mass * error));
         }
         self.descent.scale(mass);
@@ -162,7 +168,12 @@ impl LowRankSpace {
 }
 
 impl Objective for Fused<'_> {
-    fn write_gradients(&mut self, factors: &Factors, team: Team<'_>, out: &mut [Buffer<f64>; 2]) {
+    fn write_gradients(
+        &mut self,
+        factors: &Factors,
+        team: Team<'_>,
+        out: &mut [Buffer<f64>; 2],
+    ) -> Result<()> {
         let (Structures { sides, products, coarse, thin, cross, .. }, factor) =
             (&mut *self.structures.0, self.structures.1);
         let (rank, masses) = (factors.masses.len(), &factors.masses);
@@ -170,7 +181,7 @@ impl Objective for Fused<'_> {
             for (k, out) in
                 products[side].iter_mut().enumerate().take(2 - usize::from(structure.is_symmetric))
             {
-                structure.after(&factors.sides[side], k == 1, thin, out, team);
+                structure.after(&factors.sides[side], k == 1, thin, out, team)?;
             }
             multiply(
                 view_mut(&mut coarse[side], rank, rank),
@@ -190,17 +201,23 @@ impl Objective for Fused<'_> {
             let other = view(&coarse[1 - side], rank, rank);
             let [plain, turned] = [0, usize::from(!structure.is_symmetric)]
                 .map(|k| view(&products[side][k], rank, structure.len));
-            product(team, (&mut out[side], false), other, turned);
-            product(team, (&mut out[side], true), other.transpose(), plain);
+            product(team, (&mut out[side], false), other, turned)?;
+            product(team, (&mut out[side], true), other.transpose(), plain)?;
         }
         if let Some((terms, factor)) = &mut self.cost {
-            terms.put_gradients(factors, team, (*factor, true), out);
+            terms.put_gradients(factors, team, (*factor, true), out)?;
         }
+        Ok(())
     }
 
     fn value(&self) -> f64 {
         -2.0 * self.structures.1 * self.structures.0.cross
             + self.cost.as_ref().map_or(0.0, |(terms, factor)| factor * terms.value())
+    }
+
+    fn constant(&self) -> f64 {
+        self.structures.1 * self.structures.0.own
+            + self.cost.as_ref().map_or(0.0, |(terms, factor)| factor * terms.constant())
     }
 
     fn magnitude(&self) -> f64 {

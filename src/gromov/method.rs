@@ -1,19 +1,20 @@
 //! The methods `gw`, `fgw`, `srgw` and `srfgw`.
 
-use super::descent::{Descent, Task};
-use super::gradient::Iterate;
+use super::descent::Task;
 use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
 use super::problem::Quadratic;
 use super::search::Search;
 use super::slopes::Bench;
 use super::{Gromov, Loss};
-use crate::geometry::{Balance, Form, Inputs, SIDES, Shape, Start};
+use crate::geometry::{Balance, CostScale, Form, Inputs, SIDES, Shape, Start};
 use crate::lowrank::Settings;
 use crate::plan::Stored;
-use crate::runtime::{Error, Result, Room, Team, lock};
+use crate::runtime::{Error, Result, Room, Team, lock, view_mut};
 use crate::simd;
-use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary};
+use crate::solver::{
+    Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Summary,
+};
 use faer::MatMut;
 use std::sync::Mutex;
 
@@ -28,6 +29,8 @@ pub struct Workspace {
     /// Locked, because gradients are computed when they are read.
     bench: Mutex<Bench>,
     is_bench_lent: bool,
+    costs: CostScale,
+    threads: usize,
     low_rank: LowRankSpace,
     /// Whether the last solve was in `low_rank`.
     was_low_rank: bool,
@@ -43,35 +46,70 @@ impl Workspace {
     /// Loads the problem, and returns its scale if the algorithm takes an epsilon.
     pub(super) fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<f64> {
         self.lend_bench(false);
-        let (problem, Descent { scratch, gradient, .. }) =
-            (&mut self.problem, &mut self.search.descent);
+        let (problem, descent) = (&mut self.problem, &mut self.search.descent);
         problem.load(method, call, matches!(call.start, Start::Warm))?;
-        problem.prepare(scratch);
+        call.team.proceed()?;
+        problem.prepare(&mut descent.scratch);
         if !problem.magnitude.is_finite() {
             return Err(Error::Range(text!(
                 "the objective overflows; scale the weights or the structures down"
             )));
-        } else if !method.takes_epsilon() {
-            return Ok(1.0);
         }
-        let (simd, mass, [a, b]) = (simd::active(), problem.balance.mass, problem.marginals());
-        let mean = |values: &[f64]| {
-            values
-                .chunks(problem.m)
-                .zip(a)
-                .map(|(row, a)| a / mass * simd.dot(row, b) / mass)
-                .sum::<f64>()
+        if method.takes_epsilon() {
+            problem.scale(descent, &mut self.costs, call.team)
+        } else {
+            Ok(1.0)
+        }
+    }
+
+    fn fit(
+        &mut self,
+        method: &Gromov,
+        room: &mut Room,
+        shape: Shape,
+        options: &Options,
+    ) -> Result<()> {
+        self.lend_bench(false);
+        self.search.fit(room, method, shape, self.threads)?;
+        self.problem.fit(room, method, shape, options)?;
+        self.outcome.fit(room, shape.counts())?;
+        lock(&self.bench).fit(room, shape)
+    }
+
+    fn solve(&mut self, method: &Gromov, call: &Call<'_>) -> Result<Summary> {
+        let scale = self.load(method, call)?;
+        let Self { problem, search, outcome, .. } = self;
+        let task = Task {
+            problem,
+            team: call.team,
+            tolerance: call.options.tolerance,
+            steps: call.options.iteration_limit::<Gromov>(),
+            epsilon: method.epsilon_at(scale)?,
+            scale,
+            is_trial: false,
         };
-        problem.weighted_gradient(Iterate::Product, 1.0, scratch, call.team, gradient);
-        let mut scale = 0.5 * method.alpha * mean(gradient);
-        if method.is_fused {
-            let rows = problem.as_given(&problem.cost).row_iter().zip(&*problem.weights[0]);
-            let least: f64 = rows
-                .map(|(row, a)| a / mass * row.iter().copied().fold(f64::INFINITY, f64::min))
-                .sum();
-            scale += (1.0 - method.alpha) * (mean(&problem.cost) - least);
+        let solved = search.run(task, call).and_then(|stop| {
+            let summary = outcome.conclude(&mut search.descent, task)?;
+            Ok(Summary { status: stop.unwrap_or_default(), ..summary })
+        });
+        Ok(call.team.salvage(solved)?.unwrap_or_else(|| {
+            let objective = search.last_whole();
+            Outcome::conclude_hastily(&mut search.descent, task, objective)
+        }))
+    }
+
+    /// Solves the balanced problem in the same arrays, and keeps its plan. If that is stopped, it is the result.
+    fn find_hint(&mut self, [balanced, relaxed]: [&Gromov; 2], call: &Call<'_>) -> Result<Summary> {
+        self.fit(balanced, &mut Room::allocating(), call.shape, call.options)?;
+        let summary = self.solve(balanced, call)?;
+        if summary.finished == Finished::All {
+            let Search { hint, has_hint, descent, .. } = &mut self.search;
+            view_mut(hint, call.shape.n, call.shape.m)
+                .copy_from(self.problem.as_given(&descent.plan));
+            *has_hint = true;
+            self.fit(relaxed, &mut Room::allocating(), call.shape, call.options)?;
         }
-        Ok(if scale > 1e-14 * problem.magnitude / mass { scale } else { 1.0 })
+        Ok(summary)
     }
 
     /// The columns of the features, or 0 if the cost is given.
@@ -137,7 +175,7 @@ impl Algorithm for Gromov {
             && (matches!(source, Form::Factored { .. }) || !target.is_dense())
         {
             return Err(Error::Input(text!(
-                "the kl loss needs a source.structure that is not factored, and a dense, positive target.structure"
+                "the kl loss needs a source.structure that is not factored, and a dense target.structure"
             )));
         }
         let shape = Shape { forms: [source, target], ..Shape::of_points(n, m, d) };
@@ -158,11 +196,18 @@ impl Algorithm for Gromov {
         if self.is_low_rank() {
             return space.low_rank.fit(room, self, shape, options, threads);
         }
-        space.lend_bench(false);
-        space.search.fit(room, self, shape, threads)?;
-        space.problem.fit(room, self, shape, options)?;
-        space.outcome.fit(room, shape.counts())?;
-        lock(&space.bench).fit(room, shape)
+        space.threads = threads;
+        if self.takes_epsilon() && self.is_fused {
+            space.costs.fit(room, shape)?;
+        }
+        if let Some(balanced) = self.hint() {
+            room.fit(&mut space.search.hint, shape.entries())?;
+            // The two problems share nearly all of their arrays, which are counted once.
+            let mut uncounted = room.clone();
+            space.fit(&balanced, room, shape, options)?;
+            return space.fit(self, &mut uncounted, shape, options);
+        }
+        space.fit(self, room, shape, options)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -175,21 +220,16 @@ impl Algorithm for Gromov {
             return space.low_rank.solve(self, call);
         }
         let call = &Call { start: if was_low_rank { Start::Cold } else { call.start }, ..*call };
-        let scale = space.load(self, call)?;
-        let (tolerance, steps) = (call.options.tolerance, call.options.iteration_limit::<Self>());
-        let task = Task {
-            problem: &space.problem,
-            team: call.team,
-            tolerance,
-            steps,
-            epsilon: self.epsilon_at(scale)?,
-            scale,
-        };
-        let status = space.search.run(task, call)?.unwrap_or_default();
-        let summary = space.outcome.conclude(&mut space.search.descent, task)?;
+        space.search.has_hint = false;
+        if let Some(balanced) = self.hint().filter(|_| !matches!(call.start, Start::Warm)) {
+            let summary = space.find_hint([&balanced, self], call)?;
+            if !space.search.has_hint {
+                return Ok(summary);
+            }
+        }
+        let summary = space.solve(self, call)?;
         space.lend_bench(true);
         Ok(Summary {
-            status,
             warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
             ..summary
         })
@@ -213,7 +253,6 @@ impl Algorithm for Gromov {
     }
 
     fn is_symmetric(&self) -> bool {
-        // The default epsilon of a fused problem is not, but a pairwise call has fixed it.
         self.may_turn() && self.initial_plan.is_none() && !self.is_low_rank()
     }
 
@@ -282,7 +321,7 @@ impl Derivatives for Workspace {
             Input::Structure => {
                 lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
                     add_row(out.as_mut().row_mut(i), slopes)
-                })
+                })?
             }
             Input::Points => {
                 lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
@@ -300,7 +339,7 @@ impl Derivatives for Workspace {
                             out.as_mut().row_mut(k),
                         );
                     }
-                })
+                })?
             }
         }
         Ok(())

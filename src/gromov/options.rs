@@ -29,7 +29,7 @@ pub enum GromovAlgorithm {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GromovStart {
-    /// The product plan or a better one, and further starts if the product plan is stationary.
+    /// The best of several starts, which the problem chooses.
     #[default]
     Auto,
     /// The plan a b'.
@@ -44,6 +44,19 @@ pub enum GromovStart {
     Random,
 }
 
+/// Whom a solve serves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Caller,
+    /// A model of graphs, which solves again as it changes.
+    Model,
+    /// The same, for a graph with guessed entries.
+    Completion,
+    /// A semi-relaxed solve, which starts from the balanced plan. The target's total may be any.
+    Hint,
+}
+
 /// Gromov-Wasserstein: minimises sum L(A_ik, B_jl) T_ij T_kl, to a local optimum.
 ///
 /// A and B are the measures' structures, or the distances among their points.
@@ -51,6 +64,7 @@ pub enum GromovStart {
 pub struct Gromov {
     pub(crate) is_fused: bool,
     pub(crate) is_relaxed: bool,
+    pub(crate) role: Role,
     pub(crate) alpha: f64,
     pub(crate) algorithm: GromovAlgorithm,
     pub(crate) loss: Loss,
@@ -69,6 +83,7 @@ impl Default for Gromov {
         Self {
             is_fused: false,
             is_relaxed: false,
+            role: Role::Caller,
             alpha: 1.0,
             algorithm: GromovAlgorithm::default(),
             loss: Loss::default(),
@@ -228,13 +243,22 @@ impl Gromov {
         }
     }
 
-    /// Whether a better start than the product plan is worth its search.
-    pub(super) fn improves_start(&self) -> bool {
-        let is_exact = !self.takes_epsilon() && !self.is_relaxed;
-        is_exact
-            && self.start == GromovStart::Auto
-            && self.alpha > 0.0
-            && self.loss != Loss::Absolute
+    pub(super) fn has_rival_starts(&self) -> bool {
+        !self.is_relaxed && self.start == GromovStart::Auto && self.alpha > 0.0
+    }
+
+    /// The balanced problem, whose plan is one of the starts of a semi-relaxed one.
+    pub(super) fn hint(&self) -> Option<Self> {
+        let is_free = self.start == GromovStart::Auto && self.initial_plan.is_none();
+        (self.is_relaxed && self.role == Role::Caller && is_free && self.alpha > 0.0).then(|| {
+            Self {
+                is_relaxed: false,
+                role: Role::Hint,
+                algorithm: GromovAlgorithm::ConditionalGradient,
+                sparsity: 0.0,
+                ..self.clone()
+            }
+        })
     }
 
     pub(super) fn epsilon_at(&self, scale: f64) -> Result<f64> {

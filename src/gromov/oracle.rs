@@ -24,7 +24,9 @@ impl Quadratic {
     ) -> Result<crate::solver::Summary> {
         let (inputs, shape) = self.linear_inputs(cost);
         let start = if is_warm { Start::Warm } else { Start::Cold };
-        method.solve(space, &Call { inputs, shape, options, team: team.nested(), start })
+        let call = &Call { inputs, shape, options, team: team.nested(), start };
+        // What the method has salvaged is no step.
+        method.solve(space, call).and_then(|summary| team.proceed().map(|()| summary))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::geometry::least_at;
 use crate::plan::SparsePlan;
 use crate::runtime::{Buffer, Result, Room};
 use crate::simd;
-use crate::solver::Summary;
+use crate::solver::{Finished, Summary};
 
 /// A plan with up to this many entries a node is summed term by term.
 const SPARSE: usize = 3;
@@ -34,14 +34,12 @@ impl Outcome {
     pub fn conclude(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Summary> {
         let (problem, method, simd) = (task.problem, &task.problem.method, simd::active());
         let duality_gap = self.find_weight_slopes(descent, task)?;
-        let structure_cost = self.structure_cost(descent, task);
+        let structure_cost = self.structure_cost(descent, task)?;
         let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
         let value =
             method.alpha * structure_cost + (1.0 - method.alpha) * transport_cost.unwrap_or(0.0);
         let regulariser = descent.regulariser(task);
-        descent.find_sums();
-        let errors = [0, 1]
-            .map(|axis| simd.gap_sum(&descent.sums[axis], problem.marginals()[axis], 0.0, false));
+        let marginal_error = Some(descent.marginal_error(problem));
         self.find_matching(descent, problem);
         let power = if method.loss == Loss::Square { 2.0 } else { method.loss_power };
         Ok(Summary {
@@ -51,15 +49,30 @@ impl Outcome {
             transport_cost,
             distance: (!method.is_fused && method.loss != Loss::Kl)
                 .then(|| value.powf(1.0 / power)),
-            marginal_error: Some(
-                (errors[0] + if method.is_relaxed { 0.0 } else { errors[1] })
-                    / problem.balance.mass,
-            ),
+            marginal_error,
             duality_gap,
             epsilon: method.takes_epsilon().then_some(task.epsilon),
             iterations: descent.steps,
             ..Summary::default()
         })
+    }
+
+    /// With no time for a product. `objective` is that of the plan, if it is known.
+    pub fn conclude_hastily(
+        descent: &mut Descent,
+        task: Task<'_>,
+        objective: Option<f64>,
+    ) -> Summary {
+        let method = &task.problem.method;
+        // A sum of losses is at least 0, so anything less is rounding.
+        let least = if method.is_fused { f64::NEG_INFINITY } else { 0.0 };
+        Summary {
+            value: objective.map_or(f64::NAN, |objective| objective.max(least)),
+            marginal_error: Some(descent.marginal_error(task.problem)),
+            epsilon: method.takes_epsilon().then_some(task.epsilon),
+            iterations: descent.steps,
+            ..Summary::unfinished(Finished::Plan)
+        }
     }
 
     /// The multipliers of the linear problem on the gradient. Returns its gap, if it is exact.
@@ -109,14 +122,14 @@ impl Outcome {
     }
 
     /// The split sums cancel near a perfect match, so a sparse plan is summed term by term.
-    fn structure_cost(&mut self, descent: &mut Descent, task: Task<'_>) -> f64 {
+    fn structure_cost(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<f64> {
         let (problem, alpha) = (task.problem, task.problem.method.alpha);
         let tracked = descent.objective - descent.linear;
         // The running sums keep the rounding of every cost that the plan has paid on its way.
         let paid = (1.0 - alpha) * problem.balance.mass * simd::active().largest(&problem.cost);
         if tracked > 1e-3 * (problem.magnitude + descent.linear.abs() + 1e-2 * paid) && alpha > 0.0
         {
-            return tracked / alpha;
+            return Ok(tracked / alpha);
         }
         let count = descent.plan.iter().filter(|&&mass| mass > 0.0).count();
         if count <= SPARSE * (problem.n + problem.m)
@@ -126,7 +139,7 @@ impl Outcome {
             problem.for_each(Iterate::Dense(&descent.plan), |i, j, mass| {
                 self.entries.push(i, j, mass)
             });
-            return problem.direct_sum(self.entries.entries(), &mut descent.scratch).max(0.0);
+            return Ok(problem.direct_sum(self.entries.entries(), &mut descent.scratch).max(0.0));
         }
         problem.weighted_gradient(
             Iterate::Dense(&descent.plan),
@@ -134,10 +147,10 @@ impl Outcome {
             &mut descent.scratch,
             task.team,
             &mut descent.next_gradient,
-        );
+        )?;
         // Every term is at least 0, so anything less is rounding.
-        Some(0.5 * simd::active().dot(&descent.next_gradient, &descent.plan))
-            .map_or(0.0, |sum| if sum < 0.0 { 0.0 } else { sum })
+        Ok(Some(0.5 * simd::active().dot(&descent.next_gradient, &descent.plan))
+            .map_or(0.0, |sum| if sum < 0.0 { 0.0 } else { sum }))
     }
 
     /// A source without weight goes where the gradient would send it.
@@ -163,6 +176,14 @@ impl Outcome {
 }
 
 impl Descent {
+    /// It leaves the plan's sums.
+    fn marginal_error(&mut self, problem: &Quadratic) -> f64 {
+        self.find_sums();
+        let errors = (0..2 - usize::from(problem.method.is_relaxed)).map(|axis| {
+            simd::active().gap_sum(&self.sums[axis], problem.marginals()[axis], 0.0, false)
+        });
+        errors.sum::<f64>() / problem.balance.mass
+    }
     /// The objective that the algorithm minimises.
     pub fn regularised(&mut self, task: Task<'_>) -> f64 {
         self.objective + self.regulariser(task)

@@ -3,6 +3,8 @@
 //! A local search depends on which measure gives the rows. A symmetric problem is therefore turned
 //! one fixed way round, and has the same value whichever measure is the source.
 
+use super::loss::KL_ZERO;
+use super::options::Role;
 use super::{Gromov, Loss};
 use crate::geometry::{
     Balance, Clouds, Combine, Form, Ground, Inputs, ProblemSpace, SIDES, Shape, SparseRows,
@@ -16,6 +18,9 @@ use std::cmp::Ordering;
 
 /// Squares of larger entries overflow, and those of smaller ones underflow.
 const RANGE: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
+
+/// A graph of fewer nodes is small, as molecules are.
+pub const SMALL: usize = 64;
 
 #[derive(Default)]
 pub struct Quadratic {
@@ -35,6 +40,8 @@ pub struct Quadratic {
     pub own_sums: [Buffer<f64>; 2],
     /// The size of the terms that cancel in the objective.
     pub magnitude: f64,
+    /// What the KL loss stores for a zero of the target.
+    pub log_of_zero: f64,
     given_cost: ProblemSpace,
 }
 
@@ -82,6 +89,16 @@ impl Quadratic {
         [0, 1].map(|axis| &*self.weights[self.side(axis)])
     }
 
+    /// Whether the slower starts are worth their time. Between small graphs of unequal sizes, which
+    /// come in thousands of pairs, features or a model's rounds do their work.
+    pub fn is_worth_care(&self) -> bool {
+        !self.has_help() || self.n == self.m || self.n.min(self.m) >= SMALL
+    }
+
+    pub fn has_help(&self) -> bool {
+        self.method.alpha < 1.0 || matches!(self.method.role, Role::Model | Role::Completion)
+    }
+
     /// An n x m array with the sources as its rows.
     pub fn as_given<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
         if self.is_turned {
@@ -104,11 +121,10 @@ impl Quadratic {
             totals[side] = read_weights(measures[side], SIDES[side], &mut self.weights[side])?;
             self.structures[side].load(measures[side], SIDES[side], call.team)?;
         }
-        self.balance = Balance::new(
-            [totals[0], totals[usize::from(!method.is_relaxed)]],
-            call.options.normalize,
-        )?;
-        if method.is_relaxed {
+        let is_rescaled = method.is_relaxed || method.role == Role::Hint;
+        self.balance =
+            Balance::new([totals[0], totals[usize::from(!is_rescaled)]], call.options.normalize)?;
+        if is_rescaled {
             self.balance.factors[1] = self.balance.mass / totals[1];
         }
         for (weights, factor) in self.weights.iter_mut().zip(self.balance.factors) {
@@ -160,22 +176,25 @@ impl Quadratic {
             )));
         }
         if self.method.loss == Loss::Kl {
-            let found = [source.find(|x| x < 0.0), target.find(|x| x <= 0.0)];
+            let found = [source.find(|x| x < 0.0), target.find(|x| x < 0.0)];
             if let Some((side, (i, k, x))) =
                 SIDES.into_iter().zip(found).find_map(|(side, found)| Some((side, found?)))
             {
                 return Err(Error::Input(text!(
-                    "{side}.structure[{i}, {k}] is {x:?}, where the kl loss is not finite: it needs a source that is not negative and a target that is positive. Add a small constant"
+                    "{side}.structure[{i}, {k}] is {x:?}, but the kl loss takes no negative entry"
                 )));
             }
-            target.values.iter_mut().for_each(|x| *x = x.ln());
+            let log_of_zero = (KL_ZERO * largest.max(*RANGE.start())).ln();
+            target.values.iter_mut().for_each(|x| *x = if *x > 0.0 { x.ln() } else { log_of_zero });
+            self.log_of_zero = log_of_zero;
         } else if source.form.is_dense() && target.form.is_dense() {
-            // A common offset changes no difference, and would take the digits of the split sums.
+            // A common offset changes no difference, but would change the starts, and take the digits
+            // of the split sums.
             let simd = simd::active();
             let [(low, high), (other_low, other_high)] =
                 [&source.values, &target.values].map(|values| simd.span(values));
             let (low, high) = (low.min(other_low), high.max(other_high));
-            if high - low < 0.25 * largest {
+            if low > 0.0 || high - low < 0.25 * largest {
                 source.values.iter_mut().chain(&mut *target.values).for_each(|x| *x -= low);
             }
         }
@@ -210,7 +229,7 @@ impl Quadratic {
             if self.is_turned {
                 self.features.fill_all_transposed(cost, self.n);
             } else {
-                self.features.fill_all(call.team, cost, self.m);
+                self.features.fill_all(call.team, cost, self.m)?;
             }
             return Ok(());
         }

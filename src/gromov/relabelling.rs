@@ -35,12 +35,12 @@ impl Relabelling {
     }
 
     /// The pairs of a row and a column that are the same node.
-    pub fn find(
-        &mut self,
+    pub fn find<'s>(
+        &'s mut self,
         problem: &Quadratic,
         spare: &mut [f64],
         team: Team<'_>,
-    ) -> Option<impl Iterator<Item = (usize, usize)>> {
+    ) -> Option<impl Iterator<Item = (usize, usize)> + use<'s>> {
         let has_given_cost = problem.method.is_fused && problem.features.d == 0;
         if problem.n != problem.m || has_given_cost {
             return None;
@@ -125,7 +125,8 @@ impl Partition {
                     let salt = mix(way, self.classes[at].into());
                     for (k, (key, &x)) in keys.iter_mut().zip(row).enumerate() {
                         let salt = salt.wrapping_add(u64::from(k == node) << 62);
-                        *key = key.wrapping_add(mix(salt, if takes_log { x.ln() } else { x }));
+                        *key = key
+                            .wrapping_add(mix(salt, if takes_log { problem.log_of(x) } else { x }));
                     }
                 }
             }

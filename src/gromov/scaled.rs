@@ -52,7 +52,7 @@ impl Descent {
                 return Ok(Some(stop));
             }
             let length = simd::active().chi_squared(&self.plan, &self.next);
-            let (bending, curvature) = (task.epsilon * length, self.look_ahead(task).1);
+            let (bending, curvature) = (task.epsilon * length, self.look_ahead(task)?.1);
             let share = match algorithm {
                 _ if curvature <= 0.0 => 1.0,
                 Entropic => bending / (bending + 2.0 * curvature),
@@ -104,7 +104,7 @@ impl Descent {
         )?;
         self.sinkhorn
             .kernel()
-            .write_dense(task.team, view_mut(&mut self.next, problem.n, problem.m));
+            .write_dense(task.team, view_mut(&mut self.next, problem.n, problem.m))?;
         Ok(())
     }
 }

@@ -1,30 +1,58 @@
-//! The starts, and the choice among their descents.
+//! Descents from several starts, of which the best is kept.
 
 use super::GromovAlgorithm::{Badmm, ConditionalGradient, Entropic};
-use super::GromovStart;
 use super::coarse::Coarse;
-use super::descent::{Descent, Task, blend, blend_sparse};
-use super::gradient::Iterate;
+use super::descent::{Descent, Task};
+use super::exchange::Exchanges;
+use super::options::Role;
+use super::placing::BLUR;
 use super::problem::Quadratic;
+use super::profiles::Profiles;
 use super::relabelling::Relabelling;
 use super::spectral::Embedder;
+use super::{Gromov, GromovStart, Loss, permutations};
 use crate::geometry::{Shape, Start};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Stream, view};
-use crate::solver::{Call, Table};
+use crate::runtime::{Buffer, Result, Room, Status, Stream};
+use crate::solver::Call;
 
 /// The further starts that leave a stationary product plan: a spectral one, and then random ones.
 const ESCAPES: usize = 8;
-/// The share of the product plan in a random start, and in any start of a multiplicative algorithm.
-const BLUR: f64 = 0.5;
-/// The marginal error that an initial plan may have. Rounding through f32 leaves less.
-const FEASIBLE: f64 = 1e-4;
+/// Rival starts are compared after this many entries' worth of steps, and at least `LEAST_TRIAL`.
+const TRIAL_ENTRIES: usize = 1 << 18;
+const LEAST_TRIAL: usize = 2;
+/// A tiny problem gets this over its entries squared in random vertices, up to `MOST_VERTICES`:
+/// fewer where features or a model help the search, and more otherwise.
+const VERTEX_WORK: [usize; 2] = [30_000, 500_000];
+const MOST_VERTICES: usize = 32;
+/// Where clusters explain this share of the structures, soft steps add nothing to the coarse start.
+const EXPLAINED: f64 = 0.8;
+/// Entropy alone may raise the objective of a plan to this multiple of a vertex's.
+const BLURRED: f64 = 2.0;
+
+/// The best descent so far.
+#[derive(Clone, Copy)]
+struct Leader {
+    /// With the regulariser, and without it.
+    score: f64,
+    objective: f64,
+    stop: Option<Status>,
+    steps: u64,
+    /// Whether its plan is still the descent's, or has gone to `best`.
+    is_at_hand: bool,
+}
 
 #[derive(Default)]
 pub struct Search {
     pub descent: Descent,
+    /// A plan that the caller has found for a start, if `has_hint`.
+    pub hint: Buffer<f64>,
+    pub has_hint: bool,
     best: Buffer<f64>,
+    leader: Option<Leader>,
     embedder: Embedder,
     coarse: Coarse,
+    profiles: Profiles,
+    exchanges: Exchanges,
     relabelling: Relabelling,
 }
 
@@ -32,74 +60,223 @@ impl Search {
     pub fn fit(
         &mut self,
         room: &mut Room,
-        method: &super::Gromov,
+        method: &Gromov,
         shape: Shape,
         threads: usize,
     ) -> Result<()> {
         self.descent.fit(room, method, shape, threads)?;
         room.fit(&mut self.best, shape.entries())?;
         self.relabelling.fit(room, shape.counts())?;
+        self.profiles.fit(room, shape.n.max(shape.m))?;
+        self.exchanges.fit(room, Quadratic::size(method, shape))?;
         self.embedder.fit(room, Quadratic::size(method, shape))?;
         if Coarse::applies(method, shape) { self.coarse.fit(room, method, shape) } else { Ok(()) }
     }
 
     /// Leaves the best plan in `descent`, and returns why its descent or the search stopped early.
     pub fn run(&mut self, task: Task<'_>, call: &Call<'_>) -> Result<Option<Status>> {
-        let (method, seed) = (&task.problem.method, call.options.seed);
-        (self.descent.steps, self.descent.oracle.is_warm, self.descent.sparsity) = (0, false, 0.0);
-        let mut escapes = 0;
+        let (method, seed, descent) = (&task.problem.method, call.options.seed, &mut self.descent);
+        (descent.steps, descent.oracle.is_warm, descent.sparsity) = (0, false, 0.0);
+        (descent.is_measured, descent.is_resumed, self.leader) = (false, false, None);
         match (&method.initial_plan, method.start) {
-            (Some(plan), _) => self.place_given(task, plan)?,
-            _ if matches!(call.start, Start::Warm) => self.descent.place_dense(task),
-            (_, GromovStart::Auto) if self.place_relabelled(task) => {}
-            (_, GromovStart::Auto) => {
-                self.descent.place_product(task);
-                if method.alpha > 0.0 && self.descent.is_flat(task.problem) {
-                    escapes = ESCAPES;
-                } else if method.improves_start() && !self.try_coarse(task, call.shape)? {
-                    self.descent.step_softly(task);
-                }
-            }
-            (_, start) => self.place(task, start, Stream::new(seed, 0))?,
+            (Some(plan), _) => self.race(task, |own| own.descent.place_given(task, plan))?,
+            _ if matches!(call.start, Start::Warm) => self.race(task, |own| {
+                own.descent.is_resumed = true;
+                own.descent.place_dense(task)
+            })?,
+            (_, GromovStart::Auto) => self.begin_automatically(task, call)?,
+            (_, start) => self.race(task, |own| own.place(task, start, Stream::new(seed, 0)))?,
         }
-        let mut stop = self.descent.descend(task)?;
-        let (starts, mut is_last_best) =
-            (escapes + call.options.restart_count::<super::Gromov>(), true);
-        let mut least = if starts > 0 { self.descent.regularised(task) } else { 0.0 };
-        for start in 1..=starts {
-            let is_perfect = !method.is_fused
-                && method.algorithm != Entropic
-                && least <= 16.0 * self.descent.noise(task.problem);
-            if is_perfect || task.team.poll().is_some() {
-                break;
-            } else if is_last_best {
-                self.best.copy_from_slice(&self.descent.plan);
-            }
-            self.place(
-                task,
-                if start == 1 && escapes > 0 { GromovStart::Spectral } else { GromovStart::Random },
-                Stream::new(seed, start),
-            )?;
-            let (own_stop, objective) =
-                (self.descent.descend(task)?, self.descent.regularised(task));
-            is_last_best = objective < least;
-            if is_last_best {
-                (least, stop) = (objective, own_stop);
-            }
+        for start in 1..=call.options.restart_count::<Gromov>() {
+            let stream = Stream::new(seed, ESCAPES + start);
+            self.race(task, |own| own.place(task, GromovStart::Random, stream))?;
         }
-        if !is_last_best {
-            std::mem::swap(&mut self.best, &mut self.descent.plan);
-            self.descent.refresh(task);
-        }
+        let stop = self.recall(task)?.stop;
         Ok(task.team.poll().or(stop))
+    }
+
+    /// After an abandoned pass, leaves the best plan in `descent`, and returns its objective if that is known.
+    pub fn last_whole(&mut self) -> Option<f64> {
+        let own = self.descent.is_measured.then_some(self.descent.objective);
+        match self.leader.filter(|leader| !leader.is_at_hand) {
+            Some(leader) if own.is_none_or(|own| own > leader.objective) => {
+                std::mem::swap(&mut self.best, &mut self.descent.plan);
+                Some(leader.objective)
+            }
+            _ => own,
+        }
+    }
+
+    fn begin_automatically(&mut self, task: Task<'_>, call: &Call<'_>) -> Result<()> {
+        let (problem, method) = (task.problem, &task.problem.method);
+        if self.place_relabelled(task)? {
+            return self.race(task, |_| Ok(()));
+        }
+        self.descent.place_product(task)?;
+        let is_flat = method.alpha > 0.0 && self.descent.is_flat(problem);
+        if !method.has_rival_starts() || (method.takes_epsilon() && !problem.is_worth_care()) {
+            self.race(task, |_| Ok(()))?;
+        } else if method.takes_epsilon() {
+            self.race_rivals(task, call, is_flat)?;
+            self.race_product_against_rivals(task)?;
+        } else {
+            self.race_rivals(task, call, is_flat)?;
+            let leader = self.recall(task)?;
+            if leader.stop == Some(Status::IterationLimit) {
+                let rest = Task { steps: task.steps.saturating_sub(leader.steps), ..task };
+                self.leader = None;
+                self.race(rest, |_| Ok(()))?;
+            }
+        }
+        // Guessed entries draw a node to its look-alike. One balanced step keeps the nodes apart.
+        if method.role == Role::Completion {
+            self.race(task, |own| {
+                own.descent.place_product(task)?;
+                own.descent.next_gradient.copy_from_slice(&own.descent.gradient);
+                own.descent.place_cheapest(task)
+            })?;
+        }
+        if std::mem::take(&mut self.has_hint) {
+            self.race(task, |own| {
+                own.descent.plan.copy_from_slice(&own.hint);
+                own.descent.place_dense(task)
+            })?;
+        }
+        for start in (1..=ESCAPES).filter(|_| is_flat) {
+            let stream = Stream::new(call.options.seed, start);
+            self.race(task, |own| match start {
+                1 => own.place(task, GromovStart::Spectral, stream),
+                _ => own.descent.place_random(task, stream, 1.0 - BLUR),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Tries the starts that suit the problem, each for a few steps of conditional gradient. The
+    /// product plan is in place.
+    fn race_rivals(&mut self, task: Task<'_>, call: &Call<'_>, is_flat: bool) -> Result<()> {
+        let (problem, entries, product) =
+            (task.problem, call.shape.entries(), self.descent.objective);
+        let steps = task.steps.min((TRIAL_ENTRIES / entries).max(LEAST_TRIAL) as u64);
+        let trial = Task { steps, is_trial: true, ..task };
+        let has_coarse = Coarse::applies(&problem.method, call.shape) && !is_flat;
+        let explained = if has_coarse { self.coarse.restrict(task)? } else { 0.0 };
+        let is_soft = explained < EXPLAINED && !is_flat && problem.method.loss != Loss::Absolute;
+        self.race(trial, |own| if is_soft { own.descent.step_softly(task) } else { Ok(()) })?;
+        if has_coarse && !self.is_over(trial) && self.coarse.search(task, product)? {
+            self.race(trial, |own| {
+                own.coarse.lift(problem, &mut own.descent.plan);
+                own.descent.refresh(task)
+            })?;
+        }
+        if Profiles::applies(problem) {
+            self.race(trial, |own| {
+                own.profiles.write_cost(task, &mut own.descent)?;
+                own.descent.place_cheapest(task)
+            })?;
+        }
+        let is_enumerable = permutations::applies(problem);
+        if is_enumerable {
+            self.race(trial, |own| permutations::place_best(task, &mut own.descent))?;
+        }
+        let vertices =
+            VERTEX_WORK[usize::from(!problem.has_help())] / entries.saturating_mul(entries);
+        for start in (0..vertices.min(MOST_VERTICES)).filter(|_| !is_enumerable) {
+            self.race(trial, |own| own.descent.place_random(task, Stream::new(0, start), 1.0))?;
+        }
+        Ok(())
+    }
+
+    /// A scaling algorithm is its own soft start, so it begins at the product plan. It begins again at
+    /// the best of the rival starts if that has the lower objective.
+    fn race_product_against_rivals(&mut self, task: Task<'_>) -> Result<()> {
+        let rival = self.set_aside().expect("the rivals have raced");
+        if task.team.poll().is_some() {
+            return Ok(());
+        }
+        self.descent.place_product(task)?;
+        let own = self.descend(task)?;
+        let margin = if task.problem.method.algorithm == Entropic { BLURRED } else { 1.0 };
+        self.leader = Some(own);
+        let (shift, noise) = (rival.objective.min(0.0), self.descent.noise(task.problem));
+        if margin * (rival.objective - shift) + noise < own.objective - shift && !self.is_over(task)
+        {
+            std::mem::swap(&mut self.best, &mut self.descent.plan);
+            self.leader = Some(Leader { is_at_hand: false, ..own });
+            self.race(task, |own| own.descent.place_blurred(task))?;
+        }
+        Ok(())
+    }
+
+    /// Whether further starts are of no use.
+    fn is_over(&self, task: Task<'_>) -> bool {
+        let method = &task.problem.method;
+        let may_vanish = method.alpha == 1.0 && (task.is_trial || method.algorithm != Entropic);
+        self.leader.is_some_and(|leader| {
+            (may_vanish && leader.score <= 16e-15 * task.problem.magnitude)
+                || task.team.poll().is_some()
+        })
+    }
+
+    /// Descends from the plan that `place` leaves, and takes the lead if that ends lower.
+    fn race(&mut self, task: Task<'_>, place: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.is_over(task) {
+            return Ok(());
+        }
+        let leader = self.set_aside();
+        self.descent.oracle.is_warm &= leader.is_none();
+        place(self)?;
+        let own = self.descend(task)?;
+        if leader.is_none_or(|leader| own.score < leader.score) {
+            self.leader = Some(own);
+        }
+        Ok(())
+    }
+
+    fn descend(&mut self, task: Task<'_>) -> Result<Leader> {
+        let (first, descent) = (self.descent.steps, &mut self.descent);
+        let mut stop =
+            if task.is_trial { descent.conditional_gradient(task) } else { descent.descend(task) }?;
+        let may_exchange = task.is_trial && task.problem.is_worth_care();
+        while may_exchange && stop.is_none() && self.exchanges.improve(descent, task) {
+            let steps = task.steps - (descent.steps - first);
+            stop = descent.conditional_gradient(Task { steps, ..task })?;
+            if descent.steps - first == task.steps - steps {
+                break;
+            }
+        }
+        let objective = descent.objective;
+        let score = if task.is_trial { objective } else { descent.regularised(task) };
+        Ok(Leader { score, objective, stop, steps: descent.steps - first, is_at_hand: true })
+    }
+
+    /// Frees the descent for another start.
+    fn set_aside(&mut self) -> Option<Leader> {
+        let leader = self.leader.as_mut()?;
+        if std::mem::take(&mut leader.is_at_hand) {
+            self.best.copy_from_slice(&self.descent.plan);
+        }
+        Some(*leader)
+    }
+
+    /// Gives the descent the leader's plan.
+    fn recall(&mut self, task: Task<'_>) -> Result<Leader> {
+        let leader = self.leader.as_mut().expect("a start has raced");
+        if !leader.is_at_hand {
+            self.descent.plan.copy_from_slice(&self.best);
+            self.descent.refresh(task)?;
+            leader.is_at_hand = true;
+        }
+        Ok(*leader)
     }
 
     fn place(&mut self, task: Task<'_>, start: GromovStart, stream: Stream) -> Result<()> {
         let (problem, descent) = (task.problem, &mut self.descent);
+        let share = if problem.method.takes_epsilon() { 1.0 - BLUR } else { 1.0 };
         if start == GromovStart::Random {
-            return descent.place_random(task, stream);
+            return descent.place_random(task, stream, share);
         }
-        descent.place_product(task);
+        descent.place_product(task)?;
         if start == GromovStart::Product {
             return Ok(());
         }
@@ -113,89 +290,26 @@ impl Search {
             )?;
         }
         self.embedder.write_cost(&mut descent.next_gradient);
-        descent.head_for_cheapest(
-            task,
-            true,
-            if problem.method.takes_epsilon() { 1.0 - BLUR } else { 1.0 },
-        )
+        descent.head_for_cheapest(task, true, share)
     }
 
-    fn place_relabelled(&mut self, task: Task<'_>) -> bool {
+    fn place_relabelled(&mut self, task: Task<'_>) -> Result<bool> {
         let (problem, descent) = (task.problem, &mut self.descent);
         let Some(pairs) = self.relabelling.find(problem, &mut descent.scratch.lines[0], task.team)
         else {
-            return false;
-        };
-        descent.plan.fill(0.0);
-        pairs.for_each(|(i, j)| descent.plan[i * problem.m + j] = problem.marginals()[0][i]);
-        descent.place_dense(task);
-        true
-    }
-
-    fn place_given(&mut self, task: Task<'_>, given: &Table) -> Result<()> {
-        let (problem, descent) = (task.problem, &mut self.descent);
-        let mut plan = problem.as_given_mut(&mut descent.plan);
-        crate::plan::check_size("initial_plan", (given.rows, given.cols), plan.shape())?;
-        plan.copy_from(view(&given.values, given.rows, given.cols));
-        descent.find_sums();
-        for (side, name) in ["row", "column"]
-            .into_iter()
-            .enumerate()
-            .take(2 - usize::from(problem.method.is_relaxed))
-        {
-            let gaps =
-                || descent.sums[problem.side(side)].iter().zip(&*problem.weights[side]).enumerate();
-            if gaps().map(|(_, (sum, weight))| (sum - weight).abs()).sum::<f64>()
-                > FEASIBLE * problem.balance.mass
-            {
-                let size = |gap: &(usize, (&f64, &f64))| (gap.1.0 - gap.1.1).abs();
-                let (k, (sum, weight)) =
-                    gaps().max_by(|x, y| size(x).total_cmp(&size(y))).expect("some nodes");
-                return Err(Error::Input(text!(
-                    "initial_plan is infeasible: its {name}[{k}] sums to {sum:?}, but has the weight {weight:?}"
-                )));
-            }
-        }
-        descent.place_dense(task);
-        Ok(())
-    }
-
-    /// If there is a coarse start, takes a step from it and one from the product plan, and keeps
-    /// the lower.
-    fn try_coarse(&mut self, task: Task<'_>, shape: Shape) -> Result<bool> {
-        let descent = &mut self.descent;
-        if !Coarse::applies(&task.problem.method, shape)
-            || task.team.poll().is_some()
-            || !self.coarse.propose(task, descent.objective, &mut self.best)?
-        {
             return Ok(false);
-        }
-        descent.first_step(task)?;
-        if task.team.poll().is_some() {
-            return Ok(true);
-        }
-        let rival = descent.objective;
-        std::mem::swap(&mut self.best, &mut descent.plan);
-        descent.refresh(task);
-        descent.oracle.is_warm = false;
-        descent.first_step(task)?;
-        if descent.objective > rival {
-            std::mem::swap(&mut self.best, &mut descent.plan);
-            descent.refresh(task);
-        }
-        Ok(true)
+        };
+        descent.place_matching(task, pairs).map(|()| true)
     }
 }
 
 impl Descent {
-    fn first_step(&mut self, task: Task<'_>) -> Result<()> {
-        self.conditional_gradient(Task { steps: 1, ..task }).map(|_| ())
-    }
-
     /// The penalty comes second: from the start it would empty columns that a good plan needs.
     fn descend(&mut self, task: Task<'_>) -> Result<Option<Status>> {
         let (method, first, mut stop) = (&task.problem.method, self.steps, None);
-        for &sparsity in &[0.0, method.sparsity][..1 + usize::from(method.sparsity > 0.0)] {
+        let last = usize::from(method.sparsity > 0.0);
+        let skipped = last * usize::from(std::mem::take(&mut self.is_resumed));
+        for &sparsity in &[0.0, method.sparsity][skipped..=last] {
             self.sparsity = sparsity;
             let task = Task {
                 steps: if sparsity == 0.0 && method.sparsity > 0.0 {
@@ -212,7 +326,7 @@ impl Descent {
             };
         }
         if method.takes_epsilon() {
-            self.place_dense(task);
+            self.place_dense(task)?;
             // Scaling steps also come to rest where the mass that should grow is still tiny.
             if stop.is_none() && method.algorithm != Entropic {
                 let steps = task.steps - (self.steps - first);
@@ -220,44 +334,5 @@ impl Descent {
             }
         }
         Ok(stop)
-    }
-
-    pub fn place_random(&mut self, task: Task<'_>, mut stream: Stream) -> Result<()> {
-        self.place_product(task);
-        self.next_gradient.iter_mut().for_each(|cost| *cost = stream.unit());
-        self.head_for_cheapest(task, false, 1.0 - BLUR)
-    }
-
-    /// Goes `share` of the way to the optimal plan of the cost in `next_gradient`.
-    fn head_for_cheapest(&mut self, task: Task<'_>, is_balanced: bool, share: f64) -> Result<()> {
-        let (problem, cost) = (task.problem, &self.next_gradient);
-        self.oracle.is_warm = false;
-        let vertex = if is_balanced {
-            self.oracle.balanced(problem, cost, task.team)
-        } else {
-            self.oracle.vertex(problem, cost, task.team)
-        }?;
-        problem.gradient(
-            Iterate::Sparse(vertex),
-            &mut self.scratch,
-            task.team,
-            &mut self.next_gradient,
-        );
-        blend_sparse(&mut self.plan, problem.m, vertex, share);
-        blend(&mut self.gradient, &mut self.next_gradient, share);
-        self.oracle.is_warm = false;
-        self.measure(problem);
-        Ok(())
-    }
-
-    /// Whether the gradient prices every allowed plan alike.
-    fn is_flat(&self, problem: &Quadratic) -> bool {
-        let (first, slack) =
-            (&self.gradient[..problem.m], 1e3 * self.noise(problem) / problem.balance.mass);
-        let column_term =
-            |j: usize| if problem.method.is_relaxed { 0.0 } else { first[j] - first[0] };
-        self.gradient.chunks(problem.m).all(|row| {
-            row.iter().enumerate().all(|(j, x)| (x - row[0] - column_term(j)).abs() <= slack)
-        })
     }
 }

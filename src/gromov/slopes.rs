@@ -42,12 +42,13 @@ impl Bench {
         axis: usize,
         team: Team<'_>,
         mut visit: impl FnMut(usize, &[f64]),
-    ) {
+    ) -> Result<()> {
         let (n, m, method, len) = (problem.n, problem.m, &problem.method, sums.len());
         if method.loss == Loss::Absolute {
-            return self.for_each_unsplit(problem, plan, axis, visit);
+            self.for_each_unsplit(problem, plan, axis, visit);
+            return Ok(());
         } else if axis == 0 {
-            problem.structure(1).after(plan, false, &mut self.thin, &mut self.carried, team);
+            problem.structure(1).after(plan, false, &mut self.thin, &mut self.carried, team)?;
         } else {
             self.carried.fill(0.0);
             problem.structure(0).add_before(
@@ -56,12 +57,13 @@ impl Bench {
                 &mut self.thin,
                 &mut self.carried,
                 team,
-            );
+            )?;
         }
         let [carried, plan] = [&self.carried, plan].map(|values| {
             if axis == 0 { view(values, n, m) } else { view(values, n, m).transpose() }
         });
         for first in (0..len).step_by(HEIGHT) {
+            team.proceed()?;
             let height = HEIGHT.min(len - first);
             multiply(
                 view_mut(&mut self.block, height, len),
@@ -84,6 +86,7 @@ impl Bench {
                 visit(i, row);
             }
         }
+        Ok(())
     }
 
     fn for_each_unsplit(

@@ -7,9 +7,13 @@ use super::descent::{Descent, Task};
 use super::gradient::Iterate;
 use super::problem::Quadratic;
 use crate::entropic::soften;
+use crate::runtime::Result;
 use crate::simd;
 
-const STEPS: usize = 6;
+/// The steps of a quick search, and the most of a careful one, which ends once the plan's squares
+/// have this share of a vertex's.
+const STEPS: [usize; 2] = [6, 24];
+const SHARP: f64 = 0.5;
 const SWEEPS: usize = 2;
 /// A step's length, over the spread of the structures' part of the gradient.
 const LENGTH: f64 = 0.5;
@@ -20,9 +24,9 @@ const LEAST_FACTOR: f64 = 1e-13;
 
 impl Descent {
     /// Goes on from the product plan of a balanced problem.
-    pub fn step_softly(&mut self, task: Task<'_>) {
+    pub fn step_softly(&mut self, task: Task<'_>) -> Result<()> {
         if task.team.poll().is_some() {
-            return;
+            return Ok(());
         }
         let (problem, simd, m) = (task.problem, simd::active(), task.problem.m);
         let ([a, b], share) = (problem.marginals(), 1.0 - problem.method.alpha);
@@ -32,7 +36,9 @@ impl Descent {
             centre(problem, &mut self.next, &mut self.sums[1]);
             linear_spread = spread(problem, &self.next, None, &mut self.sums[1]);
         }
-        for step in 0..STEPS {
+        let steps = STEPS[usize::from(problem.is_worth_care())];
+        let sharp = SHARP * simd.dot(a, a).min(simd.dot(b, b));
+        for step in 0..steps {
             let (slopes, line) = (&mut *self.next_gradient, &mut *self.sums[1]);
             slopes.copy_from_slice(&self.gradient);
             centre(problem, slopes, line);
@@ -40,16 +46,18 @@ impl Descent {
                 spread(problem, slopes, problem.method.is_fused.then_some(&self.next), line);
             let rate = LENGTH / spread;
             if step == 0 && DOMINANT * spread <= linear_spread {
-                return;
+                return Ok(());
             } else if !rate.is_finite() || task.team.poll().is_some() {
                 break;
             }
+            self.is_measured = false;
             for (row, slopes) in self.plan.chunks_mut(m).zip(slopes.chunks(m)) {
                 soften(slopes, rate, 1.0, line);
                 row.iter_mut().zip(&*line).for_each(|(x, factor)| *x *= factor + LEAST_FACTOR);
             }
             let ratio = |wanted: f64, sum: f64| if sum > 1e-300 { wanted / sum } else { 0.0 };
             for _ in 0..SWEEPS {
+                task.team.proceed()?;
                 line.fill(0.0);
                 for (row, &a) in self.plan.chunks_mut(m).zip(a) {
                     let factor = ratio(a, simd.total(row));
@@ -63,12 +71,14 @@ impl Descent {
                     row.iter_mut().zip(&*line).for_each(|(x, factor)| *x *= factor);
                 }
             }
-            if step + 1 < STEPS {
-                let plan = Iterate::Dense(&self.plan);
-                problem.gradient(plan, &mut self.scratch, task.team, &mut self.gradient);
+            if step + 1 == steps || (step >= STEPS[0] && simd.dot(&self.plan, &self.plan) > sharp) {
+                break;
             }
+            let plan = Iterate::Dense(&self.plan);
+            problem.gradient(plan, &mut self.scratch, task.team, &mut self.gradient)?;
         }
-        self.place_dense(task);
+        self.place_dense(task)?;
+        Ok(())
     }
 }
 

@@ -54,7 +54,7 @@ impl Embedder {
                 thin,
                 [&mut places[..len], &mut self.vectors[0][..len]],
                 team,
-            ),
+            )?,
             _ => self.find_eigenvectors(axis, structure, weights, thin, team)?,
         }
         let unit = simd::active().magnitude(&self.places[axis]).max(f64::MIN_POSITIVE);
@@ -84,7 +84,7 @@ impl Embedder {
                 .zip(&*basis)
                 .zip(weights.iter().cycle())
                 .for_each(|((out, x), weight)| *out = x * weight / mass);
-            multiply_both_ways(structure, weighted, thin, [image, basis], team);
+            multiply_both_ways(structure, weighted, thin, [image, basis], team)?;
         }
         let (mut small, mut values, mut mixtures) =
             ([0.0; BLOCK * BLOCK], [0.0; BLOCK], [0.0; BLOCK * BLOCK]);
@@ -125,14 +125,15 @@ fn multiply_both_ways(
     thin: &mut [f64],
     [out, spare]: [&mut [f64]; 2],
     team: Team<'_>,
-) {
-    structure.after(x, false, thin, out, team);
+) -> Result<()> {
+    structure.after(x, false, thin, out, team)?;
     if structure.is_symmetric {
         out.iter_mut().for_each(|x| *x *= 2.0);
     } else {
-        structure.after(x, true, thin, spare, team);
+        structure.after(x, true, thin, spare, team)?;
         simd::active().add_scaled(1.0, spare, out);
     }
+    Ok(())
 }
 
 /// Gram-Schmidt after the constant vector. A vector that depends on the earlier ones becomes zero.

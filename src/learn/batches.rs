@@ -20,14 +20,15 @@ impl Lane {
         record: &Record,
         sums: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         match context.method.kind {
             Kind::Linear => self.add_linear_slopes(context, record, sums, team),
             Kind::Factorization => self.add_factor_slopes(context, record, sums, team),
             _ => {
                 self.mixed.copy_from_slice(&context.model.atoms);
-                self.find_slopes(context, &record.plans, team);
+                self.find_slopes(context, &record.plans, team)?;
                 simd::active().add_scaled(1.0, &self.pulled, sums);
+                Ok(())
             }
         }
     }
@@ -94,7 +95,7 @@ impl Attempt {
             let count = numbers.len() as f64;
             push(&mut self.history, records.iter().map(|record| record.loss / count).sum())?;
             let units = (count, self.model.outline.unit_loss(job.method));
-            self.model.descend(slopes, units, pace * job.method.learning_rate, team);
+            self.model.descend(slopes, units, pace * job.method.learning_rate, team)?;
             self.model.find_products(job.method);
             self.iterations += 1;
             team.checkpoint(self.iterations, f64::NAN);
@@ -111,11 +112,11 @@ impl Learned {
         (count, unit_loss): (f64, f64),
         rate: f64,
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (outline, frame, units) = (self.outline, self.outline.frame, self.outline.habits.units);
         let is_logit = outline.kind == Kind::Factorization;
         for (slopes, atom) in slopes.chunks_mut(frame.len()).zip(self.atoms()) {
-            team.poll();
+            team.proceed()?;
             let ([by_structure, _, by_weights], [structure, _, weights]) =
                 (frame.split_mut(slopes), frame.split(atom));
             if !outline.habits.is_directed {
@@ -141,7 +142,7 @@ impl Learned {
         ];
         self.adam.steps += 1;
         for (len, unit) in parts.into_iter().cycle().take(3 * outline.count) {
-            team.poll();
+            team.proceed()?;
             let unit_slope = count * unit_loss / (unit * len as f64);
             self.adam.step(
                 start..start + len,
@@ -151,6 +152,7 @@ impl Learned {
             );
             start += len;
         }
-        self.derive_atoms(team);
+        self.derive_atoms(team)?;
+        Ok(())
     }
 }

@@ -27,6 +27,18 @@ impl Lane {
         if is_sorted {
             sort_by_degree(self);
             begin = Begin::Both;
+        } else if context.method.frees_clusters() {
+            if begin == Begin::Afresh {
+                let (own, kernel) =
+                    ((&self.member, &mut self.coupler), frame.split(&context.model.atoms)[0]);
+                self.clustering.write_plan(
+                    own,
+                    (frame.size, Some(kernel)),
+                    team,
+                    &mut record.plans,
+                )?;
+            }
+            begin = Begin::FromPlan;
         }
         let plans = record.plans.chunks_mut(record.len * frame.size);
         for ((atom, plan), loss) in context.model.atoms().zip(plans).zip(&mut *record.code) {
@@ -42,11 +54,45 @@ impl Lane {
     }
 }
 
+/// `Frame::average` of the structure, for plans that each bring their own weights.
+fn average_unlike(
+    (records, shares): (&[Record], &[f64]),
+    spare: &mut Buffer<f64>,
+    sums: &[f64],
+    structure: &mut [f64],
+) -> Result<()> {
+    let (size, simd) = (sums.len().isqrt(), simd::active());
+    Room::allocating().fit(spare, size * (size + 1))?;
+    spare.fill(0.0);
+    let (weights, products) = spare.split_at_mut(size);
+    for (record, share) in records.iter().zip(shares) {
+        weights.fill(0.0);
+        record.plans.chunks(size).for_each(|row| simd.add_scaled(1.0, row, weights));
+        let rows = products.chunks_mut(size).zip(&*weights);
+        rows.for_each(|(row, weight)| simd.add_scaled(share * weight, weights, row));
+    }
+    for ((out, sum), &product) in structure.iter_mut().zip(sums).zip(&*products) {
+        *out = if product > 1e-300 { sum / product } else { *out };
+    }
+    Ok(())
+}
+
+/// A seed is one noisy graph, and may lose every graph to another seed. So a mixture of graphons
+/// keeps equal shares until its centres are means.
+fn is_young_mixture(job: &Job<'_, '_>, attempt: &Attempt) -> bool {
+    let rounds = job.call.options.iteration_limit::<GraphModel>().min(2);
+    job.method.kind == Kind::Graphon
+        && attempt.model.outline.count > 1
+        && attempt.iterations < rounds
+}
+
 #[derive(Default)]
 pub struct Centres {
     /// The mass that each graph gives each centre, and its losses against them.
     memberships: Buffer<f64>,
     losses: Buffer<f64>,
+    /// Whether a graph has just left its centre, whose mean still holds it.
+    has_moved: bool,
     exact: EmdSpace,
     finisher: Finisher,
 }
@@ -68,7 +114,9 @@ impl Centres {
             }
             let value = self.assign(job, attempt)?;
             let is_settled = Context::new(job.method, &attempt.model, job.call)
-                .is_settled(attempt.value - value, value);
+                .is_settled(attempt.value - value, value)
+                && !is_young_mixture(job, attempt)
+                && !(self.has_moved && job.method.kind == Kind::Graphon);
             attempt.value = value;
             if is_final {
                 return Ok(());
@@ -91,17 +139,17 @@ impl Centres {
         }
     }
 
-    /// Sends each graph to its nearest centre, or in a mixture of graphons, an equal mass to each centre.
+    /// Sends each graph to its nearest centre, or in a balanced mixture of graphons, an equal mass to each centre.
     fn assign(&mut self, job: &Job<'_, '_>, attempt: &Attempt) -> Result<f64> {
         let (count, centres, room) =
             (job.shares.len(), attempt.model.outline.count, &mut Room::allocating());
         room.fit_each([&mut self.memberships, &mut self.losses], count * centres)?;
-        self.memberships.fill(0.0);
+        self.has_moved = false;
         self.losses
             .chunks_mut(centres)
             .zip(&attempt.records)
             .for_each(|(row, record)| row.copy_from_slice(&record.code));
-        if job.method.kind == Kind::Graphon && centres > 1 {
+        if (job.method.balanced && centres > 1) || is_young_mixture(job, attempt) {
             let inputs = Inputs {
                 source: Measure::new().weights(job.shares),
                 target: Measure::new(),
@@ -112,6 +160,7 @@ impl Centres {
                 (inputs, &Options::new(), Start::Cold),
                 (job.call.team.nested(), job.call.threads),
             )?;
+            self.memberships.fill(0.0);
             for entry in self.exact.entries() {
                 self.memberships[entry.source as usize * centres + entry.target as usize] =
                     entry.mass;
@@ -123,7 +172,10 @@ impl Centres {
                 .zip(self.losses.chunks(centres))
                 .zip(job.shares)
             {
-                row[least_at(losses)] = share;
+                let nearest = least_at(losses);
+                self.has_moved |= centres > 1 && row[nearest] != share;
+                row.fill(0.0);
+                row[nearest] = share;
             }
         }
         Ok(simd::active().dot(&self.memberships, &self.losses))
@@ -146,12 +198,13 @@ impl Centres {
                 .zip(sums.chunks_mut(frame.len()))
                 .zip(masses);
             for ((plan, sum), &mass) in parts.filter(|part| *part.1 > 0.0) {
-                lane.member.pull(plan, frame, team, &mut lane.pulled);
+                lane.member.pull(plan, frame, team, &mut lane.pulled)?;
                 if is_final {
                     lane.replace_loops(plan, context.model.outline.frame);
                 }
                 simd::active().add_scaled(mass, &lane.pulled, sum);
             }
+            Ok(())
         })?;
         if team.poll().is_some() {
             return Ok(());
@@ -161,11 +214,20 @@ impl Centres {
             attempt.model.atoms.chunks_mut(frame.len()).zip(sums.chunks(frame.len())).enumerate()
         {
             let weights = frame.split(sums)[2];
-            frame.average(atom, sums, simd::active().total(weights), is_held);
+            if job.method.frees_clusters() {
+                average_unlike(
+                    (&attempt.records, job.shares),
+                    &mut self.losses,
+                    frame.split(sums)[0],
+                    atom,
+                )?;
+            } else {
+                frame.average(atom, sums, simd::active().total(weights), is_held);
+            }
             if !outline.habits.is_directed {
                 frame.symmetrise(atom);
             }
-            if outline.kind == Kind::Compression {
+            if outline.kind == Kind::Compression || job.method.frees_clusters() {
                 frame.split_mut(atom)[2].copy_from_slice(weights);
             } else if is_final {
                 self.finisher.run(frame, atom, (job.method.smoothing, outline.habits))?;

@@ -50,7 +50,7 @@ impl Clusterer {
             );
         }
         self.kmeans.fit(room, count, width, model.outline.clusters)?;
-        self.kmeans.label((&self.points, shares), TRIES, stream, team, labels);
+        self.kmeans.label((&self.points, shares), TRIES, stream, team, labels)?;
         for (c, centre) in model.centres.chunks_mut(width).enumerate() {
             let members = || {
                 embeddings

@@ -26,7 +26,7 @@ impl Lane {
         let mut loss = f64::INFINITY;
         for round in 0..ROUNDS {
             self.fill_unknown(own, &record.completed)?;
-            let begin = if round == 0 { Begin::Afresh } else { Begin::FromPlan };
+            let begin = if round == 0 { Begin::Guessed } else { Begin::FromPlan };
             let last = std::mem::replace(
                 &mut loss,
                 self.couple(context, atom, (begin, &mut record.plans), team)?,
@@ -35,7 +35,7 @@ impl Lane {
             {
                 break;
             }
-            self.member.push(&record.plans, frame, atom, team, &mut self.pushed);
+            self.member.push(&record.plans, frame, atom, team, &mut self.pushed)?;
         }
         let ([structure, features, _], member) =
             (own.split_mut(&mut record.completed), &self.member);

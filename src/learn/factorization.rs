@@ -39,7 +39,7 @@ impl Lane {
                     return Ok(f64::NAN);
                 }
             }
-            self.push_atoms(context, record, team);
+            self.push_atoms(context, record, team)?;
             let ((atoms, spare), metric) = (
                 self.pushed.split_at_mut(count * own.len()),
                 (
@@ -69,12 +69,12 @@ impl Lane {
         Ok(product(own, [residual; 2], (&self.member.weights, context.alpha(), &[])))
     }
 
-    fn push_atoms(&mut self, context: Context<'_>, record: &Record, team: Team<'_>) {
+    fn push_atoms(&mut self, context: Context<'_>, record: &Record, team: Team<'_>) -> Result<()> {
         let (frame, own) = (context.frame(), Frame { size: record.len, ..context.frame() });
         let pairs = context.model.atoms().zip(record.plans.chunks(record.len * frame.size));
         pairs
             .zip(self.pushed.chunks_mut(own.len()))
-            .for_each(|((atom, plan), out)| self.member.push(plan, frame, atom, team, out));
+            .try_for_each(|((atom, plan), out)| self.member.push(plan, frame, atom, team, out))
     }
 
     /// From the barycenter, which is the last of `pushed`.
@@ -92,10 +92,10 @@ impl Lane {
         record: &Record,
         sums: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (frame, alpha, simd) = (context.frame(), context.alpha(), simd::active());
         let own = Frame { size: record.len, ..frame };
-        self.push_atoms(context, record, team);
+        self.push_atoms(context, record, team)?;
         let (atoms, spare) = self.pushed.split_at_mut(record.code.len() * own.len());
         mix(own, atoms, [&record.code, &[]], spare);
         self.subtract_member(own);
@@ -109,7 +109,7 @@ impl Lane {
             .zip(sums.chunks_mut(frame.len()))
             .zip(&*record.code);
         for ((plan, sum), &share) in parts.filter(|part| *part.1 > 0.0) {
-            self.member.pull(plan, frame, team, &mut self.pulled);
+            self.member.pull(plan, frame, team, &mut self.pulled)?;
             for ((pulled, sum), weight) in frame
                 .split(&self.pulled)
                 .into_iter()
@@ -119,5 +119,6 @@ impl Lane {
                 simd.add_scaled(2.0 * weight * share, pulled, sum);
             }
         }
+        Ok(())
     }
 }

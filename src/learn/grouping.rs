@@ -76,7 +76,7 @@ impl Grouper {
                 &mut self.thin,
                 &mut space.image,
                 team,
-            );
+            )?;
         }
         let factors = [(2.0 * alpha / len as f64).sqrt(), (1.0 - alpha).sqrt()];
         for (i, point) in self.points.chunks_mut(rank + frame.d).enumerate() {
@@ -85,7 +85,13 @@ impl Grouper {
             point.iter_mut().zip(row.chain(features)).for_each(|(out, x)| *out = x);
         }
         let tries = if context.method.kind == Kind::Compression { 8 } else { 1 };
-        self.kmeans.label((&self.points, &member.weights), tries, stream, team, &mut self.labels);
+        self.kmeans.label(
+            (&self.points, &member.weights),
+            tries,
+            stream,
+            team,
+            &mut self.labels,
+        )?;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The threads' workspaces, and the two passes over a collection that every model is made of.
 
 use super::atoms::Frame;
+use super::clustering::Clustering;
 use super::learned::{Learned, Outline};
 use super::member::{Demands, Member};
 use super::options::{GraphModel, Kind};
@@ -109,6 +110,7 @@ pub struct Lane {
     /// Graphs on the member's nodes.
     pub pushed: Buffer<f64>,
     pub order: Buffer<usize>,
+    pub clustering: Clustering,
 }
 
 impl Lane {
@@ -159,9 +161,14 @@ impl Lane {
     }
 
     /// Leaves in `pulled` the slopes of the plan's objective by the structure and features of its target.
-    pub fn find_slopes(&mut self, context: Context<'_>, plan: &[f64], team: Team<'_>) {
+    pub fn find_slopes(
+        &mut self,
+        context: Context<'_>,
+        plan: &[f64],
+        team: Team<'_>,
+    ) -> Result<()> {
         let (frame, alpha) = (context.frame(), context.alpha());
-        self.member.pull(plan, frame, team, &mut self.pulled);
+        self.member.pull(plan, frame, team, &mut self.pulled)?;
         let (weights, factors) = (frame.len() - frame.size, [2.0 * alpha, 2.0 * (1.0 - alpha)]);
         // The plan's column sums are the weights that count.
         self.mixed[weights..].copy_from_slice(&self.pulled[weights..]);
@@ -172,6 +179,7 @@ impl Lane {
             |x, target, weight, part| *x = factors[part] * (weight * target - *x),
         );
         self.pulled[weights..].fill(0.0);
+        Ok(())
     }
 }
 
@@ -245,17 +253,20 @@ impl Lanes {
                 .filter(|&(at, _)| is_own(at, ranks)),
             |team, lane, (_, (&k, record))| {
                 record.loss = f64::NAN;
-                if team.poll().is_none() {
-                    lane.load(context, batch.measures, k, team)?;
+                if team.poll().is_some() {
+                    return Ok(());
+                }
+                let loss = lane.load(context, batch.measures, k, team).and_then(|()| {
                     record.fit(
                         &mut Room::allocating(),
                         lane.member.len(),
                         &context.model.outline,
                         context.demands.allows_unknown,
                     )?;
-                    let loss = work(lane, record, team)?;
-                    record.loss = if team.poll().is_none() { loss } else { f64::NAN };
-                }
+                    work(lane, record, team)
+                });
+                let loss = team.salvage(loss)?.filter(|_| team.poll().is_none());
+                record.loss = loss.unwrap_or(f64::NAN);
                 Ok(())
             },
         )?;
@@ -291,12 +302,13 @@ impl Lanes {
     }
 
     /// The sum of what `add` adds, for the graph at each position, to an array as long as the atoms.
+    /// A stop leaves it unfinished.
     pub fn sum(
         &mut self,
         context: Context<'_>,
         batch: Batch<'_, '_>,
         team: Team<'_>,
-        add: impl Fn(&mut Lane, usize, &mut [f64], Team<'_>) + Sync,
+        add: impl Fn(&mut Lane, usize, &mut [f64], Team<'_>) -> Result<()> + Sync,
     ) -> Result<&mut [f64]> {
         let (len, count) = (context.model.atoms.len(), batch.numbers.len());
         let (bands, ranks) = (BANDS.min(count), team.ranks());
@@ -311,8 +323,8 @@ impl Lanes {
                     .filter(|&at| is_own(at, ranks))
                     .take_while(|_| team.poll().is_none())
                 {
-                    lane.load(context, batch.measures, batch.numbers[at], team)?;
-                    add(lane, at, sum, team);
+                    let loaded = lane.load(context, batch.measures, batch.numbers[at], team);
+                    team.salvage(loaded.and_then(|()| add(lane, at, sum, team)))?;
                 }
                 Ok(())
             },

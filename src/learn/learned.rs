@@ -59,7 +59,9 @@ impl Outline {
                 let usual = 2.0 * self.habits.units[0].powi(2) / self.habits.len;
                 plain.algorithm(GromovAlgorithm::Entropic).epsilon(method.epsilon.unwrap_or(usual))
             }
-            kind if kind.is_relaxed() => plain.semi_relaxed().sparsity(method.sparsity),
+            kind if kind.is_relaxed() || method.frees_clusters() => {
+                plain.semi_relaxed().sparsity(method.sparsity)
+            }
             _ => plain,
         }
     }
@@ -133,11 +135,11 @@ impl Learned {
     }
 
     /// Begins a dictionary's parameters at its atoms.
-    pub fn derive_parameters(&mut self, team: Team<'_>) {
+    pub fn derive_parameters(&mut self, team: Team<'_>) -> Result<()> {
         let (outline, (low, high)) = (self.outline, self.outline.bounds());
         self.parameters.copy_from_slice(&self.atoms);
         for parameters in self.parameters.chunks_mut(outline.frame.len()) {
-            team.poll();
+            team.proceed()?;
             let [structure, _, weights] = outline.frame.split_mut(parameters);
             if outline.kind == Kind::Factorization {
                 for x in structure {
@@ -147,17 +149,18 @@ impl Learned {
             }
             weights.iter_mut().for_each(|weight| *weight = weight.max(1e-12).ln());
         }
-        self.derive_atoms(team);
+        self.derive_atoms(team)?;
+        Ok(())
     }
 
     /// Projects the parameters, and makes the atoms of them.
-    pub fn derive_atoms(&mut self, team: Team<'_>) {
+    pub fn derive_atoms(&mut self, team: Team<'_>) -> Result<()> {
         let (Outline { frame, habits, kind, learns_weights, .. }, (low, high)) =
             (self.outline, self.outline.bounds());
         for (atom, parameters) in
             self.atoms.chunks_mut(frame.len()).zip(self.parameters.chunks_mut(frame.len()))
         {
-            team.poll();
+            team.proceed()?;
             if !habits.is_directed {
                 frame.symmetrise(parameters);
             }
@@ -184,6 +187,7 @@ impl Learned {
                 weights.iter_mut().for_each(|weight| *weight /= total);
             }
         }
+        Ok(())
     }
 
     /// After any change of the atoms or of alpha.

@@ -167,16 +167,23 @@ impl Member {
     }
 
     /// Writes T' A T, T' X and T' 1. The objective of a plan T depends on the graph through them alone.
-    pub fn pull(&mut self, plan: &[f64], frame: Frame, team: Team<'_>, out: &mut [f64]) {
+    pub fn pull(
+        &mut self,
+        plan: &[f64],
+        frame: Frame,
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
         let (len, Frame { size, d }, [structure, features, weights]) =
             (self.len(), frame, frame.split_mut(out));
         let back = view(plan, len, size).transpose();
         self.work.fill(0.0);
-        self.structure.add_before((1.0, false), plan, &mut self.thin, &mut self.work, team);
-        multiply_shared(structure, back, view(&self.work, len, size), team);
+        self.structure.add_before((1.0, false), plan, &mut self.thin, &mut self.work, team)?;
+        multiply_shared(structure, back, view(&self.work, len, size), team)?;
         multiply(view_mut(features, size, d), 1.0, back, view(&self.features, len, d));
         weights.fill(0.0);
         plan.chunks(size).for_each(|row| simd::active().add_scaled(1.0, row, weights));
+        Ok(())
     }
 
     /// Writes the atom as the plan lays it on this graph's nodes.
@@ -187,12 +194,12 @@ impl Member {
         atom: &[f64],
         team: Team<'_>,
         out: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let (len, Frame { size, d }, given) = (self.len(), frame, frame.split(atom));
         let (own, plan) = (Frame { size: len, d }, view(plan, len, size));
         let [structure, features, weights] = own.split_mut(out);
-        multiply_shared(&mut self.work, plan, view(given[0], size, size), team);
-        multiply_shared(structure, view(&self.work, len, size), plan.transpose(), team);
+        multiply_shared(&mut self.work, plan, view(given[0], size, size), team)?;
+        multiply_shared(structure, view(&self.work, len, size), plan.transpose(), team)?;
         multiply(view_mut(features, len, d), 1.0, plan, view(given[1], size, d));
         let inverse = |weight: f64| if weight > 1e-150 { 1.0 / weight } else { 0.0 };
         weights.iter_mut().zip(&*self.weights).for_each(|(out, &weight)| *out = inverse(weight));
@@ -204,5 +211,6 @@ impl Member {
             features[i * d..][..d].iter_mut().for_each(|x| *x *= factor);
         }
         weights.copy_from_slice(&self.weights);
+        Ok(())
     }
 }

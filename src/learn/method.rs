@@ -155,6 +155,17 @@ impl Fitting for GraphModel {
 }
 
 impl Space {
+    pub(crate) fn atoms(&self, method: &GraphModel) -> Option<Atoms<'_>> {
+        self.check_model(method).ok()?;
+        let Learned { outline, atoms, products, .. } = &self.model;
+        let has_metric = outline.kind == Kind::Linear && !outline.learns_weights;
+        Some(Atoms {
+            frame: outline.frame,
+            values: atoms,
+            mahalanobis: has_metric.then_some(&**products),
+        })
+    }
+
     /// That of the first atom, if there is a model.
     pub(crate) fn structure(&self) -> Option<MatRef<'_, f64>> {
         let Learned { outline, atoms, .. } = &self.model;
@@ -236,7 +247,7 @@ impl Space {
         }
         let (mut habits, lane) = (attempt.model.outline.habits, self.lanes.first());
         for k in 0..shares.len() {
-            call.team.poll();
+            call.team.proceed()?;
             lane.load(context, call.measures, k, call.team)?;
             habits.note_kind(&lane.member);
         }
@@ -341,13 +352,6 @@ impl Solver<GraphModel> {
 
     /// The model of the last fit, update or load that succeeded.
     pub fn atoms(&self) -> Option<Atoms<'_>> {
-        self.workspace().check_model(self.method()).ok()?;
-        let Learned { outline, atoms, products, .. } = &self.workspace().model;
-        let has_metric = outline.kind == Kind::Linear && !outline.learns_weights;
-        Some(Atoms {
-            frame: outline.frame,
-            values: atoms,
-            mahalanobis: has_metric.then_some(&**products),
-        })
+        self.workspace().atoms(self.method())
     }
 }

@@ -16,6 +16,8 @@ pub enum Kind {
     Linear,
     Relaxed,
     Factorization,
+    /// The barycenter of the views' kernels in `KernelFusion`.
+    Fusion,
 }
 
 impl Kind {
@@ -30,10 +32,15 @@ impl Kind {
             Self::Linear => "gdl",
             Self::Relaxed => "srgw_dictionary",
             Self::Factorization => "gw_factorization",
+            Self::Fusion => "kernel_fusion",
         }
     }
 
     /// Whether it learns by mini-batches. The others average their graphs.
+    pub fn ignores_features(self) -> bool {
+        matches!(self, Self::Barycenter | Self::Graphon | Self::Fusion)
+    }
+
     pub fn is_dictionary(self) -> bool {
         matches!(self, Self::Linear | Self::Relaxed | Self::Factorization)
     }
@@ -82,8 +89,7 @@ pub struct GraphModel {
     pub(crate) resample_weights: bool,
     pub(crate) initial_structure: Option<Arc<Table>>,
     pub(crate) initial_features: Option<Arc<Table>>,
-    /// The atom begins as the identity, times the graphs' largest entry.
-    pub(crate) begins_at_identity: bool,
+    pub(crate) balanced: bool,
     pub(crate) hold: Hold,
     pub(crate) epsilon: Option<f64>,
     pub(crate) smoothing: Option<f64>,
@@ -117,7 +123,7 @@ impl GraphModel {
             resample_weights: false,
             initial_structure: None,
             initial_features: None,
-            begins_at_identity: false,
+            balanced: false,
             hold: Hold::Nothing,
             epsilon: None,
             smoothing: None,
@@ -276,6 +282,12 @@ impl GraphModel {
         Self { threshold: Some(threshold), ..self }
     }
 
+    /// Gives each graphon of a mixture an equal share of the graphs. Off by default.
+    #[must_use]
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
     pub(super) fn atom_count(&self) -> usize {
         match self.kind {
             kind if kind.has_centres() => self.clusters,
@@ -285,7 +297,16 @@ impl GraphModel {
     }
 
     pub(super) fn ignores_features(&self) -> bool {
-        matches!(self.kind, Kind::Barycenter | Kind::Graphon) || self.alpha == Some(1.0)
+        self.kind.ignores_features() || self.alpha == Some(1.0)
+    }
+
+    pub(crate) fn fusion(balanced: bool) -> Self {
+        Self::of(Kind::Fusion).balanced(balanced)
+    }
+
+    /// Whether it is a fusion whose clusters may have any sizes.
+    pub(super) fn frees_clusters(&self) -> bool {
+        self.kind == Kind::Fusion && !self.balanced
     }
 
     pub(super) fn check_options(&self) -> Result<()> {
@@ -302,7 +323,8 @@ impl GraphModel {
         Self::LEARNING_RATE.check("learning_rate", self.learning_rate)?;
         Self::THRESHOLD.check("threshold", self.threshold.unwrap_or(0.0))?;
         let uses = [
-            ("alpha", self.alpha.is_some(), !matches!(kind, Kind::Barycenter | Kind::Graphon)),
+            ("alpha", self.alpha.is_some(), !kind.ignores_features()),
+            ("balanced", self.balanced, matches!(kind, Kind::Graphon | Kind::Fusion)),
             ("atoms", self.atoms != usual.atoms, kind.mixes_atoms()),
             ("clusters", self.clusters > 0, kind.has_centres() || kind.is_dictionary()),
             ("resample_weights", self.resample_weights, kind.is_barycenter()),

@@ -34,7 +34,7 @@ impl Seeder {
     ) -> Result<()> {
         let (frame, units) = (model.outline.frame, model.outline.habits.units);
         for array in model.arrays_mut() {
-            call.team.in_runs(array, |_, run| run.fill(0.0));
+            call.team.in_runs(array, |_, run| run.fill(0.0))?;
         }
         model.adam.steps = 0;
         let given = [&method.initial_structure, &method.initial_features];
@@ -47,14 +47,14 @@ impl Seeder {
             }
             weights.copy_from_slice(&survey.weights);
         }
-        if method.begins_at_identity {
+        if method.kind == Kind::Fusion && method.balanced {
             let diagonal = frame.split_mut(&mut model.atoms)[0].iter_mut().step_by(frame.size + 1);
             diagonal.for_each(|x| *x = model.outline.habits.largest);
         } else if given.iter().all(|table| table.is_none()) {
             self.draw((method, call), (survey, shares), (model, lanes), stream)?;
             for atom in model.atoms.chunks_mut(frame.len()).filter(|_| method.kind.is_dictionary())
             {
-                call.team.poll();
+                call.team.proceed()?;
                 for (part, unit) in frame.split_mut(atom).into_iter().zip(units) {
                     part.iter_mut().for_each(|x| *x += JITTER * unit * stream.unit());
                 }
@@ -68,7 +68,7 @@ impl Seeder {
             }
         }
         if method.kind.is_dictionary() {
-            model.derive_parameters(call.team);
+            model.derive_parameters(call.team)?;
         }
         model.find_products(method);
         Ok(())
@@ -107,6 +107,9 @@ impl Seeder {
             if method.kind == Kind::Linear && s > 0 {
                 // Atoms that are mixed must number their nodes alike.
                 lane.couple(context, &model.atoms, (Begin::Afresh, &mut self.plan), call.team)?;
+            } else if method.frees_clusters() {
+                let own = (&lane.member, &mut lane.coupler);
+                lane.clustering.write_plan(own, (frame.size, None), call.team, &mut self.plan)?;
             } else {
                 self.grouper.write_plan(
                     context,
@@ -117,7 +120,7 @@ impl Seeder {
                     &mut self.plan,
                 )?;
             }
-            lane.member.pull(&self.plan, frame, call.team, &mut lane.pulled);
+            lane.member.pull(&self.plan, frame, call.team, &mut lane.pulled)?;
             frame.average(&mut model.atoms[s * frame.len()..], &lane.pulled, 1.0, [false; 2]);
             if method.kind == Kind::Compression {
                 frame.split_mut(&mut model.atoms)[2].copy_from_slice(frame.split(&lane.pulled)[2]);

@@ -1,6 +1,7 @@
 //! A block of orthonormal vectors, with a row a node, for finding leading eigenvectors.
 
 use crate::runtime::{Buffer, Decomposer, Result, Room, multiply, view, view_mut};
+use crate::simd;
 
 #[derive(Default)]
 pub struct Subspace {
@@ -27,6 +28,21 @@ impl Subspace {
             .map(|block| view(block, block.len() / rank, rank));
         multiply(view_mut(small, rank, rank), 1.0, left.transpose(), right);
         self.decomposer.eigen(small, &mut self.values, axes)
+    }
+
+    /// Turns the image of the vectors into points whose inner products are the matrix, within their span.
+    pub fn embed(&mut self) -> Result<()> {
+        let unit = simd::active().largest(&self.image).max(f64::MIN_POSITIVE);
+        self.image.iter_mut().for_each(|x| *x /= unit);
+        self.decompose(false)?;
+        let (rank, axes) = (self.values.len(), &mut self.small[1]);
+        for (axis, value) in axes.chunks_mut(rank).zip(&*self.values) {
+            axis.iter_mut().for_each(|x| *x *= value.abs().sqrt());
+        }
+        let len = self.image.len() / rank;
+        let (vectors, axes) = (view(&self.vectors, len, rank), view(axes, rank, rank));
+        multiply(view_mut(&mut self.image, len, rank), 1.0, vectors, axes.transpose());
+        Ok(())
     }
 
     /// Makes the vectors a basis of the image. Those that it has no room for are zero.

@@ -139,7 +139,7 @@ impl Survey {
             simd::active(),
         );
         for (k, share) in shares.iter().enumerate() {
-            call.team.poll();
+            call.team.proceed()?;
             let member = &mut lane.member;
             member.load((k, &(call.measures.get)(k)?), 1, demands, call.team)?;
             habits.note_kind(member);

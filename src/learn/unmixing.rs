@@ -81,7 +81,7 @@ impl Lane {
                 break;
             }
             let gain =
-                self.move_shares(context, [shares, weight_shares], (&record.plans, misfit), team);
+                self.move_shares(context, [shares, weight_shares], (&record.plans, misfit), team)?;
             loss -= gain;
             if context.is_settled(gain, misfit) && step < LEAST_STEP {
                 break;
@@ -111,10 +111,10 @@ impl Lane {
         [shares, weight_shares]: [&mut [f64]; 2],
         (plan, misfit): (&[f64], f64),
         team: Team<'_>,
-    ) -> f64 {
+    ) -> Result<f64> {
         let (frame, alpha, model, simd) =
             (context.frame(), context.alpha(), context.model, simd::active());
-        self.member.pull(plan, frame, team, &mut self.pulled);
+        self.member.pull(plan, frame, team, &mut self.pulled)?;
         let (pulled, origin) = (frame.split(&self.pulled), model.outline.origin(&model.atoms));
         if weight_shares.is_empty() {
             self.products.copy_from_slice(&model.products);
@@ -132,7 +132,7 @@ impl Lane {
             let likeness: f64 = nodes.map(|((x, &mass), y)| dot_from(origin, (x, mass), y)).sum();
             *slope = -alpha * simd.dot(pulled[0], structure) - (1.0 - alpha) * likeness;
         }
-        reweigh(&self.products, &mut self.line, shares, 1e-3 * context.tolerance * misfit)
+        Ok(reweigh(&self.products, &mut self.line, shares, 1e-3 * context.tolerance * misfit))
     }
 
     /// Tries a step towards the atom of weights that the potentials favour. Returns the new misfit.
@@ -174,12 +174,12 @@ impl Lane {
         record: &Record,
         sums: &mut [f64],
         team: Team<'_>,
-    ) {
+    ) -> Result<()> {
         let (frame, count, simd) = (context.frame(), context.model.outline.count, simd::active());
         let (shares, rest) = record.code.split_at(count);
         let (weight_shares, slopes) = rest.split_at(rest.len().min(count));
         mix(frame, &context.model.atoms, [shares, weight_shares], &mut self.mixed);
-        self.find_slopes(context, &record.plans, team);
+        self.find_slopes(context, &record.plans, team)?;
         for (s, sum) in sums.chunks_mut(frame.len()).enumerate() {
             simd.add_scaled(shares[s], &self.pulled, sum);
             weight_shares
@@ -187,5 +187,6 @@ impl Lane {
                 .into_iter()
                 .for_each(|&share| simd.add_scaled(share, slopes, frame.split_mut(sum)[2]));
         }
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::geometry::MAX_BANDS;
 use crate::plan::row_blocks;
-use crate::runtime::{Team, multiply, multiply_add, view, view_mut};
+use crate::runtime::{Result, Team, multiply, multiply_add, view, view_mut};
 use crate::simd;
 use faer::{MatMut, MatRef};
 use std::ops::Range;
@@ -46,19 +46,20 @@ pub fn reduce<S>(
     (count, states): (usize, impl Iterator<Item = S> + Send),
     (partials, out): (&mut [f64], &mut [f64]),
     work: impl Fn(Range<usize>, S, &mut [f64]) + Sync,
-) {
+) -> Result<()> {
     team.each(
         bands(count).zip(states).zip(partials.chunks_mut(out.len())),
         |((band, state), partial)| {
             partial.fill(0.0);
             work(band, state, partial);
         },
-    );
+    )?;
     out.fill(0.0);
     partials
         .chunks(out.len())
         .zip(bands(count))
         .for_each(|(partial, _)| simd::active().add_scaled(1.0, partial, out));
+    Ok(())
 }
 
 /// out = left right, or with `adds` out += left right.
@@ -67,11 +68,12 @@ pub fn product(
     (out, adds): (&mut [f64], bool),
     left: MatRef<'_, f64>,
     right: MatRef<'_, f64>,
-) {
+) -> Result<()> {
     team.each(split(out, right.ncols()), |Band(first, block)| {
         let right = right.subcols(first, block.nrows()).transpose();
         (if adds { multiply_add } else { multiply })(block, 1.0, right, left.transpose());
-    });
+    })?;
+    Ok(())
 }
 
 /// out = left right', where both have a column for each of `count` points.
@@ -80,10 +82,11 @@ pub fn moments(
     count: usize,
     [left, right]: [&[f64]; 2],
     sums: (&mut [f64], &mut [f64]),
-) {
+) -> Result<()> {
     let [left, right] = [left, right].map(|array| view(array, array.len() / count, count));
     reduce(team, (count, std::iter::repeat(())), sums, |band, (), out| {
         let [left, right] = [left, right].map(|array| array.subcols(band.start, band.len()));
         multiply(view_mut(out, left.nrows(), right.nrows()), 1.0, left, right.transpose());
-    });
+    })?;
+    Ok(())
 }

@@ -268,7 +268,7 @@ impl Terms {
         team: Team<'_>,
         (factor, adds): (f64, bool),
         out: &mut [Buffer<f64>; 2],
-    ) {
+    ) -> Result<()> {
         let (simd, masses, [n, m]) =
             (simd::active(), &*factors.masses, [0, 1].map(|side| factors.count(side)));
         if self.route == Route::Whole {
@@ -290,12 +290,12 @@ impl Terms {
                 };
                 let before = if adds && side == 0 { priced(&out[0]) } else { 0.0 };
                 rescale(&mut out[side][..usize::from(adds) * masses.len() * cost.ncols()], -1);
-                product(team, (&mut out[side], adds), factors.factor(1 - side).transpose(), cost);
+                product(team, (&mut out[side], adds), factors.factor(1 - side).transpose(), cost)?;
                 rescale(&mut out[side], 1);
                 self.centred =
                     if side == 0 { (priced(&out[0]) - before) / factor } else { self.centred };
             }
-            return;
+            return Ok(());
         }
         let width = self.moments[0].len() / masses.len();
         for (side, count) in [n, m].into_iter().enumerate() {
@@ -304,7 +304,7 @@ impl Terms {
                 count,
                 [&factors.sides[side], &self.factors[side]],
                 (&mut self.partials, &mut self.moments[side]),
-            );
+            )?;
             factors.ranks(side, team).sum(&mut self.moments[side]);
         }
         let ([source, target], mut centred) = (&mut self.moments, 0.0);
@@ -321,14 +321,24 @@ impl Terms {
                 (&mut out[side], adds),
                 view(&self.moments[1 - side], masses.len(), width),
                 view(&self.factors[side], width, count),
-            );
+            )?;
         }
+        Ok(())
     }
 }
 
 impl Objective for Terms {
-    fn write_gradients(&mut self, factors: &Factors, team: Team<'_>, out: &mut [Buffer<f64>; 2]) {
-        self.put_gradients(factors, team, (1.0, false), out);
+    fn write_gradients(
+        &mut self,
+        factors: &Factors,
+        team: Team<'_>,
+        out: &mut [Buffer<f64>; 2],
+    ) -> Result<()> {
+        self.put_gradients(factors, team, (1.0, false), out)
+    }
+
+    fn constant(&self) -> f64 {
+        if self.route == Route::Sampled { f64::NAN } else { self.independent }
     }
 
     fn value(&self) -> f64 {

@@ -11,13 +11,15 @@ use crate::geometry::{KMeans, MAX_BANDS, Shape};
 use crate::plan::{Factors, dense_sums, round_spread};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
 use crate::simd;
-use crate::solver::{Call, Summary};
+use crate::solver::{Call, Finished, Summary};
 use std::ops::Range;
 
 /// Every entry keeps this share of the product plan's, from which it can grow back.
 const SEED_MASS: f64 = 1e-9;
 /// The gap is measured against the gain over the product plan, or this share of the objective's terms.
 const LEAST_GAIN: f64 = 1e-3;
+/// That gain counts as at most this many times the objective, since an outlier makes it huge at once.
+const MOST_GAIN: f64 = 10.0;
 /// No step shrinks an entry by more.
 const LEAST_FACTOR: f64 = 1e-30;
 
@@ -53,10 +55,18 @@ impl Settings {
 
 pub trait Objective {
     /// Writes the gradients by Q' and R', up to a constant a point.
-    fn write_gradients(&mut self, factors: &Factors, team: Team<'_>, out: &mut [Buffer<f64>; 2]);
+    fn write_gradients(
+        &mut self,
+        factors: &Factors,
+        team: Team<'_>,
+        out: &mut [Buffer<f64>; 2],
+    ) -> Result<()>;
 
-    /// The objective at the factors of the last gradients, up to a constant.
+    /// The objective at the factors of the last gradients, less `constant`.
     fn value(&self) -> f64;
+
+    /// NaN if the objective is only a fit to the true one.
+    fn constant(&self) -> f64;
 
     /// The size of the terms that cancel in it.
     fn magnitude(&self) -> f64;
@@ -70,6 +80,8 @@ pub trait Objective {
 #[derive(Default)]
 pub struct Descent {
     pub factors: Factors,
+    /// A copy of the last whole factors, for a call that may be abandoned.
+    last_whole: Factors,
     pub gradients: [Buffer<f64>; 2],
     /// Of Q's column sums and then of R's, and half their difference.
     pub(super) multipliers: Buffer<f64>,
@@ -100,6 +112,7 @@ impl Descent {
     pub fn fit(&mut self, room: &mut Room, shape: Shape, rank: usize, d: usize) -> Result<()> {
         let counts = shape.counts();
         self.factors.fit(room, counts, rank)?;
+        self.last_whole.fit(room, counts, rank)?;
         self.gradients
             .iter_mut()
             .zip(counts)
@@ -113,7 +126,7 @@ impl Descent {
     }
 
     /// Sets the multipliers, and returns the `offer`.
-    fn survey(&mut self, weights: [&[f64]; 2], is_first: bool, team: Team<'_>) -> [f64; 2] {
+    fn survey(&mut self, weights: [&[f64]; 2], is_first: bool, team: Team<'_>) -> Result<[f64; 2]> {
         let (simd, rank, Factors { sides, masses, .. }) =
             (simd::active(), self.tilts.len(), &self.factors);
         let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
@@ -130,7 +143,7 @@ impl Descent {
             for (out, (slopes, row)) in out.iter_mut().zip(rows(0).zip(sides[0].chunks(n))) {
                 *out = simd.dot(&slopes[band.clone()], &row[band.clone()]);
             }
-        });
+        })?;
         ranks[0].sum(means);
         for k in 0..rank {
             let half = 0.5 * means[k] / masses[k];
@@ -141,7 +154,7 @@ impl Descent {
     }
 
     /// What the linearised problem offers on the present factors, and how far the gradients spread.
-    fn offer(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> [f64; 2] {
+    fn offer(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> Result<[f64; 2]> {
         let (simd, rank, Factors { sides, masses, .. }) =
             (simd::active(), self.tilts.len(), &self.factors);
         let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
@@ -170,14 +183,14 @@ impl Descent {
                         }
                     }
                 },
-            );
+            )?;
             *found = self.factors.ranks(side, team).totals(*found);
         }
-        [found[0][0] + found[1][0], found[0][1].max(found[1][1])]
+        Ok([found[0][0] + found[1][0], found[0][1].max(found[1][1])])
     }
 
     /// Turns Q and R into their kernels.
-    pub(super) fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) {
+    pub(super) fn step(&mut self, weights: [&[f64]; 2], rate: f64, team: Team<'_>) -> Result<()> {
         let (simd, Factors { sides, masses, .. }) = (simd::active(), &mut self.factors);
         for (side, (array, multipliers)) in
             sides.iter_mut().zip(self.multipliers.chunks(masses.len())).enumerate()
@@ -206,85 +219,117 @@ impl Descent {
                         }
                     }
                 },
-            );
+            )?;
         }
+        Ok(())
     }
 
     /// Makes the factors feasible, and returns the error that rounding leaves in the marginals.
-    fn round(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
-        self.projection.run(&mut self.factors, weights, 1e-11, team);
+    fn round(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> Result<f64> {
+        self.projection.run(&mut self.factors, weights, 1e-11, team)?;
         let ranks = [0, 1].map(|side| self.factors.ranks(side, team));
         let (Factors { sides, masses, .. }, [by_component, by_point], mut error) =
             (&mut self.factors, &mut self.sums, 0.0);
         for ((array, weights), ranks) in sides.iter_mut().zip(weights).zip(ranks) {
             let by_point = &mut by_point[..weights.len()];
+            team.proceed()?;
             round_spread(array, [masses, weights], false, [by_component, by_point], ranks);
             dense_sums(array, [by_component, by_point]);
             ranks.sum(by_component);
             error += ranks.total(simd::active().gap_sum(by_point, weights, 0.0, false))
                 + simd::active().gap_sum(by_component, masses, 0.0, false);
         }
-        error
+        Ok(error)
     }
 
-    /// Leaves feasible factors, at which the objective was last evaluated. The weights total 1.
+    /// Leaves feasible factors, at which the objective was last evaluated. If there is no time for
+    /// that, it leaves the last whole ones, with their error. The weights total 1.
     pub fn run(
+        &mut self,
+        objective: &mut impl Objective,
+        weights: [&[f64]; 2],
+        limits: (Settings, f64, u64),
+        call: &Call<'_>,
+    ) -> Result<Summary> {
+        let mut kept = None;
+        let descended = self.descend(objective, weights, limits, call, &mut kept);
+        if let Some(summary) = call.team.salvage(descended)? {
+            return Ok(Summary { value: objective.constant() + objective.value(), ..summary });
+        }
+        let kept = kept.ok_or(Error::ABANDONED)?;
+        std::mem::swap(&mut self.factors, &mut self.last_whole);
+        Ok(Summary { finished: Finished::Plan, ..kept })
+    }
+
+    fn descend(
         &mut self,
         objective: &mut impl Objective,
         weights: [&[f64]; 2],
         (settings, tolerance, limit): (Settings, f64, u64),
         call: &Call<'_>,
-    ) -> Summary {
+        kept: &mut Option<Summary>,
+    ) -> Result<Summary> {
         let (team, seed, rank) = (call.team, call.options.seed, self.tilts.len());
         let parts = call.inputs.sides().map(|side| side.part);
         self.factors.is_spread = parts.map(|part| part.ranks.exist());
-        (0..2).for_each(|side| self.place(side, weights[side], None));
-        objective.write_gradients(&self.factors, team, &mut self.gradients);
+        (0..2).try_for_each(|side| self.place(side, weights[side], None, team))?;
+        objective.write_gradients(&self.factors, team, &mut self.gradients)?;
         let (independent, magnitude) = (objective.value(), objective.magnitude());
         if let Some(status) = team.poll() {
-            return Summary { status, marginal_error: Some(0.0), ..Summary::default() };
+            return Ok(Summary { status, marginal_error: Some(0.0), ..Summary::default() });
         }
         let noise = 1e-13 * magnitude;
-        (0..2).for_each(|side| self.place(side, weights[side], Some((seed, parts[side].first))));
-        self.projection.run(&mut self.factors, weights, 1e-6, team);
+        for side in 0..2 {
+            self.place(side, weights[side], Some((seed, parts[side].first)), team)?;
+        }
+        let mut first_error = self.projection.run(&mut self.factors, weights, 1e-6, team)?;
         if settings.start == LowRankStart::KMeans && team.poll().is_none() {
-            self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team);
+            first_error =
+                self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team)?;
         }
         let (mut pace, mut error, mut iterations, mut rounded) =
             (Pace::new(settings.step), 0.0, 0, None);
         loop {
-            objective.write_gradients(&self.factors, team, &mut self.gradients);
+            objective.write_gradients(&self.factors, team, &mut self.gradients)?;
             let ([gap, spread], value) =
-                (self.survey(weights, iterations == 0, team), objective.value());
+                (self.survey(weights, iterations == 0, team)?, objective.value());
             let share = if gap <= noise {
                 0.0
             } else {
-                gap / (independent - value).max(LEAST_GAIN * magnitude)
+                let gained = (independent - value).max(LEAST_GAIN * magnitude);
+                gap / gained.min(MOST_GAIN * (objective.constant() + value).abs())
             };
             let stop = team.step(iterations, limit, share);
+            if stop.is_none() && team.may_stop() {
+                self.last_whole.copy_from(&self.factors);
+                let marginal_error =
+                    rounded.or(Some(if iterations > 0 { error } else { first_error }));
+                let value = objective.constant() + value;
+                *kept = Some(Summary { value, iterations, marginal_error, ..Summary::default() });
+            }
             if let Some(status) = (share <= tolerance).then_some(Status::Solved).or(stop) {
                 if rounded.is_some() {
-                    return Summary {
+                    return Ok(Summary {
                         status,
                         iterations,
                         marginal_error: rounded,
                         ..Summary::default()
-                    };
+                    });
                 }
-                rounded = Some(self.round(weights, team));
+                rounded = Some(self.round(weights, team)?);
                 continue;
             }
             let rate = pace.next_rate(value, [gap, spread], error * magnitude + noise);
-            self.step(weights, rate, team);
+            self.step(weights, rate, team)?;
             // An error in the sums must hide neither the gain on offer nor this step's part of it.
             // On a plateau only an exact projection finds the multipliers.
             let care = if pace.is_level { 1e-5 } else { 0.03 };
             let accuracy = (care * gap / magnitude * (rate * spread).min(1.0)).clamp(1e-13, 1e-3);
-            error = self.projection.run(&mut self.factors, weights, accuracy, team);
+            error = self.projection.run(&mut self.factors, weights, accuracy, team)?;
             if error > accuracy.max(1e-4) {
                 pace.slow_down();
             } else if pace.is_level {
-                pace.promised = gap - self.offer(weights, team)[0];
+                pace.promised = gap - self.offer(weights, team)?[0];
             }
             let (source, target) = self.projection.logs.split_at(rank);
             (0..rank).for_each(|k| self.tilts[k] += 0.5 * (source[k] - target[k]) / rate);

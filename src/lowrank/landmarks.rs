@@ -78,7 +78,7 @@ impl Landmarks {
                     .iter()
                     .enumerate()
                     .for_each(|(k, &cost)| band.run(64 * run + k, i..i + 1)[0] = cost);
-                team.poll();
+                team.proceed()?;
             }
             Ok(())
         })?;
@@ -117,7 +117,7 @@ impl Landmarks {
                     (0..rank).for_each(|k| {
                         simd::active().add_scaled(shares[k], costs, band.run(k, strip.clone()))
                     });
-                    team.poll();
+                    team.proceed()?;
                 }
                 Ok(())
             },
@@ -155,7 +155,7 @@ impl Landmarks {
                 mean + mass * own,
                 variance + mass * mass * squares / (count * (count - 1)) as f64,
             );
-            team.poll();
+            team.proceed()?;
         }
         Ok((mean, variance.sqrt()))
     }

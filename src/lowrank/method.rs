@@ -4,7 +4,7 @@ use super::{Descent, LinearCost, LowRankStart, Settings};
 use crate::geometry::{Balance, Inputs, Shape, read_weights};
 use crate::plan::Stored;
 use crate::runtime::{Result, Room};
-use crate::solver::{Algorithm, Call, Method, Options, Parts, Spreading, Summary};
+use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Spreading, Summary};
 
 /// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,13 +115,17 @@ impl Algorithm for LowRank {
             [&cost.problem.weights.a, &cost.problem.weights.b],
             limits,
             call,
-        );
-        let (price, error) = cost.price(&call.inputs, call, &descent.factors)?;
+        )?;
+        let mut priced = None;
+        if summary.finished == Finished::All {
+            priced = call.team.salvage(cost.price(&call.inputs, call, &descent.factors))?;
+        }
+        let (price, error) = priced.unwrap_or((summary.value, None));
         descent.scale(mass);
         let value = mass * price;
         Ok(Summary {
             value,
-            transport_cost: Some(value),
+            transport_cost: Some(value).filter(|value| !value.is_nan()),
             standard_error: error.map(|error| mass * error),
             ..summary
         })

@@ -64,19 +64,19 @@ impl Projection {
         weights: [&[f64]; 2],
         accuracy: f64,
         team: Team<'_>,
-    ) -> f64 {
+    ) -> Result<f64> {
         self.logs.fill(0.0);
         self.anderson.forget();
-        let mut error = self.sweep(factors, weights, team);
+        let mut error = self.sweep(factors, weights, team)?;
         for _ in 1..MAX_SWEEPS {
             if error <= accuracy || team.poll().is_some() {
                 break;
             }
             self.anderson.advance(&mut self.logs, (&self.image, error), &self.roots);
-            error = self.sweep(factors, weights, team);
+            error = self.sweep(factors, weights, team)?;
         }
         if self.anderson.retreat(&mut self.logs, error) {
-            error = self.sweep(factors, weights, team);
+            error = self.sweep(factors, weights, team)?;
         }
         factors.masses.copy_from_slice(&self.masses);
         for ((kernel, weights), scalings) in
@@ -105,13 +105,13 @@ impl Projection {
                         }
                     }
                 },
-            );
+            )?;
         }
-        error
+        Ok(error)
     }
 
     /// Finds g and the next scalings, and returns the error of the present ones.
-    fn sweep(&mut self, factors: &Factors, weights: [&[f64]; 2], team: Team<'_>) -> f64 {
+    fn sweep(&mut self, factors: &Factors, weights: [&[f64]; 2], team: Team<'_>) -> Result<f64> {
         let Self { logs, image, scalings, sums, masses, roots, partials, .. } = self;
         let (simd, rank) = (simd::active(), masses.len());
         scalings
@@ -133,7 +133,7 @@ impl Projection {
                         }
                     }
                 },
-            );
+            )?;
             factors.ranks(side, team).sum(sums);
         }
         (0..rank).for_each(|k| {
@@ -148,6 +148,6 @@ impl Projection {
             image[k] = (mass / sums[k].max(1e-300)).ln();
             error += (sums[k] * scalings[k] - mass).abs();
         }
-        error
+        Ok(error)
     }
 }

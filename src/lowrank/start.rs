@@ -3,7 +3,7 @@
 use super::blocks::product;
 use super::{Descent, Objective};
 use crate::geometry::Part;
-use crate::runtime::{Stream, Team, view};
+use crate::runtime::{Result, Stream, Team, view};
 use crate::simd;
 
 /// Where a low-rank plan begins.
@@ -19,31 +19,43 @@ pub enum LowRankStart {
 
 impl Descent {
     /// The product plan. Given a seed and the number of the first point, each entry is multiplied by a draw.
-    pub(super) fn place(&mut self, side: usize, weights: &[f64], random: Option<(u64, usize)>) {
+    pub(super) fn place(
+        &mut self,
+        side: usize,
+        weights: &[f64],
+        random: Option<(u64, usize)>,
+        team: Team<'_>,
+    ) -> Result<()> {
         let (share, entries) =
             (1.0 / self.factors.masses.len() as f64, &mut self.factors.sides[side]);
         self.factors.masses.fill(share);
         for row in entries.chunks_mut(weights.len()) {
+            team.proceed()?;
             row.iter_mut().zip(weights).for_each(|(out, weight)| *out = weight * share);
         }
-        let Some((seed, first)) = random else { return };
+        let Some((seed, first)) = random else { return Ok(()) };
         for i in 0..weights.len() {
+            if i % 4096 == 4095 {
+                team.proceed()?;
+            }
             let mut stream = Stream::new(seed, 1 + 2 * (first + i) + side);
             entries[i..].iter_mut().step_by(weights.len()).for_each(|x| *x *= stream.unit());
         }
+        Ok(())
     }
 
+    /// Returns the marginal error of the factors.
     pub(super) fn cluster(
         &mut self,
         objective: &mut impl Objective,
         (weights, part): ([&[f64]; 2], Part<'_>),
         stream: &mut Stream,
         team: Team<'_>,
-    ) {
+    ) -> Result<f64> {
         let (simd, n, rank) = (simd::active(), weights[0].len(), self.factors.masses.len());
         if objective.coordinates().is_none() {
             // The gradients at random factors are a sketch of the sources.
-            objective.write_gradients(&self.factors, team, &mut self.gradients);
+            objective.write_gradients(&self.factors, team, &mut self.gradients)?;
             let means = &mut self.sums[1][..n];
             means.fill(0.0);
             self.gradients[0]
@@ -59,7 +71,7 @@ impl Descent {
         let coordinates = view(coordinates, coordinates.len() / n, n);
         let spread = self.kmeans.run(coordinates.transpose(), weights[0], part, stream, team);
         let centres = view(&self.kmeans.centres, rank, coordinates.nrows());
-        product(team, (&mut self.factors.sides[0], false), centres, coordinates);
+        product(team, (&mut self.factors.sides[0], false), centres, coordinates)?;
         self.gradients[0]
             .iter_mut()
             .zip(&*self.factors.sides[0])
@@ -70,8 +82,8 @@ impl Descent {
             .iter_mut()
             .zip(centres.row_iter())
             .for_each(|(out, centre)| *out = -centre.squared_norm_l2());
-        self.place(0, weights[0], None);
-        self.step(weights, (4.0 / spread).min(1e300), team);
-        self.projection.run(&mut self.factors, weights, 1e-3, team);
+        self.place(0, weights[0], None, team)?;
+        self.step(weights, (4.0 / spread).min(1e300), team)?;
+        self.projection.run(&mut self.factors, weights, 1e-3, team)
     }
 }

@@ -17,6 +17,12 @@ pub struct Factors {
 }
 
 impl Factors {
+    /// After a `fit` for the same problem.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.sides.iter_mut().zip(&other.sides).for_each(|(own, other)| own.copy_from_slice(other));
+        self.masses.copy_from_slice(&other.masses);
+        self.is_spread = other.is_spread;
+    }
     pub fn fit(&mut self, room: &mut Room, counts: [usize; 2], rank: usize) -> Result<()> {
         room.fit(&mut self.sides[0], rank.saturating_mul(counts[0]))?;
         room.fit(&mut self.sides[1], rank.saturating_mul(counts[1]))?;

@@ -98,7 +98,7 @@ impl Implicit<'_> {
         transpose: bool,
         x: MatRef<'_, X>,
         out: MatMut<'_, f64>,
-    ) {
+    ) -> Result<()> {
         let (Gibbs { factors, least, offsets, epsilon }, to) = (self.plan, usize::from(transpose));
         let own = |side: usize, k: usize| {
             if side == 0 { least[k] + epsilon * factors[k].ln() } else { offsets[k] }
@@ -111,12 +111,13 @@ impl Implicit<'_> {
                 for (k, (out, &x)) in given.iter_mut().zip(x.iter()).enumerate() {
                     *out = own(1 - to, k) + epsilon * (sign * x.into()).max(0.0).ln();
                 }
-                let soft = axes.cost.soft_min(&mut axes.stages, team, (to, *epsilon), given);
+                let soft = axes.cost.soft_min(&mut axes.stages, team, (to, *epsilon), given)?;
                 for (k, (out, soft)) in out.as_mut().iter_mut().zip(soft).enumerate() {
                     *out += sign * ((own(to, k) - soft) / epsilon).exp();
                 }
             }
         }
+        Ok(())
     }
 
     /// out += T x, or T' x.
@@ -126,7 +127,7 @@ impl Implicit<'_> {
         transpose: bool,
         x: MatRef<'_, X>,
         out: MatMut<'_, f64>,
-    ) {
+    ) -> Result<()> {
         let is_finite = || x.col_iter().all(|column| column.iter().all(|&x| x.into().is_finite()));
         if let Some(axes) = self.axes.filter(|_| is_finite()) {
             return self.apply_by_axes(&mut lock(axes), team, transpose, x, out);
@@ -154,6 +155,6 @@ impl Implicit<'_> {
                     }
                 }
             }
-        });
+        })
     }
 }

@@ -17,7 +17,7 @@ pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 
 use crate::geometry::{Pattern, SparseRows};
-use crate::runtime::{Error, Result, Team, ThreadPool, physical_memory};
+use crate::runtime::{Error, Reader, Result, Team, usable_memory};
 use faer::{MatMut, MatRef};
 use std::fmt;
 
@@ -74,8 +74,7 @@ impl Stored<'_> {
 pub struct Plan<'a> {
     pub(crate) stored: Stored<'a>,
     pub(crate) size: (usize, usize),
-    /// Absent when the problem is too small for threads.
-    pub(crate) pool: Option<&'a ThreadPool>,
+    pub(crate) reader: Reader<'a>,
 }
 
 impl Plan<'_> {
@@ -100,7 +99,7 @@ impl Plan<'_> {
     pub(crate) fn check_fits(&self) -> Result<()> {
         let bytes = 8 * self.size.0 as u128 * self.size.1 as u128;
         let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_));
-        if !is_unformed || bytes as f64 <= physical_memory() {
+        if !is_unformed || bytes as f64 <= usable_memory() {
             return Ok(());
         }
         let advice = " for the dense plan. Use it as an operator, by kantor_apply, or read the \
@@ -128,13 +127,10 @@ impl Plan<'_> {
         }
     }
 
-    fn in_parallel(&self, work: impl FnOnce(Team<'_>)) -> Result<()> {
+    fn in_parallel(&self, work: impl FnOnce(Team<'_>) -> Result<()>) -> Result<()> {
         const WORTH_THREADS: usize = 1 << 17;
-        let pool = (self.size.0 * self.size.1 >= WORTH_THREADS).then_some(self.pool).flatten();
-        Team::unwatched(pool, |team| {
-            work(team);
-            Ok(())
-        })
+        let pool = self.reader.pool.filter(|_| self.size.0 * self.size.1 >= WORTH_THREADS);
+        Reader { pool, ..self.reader }.run(work)
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::geometry::{Word, index_of};
 use crate::runtime::{Sum, Team};
 use std::hint::select_unpredictable;
+use std::iter::repeat;
 
 /// Running totals of the two sides that are this close, as a share of the mass, differ by the
 /// rounding of the weights alone. They are taken as equal, so that no sliver joins distant points.
@@ -130,11 +131,15 @@ impl Monotone<'_> {
         let half = 0.5 * cost(middle.0, middle.1);
         let (mut source, mut target) = (0.0, 0.0);
         let sides = [(&mut *f, middle.0, &mut source), (&mut *g, middle.1, &mut target)];
-        team.each(sides.into_iter().zip(self.sides), |((steps, middle, mean), order)| {
-            *mean = integrate(steps, middle, half, order) / self.mass;
-        });
+        team.share(
+            repeat(()),
+            sides.into_iter().zip(self.sides),
+            |_, (), ((steps, middle, mean), order)| {
+                *mean = integrate(steps, middle, half, order) / self.mass;
+            },
+        );
         let shift = 0.5 * (source - target);
-        team.each([(f, -shift), (g, shift)].into_iter(), |(side, shift)| {
+        team.share(repeat(()), [(f, -shift), (g, shift)].into_iter(), |_, (), (side, shift)| {
             side.iter_mut().for_each(|x| *x += shift)
         });
     }

@@ -3,24 +3,30 @@
 use super::implicit::{STRIP, Tile, tiles};
 use super::{Stored, row_blocks};
 use crate::geometry::{Clouds, Ground, Metric, read_dense};
-use crate::runtime::Team;
+use crate::runtime::{Result, Team};
 use crate::simd::{self, PANEL};
 use faer::MatMut;
 use std::ops::Range;
 
 impl Stored<'_> {
     /// Adds the derivative by the points of one side to `out`.
-    pub fn add_pull(self, clouds: &Clouds, side: usize, team: Team<'_>, mut out: MatMut<'_, f64>) {
+    pub fn add_pull(
+        self,
+        clouds: &Clouds,
+        side: usize,
+        team: Team<'_>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
         let is_by_chords = matches!(clouds.ground.metric, Metric::Euclidean | Metric::Cosine);
         match self {
             Self::Scaled(plan) if is_by_chords && plan.pattern().is_none() => {
                 let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
                     rows.zip(tile).for_each(|(i, out)| plan.write_run(i, cols.clone(), out))
                 };
-                pull_dense(&fill, clouds, side, team, out);
+                pull_dense(&fill, clouds, side, team, out)
             }
             Self::Implicit(plan) if is_by_chords => {
-                pull_dense(&|block, tile| plan.fill(block, tile), clouds, side, team, out);
+                pull_dense(&|block, tile| plan.fill(block, tile), clouds, side, team, out)
             }
             Self::Dense(plan) if is_by_chords => {
                 let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
@@ -28,11 +34,14 @@ impl Stored<'_> {
                         read_dense(plan.subcols(cols.start, cols.len()), i..i + 1, out);
                     }
                 };
-                pull_dense(&fill, clouds, side, team, out);
+                pull_dense(&fill, clouds, side, team, out)
             }
-            _ => self.for_each(|i, j, mass| {
-                clouds.add_slope(side, (i, j), mass, out.as_mut().row_mut([i, j][side]));
-            }),
+            _ => {
+                self.for_each(|i, j, mass| {
+                    clouds.add_slope(side, (i, j), mass, out.as_mut().row_mut([i, j][side]));
+                });
+                Ok(())
+            }
         }
     }
 }
@@ -46,7 +55,7 @@ fn pull_dense(
     side: usize,
     team: Team<'_>,
     out: MatMut<'_, f64>,
-) {
+) -> Result<()> {
     let (simd, is_cosine) = (simd::active(), clouds.ground.metric == Metric::Cosine);
     let height = (out.nrows() / 4).next_multiple_of(PANEL).clamp(4 * PANEL, STRIP);
     team.each(row_blocks(out, height), |(first, mut out)| {
@@ -100,5 +109,5 @@ fn pull_dense(
             let pairs = clouds.coordinates(if side == 0 { k } else { 0 }, side * k);
             out.iter_mut().zip(pairs).for_each(|(out, (x, y))| *out -= radial * [x, y][side]);
         }
-    });
+    })
 }

@@ -80,7 +80,7 @@ impl ScaledKernel {
     }
 
     /// K must be dense.
-    pub fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) {
+    pub fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         // Few enough rows for a column of them to stay cached, and enough to fill cache lines.
         const HEIGHT: usize = 256;
         team.each(super::row_blocks(out, HEIGHT), |(first, block)| {
@@ -89,7 +89,7 @@ impl ScaledKernel {
             } else {
                 self.write::<f64>(first, block)
             }
-        });
+        })
     }
 
     fn write<T: Real>(&self, first: usize, mut out: MatMut<'_, f64>) {

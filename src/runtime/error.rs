@@ -17,7 +17,7 @@ pub enum Status {
     TimeLimit,
     /// Stopped by the cancel token or the progress callback.
     Cancelled,
-    /// Rounding error keeps the solver from reaching the tolerance.
+    /// Rounding error, or the error of a sample, keeps the solver from reaching the tolerance.
     Stalled,
 }
 
@@ -73,7 +73,7 @@ pub enum Error {
         /// Its indices count within that rank's own inputs.
         cause: Box<Error>,
     },
-    /// The call was stopped, and had no result within `Options::grace_time`.
+    /// The cancel token was set while a result was being computed from a solution.
     #[error("{0}")]
     Abandoned(String),
 }
@@ -81,6 +81,16 @@ pub enum Error {
 impl Status {
     pub(crate) const ALL: [Self; 5] =
         [Self::Solved, Self::IterationLimit, Self::TimeLimit, Self::Cancelled, Self::Stalled];
+
+    /// The first of the two that is not `Solved`.
+    pub(crate) fn or(self, other: Self) -> Self {
+        if self == Self::Solved { other } else { self }
+    }
+
+    /// Whether the call was told to stop, and may have had no time to finish its results.
+    pub(crate) fn is_interruption(self) -> bool {
+        matches!(self, Self::TimeLimit | Self::Cancelled)
+    }
 
     /// A number that sorts by `position`, and holds the status too.
     pub(crate) fn at(self, position: usize) -> usize {
@@ -93,7 +103,10 @@ impl Status {
 }
 
 impl Error {
-    const WITH_TEXT: [fn(String) -> Self; 10] = [
+    /// What a pass returns once the grace time is over. It has no text, so it allocates nothing.
+    pub(crate) const ABANDONED: Self = Self::Abandoned(String::new());
+
+    const WITH_TEXT: [fn(String) -> Self; 11] = [
         Self::Input,
         Self::Shape,
         Self::Option,
@@ -104,7 +117,15 @@ impl Error {
         Self::Threads,
         Self::Model,
         Self::Communication,
+        Self::Abandoned,
     ];
+
+    pub(crate) fn is_abandonment(&self) -> bool {
+        match self {
+            Self::Rank { cause, .. } => cause.is_abandonment(),
+            _ => matches!(self, Self::Abandoned(_)),
+        }
+    }
 
     /// The kind, the bytes that were lacking, and the text, for another rank.
     pub(crate) fn parts(&self) -> (usize, u128, String) {

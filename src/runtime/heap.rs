@@ -3,6 +3,7 @@
 use super::{Error, Result};
 use std::fmt;
 use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 pub use triomphe::Arc;
 
 /// `format!`, which gives less text, or none, when memory has run out.
@@ -44,6 +45,18 @@ pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
 
 pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     grow(items, 1).map(|()| items.push(item))
+}
+
+/// Runs a large allocation while no other thread makes one, so that none takes the headroom that
+/// another has just found. The lock holds a process id, because a fork may copy it locked.
+pub fn in_turn<R>(allocate: impl FnOnce() -> R) -> R {
+    static HOLDER: AtomicU32 = AtomicU32::new(0);
+    let process = std::process::id();
+    while HOLDER.swap(process, SeqCst) == process {
+        std::thread::yield_now();
+    }
+    let _release = super::team::OnExit(|| HOLDER.store(0, SeqCst));
+    allocate()
 }
 
 /// Takes `bytes` and gives them back, ahead of a library that would abort without them.

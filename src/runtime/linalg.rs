@@ -1,8 +1,8 @@
 //! Dense products and decompositions by faer, on one thread and in reserved memory.
 
-use super::heap::ensure_headroom;
+use super::heap::{ensure_headroom, in_turn};
 use super::machine::shared_cache;
-use super::{Buffer, Error, Result, Room, Team};
+use super::{Buffer, Error, Result, Room, Stream, Team};
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
@@ -10,6 +10,10 @@ use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Accum, ColMut, MatMut, MatRef, Par};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
+
+/// The multiplications of a shared product between two polls: some 20 ms.
+const BETWEEN_POLLS: usize = 1 << 28;
 
 /// A packed matrix, row by row, at the start of `values`.
 pub fn view(values: &[f64], rows: usize, cols: usize) -> MatRef<'_, f64> {
@@ -22,7 +26,7 @@ pub fn view_mut(values: &mut [f64], rows: usize, cols: usize) -> MatMut<'_, f64>
 
 /// out = factor * left * right.
 pub fn multiply(out: MatMut<'_, f64>, factor: f64, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
-    matmul(out, Accum::Replace, left, right, factor, Par::Seq);
+    with_buffer(|| matmul(out, Accum::Replace, left, right, factor, Par::Seq));
 }
 
 /// out += factor * left * right.
@@ -32,47 +36,138 @@ pub fn multiply_add(
     left: MatRef<'_, f64>,
     right: MatRef<'_, f64>,
 ) {
-    matmul(out, Accum::Add, left, right, factor, Par::Seq);
+    with_buffer(|| matmul(out, Accum::Add, left, right, factor, Par::Seq));
 }
 
 /// The rows of a product that one thread takes at a time: an even number of tall blocks.
-pub fn block_height(rows: usize) -> usize {
+fn block_height(rows: usize) -> usize {
     if rows < 128 { rows.max(1) } else { rows.div_ceil(2 * rows.div_ceil(640)) }
 }
 
-/// out = left * right, packed row by row. The team shares its blocks, and polls between them.
+/// out = left * right, packed row by row. The team shares its blocks.
 pub fn multiply_shared(
     out: &mut [f64],
     left: MatRef<'_, f64>,
     right: MatRef<'_, f64>,
     team: Team<'_>,
-) {
-    let (height, cols) = (block_height(left.nrows()), right.ncols());
+) -> Result<()> {
+    in_blocks((out, Accum::Replace), 1.0, [left, right], team)
+}
+
+/// out += factor * left * right, likewise.
+pub fn multiply_add_shared(
+    out: &mut [f64],
+    factor: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    team: Team<'_>,
+) -> Result<()> {
+    in_blocks((out, Accum::Add), factor, [left, right], team)
+}
+
+fn in_blocks(
+    (out, first): (&mut [f64], Accum),
+    factor: f64,
+    [left, right]: [MatRef<'_, f64>; 2],
+    team: Team<'_>,
+) -> Result<()> {
+    let (height, (inner, cols)) = (block_height(left.nrows()), right.shape());
+    let depth = (BETWEEN_POLLS / (height * cols).max(1)).max(1).next_multiple_of(128);
     let blocks = out[..left.nrows() * cols].chunks_mut((height * cols).max(1));
-    team.each(blocks.enumerate(), |(block, out)| {
+    team.pass(std::iter::repeat(()), blocks.enumerate(), |team, (), (block, out)| {
         let rows = out.len() / cols;
-        multiply(view_mut(out, rows, cols), 1.0, left.subrows(block * height, rows), right);
-    });
+        for start in (0..inner.max(1)).step_by(depth) {
+            if start > 0 {
+                team.proceed()?;
+            }
+            let (len, accum) =
+                (depth.min(inner - start), if start > 0 { Accum::Add } else { first });
+            let (left, right) =
+                (left.submatrix(block * height, start, rows, len), right.subrows(start, len));
+            with_buffer(|| matmul(view_mut(out, rows, cols), accum, left, right, factor, Par::Seq));
+        }
+        Ok(())
+    })
 }
 
-thread_local!(static IS_READY: Cell<bool> = const { Cell::new(false) });
+/// The state of the buffer that faer takes for each thread at its first large product.
+#[derive(Clone, Copy, PartialEq)]
+enum ThreadBuffer {
+    Absent,
+    Ready,
+    /// The thread is ending, as the main one is in `atexit` and static destructors.
+    Destroyed,
+}
 
-/// Whether this thread has the buffer that faer takes at its first large product.
+struct Farewell;
+
+impl Drop for Farewell {
+    fn drop(&mut self) {
+        BUFFER.set(ThreadBuffer::Destroyed);
+    }
+}
+
+thread_local! {
+    static BUFFER: Cell<ThreadBuffer> = const { Cell::new(ThreadBuffer::Absent) };
+    static FAREWELL: Farewell = const { Farewell };
+}
+
+/// Runs faer on this thread, or if its buffer is gone, on a new one.
+#[inline]
+fn with_buffer<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    #[cold]
+    fn on_new_thread(work: &mut (dyn FnMut() + Send)) {
+        std::thread::scope(|scope| drop(scope.spawn(work)));
+    }
+    let (mut work, mut result) = (Some(work), None);
+    let mut once = || result = work.take().map(|work| work());
+    if BUFFER.get() == ThreadBuffer::Destroyed {
+        on_new_thread(&mut once)
+    } else {
+        once()
+    }
+    result.expect("the work has run")
+}
+
 pub(super) fn is_ready_for_products() -> bool {
-    IS_READY.get()
+    BUFFER.get() != ThreadBuffer::Absent
 }
 
-/// Makes faer take that buffer now. It is twice the machine's cache, and faer aborts without it.
-pub fn fit_products(room: &Room) -> Result<()> {
+/// Makes faer take its buffer now. It is twice the machine's cache, and faer aborts without it.
+pub fn fit_products(room: &mut Room) -> Result<()> {
     const SIDE: usize = 24;
-    if room.is_allocating() && !IS_READY.get() {
-        ensure_headroom(2 * shared_cache().max(8 << 20) + (2 << 20))?;
+    room.has_products = true;
+    if room.is_allocating() && !is_ready_for_products() {
         let (zeros, mut out) = ([0.0; SIDE * SIDE], [0.0; SIDE * SIDE]);
         let zeros = view(&zeros, SIDE, SIDE);
-        multiply(view_mut(&mut out, SIDE, SIDE), 1.0, zeros, zeros);
-        IS_READY.set(true);
+        in_turn(|| {
+            ensure_headroom(2 * shared_cache().max(8 << 20) + (2 << 20))
+                .map(|()| multiply(view_mut(&mut out, SIDE, SIDE), 1.0, zeros, zeros))
+        })?;
+        // Registered after faer's destructor, so that it runs before it.
+        FAREWELL.with(|_| BUFFER.set(ThreadBuffer::Ready));
     }
     Ok(())
+}
+
+/// A digest of how faer rounds on this processor, whose instructions and caches choose its kernels.
+pub fn product_signature() -> Result<u64> {
+    const SIDE: usize = 48;
+    const DEPTH: usize = 4096;
+    static SIGNATURE: OnceLock<u64> = OnceLock::new();
+    if let Some(&known) = SIGNATURE.get() {
+        return Ok(known);
+    }
+    let (mut decomposer, mut terms) = (Decomposer::default(), Buffer::zeroed(SIDE * DEPTH)?);
+    decomposer.fit_eigen(&mut Room::allocating(), SIDE)?;
+    let mut stream = Stream::new(0, 0);
+    terms.fill_with(|| stream.unit() - 0.5);
+    let (mut product, mut values) = ([0.0; SIDE * SIDE], [0.0; SIDE]);
+    let factor = view(&terms, SIDE, DEPTH);
+    multiply(view_mut(&mut product, SIDE, SIDE), 1.0, factor, factor.transpose());
+    decomposer.eigen(&product, &mut values, &mut terms)?;
+    let numbers = product.iter().chain(&values);
+    Ok(*SIGNATURE.get_or_init(|| numbers.fold(0, |digest, x| digest.rotate_left(7) ^ x.to_bits())))
 }
 
 /// The scratch of the decompositions of square matrices.
@@ -107,8 +202,17 @@ impl Decomposer {
         let (matrix, vectors) =
             (view(matrix, n, n).transpose(), view_mut(vectors, n, n).transpose_mut());
         let values = ColMut::from_slice_mut(values).as_diagonal_mut();
-        evd::self_adjoint_evd(matrix, values, Some(vectors), Par::Seq, stack, Default::default())
-            .map_err(|_| Error::Range(text!("an eigendecomposition did not converge")))
+        with_buffer(|| {
+            evd::self_adjoint_evd(
+                matrix,
+                values,
+                Some(vectors),
+                Par::Seq,
+                stack,
+                Default::default(),
+            )
+        })
+        .map_err(|_| Error::Range(text!("an eigendecomposition did not converge")))
     }
 
     /// matrix = left' diag(values) right.
@@ -121,7 +225,7 @@ impl Decomposer {
         let (n, stack) = (values.len(), MemStack::new_any(&mut self.scratch));
         let [left, right] = vectors.map(|vectors| Some(view_mut(vectors, n, n).transpose_mut()));
         let values = ColMut::from_slice_mut(values).as_diagonal_mut();
-        svd::svd(matrix, values, left, right, Par::Seq, stack, Default::default())
+        with_buffer(|| svd::svd(matrix, values, left, right, Par::Seq, stack, Default::default()))
             .map_err(|_| Error::Range(text!("a singular value decomposition did not converge")))
     }
 }
@@ -139,11 +243,10 @@ mod tests {
         let right: Vec<f64> =
             (0..2 * cols).map(|j| j.checked_sub(cols).unwrap_or(1) as f64).collect();
         Team::unwatched(None, |team| {
-            multiply_shared(&mut out, view(&left, rows, 2), view(&right, 2, cols), team);
+            multiply_shared(&mut out, view(&left, rows, 2), view(&right, 2, cols), team)?;
             team.in_runs(&mut out, |first, run| {
                 run.iter_mut().zip(first..).for_each(|(x, at)| *x -= at as f64);
-            });
-            Ok(())
+            })
         })
         .unwrap();
         assert!(out.iter().all(|&x| x == 0.0));

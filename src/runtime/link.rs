@@ -2,7 +2,8 @@
 //!
 //! Every exchange begins with a meeting: one sum of eight numbers. A rank that fails goes straight to
 //! the call's last meeting, which the others take for their next. From then on nobody communicates,
-//! and loops end at their next poll. A wish to stop also takes effect at a meeting.
+//! and loops end at their next poll. A wish to stop also takes effect at a meeting. A pass that is
+//! abandoned counts as a failure, from which the ranks can `regroup`.
 
 use super::{Buffer, Communicator, Error, Reduction, Result, Status, Watch, lock};
 use std::sync::{Mutex, OnceLock};
@@ -54,28 +55,32 @@ impl Peers {
 pub struct Link<'a> {
     pub(super) peers: &'a Peers,
     watch: &'a Watch<'a>,
-    failure: OnceLock<Error>,
+    failure: Mutex<Option<Error>>,
     stop: OnceLock<Status>,
 }
 
 impl<'a> Link<'a> {
     pub(super) fn new(peers: &'a Peers, watch: &'a Watch<'a>) -> Self {
         *lock(&peers.stopper) = None;
-        Self { peers, watch, failure: OnceLock::new(), stop: OnceLock::new() }
+        Self { peers, watch, failure: Mutex::new(None), stop: OnceLock::new() }
     }
 
     /// The same on every rank.
     pub(super) fn stop(&self) -> Option<Status> {
-        self.stop.get().copied().or(self.failure.get().map(|_| Status::Cancelled))
+        self.stop.get().copied().or(self.has_failed().then_some(Status::Cancelled))
+    }
+
+    fn has_failed(&self) -> bool {
+        lock(&self.failure).is_some()
     }
 
     pub(super) fn health(&self) -> Result<()> {
-        self.failure.get().cloned().map_or(Ok(()), Err)
+        lock(&self.failure).clone().map_or(Ok(()), Err)
     }
 
     /// Does nothing once the call has failed.
     pub(super) fn talk(&self, work: impl FnOnce(&mut dyn Communicator) -> Result<(), String>) {
-        if self.failure.get().is_none()
+        if !self.has_failed()
             && let Err(cause) = work(&mut **lock(&self.peers.communicator))
         {
             let rank = self.peers.rank;
@@ -86,24 +91,34 @@ impl<'a> Link<'a> {
     }
 
     fn fail(&self, error: Error) {
-        self.failure.get_or_init(|| error);
+        lock(&self.failure).get_or_insert(error);
         self.watch.halt(Status::Cancelled);
     }
 
     /// Sums `values`. `step` tells what follows, and must be the same on every rank.
     pub(super) fn meet(&self, step: usize, values: &mut [f64]) {
-        self.attend(
-            step,
-            values,
-            None,
-            self.watch.poll(true).filter(|_| self.stop.get().is_none()),
-        );
+        self.attend(step, values, None, self.wish());
     }
 
     /// The last meeting, after which every rank has a result or the same error.
     pub(super) fn conclude<R>(&self, outcome: Result<R>) -> Result<R> {
         self.attend(0, &mut [], outcome.as_ref().err(), None);
         self.health().and(outcome)
+    }
+
+    /// A meeting after work that any rank may have abandoned. If one has, none has its outcome, and
+    /// all may communicate again.
+    pub(super) fn regroup<R>(&self, outcome: Result<R>) -> Result<Option<R>> {
+        let error = outcome.as_ref().err();
+        self.attend(5, &mut [], error, error.and_then(|_| self.wish()));
+        if lock(&self.failure).take_if(|error| error.is_abandonment()).is_some() {
+            return Ok(None);
+        }
+        self.health().and(outcome).map(Some)
+    }
+
+    fn wish(&self) -> Option<Status> {
+        self.watch.poll(true).filter(|_| self.stop.get().is_none())
     }
 
     fn attend(&self, step: usize, values: &mut [f64], error: Option<&Error>, wish: Option<Status>) {
@@ -116,7 +131,7 @@ impl<'a> Link<'a> {
         sums[3..][..values.len()].copy_from_slice(values);
         self.talk(|peers| peers.all_reduce(&mut sums, Reduction::Sum));
         values.copy_from_slice(&sums[3..][..values.len()]);
-        if sums[0] > 0.0 && self.failure.get().is_none() {
+        if sums[0] > 0.0 && !self.has_failed() {
             self.hear(error, wish);
         }
         if (sums[1] as u128).pow(2) != sums[2] as u128 * self.peers.count as u128 {
@@ -127,18 +142,21 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// The first rank that has failed is heard, and else the first that wishes to stop.
+    /// The first rank that has failed is heard, and the first that wishes to stop. An abandoned pass
+    /// gives way to any true failure.
     fn hear(&self, error: Option<&Error>, wish: Option<Status>) {
         let rank = self.peers.rank;
-        let own = [error.map(|_| rank), wish.map(|status| status.at(rank))];
+        let failed = error.map(|error| rank + MAX_RANKS * usize::from(error.is_abandonment()));
+        let own = [failed, wish.map(|status| status.at(rank))];
         let mut first = own.map(|key| key.map_or(f64::INFINITY, |key| key as f64));
         self.talk(|peers| peers.all_reduce(&mut first, Reduction::Min));
-        if first[0].is_finite() {
-            self.fail(self.tell(first[0] as usize, error));
-        } else if first[1].is_finite() {
+        if first[1].is_finite() {
             let (rank, status) = Status::from_key(first[1] as usize);
             *lock(&self.peers.stopper) = Some(rank);
             self.watch.halt(*self.stop.get_or_init(|| status));
+        }
+        if first[0].is_finite() {
+            self.fail(self.tell(first[0] as usize % MAX_RANKS, error));
         }
     }
 

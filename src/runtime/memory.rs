@@ -1,6 +1,7 @@
 //! Workspace arrays. One `fit` routine a solver both measures and allocates them.
 
-use super::{Error, Result};
+use super::heap::in_turn;
+use super::{Error, Result, usable_memory};
 use bytemuck::Zeroable;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
@@ -84,16 +85,19 @@ impl<T: Zeroable + Copy> Buffer<T> {
 }
 
 /// Gives buffers their lengths, or only adds up what they would take.
+#[derive(Clone)]
 pub struct Room {
     allocate: bool,
     /// Whether smaller problems must later fit in what is allocated now.
     pub is_reserving: bool,
+    /// Whether the arrays serve dense products.
+    pub has_products: bool,
     bytes: u128,
 }
 
 impl Room {
     pub fn allocating() -> Self {
-        Self { allocate: true, is_reserving: false, bytes: 0 }
+        Self { allocate: true, is_reserving: false, has_products: false, bytes: 0 }
     }
 
     pub fn reserving() -> Self {
@@ -114,7 +118,8 @@ impl Room {
         let bytes = len as u128 * size_of::<T>() as u128;
         self.bytes += padded::<T>(len) as u128 * size_of::<T>() as u128;
         if self.allocate && buffer.len() != len {
-            resize(buffer, len).map_err(|()| Error::OutOfMemory { bytes, advice: "" })?;
+            resize(buffer, len, self.bytes)
+                .map_err(|()| Error::OutOfMemory { bytes, advice: "" })?;
         }
         Ok(())
     }
@@ -162,14 +167,19 @@ impl Room {
 }
 
 /// The old array is freed only on success, so that a refused solve keeps what was reserved.
-fn resize<T: Zeroable>(buffer: &mut Buffer<T>, len: usize) -> Result<(), ()> {
+/// `total` counts the workspace's earlier arrays too.
+fn resize<T: Zeroable>(buffer: &mut Buffer<T>, len: usize, total: u128) -> Result<(), ()> {
     const { assert!(!std::mem::needs_drop::<T>()) };
     if padded::<T>(len) <= buffer.storage.len() {
         let kept = std::mem::replace(&mut buffer.len, len).min(len);
         bytemuck::fill_zeroes(&mut buffer[kept..]);
         return Ok(());
     }
-    *buffer = Buffer { storage: bytemuck::try_zeroed_vec(padded::<T>(len))?, len };
+    // Linux grants more than a control group allows, and ends the process that touches it.
+    if total as f64 > usable_memory() {
+        return Err(());
+    }
+    *buffer = Buffer { storage: in_turn(|| bytemuck::try_zeroed_vec(padded::<T>(len)))?, len };
     #[cfg(target_os = "linux")]
     prefer_huge_pages(buffer);
     Ok(())

@@ -3,6 +3,7 @@
 #[macro_use]
 mod heap;
 
+mod affinity;
 mod communicator;
 mod error;
 mod limits;
@@ -24,14 +25,15 @@ pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
 pub use linalg::{
-    Decomposer, block_height, fit_products, multiply, multiply_add, multiply_shared, view, view_mut,
+    Decomposer, fit_products, multiply, multiply_add, multiply_add_shared, multiply_shared,
+    product_signature, view, view_mut,
 };
 pub use link::Peers;
-pub use machine::{physical_memory, with_variable};
+pub use machine::{usable_memory, with_variable};
 pub use memory::{Buffer, Room};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;
 pub use ranks::Ranks;
 pub use sum::{Sum, sum};
-pub use team::{Team, lock};
+pub use team::{Reader, Team, lock};
 pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

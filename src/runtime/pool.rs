@@ -1,5 +1,6 @@
 //! Worker threads that solvers can share.
 
+use super::affinity::on_all_cores;
 use super::heap::ensure_headroom;
 use super::{Arc, Error, Limits, Result, counted, grow, lock, with_variable};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -29,7 +30,8 @@ pub fn resolve_threads(threads: usize) -> Result<usize> {
     static AVAILABLE: OnceLock<usize> = OnceLock::new();
     THREADS.check("threads", threads as f64)?;
     Ok(match threads {
-        0 => *AVAILABLE.get_or_init(|| thread::available_parallelism().map_or(1, usize::from)),
+        0 => *AVAILABLE
+            .get_or_init(|| on_all_cores(thread::available_parallelism).map_or(1, usize::from)),
         count => count,
     })
 }
@@ -116,6 +118,6 @@ fn start(count: usize, process: u32) -> Result<Workers> {
         builder.spawn(|| worker.run()).map(|handle| workers.handles.push(handle))
     });
     let refusal = |cause| Error::Threads(text!("cannot start {count} threads: {cause}"));
-    workers.pool = Some(pool.build().map_err(refusal)?);
+    workers.pool = Some(on_all_cores(|| pool.build()).map_err(refusal)?);
     Ok(workers)
 }

@@ -3,13 +3,21 @@
 //! The calling thread runs the algorithm, since callbacks must run there, and shares its loops
 //! with workers that stay in the call from start to end. Entering rayon for each loop instead
 //! allocates, which an iteration may not do.
+//!
+//! A stop comes in two steps. From the moment that it is asked for, `poll` tells loops to end, and
+//! the method finishes its result. Once the grace time is over too, every pass returns
+//! `Error::ABANDONED`, which `salvage` catches wherever an earlier result can stand in.
 
 use super::heap::ensure_headroom;
 use super::linalg::is_ready_for_products;
 use super::link::Link;
-use super::{Error, Peers, Ranks, Result, Room, Status, ThreadPool, Watch, fit_products};
+use super::{
+    CancelToken, Error, Peers, Ranks, Result, Room, Status, ThreadPool, Watch, fit_products,
+};
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
 
 /// How long a thread stays awake waiting for another. Waking it costs about as much.
@@ -35,7 +43,7 @@ impl<'a> Team<'a> {
         watch: Watch<'_>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
-        watch.bound(|| Self::lead(pool, &watch, Ranks::default(), body))
+        Self::lead(pool, &watch, Ranks::default(), body)
     }
 
     /// `run`, on every rank of `peers`. All of them get a result, or else the same error.
@@ -66,26 +74,27 @@ impl<'a> Team<'a> {
         let lease = pool.lease()?;
         // rayon boxes a job for each worker.
         ensure_headroom(4096 + 256 * lease.count)?;
-        let crew = Crew::default();
-        lease.pool().in_place_scope(|scope| {
-            let _dismiss = OnExit(|| crew.announce(DISMISSED));
-            for _ in 0..lease.count {
-                scope.spawn(|_| {
-                    // A worker that leaves early has panicked; the scope then raises its panic.
-                    let _halt = OnExit(|| watch.halt(Status::Cancelled));
-                    crew.serve();
-                });
-            }
-            body(Team { crew: Some(&crew), ..team })
-        })
+        // No scope, whose wait would run other items of a rayon loop that the caller is in.
+        let crew = Arc::new(Crew { workers: lease.count, ..Crew::default() });
+        let _dismiss = OnExit(|| crew.announce(DISMISSED));
+        for _ in 0..lease.count {
+            let crew = crew.clone();
+            lease.pool().spawn(move || crew.serve());
+        }
+        body(Team { crew: Some(&crew), ..team })
     }
 
-    /// `run`, for a getter: nothing stops it, and nothing is called back.
+    /// `run`, where nothing stops the work, and nothing is called back.
     pub fn unwatched<R>(
         pool: Option<&ThreadPool>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
         Self::run(pool, Watch::idle(), body)
+    }
+
+    /// The threads that share its loops, this one included.
+    pub fn size(self) -> usize {
+        1 + self.crew.map_or(0, |crew| crew.workers)
     }
 
     /// The same thread without its workers.
@@ -111,6 +120,36 @@ impl<'a> Team<'a> {
     pub fn poll(self) -> Option<Status> {
         let own = self.watch.poll(self.on_calling_thread);
         self.ranks.0.map_or(own, Link::stop)
+    }
+
+    /// Polls from within a pass, and ends it once the grace time is over.
+    pub fn proceed(self) -> Result<()> {
+        self.watch.poll(self.on_calling_thread);
+        if self.watch.is_overdue() { Err(Error::ABANDONED) } else { Ok(()) }
+    }
+
+    /// Whether the grace time was found to be over, so that a pass may have been abandoned.
+    pub fn has_abandoned(self) -> bool {
+        self.watch.is_overdue()
+    }
+
+    /// `None` if the work was abandoned. On ranks this is a meeting, and all get the same answer.
+    pub fn salvage<T>(self, outcome: Result<T>) -> Result<Option<T>> {
+        match (self.ranks.0, outcome) {
+            (Some(link), outcome) => link.regroup(outcome),
+            (None, Err(Error::Abandoned(_))) => Ok(None),
+            (None, outcome) => outcome.map(Some),
+        }
+    }
+
+    /// Whether a pass could be abandoned, so that an iterate is worth keeping. Any rank may stop the others.
+    pub fn may_stop(self) -> bool {
+        self.watch.is_armed() || self.ranks.exist()
+    }
+
+    /// Those of the last checkpoint.
+    pub fn iterations(self) -> u64 {
+        self.watch.iterations()
     }
 
     /// `poll`, with new figures for the progress callback.
@@ -165,8 +204,7 @@ impl<'a> Team<'a> {
         let mut results = [None, None];
         let tasks = items.into_iter().zip(&mut results).enumerate();
         self.share(std::iter::repeat(()), tasks, |team, (), (side, (item, result))| {
-            team.poll();
-            *result = Some(work(team, side, item));
+            *result = Some(team.proceed().and_then(|()| work(team, side, item)));
         });
         let [first, second] = results.map(|result| result.expect("every task has run"));
         Ok([first?, second?])
@@ -192,18 +230,60 @@ impl<'a> Team<'a> {
         failure.into_inner().unwrap_or_else(PoisonError::into_inner).1
     }
 
-    /// `share`, for work that needs no scratch.
-    pub fn each<T>(self, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
-        self.share(std::iter::repeat(()), tasks, |team, (), task| {
-            team.poll();
+    /// `share`, for a pass that needs no scratch, and may be abandoned between its tasks.
+    pub fn each<T>(
+        self,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) -> Result<()> {
+        self.pass(std::iter::repeat(()), tasks, |_, (), task| {
             work(task);
+            Ok(())
+        })
+    }
+
+    /// `share`, for a pass that can fail only by being abandoned: before a task, or by `proceed` within one.
+    pub fn pass<S, T>(
+        self,
+        scratch: impl Iterator<Item = S> + Send,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(Team<'_>, &mut S, T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let is_whole = AtomicBool::new(true);
+        self.share(scratch, tasks, |team, own, task| {
+            if team.proceed().and_then(|()| work(team, own, task)).is_err() {
+                is_whole.store(false, SeqCst);
+            }
         });
+        if is_whole.into_inner() { Ok(()) } else { Err(Error::ABANDONED) }
     }
 
     /// `each`, over the runs of a long array, for light work. It is told where its run begins.
-    pub fn in_runs(self, array: &mut [f64], work: impl Fn(usize, &mut [f64]) + Sync) {
+    pub fn in_runs(self, array: &mut [f64], work: impl Fn(usize, &mut [f64]) + Sync) -> Result<()> {
         const RUN: usize = 1 << 20;
-        self.each(array.chunks_mut(RUN).enumerate(), |(k, run)| work(k * RUN, run));
+        self.each(array.chunks_mut(RUN).enumerate(), |(k, run)| work(k * RUN, run))
+    }
+}
+
+/// What a result that is computed when it is read runs on.
+#[derive(Clone, Copy, Default)]
+pub struct Reader<'a> {
+    /// Absent when the problem is too small for threads.
+    pub pool: Option<&'a ThreadPool>,
+    pub cancel: Option<&'a CancelToken>,
+}
+
+impl Reader<'_> {
+    /// A token that is cancelled already has stopped the solve, whose results must stay readable.
+    pub fn run<R>(self, body: impl FnOnce(Team<'_>) -> Result<R>) -> Result<R> {
+        let cancel = self.cancel.filter(|token| !token.is_cancelled());
+        let outcome = Team::run(self.pool, Watch::new([f64::INFINITY, 0.0], cancel, None), body);
+        outcome.map_err(|error| match error {
+            Error::Abandoned(_) => Error::Abandoned(text!(
+                "the result was cancelled while it was computed; it can be read again"
+            )),
+            other => other,
+        })
     }
 }
 
@@ -212,11 +292,14 @@ type Job<'a> = &'a (dyn Fn(bool) + Sync);
 
 #[derive(Default)]
 struct Crew {
+    workers: usize,
     /// Workers hold the read lock for as long as they run the job.
     job: RwLock<Option<Job<'static>>>,
     round: AtomicU64,
     /// Whether the job may multiply matrices. A worker with no memory for that leaves it to the others.
     multiplies: AtomicBool,
+    /// A worker's panic, which the calling thread raises.
+    fault: Mutex<Option<Box<dyn Any + Send>>>,
     asleep: Mutex<()>,
     wake: Condvar,
 }
@@ -244,8 +327,9 @@ impl Crew {
             team.poll();
             std::thread::sleep(PATIENCE / 4);
         }
-        // A worker that has left did not finish its task.
-        team.watch.leave_if_abandoned();
+        if let Some(fault) = { lock(&self.fault).take() } {
+            panic::resume_unwind(fault);
+        }
     }
 
     fn serve(&self) {
@@ -261,9 +345,10 @@ impl Crew {
             }
             let posted = self.job.read().unwrap_or_else(PoisonError::into_inner);
             if let Some(job) = *posted
-                && (!self.multiplies.load(SeqCst) || fit_products(&Room::allocating()).is_ok())
+                && (!self.multiplies.load(SeqCst) || fit_products(&mut Room::allocating()).is_ok())
+                && let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| job(false)))
             {
-                job(false);
+                *lock(&self.fault) = Some(fault);
             }
         }
     }
@@ -284,7 +369,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct OnExit<F: FnMut()>(F);
+pub(super) struct OnExit<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for OnExit<F> {
     fn drop(&mut self) {

@@ -1,8 +1,7 @@
 //! Progress reports, cancellation and the time limit.
 
-use super::{Arc, Error, Result, Status, counted};
+use super::{Arc, Result, Status, counted};
 use std::ops::ControlFlow;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
@@ -31,6 +30,10 @@ impl CancelToken {
     /// Lets solves run again.
     pub fn reset(&self) {
         self.0.store(false, Relaxed);
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.0.load(Relaxed)
     }
 }
 
@@ -61,16 +64,16 @@ pub struct Watch<'a> {
     /// Absent when nothing needs the clock, which is slow next to a small solve.
     started: Option<Instant>,
     time_limit: f64,
-    /// How long a stopped call may go on, and since when this one has.
+    /// How long a stopped call may go on.
     grace_time: f64,
-    stopped_at: OnceLock<f64>,
-    is_abandoned: AtomicBool,
+    is_overdue: AtomicBool,
     cancel: Option<&'a CancelToken>,
     callback: Option<&'a ProgressCallback>,
     due_bits: AtomicU64,
     iterations: AtomicU64,
     error_bits: AtomicU64,
-    stop: OnceLock<Status>,
+    /// Why the call should stop, and since when.
+    stop: OnceLock<(Status, Instant)>,
 }
 
 impl<'a> Watch<'a> {
@@ -85,12 +88,10 @@ impl<'a> Watch<'a> {
         callback: Option<&'a ProgressCallback>,
     ) -> Self {
         Self {
-            started: (time_limit.min(grace_time).is_finite() || callback.is_some())
-                .then(Instant::now),
+            started: (time_limit.is_finite() || callback.is_some()).then(Instant::now),
             time_limit,
             grace_time,
-            stopped_at: OnceLock::new(),
-            is_abandoned: AtomicBool::new(false),
+            is_overdue: AtomicBool::new(false),
             cancel,
             callback,
             due_bits: AtomicU64::new(0),
@@ -109,50 +110,42 @@ impl<'a> Watch<'a> {
         self.iterations.fetch_add(1, Relaxed);
     }
 
+    pub(super) fn iterations(&self) -> u64 {
+        self.iterations.load(Relaxed)
+    }
+
+    /// Whether the call has anything that could stop it.
+    pub(super) fn is_armed(&self) -> bool {
+        self.started.is_some() || self.cancel.is_some()
+    }
+
+    /// Whether a poll has found that the grace time is over.
+    pub(super) fn is_overdue(&self) -> bool {
+        self.is_overdue.load(Relaxed)
+    }
+
     /// The first reason given is the one reported.
     pub(super) fn halt(&self, status: Status) {
-        self.stop.get_or_init(|| status);
+        self.stop.get_or_init(|| (status, Instant::now()));
     }
 
     pub(super) fn poll(&self, on_calling_thread: bool) -> Option<Status> {
-        if self.cancel.is_some_and(|token| token.0.load(Relaxed)) {
+        if self.cancel.is_some_and(CancelToken::is_cancelled) {
             self.halt(Status::Cancelled);
         }
-        if let Some(started) = self.started {
+        if let Some(started) = self.started.filter(|_| self.stop.get().is_none()) {
             let seconds = started.elapsed().as_secs_f64();
             if seconds >= self.time_limit {
                 self.halt(Status::TimeLimit);
-            }
-            if on_calling_thread && self.stop.get().is_none() {
+            } else if on_calling_thread {
                 self.report(started, seconds);
             }
-            if self.stop.get().is_some()
-                && seconds - self.stopped_at.get_or_init(|| seconds) >= self.grace_time
-            {
-                self.is_abandoned.store(true, Relaxed);
-                self.leave_if_abandoned();
-            }
         }
-        self.stop.get().copied()
-    }
-
-    /// Unwinds to `bound`, so that no pass needs a way out of its own.
-    pub(super) fn leave_if_abandoned(&self) {
-        if self.is_abandoned.load(Relaxed) {
-            panic::resume_unwind(Box::new(()));
+        let &(status, since) = self.stop.get()?;
+        if since.elapsed().as_secs_f64() >= self.grace_time {
+            self.is_overdue.store(true, Relaxed);
         }
-    }
-
-    /// Runs a call, which ends with an error if it overruns its grace time.
-    pub(super) fn bound<R>(&self, body: impl FnOnce() -> Result<R>) -> Result<R> {
-        panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
-            if !self.is_abandoned.load(Relaxed) {
-                panic::resume_unwind(payload);
-            }
-            let is_late = self.stop.get() == Some(&Status::TimeLimit);
-            let cause = if is_late { "reached its time_limit" } else { "was cancelled" };
-            Err(Error::Abandoned(text!("the call {cause}, and had no result within grace_time")))
-        })
+        Some(status)
     }
 
     fn report(&self, started: Instant, seconds: f64) {

@@ -52,26 +52,6 @@ kernel! {
         least
     }
 
-    /// The sums of w * (cost - least) and of w over the finite costs, where w = scale * weight.
-    pub fn weighted_excess(simd, cost: &[f64], least: f64, weights: &[f64], scale: f64) -> (f64, f64) {
-        let (cost_head, cost_tail) = S::as_simd_f64s(cost);
-        let (head, tail) = S::as_simd_f64s(weights);
-        let zero = simd.splat_f64s(0.0);
-        let (mut excess, mut total) = (zero, zero);
-        for (&cost, &weight) in cost_head.iter().zip(head) {
-            let finite = simd.less_than_f64s(cost, simd.splat_f64s(f64::INFINITY));
-            let weight = simd.mul_f64s(weight, simd.splat_f64s(scale));
-            let term = simd.mul_f64s(weight, simd.sub_f64s(cost, simd.splat_f64s(least)));
-            excess = simd.add_f64s(excess, simd.select_f64s(finite, term, zero));
-            total = simd.add_f64s(total, simd.select_f64s(finite, weight, zero));
-        }
-        let sums = (simd.reduce_sum_f64s(excess), simd.reduce_sum_f64s(total));
-        let finite = cost_tail.iter().zip(tail).filter(|(cost, _)| cost.is_finite());
-        finite.fold(sums, |(excess, total), (cost, weight)| {
-            (excess + weight * scale * (cost - least), total + weight * scale)
-        })
-    }
-
     pub fn add_constant(_simd, constant: f64, values: &mut [f64]) {
         for value in values {
             *value += constant;

@@ -152,8 +152,7 @@ fn scans_agree() {
         let mut out = vec![level.magnitude(&cost)];
         cost[len / 2] = f64::INFINITY;
         let (mut reduced, mut minima, mut found) = (vec![0.0; len], vec![0.0; 16], vec![0; len]);
-        let (excess, weight) = level.weighted_excess(&cost, -1.0, &potential, 0.5);
-        out.extend([level.subtract(&cost, &potential, &mut reduced), excess, weight]);
+        out.push(level.subtract(&cost, &potential, &mut reduced));
         level.fold_minima(&reduced, &mut minima);
         let count = level.find_below(&cost, -0.9, &mut found);
         level.lower(&cost, 1.0, &mut reduced);

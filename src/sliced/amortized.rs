@@ -170,16 +170,16 @@ impl Algorithm for AmortizedMaxSliced {
             direction.fill((1.0 / d as f64).sqrt());
         }
 
-        call.team.poll();
+        call.team.proceed()?;
         let crew = &mut *lock(crew);
         let (worker, scratch) = crew.members().next().expect("one thread");
         let (by_output, by_factors) = slopes.split_at_mut(d);
         let distance = scene.height(direction, worker, scratch, by_output)?;
-        call.team.poll();
+        call.team.proceed()?;
         scene.project(direction, worker, scratch)?;
         let Price { value, .. } =
             Price::of(&scene.sort(direction, (0, false), worker).0, scene.balance.mass, power);
-        call.team.poll();
+        call.team.proceed()?;
         remove_component(direction, by_output);
         let by_distance = if power.is_finite() { power * distance.powf(power - 1.0) } else { 1.0 };
         let factor = if length.is_normal() && distance > 0.0 { 1.0 / length } else { 0.0 };

@@ -36,7 +36,7 @@ pub fn fill(
     let blocks_a_task = (1024 / (block * width)).max(1);
     let tasks = out.chunks_mut(blocks_a_task * block * width).enumerate();
     team.try_share(std::iter::repeat(()), tasks, |team, (), (task, blocks)| {
-        team.poll();
+        team.proceed()?;
         for (k, rows) in (task * blocks_a_task..).zip(blocks.chunks_mut(block * width)) {
             let mut stream = Stream::new(options.seed, k);
             while options.directions.is_none() {

@@ -12,12 +12,15 @@ use super::slices::{Scene, Slices, Worker};
 use super::slopes::write_slopes;
 use crate::geometry::{Balance, Shape};
 use crate::runtime::{Buffer, Limits, Result, Room, Team, lock};
+use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
 };
 use faer::MatMut;
 
 const ROUGH: f64 = 1e-4;
+/// The cosine between directions that count as one start.
+const NEIGHBOUR: f64 = 0.99;
 
 /// The greatest W_p^p over projections to a line that a local search finds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -99,7 +102,12 @@ impl Algorithm for MaxSliced {
         for start in peaks.chunks_mut(width).skip(1) {
             let best = Price::greatest(prices);
             start.copy_from_slice(sampled(best));
-            prices[best].distance = -1.0;
+            // Its neighbours would climb the same peak.
+            for (k, price) in prices.iter_mut().enumerate() {
+                if simd::active().dot(sampled(k), start).abs() > NEIGHBOUR {
+                    price.distance = -1.0;
+                }
+            }
         }
 
         let goal = Goal {
@@ -129,14 +137,14 @@ impl Algorithm for MaxSliced {
         )?;
         let best = (0..climbs.len())
             .fold(0, |best, k| if climbs[k].0 > climbs[best].0 { k } else { best });
-        call.team.poll();
+        call.team.proceed()?;
         let ((worker, scratch), bundle) =
             (crew.members().next().expect("one thread"), &mut bundles[0]);
         let start = &peaks[best * width..][..width];
         let (_, evaluations, stop) = bundle
             .climb(start, goal, call.team, |at, slope| scene.height(at, worker, scratch, slope))?;
 
-        call.team.poll();
+        call.team.proceed()?;
         scene.project(bundle.peak(), worker, scratch)?;
         let Price { value, distance } = Price::of(
             &scene.sort(bundle.peak(), (0, false), worker).0,

@@ -57,9 +57,11 @@ impl Workspace {
                 by_rank.each_mut().map(|side| &mut **side),
                 team,
             );
-            team.each(by_point.iter_mut().enumerate(), |(side, out)| {
-                Line::unsort(&self.lines[side].words, &by_rank[side], out)
-            });
+            team.share(
+                std::iter::repeat(()),
+                by_point.iter_mut().enumerate(),
+                |_, (), (side, out)| Line::unsort(&self.lines[side].words, &by_rank[side], out),
+            );
             let are_finite = by_rank.iter().all(|side| simd::active().magnitude(side).is_finite());
             Potentials { by_rank, by_point, are_finite }
         })

@@ -50,7 +50,7 @@ impl Viewer {
     ) -> Result<Pairing<'a>> {
         let (samples, projector) = (scene.samples.each_ref(), &scene.projector);
         for (side, places) in self.places.iter_mut().enumerate() {
-            team.poll();
+            team.proceed()?;
             if !projector.project(samples[side], basis, &mut self.scratch, places) {
                 return Err(overflow(side));
             }
@@ -130,7 +130,7 @@ impl Search {
                 },
             );
             for (axis, out) in self.gradient.chunks_mut(scene.projector.d).enumerate() {
-                team.poll();
+                team.proceed()?;
                 let slopes = [0, 1].map(|side| &self.slopes[side][axis * padded[side]..]);
                 scene.projector.by_direction(
                     scene.samples.each_ref(),

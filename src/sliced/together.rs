@@ -62,7 +62,7 @@ pub fn solve(
             sample.load(&measure(k)?, "", Layout::Panels, projector.is_linear())
         };
         *is_sound = sample.len > 0 && load(sample).is_ok();
-    });
+    })?;
 
     values.fill(0.0);
     let total = directions::count(options, 1);
@@ -106,7 +106,7 @@ pub fn solve(
                     *value = Price::add_to_mean(*value, price.value, total, options.power);
                 }
             }
-        });
+        })?;
     }
     values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
     Ok(())

@@ -181,10 +181,21 @@ impl Call<'_> {
     }
 }
 
+/// Which results a call had time for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Finished {
+    #[default]
+    All,
+    /// The plan and its factors, but no potentials or derivatives.
+    Plan,
+    Nothing,
+}
+
 /// The scalar results of a solve.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Summary {
     pub status: Status,
+    pub finished: Finished,
     pub value: f64,
     pub iterations: u64,
     pub warm_started: bool,
@@ -194,6 +205,7 @@ pub struct Summary {
     pub distance: Option<f64>,
     pub epsilon: Option<f64>,
     pub standard_error: Option<f64>,
+    pub estimated_error: Option<f64>,
     pub structure_cost: Option<f64>,
     pub regularized_value: Option<f64>,
     pub mass: Option<f64>,
@@ -201,6 +213,23 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Of a call that had no time for its value.
+    pub fn unfinished(finished: Finished) -> Self {
+        Self { finished, value: f64::NAN, ..Self::default() }
+    }
+
+    /// What a call returns. One that was abandoned has only its status, and one that ran out of grace
+    /// time is not solved, whatever it has.
+    pub fn of_call(team: Team<'_>, outcome: Result<Self>) -> Result<Self> {
+        let nothing = Self { iterations: team.iterations(), ..Self::unfinished(Finished::Nothing) };
+        let found = team.salvage(outcome)?.unwrap_or(nothing);
+        let is_cut_short =
+            team.ranks().any(team.has_abandoned()) || found.finished != Finished::All;
+        let status = is_cut_short.then(|| team.poll()).flatten().unwrap_or(found.status);
+        let found = Self { status, ..found };
+        if found.value.is_nan() && status.is_interruption() { Ok(found) } else { found.checked() }
+    }
+
     /// Refuses a value that has left the range of a double, unless its distance has not.
     /// A gap between two objectives that have is dropped.
     pub fn checked(self) -> Result<Self> {
@@ -273,6 +302,15 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
+    /// The workspace is read only for what it has finished.
+    pub fn of<M: Algorithm>(space: &'a M::Workspace, finished: Finished) -> Self {
+        match finished {
+            Finished::All => M::parts(space),
+            Finished::Plan => Self { plan: M::parts(space).plan, ..Self::default() },
+            Finished::Nothing => Self::default(),
+        }
+    }
+
     pub fn linear(space: &'a impl Linear, potentials: [&'a [f64]; 2]) -> Self {
         let potentials = Some(Duals::Ready(potentials));
         Self { plan: space.plan(), potentials, derivatives: Some(space), ..Self::default() }

@@ -39,7 +39,8 @@ macro_rules! epsilon_builders {
             self
         }
 
-        /// Unless it is set, epsilon is this times the weighted mean of C_ij - min_j C_ij.
+        /// Unless it is set, epsilon is this times the scale of the cost: a trimmed mean of how far
+        /// a pair costs more than the cheap ones, and at most the smaller penalty.
         /// The default is 0.05, and for `Badmm` 1.
         #[must_use]
         pub fn relative_epsilon(mut self, relative_epsilon: f64) -> Self {

@@ -1,10 +1,11 @@
 //! Methods that make one result from a collection of measures.
 
+use super::spread::check_products;
 use super::{
     Algorithm, Call, Collection, Method, Options, Parts, Sharing, Solution, Solver, Summary,
 };
 use crate::geometry::{Inputs, Measure, Shape};
-use crate::runtime::{Error, Limits, Result, Room, Status, Team};
+use crate::runtime::{Error, Limits, Result, Room, Status, Team, fit_products};
 use std::fmt::Debug;
 
 /// A method that `Solver::fit` runs, such as a barycenter. Only this crate implements it.
@@ -160,18 +161,18 @@ impl<M: Method> Solver<M> {
         verb: Verb,
         measures: Collection<'_, '_>,
     ) -> Result<Solution<'_>> {
-        let (had_result, threads) = (self.last.take().is_some(), self.shared.pool().threads());
+        let (had_result, threads) = (self.take_finished().is_some(), self.shared.pool().threads());
         let summary = self.shared.run(&(verb, &self.method), true, |team, options, _| {
             let (ranks, sharing) = (team.ranks(), self.method.sharing());
             measures.check_same("measures", ranks.only_if(sharing != Sharing::Measures))?;
+            // Any model may multiply matrices, and ranks that repeat each other's work must agree.
+            fit_products(&mut Room::allocating())?;
+            check_products(ranks.only_if(sharing != Sharing::Measures))?;
             let team = if sharing == Sharing::Nothing { team.apart() } else { team };
             let is_warm = had_result && options.warm_start;
             let gathering = Gathering { verb, measures, options, team, threads, is_warm };
-            let summary = self.method.gather(&mut self.workspace, &gathering)?;
-            // A call that is stopped before it has seen every measure may have no value yet.
-            let is_pending = summary.value.is_nan()
-                && matches!(summary.status, Status::Cancelled | Status::TimeLimit);
-            let summary = if is_pending { summary } else { summary.checked()? };
+            let summary =
+                Summary::of_call(team, self.method.gather(&mut self.workspace, &gathering))?;
             let stop = ranks.first_stop(
                 (summary.status != Status::Solved).then_some((ranks.own(), summary.status)),
             );

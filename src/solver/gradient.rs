@@ -2,7 +2,7 @@
 
 use crate::geometry::{Balance, ProblemSpace, Sample};
 use crate::plan::{Stored, check_size, fill_zero};
-use crate::runtime::{Error, Result, Team, ThreadPool, sum};
+use crate::runtime::{Error, Reader, Result, Team, sum};
 use faer::MatMut;
 use std::fmt;
 
@@ -55,7 +55,7 @@ pub trait Linear: Sync {
     /// `add_pull`, from the plan that this rank holds.
     fn add_own_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         if let (Some(clouds), Some(plan)) = (self.problem().clouds(), self.plan()) {
-            plan.add_pull(clouds, side, team, out);
+            plan.add_pull(clouds, side, team, out)?;
         }
         Ok(())
     }
@@ -103,7 +103,7 @@ pub struct Gradient<'a> {
     /// The chain rule through the scaling of the weights: (slope - offset) * factor.
     pub(super) offset: f64,
     pub(super) factor: f64,
-    pub(super) pool: Option<&'a ThreadPool>,
+    pub(super) reader: Reader<'a>,
 }
 
 impl Gradient<'_> {
@@ -116,9 +116,7 @@ impl Gradient<'_> {
     pub fn write_to(&self, mut out: MatMut<'_, f64>) -> Result<()> {
         check_size("out", out.shape(), self.size)?;
         fill_zero(out.as_mut());
-        Team::unwatched(self.pool, |team| {
-            self.derivatives.add(self.input, self.side, team, out.as_mut())
-        })?;
+        self.reader.run(|team| self.derivatives.add(self.input, self.side, team, out.as_mut()))?;
         if self.input == Input::Weights {
             let Self { offset, factor, .. } = *self;
             out.as_mut()

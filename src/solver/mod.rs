@@ -4,6 +4,7 @@ mod adam;
 mod algorithm;
 mod anderson;
 mod collection;
+mod cooling;
 mod epsilon;
 mod fitting;
 mod gradient;
@@ -13,14 +14,16 @@ mod shared;
 mod shares;
 mod solution;
 mod spread;
+mod storing;
 
 pub use adam::Adam;
 pub use algorithm::{
-    Algorithm, Call, Duals, FindsPotentials, List, Lists, Method, Parts, Sharing, Spreading,
-    Summary, solve_part,
+    Algorithm, Call, Duals, FindsPotentials, Finished, List, Lists, Method, Parts, Sharing,
+    Spreading, Summary, solve_part,
 };
 pub use anderson::Anderson;
 pub use collection::{Shares, load_points, named};
+pub(crate) use cooling::Cooling;
 pub use epsilon::Epsilon;
 pub(crate) use epsilon::{epsilon_builders, epsilon_hooks};
 pub use fitting::{Fitting, Gathering, Model, Verb, only_fits};
@@ -29,10 +32,11 @@ pub use options::{Options, Table};
 pub use pairwise::{Collection, Pairs, Pairwise, PairwiseSummary};
 pub use shared::Shared;
 pub use solution::Solution;
+pub use storing::{SavedModel, Storing, Words, Writer, refuse};
 
 use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
 use crate::runtime::{
-    Buffer, CancelToken, Error, Progress, ProgressCallback, Result, Room, ThreadPool,
+    Buffer, CancelToken, Error, Progress, ProgressCallback, Reader, Result, Room, ThreadPool,
 };
 use std::fmt;
 use std::ops::ControlFlow;
@@ -89,6 +93,11 @@ impl<M: Method> Solver<M> {
     /// Runs on `pool` in place of the option `threads`.
     pub fn set_pool(&mut self, pool: Option<ThreadPool>) {
         self.shared.set_pool(pool);
+    }
+
+    /// The threads that the last call ran on, the caller's included. A small problem takes one.
+    pub fn threads_used(&self) -> Option<usize> {
+        self.shared.threads_used()
     }
 
     /// Stops any solve during which `token` is cancelled.
@@ -181,7 +190,7 @@ impl<M: Method> Solver<M> {
         target: &Measure<'_>,
         cost: Option<Matrix<'_>>,
     ) -> Result<Solution<'_>> {
-        let previous = self.last.take().map(|(shape, _)| (shape.n, shape.m));
+        let previous = self.take_finished().map(|shape| (shape.n, shape.m));
         if M::IS_MODEL {
             return self.shared.admit(only_fits());
         }
@@ -204,10 +213,17 @@ impl<M: Method> Solver<M> {
                 } else {
                     Start::Cold
                 };
-                method.solve(workspace, &Call { inputs, shape, options, team, start })?.checked()
+                let call = &Call { inputs, shape, options, team, start };
+                Summary::of_call(team, method.solve(workspace, call))
             })?;
         self.last = Some((shape, summary));
         Ok(self.solution().expect("just stored"))
+    }
+
+    /// Drops the last result, and returns its shape if a warm start may begin from it.
+    fn take_finished(&mut self) -> Option<Shape> {
+        let (shape, summary) = self.last.take()?;
+        (summary.finished == Finished::All).then_some(shape)
     }
 
     /// The result of the last `solve`, unless it failed or a `reserve` or `pairwise` followed it.
@@ -216,9 +232,9 @@ impl<M: Method> Solver<M> {
         let pool = self.method.worth_threads(*shape).then(|| self.shared.pool());
         let whole = Solution {
             summary,
-            parts: M::parts(&self.workspace),
+            parts: Parts::of::<M>(&self.workspace, summary.finished),
             size: (shape.n, shape.m),
-            pool,
+            reader: Reader { pool, cancel: self.shared.cancel.as_ref() },
             own: None,
         };
         Some(if shape.spread.is_some() { whole.of_rank(&self.spread.kept, *shape) } else { whole })

@@ -3,7 +3,7 @@
 use super::Method;
 use crate::geometry::{Ground, Matrix, Metric, read_masses};
 use crate::runtime::{
-    Arc, Buffer, Error, Limits, Result, Room, THREADS, counted, physical_memory, view,
+    Arc, Buffer, Error, Limits, Result, Room, THREADS, counted, usable_memory, view,
 };
 use faer::MatRef;
 
@@ -79,7 +79,7 @@ impl Default for Options {
             memory_limit: None,
             max_iterations: None,
             time_limit: f64::INFINITY,
-            grace_time: f64::INFINITY,
+            grace_time: 0.1,
             warm_start: false,
             threads: None,
             seed: 0,
@@ -137,7 +137,7 @@ impl Options {
     }
 
     /// The most bytes that an array of an entry a pair may take. Past it, a linear method goes
-    /// matrix-free or refuses. The default is three quarters of the machine's memory.
+    /// matrix-free or refuses. The default is three quarters of the memory that the process may use.
     #[must_use]
     pub fn memory_limit(self, bytes: f64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
@@ -155,9 +155,8 @@ impl Options {
         Self { time_limit: seconds, ..self }
     }
 
-    /// The seconds that a call may take to finish its result after a cancellation or `time_limit`.
-    /// Past them it gives `Error::Abandoned`, by unwinding, so leave it unset under `panic = "abort"`.
-    /// There is no limit by default, nor with a communicator.
+    /// The seconds that a call may take to finish its results after a cancellation or `time_limit`.
+    /// Those that are unfinished then are absent. The default is 0.1.
     #[must_use]
     pub fn grace_time(self, seconds: f64) -> Self {
         Self { grace_time: seconds, ..self }
@@ -258,7 +257,7 @@ impl Options {
     }
 
     pub(crate) fn pair_bytes(&self) -> f64 {
-        self.memory_limit.unwrap_or_else(|| 0.75 * physical_memory())
+        self.memory_limit.unwrap_or_else(|| 0.75 * usable_memory())
     }
 
     /// Checks the ranges, and fills in the method's tolerance.

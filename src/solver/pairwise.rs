@@ -1,6 +1,6 @@
 //! The values of all pairs from two collections, in parallel across the pairs.
 
-use super::{Call, Method, Options, Solver};
+use super::{Call, Method, Options, Solver, Summary};
 use crate::geometry::{Digest, Inputs, Measure, Start, totals_agree};
 use crate::runtime::{Buffer, Error, Ranks, Result, Room, Status, Team, grow, lock, sum};
 use std::sync::{Mutex, PoisonError};
@@ -8,6 +8,11 @@ use std::time::{Duration, Instant};
 
 /// Ranks meet after rounds of pairs, so that a stop reaches them all. Rounds grow to about this.
 const ROUND: Duration = Duration::from_millis(100);
+
+/// Workspaces this small are not worth a wait, whatever the memory limit.
+const LEAST_LIMIT: f64 = 16e6;
+/// No method keeps more arrays of an entry a pair.
+const MOST_ARRAYS: f64 = 12.0;
 
 /// Measures by index. An unreadable one fails its own pairs only.
 #[derive(Clone, Copy)]
@@ -116,10 +121,12 @@ impl<M: Method> Solver<M> {
         }
         let (mirrors, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
-        let threads = self.shared.pool().threads().min(values.len()).max(1);
+        let (threads, options) = (self.shared.pool().threads(), self.options());
+        let lanes = count_lanes(&self.method, [left, right], options, threads.min(values.len()));
+        self.helpers.truncate(lanes - 1);
         self.shared.admit(Room::allocating().fit_many(
             &mut self.helpers,
-            threads - 1,
+            lanes - 1,
             |_, _, _| Ok(()),
         ))?;
         let Self { method, shared, workspace, helpers, .. } = self;
@@ -127,7 +134,7 @@ impl<M: Method> Solver<M> {
             let ranks = team.ranks();
             left.check_same("left", ranks)?;
             right.check_same("right", ranks)?;
-            let pairs = Pairs { left, right, mirrors, options, threads };
+            let pairs = Pairs { left, right, mirrors, options, threads, lanes };
             let mut scale = 1.0;
             if method.needs_scale() {
                 pairs.share(
@@ -155,7 +162,10 @@ impl<M: Method> Solver<M> {
             values.fill(0.0);
             let own_values = &mut values[rows.start * right.len..rows.end * right.len];
             own_values.fill(f64::NAN);
-            method.solve_together(workspace, &own, team.apart(), own_values)?;
+            let together = method.solve_together(workspace, &own, team.apart(), own_values);
+            if team.apart().salvage(together)?.is_none() {
+                own_values.fill(f64::NAN);
+            }
             ranks.sum(values);
 
             let summary = Mutex::new(PairwiseSummary { epsilon, ..Default::default() });
@@ -171,7 +181,7 @@ impl<M: Method> Solver<M> {
                         _ if !value.is_nan() => Ok((Status::Solved, *value)),
                         Some(stop) => Ok((stop, f64::NAN)),
                         None => pairs.visit(&method, space, team, at, |space, call| {
-                            let solved = method.solve(space, call)?.checked()?;
+                            let solved = Summary::of_call(team, method.solve(space, call))?;
                             Ok((solved.status, solved.value))
                         }),
                     };
@@ -207,6 +217,36 @@ impl<M: Method> Solver<M> {
     }
 }
 
+/// How many pairs are solved at once, each in its own workspace. Together they keep to the memory
+/// limit; a lower limit for each would change its route, and so its bits.
+fn count_lanes<M: Method>(
+    method: &M,
+    sides: [Collection<'_, '_>; 2],
+    options: &Options,
+    most: usize,
+) -> usize {
+    let limit = options.pair_bytes().max(LEAST_LIMIT);
+    let len = |measure: Measure<'_>| measure.structure.or(measure.points).map_or(0, |x| x.size().0);
+    let longest = |side: &Collection<'_, '_>| {
+        (0..side.len).filter_map(|k| (side.get)(k).ok()).map(len).max().unwrap_or(0) as f64
+    };
+    let longest = sides.iter().map(longest).fold(0.0, f64::max);
+    if most <= 1 || most as f64 * MOST_ARRAYS * 8.0 * longest * longest <= limit {
+        return most.max(1);
+    }
+    let bytes = |i: usize, j: usize| -> Result<f64> {
+        let (source, target) = ((sides[0].get)(i)?, (sides[1].get)(j)?);
+        let (shape, mut room) =
+            (method.shape(&Inputs { source, target, cost: None })?, Room::measuring());
+        method.fit(&mut Default::default(), &mut room, shape, options, 1)?;
+        Ok(room.bytes() as f64)
+    };
+    let pairs = (0..sides[0].len).flat_map(|i| (0..sides[1].len).map(move |j| (i, j)));
+    let lanes = limit / pairs.filter_map(|(i, j)| bytes(i, j).ok()).fold(1.0, f64::max);
+    // Where half of the threads would idle, all of them share one pair.
+    if 2.0 * lanes.floor() > most as f64 { most.min(lanes as usize) } else { 1 }
+}
+
 fn keep_first<T>(slot: &mut Option<(usize, T)>, at: usize, item: T) {
     if slot.as_ref().is_none_or(|(first, _)| at < *first) {
         *slot = Some((at, item));
@@ -220,6 +260,8 @@ pub struct Pairs<'a, 'm> {
     pub mirrors: bool,
     pub options: &'a Options,
     pub threads: usize,
+    /// The pairs that are solved at once. If it is 1, the threads share each pair.
+    lanes: usize,
 }
 
 impl Pairs<'_, '_> {
@@ -245,19 +287,27 @@ impl Pairs<'_, '_> {
             let tasks = values[round.clone()]
                 .chunks_mut(chunk)
                 .zip(records[round.clone()].chunks_mut(chunk));
-            let spaces = std::iter::once(&mut *own).chain(helpers.iter_mut());
-            team.share(spaces, tasks.enumerate(), |team, space, (k, (values, records))| {
-                for (at, (value, record)) in
-                    (first + k * chunk..).zip(values.iter_mut().zip(records))
-                {
-                    if at % count == rank {
-                        work(team, space, at, value, record);
-                    } else {
-                        (*value, *record) = (0.0, 0);
-                        team.count_one();
+            let solve =
+                |team: Team<'_>,
+                 space: &mut S,
+                 (k, (values, records)): (usize, (&mut [f64], &mut [i8]))| {
+                    for (at, (value, record)) in
+                        (first + k * chunk..).zip(values.iter_mut().zip(records))
+                    {
+                        if at % count == rank {
+                            work(team, space, at, value, record);
+                        } else {
+                            (*value, *record) = (0.0, 0);
+                            team.count_one();
+                        }
                     }
-                }
-            });
+                };
+            if self.lanes > 1 {
+                let spaces = std::iter::once(&mut *own).chain(helpers.iter_mut());
+                team.share(spaces, tasks.enumerate(), |team, space, task| solve(team, space, task));
+            } else {
+                tasks.enumerate().for_each(|task| solve(team.apart().nested(), own, task));
+            }
             first = round.end;
             len *= if ranks.any(started.is_none_or(|started| started.elapsed() > ROUND)) {
                 1
@@ -280,7 +330,7 @@ impl Pairs<'_, '_> {
         let target = (self.right.get)(at % self.right.len)?;
         let inputs = Inputs { source, target, cost: None };
         let shape = method.shape(&inputs)?;
-        method.fit(space, &mut Room::allocating(), shape, self.options, 1)?;
+        method.fit(space, &mut Room::allocating(), shape, self.options, team.size())?;
         work(space, &Call { inputs, shape, options: self.options, team, start: Start::Cold })
     }
 

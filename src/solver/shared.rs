@@ -7,6 +7,7 @@ use crate::runtime::{
     default_threads, resolve_threads,
 };
 use std::fmt::Debug;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The part of a solver that is the same for every method.
 pub struct Shared {
@@ -17,6 +18,8 @@ pub struct Shared {
     pub cancel: Option<CancelToken>,
     pub progress: Option<ProgressCallback>,
     pub peers: Option<Peers>,
+    /// Of the last call, or 0.
+    threads_used: AtomicUsize,
     /// Starting potentials for the next solve, and whether each is set.
     pub(super) given: [(Buffer<f64>, bool); 2],
 }
@@ -31,6 +34,7 @@ impl Shared {
             cancel: None,
             progress: None,
             peers: None,
+            threads_used: AtomicUsize::new(0),
             given: Default::default(),
         };
         shared.set_options(options)?;
@@ -43,6 +47,10 @@ impl Shared {
 
     pub fn requested_threads(&self) -> usize {
         self.options.threads.unwrap_or(self.default_threads)
+    }
+
+    pub fn threads_used(&self) -> Option<usize> {
+        Some(self.threads_used.load(Relaxed)).filter(|&count| count > 0)
     }
 
     pub fn set_options(&mut self, options: Options) -> Result<()> {
@@ -107,16 +115,18 @@ impl Shared {
         body: impl FnOnce(Team<'_>, &Options, [&[f64]; 2]) -> Result<R>,
     ) -> Result<R> {
         let pool = parallel.then(|| self.pool());
-        // Ranks must stay in step to the end.
-        let grace_time = if self.peers.is_some() { f64::INFINITY } else { self.options.grace_time };
         let watch = Watch::new(
-            [self.options.time_limit, grace_time],
+            [self.options.time_limit, self.options.grace_time],
             self.cancel.as_ref(),
             self.progress.as_ref(),
         );
         let given: [&[f64]; 2] = [&self.given[0].0, &self.given[1].0];
+        let body = |team: Team<'_>, options: &Options| {
+            self.threads_used.store(team.size(), Relaxed);
+            body(team, options, given)
+        };
         let Some(peers) = &self.peers else {
-            return Team::run(pool, watch, |team| body(team, &self.options, given));
+            return Team::run(pool, watch, |team| body(team, &self.options));
         };
         Team::run_among(peers, pool, watch, |team| {
             let (ranks, binding) =
@@ -130,7 +140,7 @@ impl Shared {
             // Any number of the ranks may be on one machine.
             let own = self.options.pair_bytes()
                 / if self.options.memory_limit.is_some() { 1.0 } else { ranks.count() as f64 };
-            body(team, &self.options.clone().memory_limit(ranks.least(own)), given)
+            body(team, &self.options.clone().memory_limit(ranks.least(own)))
         })
     }
 

@@ -5,7 +5,7 @@ use super::spread::Kept;
 use super::{Duals, Gradient, Input, List, Parts, Summary};
 use crate::geometry::Shape;
 use crate::plan::{Factors, Plan, Stored};
-use crate::runtime::{Status, Team, ThreadPool};
+use crate::runtime::{Reader, Status, Team};
 use faer::MatRef;
 use std::fmt;
 
@@ -15,7 +15,7 @@ pub struct Solution<'a> {
     pub(super) summary: &'a Summary,
     pub(super) parts: Parts<'a>,
     pub(super) size: (usize, usize),
-    pub(super) pool: Option<&'a ThreadPool>,
+    pub(super) reader: Reader<'a>,
     /// On ranks, the rows of `parts` that are results, and whether the target is spread.
     pub(super) own: Option<(Own, bool)>,
 }
@@ -38,7 +38,12 @@ impl<'a> Solution<'a> {
         self.summary.status
     }
 
-    /// The objective that the method minimises, with no root and no half.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.summary.status.is_interruption()
+    }
+
+    /// The objective that the method minimises, with no root and no half. It is NaN if a cancellation
+    /// or `time_limit` left no time for it.
     pub fn value(&self) -> f64 {
         self.summary.value
     }
@@ -112,7 +117,7 @@ impl<'a> Solution<'a> {
             }
             stored => stored,
         };
-        Some(Plan { stored, size: self.size, pool: self.pool })
+        Some(Plan { stored, size: self.size, reader: self.reader })
     }
 
     /// Q in a plan Q diag(1 / g) R' of low rank, with a row a source.
@@ -281,7 +286,7 @@ impl<'a> Solution<'a> {
         match self.parts.potentials? {
             Duals::Ready(potentials) => Some(potentials),
             Duals::OnDemand(space) => {
-                Team::unwatched(self.pool, |team| Ok(space.potentials(team))).ok()?
+                Team::unwatched(self.reader.pool, |team| Ok(space.potentials(team))).ok()?
             }
         }
     }
@@ -332,7 +337,7 @@ impl<'a> Solution<'a> {
         let offset =
             if balance.is_normalized { derivatives.mean_slope(self.value(), side) } else { 0.0 };
         let factor = balance.factors[side];
-        Some(Gradient { derivatives, input, side, size, offset, factor, pool: self.pool })
+        Some(Gradient { derivatives, input, side, size, offset, factor, reader: self.reader })
     }
 
     /// The unit directions that the value was taken along, one a row.
@@ -353,6 +358,11 @@ impl<'a> Solution<'a> {
     /// The Monte Carlo standard error of a value that is a mean over directions or drawn pairs.
     pub fn standard_error(&self) -> Option<f64> {
         self.summary.standard_error
+    }
+
+    /// An estimate of how far the value of `SparSink` lies from that of `Sinkhorn`.
+    pub fn estimated_error(&self) -> Option<f64> {
+        self.summary.estimated_error
     }
 
     /// A in the map x -> A x + offset from one Gaussian to the other.

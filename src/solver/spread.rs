@@ -1,9 +1,12 @@
 //! One problem, solved by all the ranks of a communicator.
 
 use super::shares::{Own, Shares};
-use super::{Call, Derivatives, Input, Method, Solver, Summary};
+use super::{Call, Derivatives, Finished, Input, Method, Solver, Summary};
 use crate::geometry::{Balance, Inputs, Kind, Shape, Start};
-use crate::runtime::{Buffer, Communicator, Peers, Result, Room, Team, sum, view, view_mut};
+use crate::runtime::{
+    Buffer, Communicator, Error, Peers, Ranks, Result, Room, Team, product_signature, sum, view,
+    view_mut,
+};
 use faer::MatMut;
 
 const INPUTS: [Input; 2] = [Input::Points, Input::Weights];
@@ -80,6 +83,19 @@ impl Derivatives for Kept {
     }
 }
 
+/// Fails unless dense products round alike on all ranks. `KANTOR_SIMD` does not bind faer.
+pub(super) fn check_products(ranks: Ranks<'_>) -> Result<()> {
+    if !ranks.exist() {
+        return Ok(());
+    }
+    ranks.same(product_signature()?, || {
+        Error::Option(text!(
+            "its processor rounds dense products otherwise than that of rank 0, and this call needs \
+             the same bits on every rank; run it on ranks with one kind of processor"
+        ))
+    })
+}
+
 #[derive(Default)]
 pub struct SpreadSpace {
     shares: Shares,
@@ -143,13 +159,9 @@ impl<M: Method> Solver<M> {
                 inputs.sides()[side].part.counts.get(ranks.own()).copied().unwrap_or(shape.m)
             };
             shared.check_given(is_given, [0, 1].map(own_len))?;
-            method.fit(
-                workspace,
-                &mut Room::allocating(),
-                shape,
-                options,
-                shared.pool().threads(),
-            )?;
+            let room = &mut Room::allocating();
+            method.fit(workspace, room, shape, options, shared.pool().threads())?;
+            check_products(ranks.only_if(ranks.any(room.has_products)))?;
             kept.fit(shape, options.spread_gradients)?;
             // Only the target's potential carries over, so sources may have moved between the ranks.
             let start = if ranks.any(is_given.contains(&true)) {
@@ -160,13 +172,15 @@ impl<M: Method> Solver<M> {
                 Start::Cold
             };
             ranks.agreed()?;
-            let summary = method
-                .solve(workspace, &Call { inputs, shape, options, team, start })?
-                .checked()?;
-            if let Some(derivatives) =
-                M::parts(workspace).derivatives.filter(|_| options.spread_gradients)
+            let solved = method.solve(workspace, &Call { inputs, shape, options, team, start });
+            let summary = Summary::of_call(team, solved)?;
+            if options.spread_gradients
+                && summary.finished == Finished::All
+                && let Some(derivatives) = M::parts(workspace).derivatives
+                && team.salvage(kept.take(derivatives, &inputs, team))?.is_none()
             {
-                kept.take(derivatives, &inputs, team)?;
+                kept.widths = Default::default();
+                return Ok((shape, Summary { status: team.poll().unwrap_or_default(), ..summary }));
             }
             Ok((shape, summary))
         });

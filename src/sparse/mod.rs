@@ -1,5 +1,6 @@
 //! Regularised transport with sparse plans.
 
+mod estimate;
 mod newton;
 mod quadratic;
 mod sketch;

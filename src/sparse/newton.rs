@@ -57,7 +57,7 @@ impl Newton {
         support: &[Entry],
         gradient: &[f64],
         [damping, accuracy]: [f64; 2],
-    ) {
+    ) -> Result<()> {
         self.ease(gradient);
         let Self { direction, cholesky, counts, brakes, diagonal, residual, search, work, .. } =
             self;
@@ -66,6 +66,8 @@ impl Newton {
         diagonal.iter_mut().zip(&**brakes).for_each(|(out, brake)| *out = damping(brake));
         counts.fill(0.0);
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
+        work.fill(0.0);
+        support.iter().for_each(|entry| work[entry.target as usize] = 1.0);
         cholesky.largest.allot(problem, KEPT);
         let mut remaining = rows().peekable();
         for (band, mut lists) in problem.bands.ranges().zip(cholesky.largest.split(problem.bands)) {
@@ -89,10 +91,14 @@ impl Newton {
                 ranks: Default::default(),
             },
             1e-13,
-        );
+        )?;
         direction.fill(0.0);
         search.fill(0.0);
-        residual.copy_from_slice(gradient);
+        // A light column that nothing reaches would only jump in and out, until its weight matters.
+        let negligible = 0.1 * simd.magnitude(gradient) / gradient.len() as f64;
+        for ((out, &slope), &degree) in residual.iter_mut().zip(gradient).zip(&**work) {
+            *out = if degree == 0.0 && slope < negligible { 0.0 } else { slope };
+        }
         let (goal, mut last) = (accuracy * simd.magnitude(gradient), f64::INFINITY);
         for _ in 0..MAX_STEPS {
             work.copy_from_slice(residual);
@@ -121,5 +127,6 @@ impl Newton {
             }
             last = size;
         }
+        Ok(())
     }
 }

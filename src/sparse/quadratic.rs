@@ -6,7 +6,8 @@
 use super::newton::Newton;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
-    Combine, Inputs, MAX_BANDS, Potentials, Problem, ProblemSpace, Row, Shape, Start, fill_least,
+    Combine, CostScale, Inputs, MAX_BANDS, Potentials, Problem, ProblemSpace, Row, Shape, Start,
+    fill_least,
 };
 use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Buffer, Error, Result, Room, Status, Team, sum};
@@ -43,6 +44,7 @@ pub struct Workspace {
     problem: ProblemSpace,
     dual: Dual,
     newton: Newton,
+    scale: CostScale,
 }
 
 /// The semi-dual at g + epsilon x, and its plan.
@@ -181,7 +183,7 @@ impl Dual {
             }
             // The damping keeps the steps of columns that no row joins within reach.
             let controls = [caution * self.error, self.error.sqrt().min(0.1)];
-            newton.solve(problem, call.team, self.plan.entries(), &self.gradient, controls);
+            newton.solve(problem, call.team, self.plan.entries(), &self.gradient, controls)?;
             let before = self.value;
             let shortenings = self.search(problem, call.team, &newton.direction)?;
             caution = if shortenings == 0 {
@@ -226,7 +228,9 @@ impl Algorithm for Quadratic {
         threads: usize,
     ) -> Result<()> {
         let Dual { potentials, x, shifts, gradient, plan, .. } = &mut space.dual;
-        let slots = options.memory_limit.unwrap_or(PLAN_BYTES) / size_of::<Entry>() as f64;
+        space.scale.fit(room, shape)?;
+        let usual = || PLAN_BYTES.min(0.25 * options.pair_bytes());
+        let slots = options.memory_limit.unwrap_or_else(usual) / size_of::<Entry>() as f64;
         plan.fit(room, shape.entries().min((slots as usize).max(16 * (shape.n + shape.m))))?;
         room.fit_each([x, shifts, gradient], shape.m)?;
         potentials.fit(room, shape)?;
@@ -237,7 +241,7 @@ impl Algorithm for Quadratic {
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         let epsilon = self.epsilon.resolve(|| self.cost_scale(space, call))?;
-        let Workspace { exact, problem, dual, newton } = space;
+        let Workspace { exact, problem, dual, newton, .. } = space;
         let options = &Options { max_iterations: None, ..call.options.clone() };
         Emd::new().solve(
             exact,
@@ -279,7 +283,7 @@ impl Algorithm for Quadratic {
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
         let mut problem = space.problem.load(&call.inputs, call.shape, call.options.normalize)?;
-        problem.mean_excess(call.team, [&mut space.dual.potentials.f, &mut space.newton.counts])
+        space.scale.of(&mut problem, call.team)
     }
 
     epsilon_hooks!(epsilon);

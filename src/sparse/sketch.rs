@@ -214,7 +214,8 @@ impl Sketch {
         &mut self,
         problem: &mut Problem<'_>,
         team: Team<'_>,
-        (samples, epsilon, seed): (usize, f64, u64),
+        (samples, epsilon): (usize, f64),
+        (seed, round): (u64, usize),
         offsets: Option<&[f64]>,
     ) -> Result<usize> {
         let entries = self.allot(problem, samples)?;
@@ -235,7 +236,7 @@ impl Sketch {
             *out as usize
         });
         let (bands, starts, m) = (problem.bands, &*pattern.starts, problem.shape.m);
-        let streams = (seed, if offsets.is_some() { problem.shape.whole().n } else { 0 });
+        let streams = (seed, round * problem.shape.whole().n);
         let draw = Draw {
             cost: problem.cost,
             m,
@@ -299,12 +300,15 @@ impl Sketch {
                 states,
                 Combine::Nothing,
                 |team, rows, mut out, _, scratch| {
-                    _ = rows.clone().all(|i| {
-                        team.poll();
-                        fill([rows.start, i], density, &mut out, scratch.reduced)
-                    });
+                    for i in rows.clone() {
+                        team.proceed()?;
+                        if !fill([rows.start, i], density, &mut out, scratch.reduced) {
+                            break;
+                        }
+                    }
+                    Ok(())
                 },
-            );
+            )?;
         }
         lock(&failure).take().map_or(Ok(entries), |(_, error)| Err(error))
     }

@@ -1,10 +1,11 @@
 //! The method `spar_sink` (Li, Yu, Li and Meng): Sinkhorn on an importance sample of the kernel.
 
+use super::estimate::value_error;
 use super::sketch::Sketch;
 use crate::entropic::{Precision, Sinkhorn, SinkhornSpace};
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
-    Bands, Inputs, Kind, MAX_BANDS, Matrix, Measure, Potentials, Problem, ProblemSpace, Shape,
+    Bands, CostScale, Inputs, Kind, MAX_BANDS, Matrix, Measure, Problem, ProblemSpace, Shape,
     Start, offsets,
 };
 use crate::plan::{ScaledKernel, Stored};
@@ -17,10 +18,16 @@ use crate::solver::{
 
 /// Unset, the samples are this times n ln n, for the larger side's n.
 const SAMPLES: f64 = 16.0;
-/// The most rows that an estimate of the cost's scale reads.
-const SCALE_ROWS: usize = 64;
 
-/// Estimates the value of `Sinkhorn` from a sample of the cost. The estimate is too high on average.
+/// The estimated error, as a share of the value, that counts as solved.
+const ACCURACY: f64 = 0.02;
+/// A sample that misses it is drawn again, from the plan of the whole cost at these marginal errors in
+/// turn. That takes passes over the cost, so only while it has at most this many pairs for each sample.
+const GUIDE_ERRORS: [f64; 2] = [3e-2, 1e-4];
+const PAIRS_A_SAMPLE: f64 = 1000.0;
+
+/// Estimates the value of `Sinkhorn` from a sample of the cost. It is solved only if
+/// `Solution::estimated_error` is within 2% of the value.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SparSink {
     pub(crate) sinkhorn: Sinkhorn,
@@ -42,7 +49,8 @@ impl SparSink {
         Self { samples: Some(count as f64), ..self }
     }
 
-    /// Solves again on a sample from the first plan, which takes three passes over the whole cost.
+    /// Solves again on a sample from a rough plan of the whole cost, even where the first sample is
+    /// accurate or the passes over that cost take long.
     #[must_use]
     pub fn refine(self, refine: bool) -> Self {
         Self { refine, ..self }
@@ -70,28 +78,15 @@ impl SparSink {
             Precision::Double
         })
     }
-
-    fn scale(
-        &self,
-        problem: &mut Problem<'_>,
-        team: Team<'_>,
-        spare: &mut [Buffer<f64>; 2],
-    ) -> Result<f64> {
-        match self.sample_count(problem.shape) / problem.shape.m {
-            rows if rows >= problem.shape.whole().n => {
-                problem.mean_excess(team, spare.each_mut().map(|row| &mut **row))
-            }
-            rows => problem.sampled_excess(rows.clamp(8, SCALE_ROWS)),
-        }
-    }
 }
 
 #[derive(Default)]
 pub struct Workspace {
     problem: ProblemSpace,
     sampled: Sampled,
-    potentials: Potentials,
-    spare: [Buffer<f64>; 2],
+    /// Matrix-free, for the plan that guides a later sample.
+    rough: SinkhornSpace,
+    scale: CostScale,
     offsets: Buffer<f64>,
 }
 
@@ -101,6 +96,17 @@ struct Sampled {
     sinkhorn: SinkhornSpace,
     exact: EmdSpace,
     threads: usize,
+    /// The samples that this solve has drawn.
+    rounds: usize,
+}
+
+/// Of a value, or of the part of it that is no constant of the masses.
+fn is_accurate(found: &Summary, totals: [f64; 2]) -> bool {
+    let (mass, error) = (found.mass.unwrap_or(1.0), found.estimated_error.unwrap_or(0.0));
+    let product = totals[0] * totals[1];
+    let constant = found.epsilon.unwrap_or(0.0) * (mass * (mass / product).ln() - mass + product);
+    error <= ACCURACY * (found.value.abs().min((found.value - constant).abs()) - error)
+        || error == 0.0
 }
 
 fn sketch_shape(shape: Shape, entries: usize) -> Shape {
@@ -121,13 +127,11 @@ impl Sampled {
         call: &Call<'_>,
         guide: Option<[&[f64]; 2]>,
     ) -> Result<Summary> {
-        let settings = (
-            method.sample_count(call.shape),
-            method.sinkhorn.epsilon.absolute.unwrap_or(1.0),
-            call.options.seed,
-        );
-        let entries =
-            self.sketch.draw(problem, call.team, settings, guide.map(|[_, offsets]| offsets))?;
+        let settings =
+            (method.sample_count(call.shape), method.sinkhorn.epsilon.absolute.unwrap_or(1.0));
+        let (stream, offsets) =
+            ((call.options.seed, self.rounds), guide.map(|[_, offsets]| offsets));
+        let entries = self.sketch.draw(problem, call.team, settings, stream, offsets)?;
         let [source, target] = call.inputs.sides().map(|side| Measure {
             weights: side.weights,
             part: side.part,
@@ -182,7 +186,7 @@ impl Sampled {
     }
 
     /// The sum of the plan times ln q.
-    fn mean_log_rate<T: Real>(&self, bands: Bands, team: Team<'_>) -> f64 {
+    fn mean_log_rate<T: Real>(&self, bands: Bands, team: Team<'_>) -> Result<f64> {
         let (kernel, Sketch { rows, log_rates, .. }, mut totals) =
             (self.sinkhorn.kernel(), &self.sketch, [0.0; MAX_BANDS]);
         team.each(bands.ranges().zip(&mut totals), |(band, total)| {
@@ -199,8 +203,8 @@ impl Sampled {
                         })
                         .sum::<f64>()
             }));
-        });
-        sum(totals)
+        })?;
+        Ok(sum(totals))
     }
 }
 
@@ -261,11 +265,16 @@ impl Algorithm for SparSink {
         sampled.threads = threads;
         space.problem.fit(room, shape, options.ground(), threads)?;
         space.problem.clouds.fit_targets(room, shape.m)?;
-        room.fit_each(space.spare.each_mut(), shape.n)?;
-        if self.refine {
-            space.potentials.fit(room, shape)?;
-            room.fit(&mut space.offsets, shape.m)?;
-        }
+        space.scale.fit(room, shape)?;
+        let whole = Shape { grid: None, ..shape };
+        self.sinkhorn.fit(
+            &mut space.rough,
+            room,
+            whole,
+            &options.clone().memory_limit(0.0),
+            threads,
+        )?;
+        room.fit(&mut space.offsets, shape.m)?;
         if shape.d == 0 && shape.spread.is_none() {
             Emd::new().fit(&mut space.sampled.exact, room, shape, options, threads)
         } else {
@@ -274,39 +283,73 @@ impl Algorithm for SparSink {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, sampled, potentials, spare, offsets: guide } = space;
+        let Workspace { problem, sampled, rough, scale, offsets: guide } = space;
         let problem = &mut problem.load_with(
             &call.inputs,
             call.shape,
             call.options.normalize,
             self.sinkhorn.totals(),
         )?;
-        let epsilon = self.sinkhorn.epsilon.resolve(|| self.scale(problem, call.team, spare))?;
+        let epsilon =
+            self.sinkhorn.epsilon.resolve(|| self.sinkhorn.scale(scale, problem, call.team))?;
         let method = &self.clone().epsilon(epsilon);
         sampled.sketch.lay_corner(problem);
+        sampled.rounds = 0;
+        let (samples, pairs) = (self.sample_count(call.shape), call.shape.whole().entries());
+        let may_refine = self.refine || pairs as f64 <= PAIRS_A_SAMPLE * samples as f64;
         let mut found = sampled.solve_repaired(method, problem, call, None)?;
-        if self.refine && call.team.poll().is_none() {
-            potentials.f.copy_from_slice(sampled.sinkhorn.potentials()[0]);
-            potentials.g.fill(f64::NAN);
-            potentials.fill_target(problem, call.team, epsilon)?;
-            let share = 1.0 / (1.0 + epsilon / self.sinkhorn.target_penalty);
-            potentials.g.iter_mut().for_each(|g| *g = if g.is_finite() { *g * share } else { 0.0 });
-            offsets(&potentials.g, problem.b, problem.mass, epsilon, guide);
-            let refined =
-                sampled.solve_repaired(method, problem, call, Some([&potentials.g, guide]))?;
+        let mut bound = None::<Summary>;
+        while !found.status.is_interruption() {
+            let (last, team) = (sampled.sinkhorn.potentials(), call.team);
+            let estimate = match samples < pairs {
+                true => {
+                    value_error(problem, team, last, (epsilon, self.sinkhorn.source_penalty), guide)
+                }
+                false => Ok(0.0),
+            };
+            // The dual value of the guide is a true bound, and a closer one where points are loosely tied.
+            let by_guide = bound.map_or(f64::INFINITY, |bound| {
+                (found.value - bound.value).abs() + bound.duality_gap.unwrap_or(0.0).abs()
+            });
+            found.estimated_error = team.salvage(estimate)?.map(|error| error.min(by_guide));
+            let is_due = self.refine && sampled.rounds == 0;
+            if found.estimated_error.is_some() && is_accurate(&found, problem.totals) && !is_due {
+                break;
+            } else if let Some(stop) = team.poll() {
+                found.status = stop;
+                break;
+            } else if !may_refine || sampled.rounds == GUIDE_ERRORS.len() {
+                found.status = found.status.or(Status::Stalled);
+                break;
+            }
+            let options = &Options {
+                max_iterations: None,
+                ..call.options.clone().tolerance(GUIDE_ERRORS[sampled.rounds])
+            };
+            let start = if sampled.rounds > 0 { Start::Warm } else { Start::Cold };
+            let (shape, team) = (Shape { grid: None, ..call.shape }, team.nested());
+            bound = team.salvage(
+                method.sinkhorn.solve(rough, &Call { options, start, shape, team, ..*call }),
+            )?;
+            if let Some(stop) = team.poll() {
+                found.status = stop;
+                break;
+            }
+            let g = rough.potentials()[1];
+            offsets(g, problem.b, problem.mass, epsilon, guide);
+            sampled.rounds += 1;
+            let refined = sampled.solve_repaired(method, problem, call, Some([g, guide]))?;
             found = Summary { iterations: found.iterations + refined.iterations, ..refined };
-        } else if self.refine && found.status == Status::Solved {
-            found.status = call.team.poll().unwrap_or_default();
         }
         let mean_log_rate = if sampled.sinkhorn.kernel().is_single {
             Sampled::mean_log_rate::<f32>
         } else {
             Sampled::mean_log_rate::<f64>
         };
-        let transport_cost = found.transport_cost.map(|cost| {
-            cost - epsilon
-                * problem.ranks()[0].total(mean_log_rate(sampled, problem.bands, call.team))
-        });
+        let logs = call.team.salvage(mean_log_rate(sampled, problem.bands, call.team))?;
+        let logs = logs.map(|logs| problem.ranks()[0].total(logs));
+        let transport_cost =
+            found.transport_cost.zip(logs).map(|(cost, logs)| cost - epsilon * logs);
         Ok(Summary { transport_cost, warm_started: false, ..found })
     }
 
@@ -325,7 +368,7 @@ impl Algorithm for SparSink {
             call.options.normalize,
             self.sinkhorn.totals(),
         )?;
-        self.scale(problem, call.team, &mut space.spare)
+        self.sinkhorn.scale(&mut space.scale, problem, call.team)
     }
 
     epsilon_hooks!(sinkhorn.epsilon);
@@ -337,7 +380,8 @@ impl Linear for Workspace {
     }
 
     fn plan(&self) -> Option<Stored<'_>> {
-        Some(Stored::ScaledOn(self.sampled.sinkhorn.kernel(), &self.sampled.sketch.rows.pattern))
+        let Sampled { sinkhorn, sketch, .. } = &self.sampled;
+        sinkhorn.plan().map(|_| Stored::ScaledOn(sinkhorn.kernel(), &sketch.rows.pattern))
     }
 
     fn slopes(&self, side: usize) -> (&[f64], f64) {

@@ -20,6 +20,8 @@ pub struct Block {
     pub best: Buffer<f64>,
     trial: Buffer<f64>,
     downhill: Buffer<f64>,
+    /// Of `trial`, while views are reseated.
+    loss: f64,
 }
 
 #[derive(Default)]
@@ -33,6 +35,8 @@ pub struct Task<'a, 'c, 'm> {
     pub call: &'a Gathering<'c, 'm>,
     pub views: &'a [Whitened],
     pub terms: &'a mut Terms,
+    /// The reference that all views go to, while none of the references moves.
+    pub only: Option<usize>,
 }
 
 impl Task<'_, '_, '_> {
@@ -67,7 +71,7 @@ impl Descent {
         Room::allocating().fit_many(
             &mut self.blocks,
             count,
-            |room, s, Block { best, trial, downhill }| {
+            |room, s, Block { best, trial, downhill, .. }| {
                 room.fit_each(
                     [best, trial, downhill],
                     views.get(s).map_or(task.terms.clouds[s].points.len(), |view| k * view.rank),
@@ -103,16 +107,15 @@ impl Descent {
     /// Takes the trial, whose gradients are in the clouds.
     fn accept(&mut self, task: &Task<'_, '_, '_>, count: usize) {
         let (simd, k) = (simd::active(), task.method.components);
-        for (s, (Block { best, trial, downhill }, cloud)) in
+        for (s, (Block { best, trial, downhill, .. }, cloud)) in
             self.blocks[..count].iter_mut().zip(&task.terms.clouds).enumerate()
         {
             let len = cloud.weights.len();
             best.copy_from_slice(trial);
             let Some(&Whitened { rank, ref coordinates, .. }) = task.views.get(s) else {
-                downhill
-                    .iter_mut()
-                    .zip(&*cloud.gradient)
-                    .for_each(|(out, slope)| *out = -slope * len as f64);
+                downhill.iter_mut().zip(&*cloud.gradient).for_each(|(out, slope)| {
+                    *out = if task.only.is_some() { 0.0 } else { -slope * len as f64 }
+                });
                 continue;
             };
             multiply(
@@ -138,12 +141,48 @@ impl Descent {
     pub fn run(&mut self, task: &mut Task<'_, '_, '_>, start: usize) -> Result<Summary> {
         let Task { method, call, views, .. } = *task;
         self.start(task, &mut Stream::new(!call.options.seed, start), start == 0)?;
-        // Before the views are turned towards each other, a plan would settle on chance pairs.
-        if method.is_hierarchical && method.references == 0 {
-            let method = &ViewModel { is_hierarchical: false, ..method.clone() };
-            self.descend(&mut Task { method, call, views, terms: task.terms })?;
+        // Before the views are turned towards each other, a plan would settle on chance pairs. Under free
+        // shares most starts begin with equal ones, so that no reference is left without views.
+        let is_paired = method.is_hierarchical && method.references == 0;
+        if is_paired || (method.has_free_shares() && start % 3 != 1) {
+            let method =
+                &ViewModel { is_hierarchical: !is_paired, balanced: true, ..method.clone() };
+            self.descend(&mut Task { method, call, views, terms: task.terms, only: None })?;
             self.blocks.iter_mut().for_each(|block| block.trial.copy_from_slice(&block.best));
         }
+        self.descend(task)
+    }
+
+    /// Under free shares a view stays with the reference that it happened to begin near. This turns
+    /// every view of `found` towards each reference, and descends from the best frame of each.
+    pub fn reseat(&mut self, task: &mut Task<'_, '_, '_>, found: &mut Self) -> Result<Summary> {
+        let (views, references) = (task.views.len(), task.method.references);
+        let seats = &mut found.blocks[..views + references];
+        self.start(task, &mut Stream::new(0, 0), true)?;
+        for seat in seats.iter_mut() {
+            seat.trial.copy_from_slice(&seat.best);
+            seat.loss = f64::INFINITY;
+        }
+        for reference in 0..references {
+            self.blocks
+                .iter_mut()
+                .zip(&*seats)
+                .for_each(|(own, seat)| own.trial.copy_from_slice(&seat.best));
+            self.descend(&mut Task { only: Some(reference), terms: task.terms, ..*task })?;
+            task.place(self.blocks.iter().map(|block| &*block.best).take(seats.len()));
+            task.terms.evaluate(task.method, task.call, None)?;
+            let losses = task.terms.values.chunks(references).map(|row| row[reference]);
+            for ((seat, own), loss) in seats.iter_mut().zip(&self.blocks).zip(losses) {
+                if loss < seat.loss {
+                    seat.trial.copy_from_slice(&own.best);
+                    seat.loss = loss;
+                }
+            }
+        }
+        self.blocks
+            .iter_mut()
+            .zip(&*seats)
+            .for_each(|(own, seat)| own.trial.copy_from_slice(&seat.trial));
         self.descend(task)
     }
 
@@ -157,7 +196,8 @@ impl Descent {
         let mut least = f64::INFINITY;
         loop {
             task.place(self.blocks[..count].iter().map(|block| &*block.trial));
-            let (value, iterations) = (task.terms.evaluate(task.method, call)?, self.history.len());
+            let (value, iterations) =
+                (task.terms.evaluate(task.method, call, task.only)?, self.history.len());
             let stop = call.team.checkpoint(iterations as u64, f64::NAN);
             if iterations == 0 || (value < least && stop.is_none()) {
                 (least, length) = (value, GROWTH * length);
@@ -180,7 +220,8 @@ impl Descent {
                     ..Summary::default()
                 });
             }
-            for (s, Block { best, trial, downhill }) in self.blocks[..count].iter_mut().enumerate()
+            for (s, Block { best, trial, downhill, .. }) in
+                self.blocks[..count].iter_mut().enumerate()
             {
                 trial.copy_from_slice(best);
                 simd::active().add_scaled(length, downhill, trial);

@@ -2,11 +2,12 @@
 
 use crate::geometry::{Measure, Sample, heaviest};
 use crate::graph::{GraphBuilder, Representation};
-use crate::learn::GraphModel;
+use crate::learn::{Atoms, GraphModel, Loaded};
 use crate::runtime::{Buffer, Error, Limits, Result, Room, view, view_mut};
 use crate::solver::{
     Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
-    Solution, Solver, Summary, Verb, load_points, named,
+    SavedModel, Solution, Solver, Storing, Summary, Verb, Words, Writer, load_points, named,
+    refuse,
 };
 use faer::MatRef;
 
@@ -18,11 +19,12 @@ pub struct KernelFusion {
     pub(crate) clusters: usize,
     pub(crate) neighbors: usize,
     pub(crate) heat_time: f64,
+    pub(crate) balanced: bool,
 }
 
 impl Default for KernelFusion {
     fn default() -> Self {
-        Self { clusters: 2, neighbors: 10, heat_time: 10.0 }
+        Self { clusters: 2, neighbors: 10, heat_time: 10.0, balanced: false }
     }
 }
 
@@ -50,6 +52,16 @@ impl KernelFusion {
     #[must_use]
     pub fn heat_time(self, heat_time: f64) -> Self {
         Self { heat_time, ..self }
+    }
+
+    /// Gives every cluster the same weight. Off by default.
+    #[must_use]
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
+    fn model(&self) -> GraphModel {
+        GraphModel::fusion(self.balanced)
     }
 
     fn builder(&self) -> GraphBuilder {
@@ -98,8 +110,7 @@ impl View {
         Room::allocating().fit(&mut self.kernel, n * n)?;
         graph.write_to(view_mut(&mut self.kernel, n, n))?;
         if call.team.poll().is_some() {
-            // The graph is unfinished, and may have no diagonal.
-            self.kernel.iter_mut().step_by(n + 1).for_each(|x| *x = 1.0);
+            return Err(Error::ABANDONED);
         }
         let roots = &mut *self.sample.weights;
         roots
@@ -155,10 +166,8 @@ impl Fitting for KernelFusion {
                 given.structure.unwrap_or_else(|| view(kernel, sample.len, sample.len).into());
             Ok(Measure { weights: given.weights, ..Measure::new().structure(structure) })
         };
-        let (method, options) = (
-            GraphModel { begins_at_identity: true, ..GraphModel::barycenter() },
-            &Options { normalize: true, support_size: k, ..call.options.clone() },
-        );
+        let (method, options) =
+            (self.model(), &Options { normalize: true, support_size: k, ..call.options.clone() });
         let summary = method.gather(
             &mut space.barycenter,
             &Gathering { measures: Collection { len: count, get: &get }, options, ..*call },
@@ -195,7 +204,41 @@ impl Lists for Space {
     }
 }
 
+impl SavedModel for KernelFusion {}
+
+/// Its own options, and then its barycenter as in format 1.
+impl Storing for KernelFusion {
+    const FORMAT: u64 = 2;
+
+    fn name(&self) -> &'static str {
+        self.model().name()
+    }
+
+    fn write(solver: &Solver<Self>, out: &mut Writer<'_>) -> Result<()> {
+        let method = solver.method();
+        out.counts([method.neighbors, method.balanced.into()]);
+        out.reals(&[method.heat_time]);
+        solver.workspace().barycenter.write(&method.model(), solver.options(), out)
+    }
+
+    fn read(solver: &mut Solver<Self>, words: &mut Words<'_>) -> Result<()> {
+        let ([neighbors, balanced], [heat_time]) = (words.counts()?, words.reals()?);
+        let method = Self { neighbors, heat_time, balanced: balanced != 0, ..*solver.method() };
+        let loaded = Loaded::read(&method.model(), solver.options(), words)?;
+        let method = method.clusters(loaded.size());
+        method.check_own().or_else(refuse)?;
+        solver.set_options(loaded.options.clone())?;
+        solver.set_method(method)?;
+        loaded.install(&mut solver.workspace_mut().barycenter);
+        Ok(())
+    }
+}
+
 impl Solver<KernelFusion> {
+    /// The barycenter of the last fit or load that succeeded, whose structure is the kernel among the clusters.
+    pub fn atoms(&self) -> Option<Atoms<'_>> {
+        self.workspace().barycenter.atoms(&self.method().model())
+    }
     /// Clusters the samples of any views by their plans to the barycenter, which is unchanged.
     pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
         self.gather_slice(Verb::Transform, measures)

@@ -8,7 +8,8 @@ use crate::geometry::{Measure, heaviest};
 use crate::runtime::{Buffer, Error, Result, Room, multiply, view, view_mut};
 use crate::simd;
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary, Verb,
+    Finished, Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary,
+    Verb,
 };
 use faer::MatRef;
 
@@ -17,26 +18,26 @@ const USUAL_SUPPORT: usize = 1000;
 
 /// The map x -> `matrix` (x - `mean`) of a view, or in `matrix` alone, the points of a reference.
 #[derive(Default)]
-struct Piece {
-    matrix: Buffer<f64>,
-    mean: Buffer<f64>,
-    offset: Buffer<f64>,
+pub struct Piece {
+    pub matrix: Buffer<f64>,
+    pub mean: Buffer<f64>,
+    pub offset: Buffer<f64>,
 }
 
 #[derive(Default)]
-struct Learned {
+pub struct Learned {
     /// Those past the counts are stale.
-    pieces: Vec<Piece>,
-    views: usize,
-    references: usize,
-    components: usize,
-    epsilon: Option<f64>,
+    pub pieces: Vec<Piece>,
+    pub views: usize,
+    pub references: usize,
+    pub components: usize,
+    pub epsilon: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct Space {
     /// The model, and the one that is being fitted.
-    models: [Learned; 2],
+    pub(super) models: [Learned; 2],
     views: Vec<Whitened>,
     whitener: Whitener,
     terms: Terms,
@@ -46,6 +47,11 @@ pub struct Space {
 }
 
 impl Space {
+    pub(super) fn model(&self) -> Result<&Learned> {
+        Some(&self.models[0]).filter(|model| model.views > 0).ok_or_else(|| {
+            Error::Model(text!("there is no model yet: the views must first be fitted, or loaded"))
+        })
+    }
     /// Reads the views, and makes room for their clouds and those of references of `support` points.
     fn load(
         &mut self,
@@ -55,6 +61,7 @@ impl Space {
     ) -> Result<()> {
         let count = call.measures.len;
         Room::allocating().fit_many(&mut self.views, count, |_, k, view| view.load(call, k))?;
+        Room::allocating().fit(&mut self.groups, count)?;
         self.terms.prepare(count, method.references, call.threads)?;
         for (s, cloud) in self.terms.clouds[..count + method.references].iter_mut().enumerate() {
             let weights = self.views[..count].get(s).map(|view| &*view.sample.weights);
@@ -88,7 +95,7 @@ impl Space {
             Some(call.options.support_size).filter(|&size| size > 0).unwrap_or(usual(views))
         })?;
         for (s, view) in self.views[..count].iter_mut().enumerate() {
-            call.team.poll();
+            call.team.proceed()?;
             self.whitener.run(s, view)?;
             if view.rank < k {
                 return Err(Error::Option(text!(
@@ -98,13 +105,29 @@ impl Space {
             }
         }
         self.terms.epsilon = None;
-        let task = &mut Task { method, call, views: &self.views[..count], terms: &mut self.terms };
-        let mut best = self.descents[0].run(task, 0)?;
-        for start in (1..=call.options.restart_count::<ViewModel>())
-            .take_while(|_| call.team.poll().is_none())
-        {
-            let found = self.descents[1].run(task, start)?;
-            if found.value < best.value && call.team.poll().is_none() {
+        let task = &mut Task {
+            method,
+            call,
+            views: &self.views[..count],
+            terms: &mut self.terms,
+            only: None,
+        };
+        self.descents[0].history.clear();
+        let first = call.team.salvage(self.descents[0].run(task, 0))?;
+        if self.descents[0].history.is_empty() {
+            return Err(Error::ABANDONED);
+        }
+        let mut best = first.unwrap_or_default();
+        let restarts = call.options.restart_count::<ViewModel>();
+        let last = restarts + usize::from(method.has_free_shares() && method.references > 1);
+        for start in (1..=last).take_while(|_| call.team.poll().is_none()) {
+            let [leader, next] = &mut self.descents;
+            let found =
+                if start > restarts { next.reseat(task, leader) } else { next.run(task, start) };
+            let found = call.team.salvage(found)?;
+            if let Some(found) =
+                found.filter(|found| found.value < best.value && call.team.poll().is_none())
+            {
                 best = found;
                 self.descents.swap(0, 1);
             }
@@ -112,7 +135,10 @@ impl Space {
         let (model, blocks) =
             (&mut self.models[1], &self.descents[0].blocks[..count + method.references]);
         task.place(blocks.iter().map(|block| &*block.best));
-        task.terms.evaluate(method, call)?;
+        // Without time for that, the maps are kept, and the other results are absent.
+        if call.team.salvage(task.terms.evaluate(method, call, None))?.is_none() {
+            best = Summary::unfinished(Finished::Nothing);
+        }
         room.fit_many(&mut model.pieces, blocks.len(), |room, s, piece| {
             let Some(own) = task.views.get(s) else { return piece.matrix.assign(&blocks[s].best) };
             let d = own.mean.len();
@@ -133,18 +159,13 @@ impl Space {
         })?;
         (model.views, model.references, model.components, model.epsilon) =
             (count, method.references, k, task.terms.epsilon);
-        room.fit(&mut self.groups, count)?;
         self.models.swap(0, 1);
         Ok(best)
     }
 
     fn transform(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
-        let Learned { views: count, references, components: k, epsilon, .. } = self.models[0];
-        if count == 0 {
-            return Err(Error::Model(text!(
-                "there is no model yet: the views must first be fitted"
-            )));
-        } else if call.measures.len != count {
+        let Learned { views: count, references, components: k, epsilon, .. } = *self.model()?;
+        if call.measures.len != count {
             return Err(Error::Shape(text!(
                 "there are {} measures, but the model has {count} views",
                 call.measures.len
@@ -185,7 +206,7 @@ impl Space {
         }
         self.descents[0].history.clear();
         self.terms.epsilon = epsilon;
-        Ok(Summary { value: self.terms.evaluate(method, call)?, ..Summary::default() })
+        Ok(Summary { value: self.terms.evaluate(method, call, None)?, ..Summary::default() })
     }
 
     /// A view goes with the reference that gets most of it. Without references, it is joined with such a view.

@@ -4,6 +4,7 @@ mod descent;
 mod fusion;
 mod method;
 mod options;
+mod storing;
 mod terms;
 mod whitening;
 

@@ -12,6 +12,7 @@ pub struct ViewModel {
     pub(crate) references: usize,
     pub(crate) max_sliced: bool,
     pub(crate) is_hierarchical: bool,
+    pub(crate) balanced: bool,
     pub(crate) epsilon: Epsilon,
 }
 
@@ -22,6 +23,7 @@ impl Default for ViewModel {
             references: 0,
             max_sliced: false,
             is_hierarchical: false,
+            balanced: false,
             epsilon: Epsilon::default(),
         }
     }
@@ -57,6 +59,16 @@ impl ViewModel {
     #[must_use]
     pub fn max_sliced(self, max_sliced: bool) -> Self {
         Self { max_sliced, ..self }
+    }
+
+    /// In hierarchical transport, gives every reference an equal share of the views. Off by default.
+    #[must_use]
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
+    pub(super) fn has_free_shares(&self) -> bool {
+        self.is_hierarchical && self.references > 0 && !self.balanced
     }
 
     epsilon_builders!(epsilon);

@@ -2,8 +2,8 @@
 //! among the clouds, and then any references.
 
 use super::ViewModel;
-use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Inputs, Measure, Start};
+use crate::entropic::{Sinkhorn, SinkhornSpace, soften};
+use crate::geometry::{CostScale, Inputs, Measure, Shape, Start, least_at, or_one};
 use crate::runtime::{Buffer, Error, Result, Room, Team, view, view_mut};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
@@ -38,6 +38,7 @@ pub struct Terms {
     counts: (usize, usize),
     lanes: Vec<Lane>,
     sinkhorn: SinkhornSpace,
+    scale: CostScale,
     /// A row a view, and a column a reference or else a view.
     pub values: Buffer<f64>,
     pub plan: Buffer<f64>,
@@ -74,6 +75,7 @@ impl Term {
         let inputs = Inputs { source, target, cost: None };
         let shape = method.shape(&inputs)?;
         self.value = solve_part((&method, space), (inputs, options, Start::Cold), (team, 1))?.value;
+        team.proceed()?;
         if !self.value.is_finite() {
             return Err(Error::Range(text!("the mapped views overflow; scale them as in the fit")));
         }
@@ -112,7 +114,13 @@ impl Terms {
     }
 
     /// The objective, and the clouds' gradients. The first call settles an unset epsilon.
-    pub fn evaluate(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<f64> {
+    /// With `only`, every view goes to that reference.
+    pub fn evaluate(
+        &mut self,
+        method: &ViewModel,
+        call: &Gathering<'_, '_>,
+        only: Option<usize>,
+    ) -> Result<f64> {
         let ((views, columns), terms) = (self.shape(), &mut self.terms[..self.counts.1]);
         // A rough maximum is good enough to descend on.
         let options = &Options::new()
@@ -139,7 +147,16 @@ impl Terms {
         terms.iter().for_each(|term| {
             places(term.ends).into_iter().for_each(|at| self.values[at] = term.value)
         });
-        let value = self.weigh(method, call.team)?;
+        let value = match only {
+            Some(reference) => {
+                let shares = self.plan.iter_mut().enumerate();
+                shares.for_each(|(at, out)| {
+                    *out = f64::from(at % columns == reference) / views as f64
+                });
+                simd::active().dot(&self.plan, &self.values)
+            }
+            None => self.weigh(method, call.team)?,
+        };
         self.clouds.iter_mut().for_each(|cloud| cloud.gradient.fill(0.0));
         for term in &self.terms[..self.counts.1] {
             let [first, second] = places(term.ends);
@@ -151,6 +168,31 @@ impl Terms {
         Ok(value)
     }
 
+    /// The entropic plan and its objective when only the views' weights are kept: a softmax a row.
+    fn choose_freely(&mut self, method: &ViewModel) -> Result<f64> {
+        let ((views, columns), settled) = (self.shape(), self.epsilon);
+        let Self { values, plan, scale, .. } = self;
+        let epsilon = settled.map_or_else(
+            || {
+                plan.fill(1.0);
+                scale.fit(&mut Room::allocating(), Shape::of_points(views, columns, 0))?;
+                let cost = |s: usize, t: usize| values[s * columns + t];
+                method.epsilon.resolve(|| {
+                    Ok(or_one(scale.of_entries([&plan[..views], &plan[..columns]], cost)))
+                })
+            },
+            Ok,
+        )?;
+        let rows = values.chunks(columns).zip(plan.chunks_mut(columns)).map(|(costs, out)| {
+            soften(costs, 1.0 / epsilon, 1.0 / views as f64, out);
+            let nearest = least_at(costs);
+            costs[nearest] + epsilon * (out[nearest] * (views * columns) as f64).ln()
+        });
+        let value = rows.sum::<f64>() / views as f64;
+        self.epsilon = Some(epsilon);
+        Ok(value)
+    }
+
     /// Sets the plan, and returns the objective. A view's value against itself comes as +inf, and becomes 0.
     fn weigh(&mut self, method: &ViewModel, team: Team<'_>) -> Result<f64> {
         let ((views, columns), mut entropic) = (self.shape(), None);
@@ -159,7 +201,9 @@ impl Terms {
             .iter_mut()
             .zip(&*self.values)
             .for_each(|(out, value)| *out = if value.is_finite() { share } else { 0.0 });
-        if method.is_hierarchical {
+        if method.has_free_shares() {
+            entropic = Some(self.choose_freely(method)?);
+        } else if method.is_hierarchical {
             let mut sinkhorn = Sinkhorn::new();
             sinkhorn.epsilon = self
                 .epsilon
@@ -174,6 +218,7 @@ impl Terms {
                 (inputs, &Options::new(), Start::Cold),
                 (team.nested().alone(), 1),
             )?;
+            team.proceed()?;
             self.plan.fill(0.0);
             Sinkhorn::parts(&self.sinkhorn)
                 .plan

@@ -88,6 +88,16 @@ fn penalised(labels: &[f64], penalty: f64) -> SinkhornLpl1 {
 }
 
 #[test]
+fn lpl1_settles_at_a_small_epsilon() {
+    for_seeds(40, |seed| {
+        let mut random = Random::new(seed);
+        let [x, y] = [300, 290].map(|len| scaled(&random.normals(len, 0.0), 3.0));
+        let labels: Vec<f64> = (0..30).map(|i| f64::from(i % 2)).collect();
+        Clouds::uniform(&x, &y, 10).value(penalised(&labels, 1.0).epsilon(0.1), Options::new());
+    });
+}
+
+#[test]
 fn lpl1_is_a_fixed_point_of_its_own_slopes() {
     for_seeds(20, |seed| {
         let (clouds, mut random) = (Clouds::awkward(seed, 25, 2), Random::new(seed));
@@ -142,8 +152,9 @@ fn lpl1_refuses_labels_that_do_not_fit() {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn digits_meet_the_reference_accuracies() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let read = |name: &str| numbers(&data.join("usps_mnist").join(name));
     let sets = ["usps", "mnist"]
         .map(|name| (read(&format!("{name}_X.csv.gz")), read(&format!("{name}_y.txt"))));

@@ -64,7 +64,7 @@ fn regularised_badmm_reaches_sinkhorn_and_quadratic() {
         {
             let mut badmm = solver(
                 Badmm::new().regularizer(regularizer, factor),
-                Options::new().tolerance(1e-5),
+                Options::new().tolerance(1e-5).max_iterations(100_000),
             );
             let answer = problem.solve_on(&mut badmm).unwrap();
             assert_eq!(answer.status, Status::Solved);
@@ -162,7 +162,7 @@ fn stochastic_reaches_sinkhorn() {
 }
 
 /// The inputs that break entropic solvers. `slack` is how far a plan may be from its twin's.
-fn survives_hard_inputs<M: Method>(at: impl Fn(f64) -> M, default: M, slack: f64) {
+fn survives_hard_inputs<M: Method>(at: impl Fn(f64) -> M, default: M) {
     let pair = Dense::new(&uniform(2), &uniform(2), &[1.0, 2.0, 2.0, 1.0]);
     assert_close(pair.solve(at(1e-3)).unwrap().transport_cost, 1.0, 1e-9);
     let honest = |problem: &Dense, method: M| {
@@ -195,15 +195,6 @@ fn survives_hard_inputs<M: Method>(at: impl Fn(f64) -> M, default: M, slack: f64
         assert_eq!(honest(&problem, default.clone()).status, Status::Solved, "{default:?}");
     }
     let problem = Dense::random(20, 20, 3);
-    for method in [at(0.1), default.clone()] {
-        let plain = honest(&problem, method.clone());
-        for shifted in [
-            problem.with_cost(|_, _, c| c + 1000.0),
-            problem.with_cost(|i, _, c| if i == 2 { c - 1000.0 } else { c }),
-        ] {
-            assert_all_close(&honest(&shifted, method.clone()).plan, &plain.plan, slack);
-        }
-    }
     let corner = honest(
         &pair.with_cost(|i, j, _| if (i, j) == (1, 0) { INF } else { 0.0 }),
         default.clone(),
@@ -229,20 +220,45 @@ fn survives_hard_inputs<M: Method>(at: impl Fn(f64) -> M, default: M, slack: f64
 
 #[test]
 fn every_method_survives_the_hard_entropic_inputs() {
-    survives_hard_inputs(|epsilon| Proximal::new().epsilon(epsilon), Proximal::new(), 1e-8);
-    survives_hard_inputs(|epsilon| Badmm::new().epsilon(epsilon), Badmm::new(), 1e-8);
-    survives_hard_inputs(|epsilon| Quadratic::new().epsilon(epsilon), Quadratic::new(), 1e-8);
-    survives_hard_inputs(|epsilon| Stochastic::new().epsilon(epsilon), Stochastic::new(), 1e-8);
+    survives_hard_inputs(|epsilon| Proximal::new().epsilon(epsilon), Proximal::new());
+    survives_hard_inputs(|epsilon| Badmm::new().epsilon(epsilon), Badmm::new());
+    survives_hard_inputs(|epsilon| Quadratic::new().epsilon(epsilon), Quadratic::new());
+    survives_hard_inputs(|epsilon| Stochastic::new().epsilon(epsilon), Stochastic::new());
     survives_hard_inputs(
         |epsilon| SparSink::new().epsilon(epsilon).samples(200),
         SparSink::new().samples(200),
-        1e-6,
     );
 }
 
 #[test]
+fn a_shift_keeps_the_plan_and_so_does_that_of_one_row_at_a_set_epsilon() {
+    fn check<M: Method>(unset: M, set: M, slack: f64) {
+        let problem = Dense::random(20, 20, 3);
+        let plan = |problem: &Dense, method: &M| {
+            problem
+                .solve_on(&mut solver(method.clone(), Options::new().max_iterations(1500)))
+                .unwrap()
+                .plan
+        };
+        for (method, shifted) in [
+            (&unset, problem.with_cost(|_, _, c| c + 1000.0)),
+            (&set, problem.with_cost(|i, _, c| if i == 2 { c - 1000.0 } else { c })),
+        ] {
+            assert_all_close(&plan(&shifted, method), &plan(&problem, method), slack);
+        }
+    }
+    check(Proximal::new(), Proximal::new().epsilon(0.1), 1e-8);
+    check(Badmm::new(), Badmm::new().epsilon(0.1), 1e-8);
+    check(Quadratic::new(), Quadratic::new().epsilon(0.1), 1e-8);
+    check(Stochastic::new(), Stochastic::new().epsilon(0.1), 1e-8);
+    // Whether a smaller sample is drawn again depends on its error as a share of the value.
+    check(SparSink::new(), SparSink::new().epsilon(0.1), 1e-6);
+}
+
+#[test]
+#[ignore = "needs KANTOR_DATA"]
 fn defaults_reach_their_accuracy_on_real_data() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let [a, b] =
         [1, 2].map(|k| numbers(&data.join(format!("dotmark/ClassicImages/data32_100{k}.csv"))));
     let [source, target] = [&a, &b].map(|pixels| {

@@ -1,7 +1,11 @@
 //! Threads, reuse of a solver, progress and stopping.
 
 use crate::support::*;
-use kantor::{CancelToken, Emd, Matrix, Method, Options, Precision, Sinkhorn, Status, ThreadPool};
+use kantor::{
+    CancelToken, Emd, Matrix, Measure, Method, Options, Precision, Sinkhorn, Solver, Status,
+    ThreadPool,
+};
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -64,6 +68,24 @@ fn solvers_share_a_pool_from_several_threads() {
                 (0..5).for_each(|_| assert!(problem.solve_on(&mut solver).unwrap() == wanted));
             });
         }
+    });
+}
+
+#[test]
+fn a_threaded_solve_runs_no_other_item_of_the_callers_rayon_loop() {
+    use rayon::prelude::*;
+    thread_local! {
+    static OWN: RefCell<Solver<Sinkhorn>> = RefCell::new(solver(Sinkhorn::new(), Options::new().threads(2)));
+    }
+    let problem = Dense::clouds(400, 420, 2, 4);
+    let callers = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    callers.install(|| {
+        (0..200).into_par_iter().with_max_len(1).for_each(|_| {
+            OWN.with_borrow_mut(|solver| {
+                solver.solve(&Measure::new(), &Measure::new(), Some(problem.view())).unwrap();
+                assert_eq!(solver.threads_used(), Some(2));
+            })
+        })
     });
 }
 

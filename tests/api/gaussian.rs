@@ -39,6 +39,28 @@ fn the_plane_meets_its_closed_form() {
 }
 
 #[test]
+fn every_column_gets_the_targets_spread_whatever_its_unit() {
+    for_seeds(6, |seed| {
+        let units = [[3e6, 10.0, 1.0, 0.1], [1e-9, 1e9, 1.0, 1e-3], [1e30, 1.0, 1e-30, 5.0]]
+            [seed as usize % 3];
+        let mut random = Random::new(seed);
+        let [x, y] = [1.0, 2.0].map(|width| {
+            let draws = random.normals(4000, 0.0);
+            Mat::from_fn(1000, 4, |i, c| width * units[c] * (draws[4 * i + c] + 0.5 * draws[4 * i]))
+        });
+        let mut solver = solver(Gaussian::new(), Options::new());
+        let [source, target] = [&x, &y].map(|points| Measure::new().points(points.as_ref()));
+        let moved = &x * solver.solve(&source, &target, None).unwrap().map().unwrap().transpose();
+        for c in 0..4 {
+            let spread = |points: &Mat<f64>| {
+                points.col(c).squared_norm_l2() - points.col(c).sum().powi(2) / 1000.0
+            };
+            assert_close(spread(&moved), spread(&y), 1e-10);
+        }
+    });
+}
+
+#[test]
 fn a_positive_map_is_recovered_from_samples_and_from_moments() {
     // x -> A x + b is optimal if A is positive semi-definite, so its mean cost is the value.
     for_seeds(60, |seed| {

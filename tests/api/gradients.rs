@@ -19,6 +19,7 @@ pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance:
         let mut solver =
             solver(method.clone(), options.clone().normalize(normalize).tolerance(1e-13));
         let solution = clouds.solve(&mut solver);
+        let value = solution.value();
         let by_points = [solution.source_gradient(), solution.target_gradient()].map(entries);
         let by_weights = [solution.source_weight_gradient(), solution.target_weight_gradient()];
         let by_weights = by_weights[0].is_some().then(|| by_weights.map(entries));
@@ -37,8 +38,11 @@ pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance:
             });
             let (got, wanted) = (dot(&slopes.concat(), &ways.concat()), (up - down) / (2.0 * STEP));
             let scale = dot(&slopes.concat(), &slopes.concat()).sqrt();
+            // A kink or a jump within the step leaves only the difference on its other side.
+            let sides = [up - value, value - down].map(|rise| (got - rise / STEP).abs());
             assert!(
-                (got - wanted).abs() <= tolerance * scale,
+                (got - wanted).abs() <= tolerance * scale
+                    || sides[0].min(sides[1]) <= 1e-3 * sides[0].max(sides[1]).min(0.01 * scale),
                 "{method:?} {options:?} normalize {normalize}: {got} for {wanted}"
             );
         };

@@ -195,8 +195,20 @@ fn a_stopped_solve_is_feasible_too() {
 }
 
 #[test]
+fn a_far_pair_does_not_end_the_descent_on_the_rest() {
+    let mut clouds = Clouds::random(200, 200, 2, 0);
+    clouds.weights = [uniform(200), uniform(200)];
+    let clean = clouds.value(LowRank::new(), Options::new());
+    clouds.points.iter_mut().for_each(|points| points[..2].fill(1000.0));
+    let mut solver = solver(LowRank::new(), Options::new());
+    let found = solver.solve(&clouds.side(0), &clouds.side(1), None).unwrap();
+    assert!(found.value() < 1.2 * clean, "{} against {clean}", found.value());
+}
+
+#[test]
+#[ignore = "needs KANTOR_DATA"]
 fn usps_to_mnist_is_below_the_reference_value() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let [x, y] =
         ["usps", "mnist"].map(|name| numbers(&data.join(format!("usps_mnist/{name}_X.csv.gz"))));
     let (clouds, mut solver) =

@@ -2,18 +2,12 @@
 
 use crate::support::*;
 use kantor::{Emd, Matrix, Measure, Options, Sinkhorn, Status};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub fn data_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("KANTOR_DATA").filter(|folder| !folder.is_empty());
-    if folder.is_none() {
-        // Past the test harness, which hides what a passing test prints.
-        std::io::stderr()
-            .write_all(b"skipped a test on real data: KANTOR_DATA is not set\n")
-            .unwrap();
-    }
-    folder.map(PathBuf::from)
+/// The tests that call it are ignored, unless `make test` finds the variable set.
+pub fn data_folder() -> PathBuf {
+    std::env::var_os("KANTOR_DATA").expect("KANTOR_DATA names the folder of the data sets").into()
 }
 
 pub fn numbers(path: &Path) -> Vec<f64> {
@@ -29,8 +23,9 @@ pub fn numbers(path: &Path) -> Vec<f64> {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn dotmark_meets_the_reference_values() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let table = std::fs::read_to_string(data.join("../reference/dotmark_emd.csv")).unwrap();
     let mut solver = solver(Emd::new(), Options::new().normalize(true).threads(2));
     assert_eq!(table.lines().count(), 41);
@@ -49,8 +44,9 @@ fn dotmark_meets_the_reference_values() {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn usps_to_mnist_meets_the_reference_values() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let [x, y] =
         ["usps", "mnist"].map(|name| numbers(&data.join(format!("usps_mnist/{name}_X.csv.gz"))));
     let (source, target, options) = (cloud(&x, 256), cloud(&y, 256), Options::new().threads(2));

@@ -94,30 +94,14 @@ fn zero_and_tiny_weights_give_zero_rows_and_true_potentials() {
 fn a_shift_of_the_cost_or_of_one_row_keeps_the_plan() {
     for n in [20, 200] {
         let problem = Dense::random(n, n, 3);
-        for method in [at(0.01), Sinkhorn::new()] {
-            let plain = certified(&problem, method.clone());
-            for shifted in [
-                problem.with_cost(|_, _, c| c + 1000.0),
-                problem.with_cost(|i, _, c| if i == 2 { c - 1000.0 } else { c }),
-            ] {
-                let answer = certified(&shifted, method.clone());
-                assert_all_close(&answer.plan, &plain.plan, 1e-9);
-                assert_close(answer.epsilon.unwrap(), plain.epsilon.unwrap(), 1e-11);
-            }
+        let plain = certified(&problem, at(0.01));
+        for shifted in [
+            problem.with_cost(|_, _, c| c + 1000.0),
+            problem.with_cost(|i, _, c| if i == 2 { c - 1000.0 } else { c }),
+        ] {
+            assert_all_close(&certified(&shifted, at(0.01)).plan, &plain.plan, 1e-9);
         }
     }
-}
-
-#[test]
-fn the_default_epsilon_follows_its_formula() {
-    let problem = Dense::new(&[0.5, 1.5], &[1.0, 0.5, 0.5], &[1.0, 3.0, INF, 5.0, 4.0, 8.0]);
-    let mean = (0.5 * 0.5 * 2.0 + 1.5 * 1.0 + 1.5 * 0.5 * 4.0) / (4.0 - 0.25);
-    assert_close(certified(&problem, Sinkhorn::new()).epsilon.unwrap(), 0.05 * mean, 1e-15);
-    assert_eq!(
-        certified(&problem.with_cost(|i, _, _| i as f64), Sinkhorn::new().relative_epsilon(0.3))
-            .epsilon,
-        Some(0.3)
-    );
 }
 
 #[test]

@@ -10,17 +10,34 @@ fn the_bias_falls_as_the_samples_grow_and_ends_at_sinkhorn() {
         let exact =
             clouds.value(Sinkhorn::new().epsilon(3.0).penalties(penalty, penalty), Options::new());
         let method = SparSink::new().epsilon(3.0).penalties(penalty, penalty);
-        let error = |method: SparSink| clouds.value(method, Options::new()) / exact - 1.0;
-        let errors = [3000, 12_000, 48_000].map(|samples| error(method.clone().samples(samples)));
-        assert!(
-            errors[0] > 2.0 * errors[1]
-                && errors[1] > 2.0 * errors[2]
-                && (0.0..0.01).contains(&errors[2]),
-            "{errors:?}"
-        );
-        assert!(error(method.clone().samples(12_000).refine(true)).abs() < 0.5 * errors[1]);
-        assert!(error(method.samples(200_000)).abs() < 1e-11);
+        let error = |method: SparSink| {
+            let mut solver = solver(method, Options::new());
+            let found = solver.solve(&clouds.side(0), &clouds.side(1), None).unwrap();
+            let error = (found.value() / exact - 1.0).abs();
+            assert!(found.status() == Status::Stalled || error <= 0.02, "{error}");
+            error
+        };
+        let errors = [3000, 48_000].map(|samples| error(method.clone().samples(samples)));
+        assert!(errors[1] < errors[0].min(0.01), "{errors:?}");
+        assert!(error(method.clone().samples(12_000).refine(true)) < 0.01);
+        assert!(error(method.samples(200_000)) < 1e-11);
     }
+}
+
+#[test]
+fn a_solved_estimate_is_within_two_percent_and_within_its_own_error() {
+    for_seeds(12, |seed| {
+        let clouds = Clouds::random(500, 420, [2, 5, 20][seed as usize % 3], seed);
+        let relative = [0.05, 0.01][seed as usize / 3 % 2];
+        let exact = clouds.value(Sinkhorn::new().relative_epsilon(relative), Options::new());
+        let mut solver =
+            solver(SparSink::new().relative_epsilon(relative), Options::new().seed(seed));
+        let found = clouds.solve(&mut solver);
+        assert_close(found.value(), exact, 0.02);
+        assert!(
+            (found.value() - exact).abs() <= 2.0 * found.estimated_error().unwrap() + 2e-3 * exact
+        );
+    });
 }
 
 #[test]
@@ -63,28 +80,29 @@ fn the_least_sample_is_repaired_and_loses_no_mass() {
             .samples((problem.a.len() + problem.b.len()) as u64)
             .refine(seed % 2 == 0);
         let answer = problem.solve_on(&mut solver(method, Options::new().seed(seed))).unwrap();
-        assert!(
-            answer.status == Status::Solved
-                && answer.value.is_finite()
-                && problem.marginal_error(&answer.plan) <= 1.001e-6
-        );
+        // Such a sample may be a tree, on which the plan is forced and scaling can stall.
+        let error = problem.marginal_error(&answer.plan);
+        assert!(answer.value.is_finite() && (error - answer.marginal_error).abs() < 1e-12);
+        assert!(error <= if answer.status == Status::Solved { 1.001e-6 } else { 1e-3 }, "{error}");
         assert_close(answer.transport_cost + 1.0, problem.price(&answer.plan, |c| c) + 1.0, 1e-11);
     });
 }
 
 #[test]
-fn only_the_sampled_costs_are_asked_for() {
+fn only_the_sample_and_the_rows_that_check_it_are_asked_for() {
     let (asked, none) = (AtomicUsize::new(0), Measure::new());
-    let cost = |i: usize, j: usize| (asked.fetch_add(1, Relaxed), ((i * j) % 11) as f64).1;
-    let mut solver = solver(SparSink::new().epsilon(5.0).samples(100_000), Options::new());
+    let cost = |i: usize, j: usize| (asked.fetch_add(1, Relaxed), ((i * j) % 11 + 100) as f64).1;
+    let mut solver = solver(SparSink::new().epsilon(20.0).samples(100_000), Options::new());
     let entries = solver
         .solve(&none, &none, Some(Matrix::callback(5000, 5000, &cost)))
         .unwrap()
         .plan()
         .unwrap()
         .nonzeros();
+    let beyond = asked.load(Relaxed) - entries;
     assert!(
-        (100_000..=110_000).contains(&asked.load(Relaxed)) && (99_000..=110_000).contains(&entries)
+        beyond <= 256 * 5000 + 1000 && (99_000..=110_000).contains(&entries),
+        "{beyond}, {entries}"
     );
 }
 

@@ -364,12 +364,22 @@ impl Dense {
 
 /// Runs `check` on `count` seeds, or on `KANTOR_SEEDS` times as many, and names the one that fails.
 pub fn for_seeds(count: u64, check: impl Fn(u64) + std::panic::RefUnwindSafe) {
+    on_seeds(count, 0.0, check);
+}
+
+/// For a local search or a statistical claim, which may miss one in ten of the further seeds.
+pub fn for_most_seeds(count: u64, check: impl Fn(u64) + std::panic::RefUnwindSafe) {
+    on_seeds(count, 0.1, check);
+}
+
+fn on_seeds(count: u64, share: f64, check: impl Fn(u64) + std::panic::RefUnwindSafe) {
     let factor: u64 = std::env::var("KANTOR_SEEDS").map_or(1, |factor| factor.parse().unwrap());
+    let allowed = (share * (count * (factor - 1)) as f64).ceil() as usize;
     let failed: Vec<u64> = (0..count * factor)
         .filter(|&seed| std::panic::catch_unwind(|| check(seed)).is_err())
-        .take(8)
+        .take(allowed + 8)
         .collect();
-    assert!(failed.is_empty(), "failed at the seeds {failed:?}");
+    assert!(failed.len() <= allowed, "failed at the seeds {failed:?}");
 }
 
 /// Two weighted clouds.

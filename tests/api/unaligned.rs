@@ -82,7 +82,8 @@ fn the_objective_is_that_of_sliced_and_sinkhorn() {
         (ViewModel::cca(), 0),
         (ViewModel::gcca(), 1),
         (ViewModel::hierarchical(0), 0),
-        (ViewModel::hierarchical(2), 2),
+        (ViewModel::hierarchical(2).balanced(true), 2),
+        (ViewModel::hierarchical(3), 3),
     ] {
         let mut solver = solver(model, few());
         let found = solver.fit(&measures(&views)).unwrap();
@@ -110,6 +111,19 @@ fn the_objective_is_that_of_sliced_and_sinkhorn() {
             );
             continue;
         };
+        if references == 3 {
+            let kernel: Vec<f64> = values.iter().map(|value| (-value / epsilon).exp()).collect();
+            let plan = kernel.chunks(3).flat_map(|row| scaled(&normalised(row.to_vec()), 0.25));
+            assert_all_close(
+                &by_rows(found.view_plan().unwrap()),
+                &plan.collect::<Vec<_>>(),
+                1e-12,
+            );
+            let softmins =
+                kernel.chunks(3).map(|row| -epsilon * (row.iter().sum::<f64>() / 3.0).ln());
+            assert_close(found.value(), softmins.sum::<f64>() / 4.0, 1e-10);
+            continue;
+        }
         let wanted = Dense::new(&uniform(4), &uniform(columns), &values)
             .with_cost(|s, t, value| if references == 0 && s == t { INF } else { value })
             .solve(Sinkhorn::new().epsilon(epsilon))
@@ -163,6 +177,16 @@ fn hierarchical_transport_groups_related_views() {
             );
         }
     });
+}
+
+#[test]
+fn groups_of_views_may_differ_in_size() {
+    let mut random = Random::new(0);
+    let laws = [corners as fn(&mut _) -> _, ring, ring, ring, ring, ring];
+    let views = laws.map(|law| drawn(250, 3, law, &mut random));
+    let mut solver = solver(ViewModel::hierarchical(2), Options::new());
+    let groups = solver.fit(&measures(&views)).unwrap().labels().unwrap();
+    assert!(groups[1..].iter().all(|&group| group != groups[0]), "{groups:?}");
 }
 
 #[test]
@@ -230,6 +254,25 @@ fn threads_change_no_bit() {
             .map(|found| found.unwrap().value())
     });
     assert_eq!(one, two);
+}
+
+#[test]
+#[ignore = "needs KANTOR_DATA"]
+fn fusion_finds_digits_in_classes_of_unequal_sizes() {
+    let data = crate::real_data::data_folder().join("mfeat");
+    let digits: Vec<usize> = (0..200).chain(200..270).chain(400..430).collect();
+    let views = [("mfeat-pix.csv", 240), ("mfeat-fac.csv.gz", 216)].map(|(file, d)| {
+        let all = crate::real_data::numbers(&data.join(file));
+        (digits.iter().flat_map(|i| all[i * d..][..d].to_vec()).collect(), d)
+    });
+    for balanced in [false, true] {
+        let mut solver = solver(KernelFusion::new().clusters(3).balanced(balanced), Options::new());
+        let labels = solver.fit(&measures(&views)).unwrap().labels_of(0).unwrap();
+        let pairs = (0..300).flat_map(|i| (0..i).map(move |k| (i, k)));
+        let wrong = pairs
+            .filter(|&(i, k)| (labels[i] == labels[k]) != (digits[i] / 200 == digits[k] / 200));
+        assert_eq!(wrong.count() < 300 * 299 / 2 / 25, !balanced);
+    }
 }
 
 #[test]

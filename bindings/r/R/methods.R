@@ -5,7 +5,7 @@ emd <- function(
   power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("emd", "solve", environment(), match.call())
 }
@@ -17,7 +17,7 @@ sinkhorn <- function(
   warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn", "solve", environment(), match.call())
 }
@@ -27,7 +27,7 @@ sinkhorn_divergence <- function(
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_divergence", "solve", environment(), match.call())
@@ -37,7 +37,7 @@ proximal <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("proximal", "solve", environment(), match.call())
 }
@@ -46,7 +46,7 @@ badmm <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 1,
   regularizer = "none", regularization = 1, metric = "euclidean", power = 2,
   tolerance = 0.01, max_iterations = 10000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("badmm", "solve", environment(), match.call())
@@ -56,7 +56,7 @@ quadratic <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("quadratic", "solve", environment(), match.call())
 }
@@ -64,9 +64,9 @@ quadratic <- function(
 stochastic <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
-  max_iterations = 1000, warm_start = FALSE, initial_source_potential = NULL,
+  max_iterations = 10000, warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("stochastic", "solve", environment(), match.call())
@@ -77,7 +77,7 @@ lowrank <- function(
   cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
   spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("lowrank", "solve", environment(), match.call())
 }
@@ -88,14 +88,14 @@ spar_sink <- function(
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("spar_sink", "solve", environment(), match.call())
 }
 
 wasserstein_1d <- function(
   source, target, cost = NULL, ..., power = 2, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("wasserstein_1d", "solve", environment(), match.call())
@@ -105,7 +105,7 @@ sliced <- function(
   source, target, cost = NULL, ..., power = 2, projections = 100,
   directions = NULL, seed = NULL, orthogonal = FALSE, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("sliced", "solve", environment(), match.call())
 }
@@ -114,7 +114,7 @@ max_sliced <- function(
   source, target, cost = NULL, ..., power = 2, projections = 100,
   directions = NULL, seed = NULL, orthogonal = FALSE, restarts = 4,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("max_sliced", "solve", environment(), match.call())
 }
@@ -123,7 +123,7 @@ generalized_sliced <- function(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
   orthogonal = FALSE, spread_target = FALSE, spread_gradients = FALSE,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("generalized_sliced", "solve", environment(), match.call())
@@ -133,7 +133,7 @@ max_generalized_sliced <- function(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
   orthogonal = FALSE, restarts = 4, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("max_generalized_sliced", "solve", environment(), match.call())
@@ -143,7 +143,7 @@ hcp <- function(
   source, target, cost = NULL, ..., curve = "adaptive", order = 16,
   subspaces = "none", subspace_dimension = 2, power = 2, projections = 100,
   directions = NULL, seed = NULL, max_iterations = 1000, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("hcp", "solve", environment(), match.call())
@@ -151,7 +151,7 @@ hcp <- function(
 
 gaussian_distance <- function(
   source, target, cost = NULL, ..., normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("gaussian", "solve", environment(), match.call())
 }
@@ -162,7 +162,7 @@ gw <- function(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("gw", "solve", environment(), match.call())
 }
@@ -173,7 +173,7 @@ fgw <- function(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("fgw", "solve", environment(), match.call())
@@ -185,7 +185,7 @@ srgw <- function(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("srgw", "solve", environment(), match.call())
 }
@@ -196,7 +196,7 @@ srfgw <- function(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("srfgw", "solve", environment(), match.call())
@@ -205,7 +205,7 @@ srfgw <- function(
 sliced_gw <- function(
   source, target, cost = NULL, ..., structure_power = 1, orthogonal = FALSE,
   projections = 100, directions = NULL, seed = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("sliced_gw", "solve", environment(), match.call())
@@ -216,7 +216,7 @@ barycenter <- function(
   relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
   metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("barycenter", "fit", environment(), match.call())
 }
@@ -225,7 +225,7 @@ free_barycenter <- function(
   measures, ..., measure_weights = NULL, seed = NULL, support = NULL,
   support_weights = NULL, support_size = 0, tolerance = 1e-9,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("free_barycenter", "fit", environment(), match.call())
 }
@@ -234,7 +234,7 @@ sliced_barycenter <- function(
   measures, ..., measure_weights = NULL, orthogonal = FALSE, support = NULL,
   support_weights = NULL, support_size = 0, projections = 100,
   directions = NULL, seed = NULL, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("sliced_barycenter", "fit", environment(), match.call())
@@ -242,7 +242,7 @@ sliced_barycenter <- function(
 
 barycenter_1d <- function(
   measures, ..., measure_weights = NULL, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("barycenter_1d", "fit", environment(), match.call())
 }
@@ -250,14 +250,14 @@ barycenter_1d <- function(
 gaussian_barycenter <- function(
   measures, ..., measure_weights = NULL, tolerance = 1e-9,
   max_iterations = 10000, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("gaussian_barycenter", "fit", environment(), match.call())
 }
 
 interpolation <- function(
   measures, ..., time = 0.5, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("interpolation", "fit", environment(), match.call())
@@ -267,7 +267,7 @@ graph_structure <- function(
   measures, ..., representation = "adjacency", edge_weight = "given",
   neighbors = 10, metric = "euclidean", heat_time = 1,
   normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("graph", "transform", environment(), match.call())
@@ -277,7 +277,7 @@ gw_barycenter <- function(
   measures, ..., measure_weights = NULL, support_weights = NULL,
   resample_weights = FALSE, support_size = 0, initial_structure = NULL,
   seed = NULL, restarts = 0, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("gw_barycenter", "fit", environment(), match.call())
@@ -288,7 +288,7 @@ fgw_barycenter <- function(
   measure_weights = NULL, support_weights = NULL, resample_weights = FALSE,
   support_size = 0, initial_structure = NULL, seed = NULL, restarts = 0,
   tolerance = 1e-5, max_iterations = 1000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("fgw_barycenter", "fit", environment(), match.call())
 }
@@ -297,7 +297,7 @@ compression <- function(
   measures, ..., support_size = 0, initial_structure = NULL, alpha = NULL,
   initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("compression", "fit", environment(), match.call())
 }
@@ -307,17 +307,17 @@ graph_kmeans <- function(
   support_size = 0, initial_structure = NULL, alpha = NULL,
   initial_features = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
   max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("graph_kmeans", "fit", environment(), match.call())
 }
 
 graphon <- function(
   measures, ..., clusters = 1, measure_weights = NULL, epsilon = NULL,
-  smoothing = NULL, support_size = 0, initial_structure = NULL, seed = NULL,
-  restarts = 0, tolerance = 1e-5, max_iterations = 1000, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
-  progress = interactive()
+  balanced = FALSE, smoothing = NULL, support_size = 0,
+  initial_structure = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
+  max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("graphon", "fit", environment(), match.call())
 }
@@ -327,7 +327,7 @@ gdl <- function(
   initial_structure = NULL, alpha = NULL, initial_features = NULL, sparsity = 0,
   learn_weights = FALSE, clusters = 0, epochs = NULL, batch_size = 16,
   learning_rate = 0.1, seed = NULL, restarts = 0, tolerance = 1e-5,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("gdl", "fit", environment(), match.call())
@@ -338,7 +338,7 @@ srgw_dictionary <- function(
   initial_features = NULL, sparsity = 0, complete = FALSE, threshold = NULL,
   clusters = 0, epochs = NULL, batch_size = 16, learning_rate = 0.1,
   seed = NULL, restarts = 0, tolerance = 1e-5, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("srgw_dictionary", "fit", environment(), match.call())
@@ -349,7 +349,7 @@ gw_factorization <- function(
   initial_structure = NULL, alpha = NULL, initial_features = NULL, clusters = 0,
   epochs = NULL, batch_size = 16, learning_rate = 0.1, seed = NULL,
   restarts = 0, tolerance = 1e-5, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("gw_factorization", "fit", environment(), match.call())
 }
@@ -357,7 +357,7 @@ gw_factorization <- function(
 partition <- function(
   measures, ..., clusters = 0, representation = "auto", heat_time = 3,
   balanced = FALSE, seed = NULL, restarts = 0, tolerance = 1e-5,
-  max_iterations = 1000, time_limit = Inf, threads = 1, grace_time = Inf,
+  max_iterations = 1000, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("partition", "fit", environment(), match.call())
@@ -365,7 +365,7 @@ partition <- function(
 
 graphon_sample <- function(
   measures, ..., nodes = 100, seed = NULL, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("graphon_sample", "transform", environment(), match.call())
 }
@@ -374,7 +374,7 @@ decentralized <- function(
   measures, ..., source_agents = 0, protocol = NULL, bits = 0, partners = 3,
   epsilon = NULL, relative_epsilon = 0.05, seed = NULL, tolerance = 1e-6,
   max_iterations = 10000, memory_limit = NULL, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("decentralized", "fit", environment(), match.call())
 }
@@ -382,7 +382,7 @@ decentralized <- function(
 conditional <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("conditional", "solve", environment(), match.call())
@@ -392,7 +392,7 @@ sinkhorn_energy <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_energy", "solve", environment(), match.call())
 }
@@ -400,7 +400,7 @@ sinkhorn_energy <- function(
 amortized_max_sliced <- function(
   source, target, cost = NULL, ..., initial_parameters = NULL,
   learning_rate = 0.5, power = 2, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("amortized_max_sliced", "solve", environment(), match.call())
@@ -410,7 +410,7 @@ sinkhorn_lpl1 <- function(
   source, target, cost = NULL, ..., labels = NULL, class_penalty = 0.1,
   epsilon = NULL, relative_epsilon = 0.05, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 1000, memory_limit = NULL,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_lpl1", "solve", environment(), match.call())
@@ -418,7 +418,7 @@ sinkhorn_lpl1 <- function(
 
 barycentric_map <- function(
   measures, ..., plan = NULL, metric = "euclidean", power = 2,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("barycentric_map", "fit", environment(), match.call())
@@ -427,7 +427,7 @@ barycentric_map <- function(
 sliced_cca <- function(
   measures, ..., components = 2, max_sliced = FALSE, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("sliced_cca", "fit", environment(), match.call())
@@ -436,7 +436,7 @@ sliced_cca <- function(
 sliced_gcca <- function(
   measures, ..., components = 2, max_sliced = FALSE, support_size = 0,
   projections = 100, seed = NULL, restarts = 4, tolerance = 0.01,
-  max_iterations = 2000, time_limit = Inf, threads = 1, grace_time = Inf,
+  max_iterations = 2000, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
   call_once("sliced_gcca", "fit", environment(), match.call())
@@ -446,16 +446,16 @@ hierarchical <- function(
   measures, ..., components = 2, max_sliced = FALSE, references = 0,
   support_size = 0, epsilon = NULL, relative_epsilon = 0.05, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
-  progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = 0.1, balanced = FALSE,
+  results = NULL, progress = interactive()
 ) {
   call_once("hierarchical", "fit", environment(), match.call())
 }
 
 kernel_fusion <- function(
-  measures, ..., clusters = 2, neighbors = 10, heat_time = 10,
+  measures, ..., clusters = 2, neighbors = 10, heat_time = 10, balanced = FALSE,
   measure_weights = NULL, tolerance = 1e-5, max_iterations = 1000,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 ) {
   call_once("kernel_fusion", "fit", environment(), match.call())

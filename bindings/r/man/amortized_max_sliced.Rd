@@ -7,7 +7,7 @@
 amortized_max_sliced(
   source, target, cost = NULL, ..., initial_parameters = NULL,
   learning_rate = 0.5, power = 2, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 )
 }
@@ -26,9 +26,9 @@ amortized_max_sliced(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -51,6 +51,8 @@ amortized_max_sliced(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -9,7 +9,7 @@ barycenter(
   relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
   metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -19,8 +19,9 @@ barycenter(
   Unset, they are equal.}
   \item{epsilon}{The regularisation, in units of the cost. Its range: from
   1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{debiased}{Minimises the mean of S(a_k, b) - S(b, b) / 2, which does not
   blur. S is the value of sinkhorn.}
   \item{support}{The barycenter's points, one a row. Unset, those of the first
@@ -37,14 +38,14 @@ barycenter(
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -58,6 +59,8 @@ barycenter(
   \item{marginal_error}{The L1 error of the plan's row and column sums, relative
   to the mass.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

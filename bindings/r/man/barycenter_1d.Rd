@@ -6,7 +6,7 @@
 \usage{
 barycenter_1d(
   measures, ..., measure_weights = NULL, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -18,9 +18,9 @@ barycenter_1d(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -30,6 +30,8 @@ barycenter_1d(
   \item{weights}{The weights of the measure that was found, as a column.}
   \item{points}{Its points, one a row, unless a cost stood in for them. A
   Gaussian has one, its mean.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1]

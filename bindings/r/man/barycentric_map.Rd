@@ -6,7 +6,7 @@
 \usage{
 barycentric_map(
   measures, ..., plan = NULL, metric = "euclidean", power = 2,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -23,9 +23,9 @@ barycentric_map(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -34,6 +34,9 @@ barycentric_map(
   half.}
   \item{mapped}{A list: the points of each measure after the map. The fit of a
   barycentric map has only the source's.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -8,7 +8,7 @@ decentralized(
   measures, ..., source_agents = 0, protocol = NULL, bits = 0, partners = 3,
   epsilon = NULL, relative_epsilon = 0.05, seed = NULL, tolerance = 1e-6,
   max_iterations = 10000, memory_limit = NULL, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -24,8 +24,9 @@ decentralized(
   least 1.}
   \item{epsilon}{The regularisation, in units of the cost. Its range: from
   1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
   draws it.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
@@ -33,13 +34,13 @@ decentralized(
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -57,6 +58,8 @@ decentralized(
   holds.}
   \item{plans}{A list: the plan from the points of each agent that this process
   holds to those of its partners, in their order.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -9,7 +9,7 @@ emd(
   power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -32,14 +32,14 @@ emd(
   \item{initial_target_potential}{A start for the next solve only, m x 1. NaN
   entries are filled by c-transform.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -70,6 +70,8 @@ emd(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -8,7 +8,7 @@ graph_structure(
   measures, ..., representation = "adjacency", edge_weight = "given",
   neighbors = 10, metric = "euclidean", heat_time = 1,
   normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 )
 }
@@ -33,9 +33,9 @@ graph_structure(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -44,6 +44,8 @@ graph_structure(
   come row by row.}
   \item{degree_weights}{A list: each node's share of the weight of the edges, n
   x 1.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- measure(structure = dist(iris[1:20, 1:2]), features = iris[1:20, 3:4])

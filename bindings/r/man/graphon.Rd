@@ -6,10 +6,10 @@
 \usage{
 graphon(
   measures, ..., clusters = 1, measure_weights = NULL, epsilon = NULL,
-  smoothing = NULL, support_size = 0, initial_structure = NULL, seed = NULL,
-  restarts = 0, tolerance = 1e-5, max_iterations = 1000, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
-  progress = interactive()
+  balanced = FALSE, smoothing = NULL, support_size = 0,
+  initial_structure = NULL, seed = NULL, restarts = 0, tolerance = 1e-5,
+  max_iterations = 1000, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -21,6 +21,7 @@ graphon(
   Unset, they are equal.}
   \item{epsilon}{The entropic regularisation of the plans. Unset, twice the mean
   square entry, over the mean number of nodes. Its range: from 1e-300 to 1e300.}
+  \item{balanced}{Gives each graphon of a mixture an equal share of the graphs.}
   \item{smoothing}{Weighs the squared Laplacian of the graphon against its
   misfit. Unset, it is chosen by cross-validation, up to 1. Its range: from 0 to
   1e100.}
@@ -41,9 +42,9 @@ graphon(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -64,6 +65,8 @@ graphon(
   \item{loss_history}{The objective after each round, or on each batch before
   its step, if there was any.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
   \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{

@@ -6,7 +6,7 @@
 \usage{
 graphon_sample(
   measures, ..., nodes = 100, seed = NULL, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -17,9 +17,9 @@ graphon_sample(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -28,6 +28,8 @@ graphon_sample(
   come row by row.}
   \item{degree_weights}{A list: each node's share of the weight of the edges, n
   x 1.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 graphon_sample(outer(1:9, 1:9) / 81, nodes = 30)

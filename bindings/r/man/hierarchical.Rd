@@ -8,8 +8,8 @@ hierarchical(
   measures, ..., components = 2, max_sliced = FALSE, references = 0,
   support_size = 0, epsilon = NULL, relative_epsilon = 0.05, projections = 100,
   seed = NULL, restarts = 4, tolerance = 0.01, max_iterations = 2000,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
-  progress = interactive()
+  time_limit = Inf, threads = 1, grace_time = 0.1, balanced = FALSE,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -24,8 +24,9 @@ hierarchical(
   view, up to 1000. Its range: from 0 to 1000000000.}
   \item{epsilon}{The regularisation of the plan among the views, in units of the
   sliced values. Its range: from 1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{projections}{The number of random directions, or of subspaces. Its
   range: from 1 to 1000000000.}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
@@ -39,9 +40,10 @@ hierarchical(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
+  \item{balanced}{Gives every reference an equal share of the views.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -62,6 +64,9 @@ hierarchical(
   \item{groups}{The group of each view: its heaviest reference, or else shared
   with the view that it sends most to.}
   \item{epsilon}{The regularisation that was used, also after a pairwise call.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{
 x <- iris[1:20, 1:2]

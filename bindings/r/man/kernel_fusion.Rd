@@ -1,13 +1,13 @@
 % `make generate` writes this file from the library's tables.
 \name{kernel_fusion}
 \alias{kernel_fusion}
-\title{Clusters the samples of unaligned views, by their plans to a small gw_barycenter of the views' kernels}
-\description{Clusters the samples of unaligned views, by their plans to a small gw_barycenter of the views' kernels.}
+\title{Clusters the samples of unaligned views, by their plans to a small barycenter of the views' kernels}
+\description{Clusters the samples of unaligned views, by their plans to a small barycenter of the views' kernels.}
 \usage{
 kernel_fusion(
-  measures, ..., clusters = 2, neighbors = 10, heat_time = 10,
+  measures, ..., clusters = 2, neighbors = 10, heat_time = 10, balanced = FALSE,
   measure_weights = NULL, tolerance = 1e-5, max_iterations = 1000,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 )
 }
@@ -19,6 +19,7 @@ kernel_fusion(
   has no structure. Its range: at least 1.}
   \item{heat_time}{The t of that view's kernel exp(-t L), for the normalised
   Laplacian L. Its range: from 0 to 1e150.}
+  \item{balanced}{Gives every cluster the same weight.}
   \item{measure_weights}{The weight of each measure, scaled to a total of 1.
   Unset, they are equal.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
@@ -28,9 +29,9 @@ kernel_fusion(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -46,6 +47,9 @@ kernel_fusion(
   \item{loss_history}{The objective after each round, or on each batch before
   its step, if there was any.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -9,7 +9,7 @@ lowrank(
   cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
   spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -35,16 +35,16 @@ lowrank(
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{spread_target}{With a communicator, each rank passes its own part of the
   target, and not all of it.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -63,6 +63,8 @@ lowrank(
   \item{marginal_error}{The L1 error of the plan's row and column sums, relative
   to the mass.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -8,7 +8,7 @@ max_generalized_sliced(
   source, target, cost = NULL, ..., family = "circular", radius = 1, degree = 3,
   power = 2, projections = 100, directions = NULL, seed = NULL,
   orthogonal = FALSE, restarts = 4, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -40,9 +40,9 @@ max_generalized_sliced(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -61,6 +61,8 @@ max_generalized_sliced(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

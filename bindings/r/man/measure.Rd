@@ -19,7 +19,8 @@ factored(left, right = left)
     Where totals differ, as counts do, set the option \code{normalize}. For \code{grid_measure},
     an array.}
   \item{structure}{For Gromov-Wasserstein: a square matrix, a \code{dist}, a sparse \code{Matrix}
-    or an \code{igraph}, whose edges count by their attribute \code{weight} if they have one. For
+    or an \code{igraph}, whose edges count by their attribute \code{weight} if they have one.
+    Parallel edges add up, except in shortest paths. For
     \code{\link{gaussian_distance}}, a covariance, with the mean as a one-row \code{points}.}
   \item{features}{For the fused methods, a matrix or data frame with a row a point.}
   \item{origin, spacing}{One number, or one for each coordinate. Coordinates run from the array's
@@ -34,7 +35,7 @@ factored(left, right = left)
     a \code{dist}, an \code{igraph} or \code{factored()} \tab a structure \cr
     in a method on structures, such as \code{\link{gw}} \tab a structure; a data frame is points \cr
     beside a cost \tab weights; \code{NULL} is uniform \cr
-    a \code{table} \tab the counts of the points that its names spell \cr
+    a \code{table} \tab the sample that it counts, with a total of 1; its names spell the points \cr
     anything else \tab points
   }
   A cost is a matrix, a data frame, a \code{dist} or a sparse \code{Matrix}, with a row for each
@@ -44,8 +45,11 @@ factored(left, right = left)
   converted, and \code{NA} is an error that names its place.
 
   Results keep the names of rows and columns. Where two inputs have the same names in different
-  orders, they are matched by name: weights and features with points, a structure or a cost, and
-  the columns of one measure with those of the first.
+  orders, they are matched by name: weights and features with points, a structure or a cost, the
+  columns of one measure with those of the first, and options such as \code{measure_weights},
+  \code{labels} and \code{support} with the measures. If shared names stand at different places and
+  the other names differ, that is an error. Under \code{great_circle}, columns with names such as
+  \code{lat} and \code{long} are taken by those names.
 }
 \value{An object that the methods take.}
 \examples{

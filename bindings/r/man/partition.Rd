@@ -7,7 +7,7 @@
 partition(
   measures, ..., clusters = 0, representation = "auto", heat_time = 3,
   balanced = FALSE, seed = NULL, restarts = 0, tolerance = 1e-5,
-  max_iterations = 1000, time_limit = Inf, threads = 1, grace_time = Inf,
+  max_iterations = 1000, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -34,9 +34,9 @@ partition(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -48,6 +48,8 @@ partition(
   \item{loss_history}{The objective after each round, or on each batch before
   its step, if there was any.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 table(partition(iris[1:4], clusters = 3)$labels, iris$Species)

@@ -1,10 +1,11 @@
 \name{predict.kantor_result}
 \alias{predict.kantor_result}
 \alias{update.kantor_result}
-\title{Use a fitted model of graphs}
+\title{Use a fitted model}
 \description{
   The result of a method such as \code{\link{gdl}} holds its \code{model} as a raw vector, which
-  every binding and every later release can load. \code{predict} embeds other graphs by it.
+  every binding and every later release can load. \code{predict} applies it to other graphs, points or
+  views.
   \code{update} goes on learning a dictionary from them, and returns a result with the new model.
 }
 \usage{
@@ -13,7 +14,8 @@
 }
 \arguments{
   \item{object}{A result with a \code{model}.}
-  \item{measures}{A list of \link[=measure]{measures}. Named features are matched with the model's.}
+  \item{measures}{A list of \link[=measure]{measures}. Named columns and views are matched with
+    the model's.}
   \item{\dots}{Options, in place of those that the model was saved with.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }

@@ -11,7 +11,7 @@ sinkhorn(
   warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -19,8 +19,9 @@ sinkhorn(
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{epsilon}{The regularisation, in units of the cost. Its range: from
   1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{source_penalty}{Unbalanced transport: if it is finite, this times KL(T
   1, a) stands for the constraint on the rows. Its range: at least 1e-300.}
   \item{target_penalty}{The same for the columns, with KL(T' 1, b). Its range:
@@ -44,7 +45,7 @@ sinkhorn(
   \item{initial_target_potential}{A start for the next solve only, m x 1. NaN
   entries are filled by c-transform.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{spread_target}{With a communicator, each rank passes its own part of the
   target, and not all of it.}
   \item{spread_gradients}{With a communicator, the ranks compute the gradients
@@ -53,9 +54,9 @@ sinkhorn(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -85,6 +86,8 @@ sinkhorn(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

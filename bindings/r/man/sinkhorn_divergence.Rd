@@ -9,7 +9,7 @@ sinkhorn_divergence(
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -18,8 +18,9 @@ sinkhorn_divergence(
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{epsilon}{The regularisation of all three terms. Its range: from 1e-300
   to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{precision}{The type that the n x m kernel is stored in. One of "double",
   "single".}
   \item{penalty}{Unbalanced transport: both source_penalty and target_penalty of
@@ -35,7 +36,7 @@ sinkhorn_divergence(
   1.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{spread_target}{With a communicator, each rank passes its own part of the
   target, and not all of it.}
   \item{spread_gradients}{With a communicator, the ranks compute the gradients
@@ -44,9 +45,9 @@ sinkhorn_divergence(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -67,6 +68,8 @@ sinkhorn_divergence(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

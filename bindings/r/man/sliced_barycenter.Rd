@@ -8,7 +8,7 @@ sliced_barycenter(
   measures, ..., measure_weights = NULL, orthogonal = FALSE, support = NULL,
   support_weights = NULL, support_size = 0, projections = 100,
   directions = NULL, seed = NULL, tolerance = 1e-5, max_iterations = 1000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = Inf,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -38,9 +38,9 @@ sliced_barycenter(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -51,6 +51,8 @@ sliced_barycenter(
   \item{points}{Its points, one a row, unless a cost stood in for them. A
   Gaussian has one, its mean.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

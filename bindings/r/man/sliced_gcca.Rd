@@ -7,7 +7,7 @@
 sliced_gcca(
   measures, ..., components = 2, max_sliced = FALSE, support_size = 0,
   projections = 100, seed = NULL, restarts = 4, tolerance = 0.01,
-  max_iterations = 2000, time_limit = Inf, threads = 1, grace_time = Inf,
+  max_iterations = 2000, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
 }
@@ -32,9 +32,9 @@ sliced_gcca(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -51,6 +51,9 @@ sliced_gcca(
   its step, if there was any.}
   \item{iterations}{The iterations that the solve took.}
   \item{reference_points}{A list: the points of each reference.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
+  \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{
 x <- iris[1:20, 1:2]

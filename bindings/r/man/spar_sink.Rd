@@ -2,7 +2,7 @@
 \name{spar_sink}
 \alias{spar_sink}
 \title{Estimates the value of sinkhorn from a sample of the cost}
-\description{Estimates the value of sinkhorn from a sample of the cost. The estimate is too high on average.}
+\description{Estimates the value of sinkhorn from a sample of the cost. It is solved only if the estimated error is within 2\%.}
 \usage{
 spar_sink(
   source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
@@ -10,7 +10,7 @@ spar_sink(
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = Inf, results = NULL, progress = interactive()
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -18,12 +18,14 @@ spar_sink(
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{samples}{The expected entries of the sample, at least n + m. Unset, 16 n
   ln n for the larger n. Its range: at least 1.}
-  \item{refine}{Solves again on a sample from the first plan, which takes three
-  passes over the whole cost.}
+  \item{refine}{Solves again on a sample from a rough plan of the whole cost,
+  even where the first sample is accurate or the passes over that cost take
+  long.}
   \item{epsilon}{The regularisation, in units of the cost. Its range: from
   1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{source_penalty}{Unbalanced transport: if it is finite, this times KL(T
   1, a) stands for the constraint on the rows. Its range: at least 1e-300.}
   \item{target_penalty}{The same for the columns, with KL(T' 1, b). Its range:
@@ -47,9 +49,9 @@ spar_sink(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -77,6 +79,10 @@ spar_sink(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{estimated_error}{An estimate of how far the value lies from that of
+  sinkhorn, in units of the value. Status 0 needs it within 2\%.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

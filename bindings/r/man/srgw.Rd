@@ -10,7 +10,7 @@ srgw(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = Inf, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -50,9 +50,9 @@ srgw(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -87,6 +87,8 @@ srgw(
   source.structure, if that was given.}
   \item{target_structure_gradient}{The derivative of the value by
   target.structure, if that was given.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- measure(structure = dist(iris[1:20, 1:2]), features = iris[1:20, 3:4])

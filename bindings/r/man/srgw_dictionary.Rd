@@ -9,7 +9,7 @@ srgw_dictionary(
   initial_features = NULL, sparsity = 0, complete = FALSE, threshold = NULL,
   clusters = 0, epochs = NULL, batch_size = 16, learning_rate = 0.1,
   seed = NULL, restarts = 0, tolerance = 1e-5, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 )
 }
@@ -48,9 +48,9 @@ srgw_dictionary(
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -73,6 +73,8 @@ srgw_dictionary(
   \item{loss_history}{The objective after each round, or on each batch before
   its step, if there was any.}
   \item{iterations}{The iterations that the solve took.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
   \item{model}{Its bytes, for \code{\link{predict.kantor_result}}.}
 }
 \examples{

@@ -7,9 +7,9 @@
 stochastic(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
-  max_iterations = 1000, warm_start = FALSE, initial_source_potential = NULL,
+  max_iterations = 10000, warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = Inf, results = NULL,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
 )
 }
@@ -18,8 +18,9 @@ stochastic(
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{epsilon}{The regularisation, in units of the cost. Its range: from
   1e-300 to 1e300.}
-  \item{relative_epsilon}{An unset epsilon is this times the weighted mean of
-  C_ij - min_j C_ij. Its range: from 1e-300 to 1e300.}
+  \item{relative_epsilon}{An unset epsilon is this times the scale of the cost,
+  a trimmed mean of what pairs cost above the cheap ones. Its range: from 1e-300
+  to 1e300.}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
   draws it.}
   \item{metric}{The distance between points, or features, where no cost or
@@ -37,14 +38,14 @@ stochastic(
   \item{initial_target_potential}{A start for the next solve only, m x 1. NaN
   entries are filled by c-transform.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
-  three quarters of the machine's memory. Its range: at least 0.}
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
   the default. Its range: from 0 to 1024.}
-  \item{grace_time}{The seconds that a call may take to finish its result after
-  a cancellation or time_limit. Past them it ends with an error. It is ignored
-  over MPI. Its range: at least 0.}
+  \item{grace_time}{The seconds that a call may take to finish its results after
+  a cancellation or time_limit. Those that are unfinished then are absent. Its
+  range: at least 0.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{
@@ -73,6 +74,8 @@ stochastic(
   An infinite power has none.}
   \item{target_weight_gradient}{The derivative of the value by target.weights.
   An infinite power has none.}
+  \item{threads}{The threads that the call ran on, the caller's included. A
+  small problem takes one.}
 }
 \examples{
 x <- iris[1:20, 1:2]

@@ -167,11 +167,11 @@ pub(super) static METHODS: &[MethodRow] = &[
     },
     MethodRow {
         name: c"spar_sink",
-        help: c"Estimates the value of sinkhorn from a sample of the cost. The estimate is too high on average.",
+        help: c"Estimates the value of sinkhorn from a sample of the cost. It is solved only if the estimated error is within 2%.",
         traits: SOLVE,
         create: create::<SparSink>,
         options: &[option::SPAR_SINK, option::SPAR_SINK_EPSILON, option::SPAR_SINK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, SPREAD_OPTIONS, COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS], LINEAR_RESULTS, GRADIENTS],
+        results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS], LINEAR_RESULTS, GRADIENTS, &[&result::ESTIMATED_ERROR]],
     },
     MethodRow {
         name: c"wasserstein_1d",
@@ -442,7 +442,7 @@ impl MethodRow {
     }
 
     pub fn results(&self) -> impl Iterator<Item = &'static ResultRow> + use<> {
-        self.results.iter().copied().flatten().copied()
+        self.results.iter().copied().flatten().copied().chain([&result::THREADS])
     }
 
     pub fn option(&self, name: &str) -> Result<&'static OptionRow, Failure> {

@@ -7,6 +7,7 @@ use super::{
 use crate::ffi::engine::{create, create_with};
 use crate::ffi::options::{self as option, OptionRow};
 use crate::ffi::results::{self as result, ResultRow};
+use crate::ffi::traits::KANTOR_TRAIT_MODEL;
 use crate::{
     AmortizedMaxSliced, BarycentricMap, Conditional, KernelFusion, SinkhornEnergy, SinkhornLpl1,
     ViewModel,
@@ -23,6 +24,8 @@ static VIEW_RESULTS: &[&ResultRow] = &[
     &result::LOSS_HISTORY,
     &result::ITERATIONS,
 ];
+
+const MODEL: u64 = FIT | TRANSFORM | KANTOR_TRAIT_MODEL;
 
 pub const CONDITIONAL: MethodRow = MethodRow {
     name: c"conditional",
@@ -63,7 +66,7 @@ pub const SINKHORN_LPL1: MethodRow = MethodRow {
 pub const BARYCENTRIC_MAP: MethodRow = MethodRow {
     name: c"barycentric_map",
     help: c"Maps the first of two measures to the means of a plan's rows, and new points as their nearest source. The value is the mean squared move, or 0 between different dimensions.",
-    traits: FIT | TRANSFORM,
+    traits: MODEL,
     create: create::<BarycentricMap>,
     options: &[&[&option::MAPPED_PLAN], GROUND, COMMON_OPTIONS],
     results: &[&[&result::VALUE, &result::MAPPED]],
@@ -72,7 +75,7 @@ pub const BARYCENTRIC_MAP: MethodRow = MethodRow {
 pub const SLICED_CCA: MethodRow = MethodRow {
     name: c"sliced_cca",
     help: c"Linear maps of unaligned views to one white space, of least mean sliced value between the views, at a local optimum.",
-    traits: FIT | TRANSFORM,
+    traits: MODEL,
     create: || create_with(ViewModel::cca()),
     options: &[option::VIEWS, DIRECTIONS, SEARCH_OPTIONS, RUNNING],
     results: &[VIEW_RESULTS],
@@ -81,7 +84,7 @@ pub const SLICED_CCA: MethodRow = MethodRow {
 pub const SLICED_GCCA: MethodRow = MethodRow {
     name: c"sliced_gcca",
     help: c"As sliced_cca, for the mean sliced value from the views to one learned reference.",
-    traits: FIT | TRANSFORM,
+    traits: MODEL,
     create: || create_with(ViewModel::gcca()),
     options: &[option::VIEWS, &[&option::REFERENCE_SIZE], DIRECTIONS, SEARCH_OPTIONS, RUNNING],
     results: &[VIEW_RESULTS, &[&result::REFERENCE_POINTS]],
@@ -90,16 +93,16 @@ pub const SLICED_GCCA: MethodRow = MethodRow {
 pub const HIERARCHICAL: MethodRow = MethodRow {
     name: c"hierarchical",
     help: c"As sliced_cca, for the value of sinkhorn on the sliced values, among the views or from them to learned references. Its plan groups the views.",
-    traits: FIT | TRANSFORM,
+    traits: MODEL,
     create: || create_with(ViewModel::hierarchical(0)),
-    options: &[option::VIEWS, &[&option::REFERENCES, &option::REFERENCE_SIZE], option::VIEW_EPSILON, DIRECTIONS, SEARCH_OPTIONS, RUNNING],
+    options: &[option::VIEWS, &[&option::REFERENCES, &option::REFERENCE_SIZE], option::VIEW_EPSILON, DIRECTIONS, SEARCH_OPTIONS, RUNNING, &[&option::BALANCED_REFERENCES]],
     results: &[VIEW_RESULTS, &[&result::REFERENCE_POINTS, &result::VIEW_PLAN, &result::GROUPS, &result::EPSILON]],
 };
 
 pub const KERNEL_FUSION: MethodRow = MethodRow {
     name: c"kernel_fusion",
-    help: c"Clusters the samples of unaligned views, by their plans to a small gw_barycenter of the views' kernels.",
-    traits: FIT | TRANSFORM,
+    help: c"Clusters the samples of unaligned views, by their plans to a small barycenter of the views' kernels.",
+    traits: MODEL,
     create: create::<KernelFusion>,
     options: &[option::FUSION, &[&option::MEASURE_WEIGHTS], STOPPING_OPTIONS, RUNNING],
     results: &[&[&result::VALUE, &result::SAMPLE_LABELS, &result::FUSED_KERNEL, &result::PLANS, &result::LOSSES, &result::LOSS_HISTORY, &result::ITERATIONS]],

@@ -59,6 +59,11 @@ pub static GRAPHON: &[&OptionRow] = &[
  access: field!(optional Limits::POSITIVE, GraphModel.epsilon),
 },
 &OptionRow {
+ name: c"balanced",
+ help: c"Gives each graphon of a mixture an equal share of the graphs.",
+ access: field!(flag GraphModel.balanced),
+},
+&OptionRow {
  name: c"smoothing",
  help: c"Weighs the squared Laplacian of the graphon against its misfit. Unset, it is chosen by cross-validation, up to 1.",
  access: field!(optional Gromov::SPARSITY, GraphModel.smoothing),

@@ -114,7 +114,7 @@ pub static SPAR_SINK: Rows = &[
     },
     &OptionRow {
         name: c"refine",
-        help: c"Solves again on a sample from the first plan, which takes three passes over the whole cost.",
+        help: c"Solves again on a sample from a rough plan of the whole cost, even where the first sample is accurate or the passes over that cost take long.",
         access: field!(flag SparSink.refine),
     },
 ];

@@ -63,7 +63,7 @@ macro_rules! epsilon_options {
             &OptionRow { name: c"epsilon", help: $help, access: field!(optional Limits::POSITIVE, $($place)*.absolute) },
             &OptionRow {
                 name: c"relative_epsilon",
-                help: c"An unset epsilon is this times the weighted mean of C_ij - min_j C_ij.",
+                help: c"An unset epsilon is this times the scale of the cost, a trimmed mean of what pairs cost above the cheap ones.",
                 access: field!(real Limits::POSITIVE, $($place)*.relative),
             },
         ]

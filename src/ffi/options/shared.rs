@@ -50,7 +50,7 @@ pub static TIME_LIMIT: OptionRow = OptionRow {
 
 pub static GRACE_TIME: OptionRow = OptionRow {
     name: c"grace_time",
-    help: c"The seconds that a call may take to finish its result after a cancellation or time_limit. Past them it ends with an error. It is ignored over MPI.",
+    help: c"The seconds that a call may take to finish its results after a cancellation or time_limit. Those that are unfinished then are absent.",
     access: field!(real Options::TIME_LIMIT, Options.grace_time),
 };
 
@@ -100,6 +100,6 @@ pub static RESTARTS: OptionRow = OptionRow {
 
 pub static MEMORY_LIMIT: OptionRow = OptionRow {
     name: c"memory_limit",
-    help: c"The most bytes for an array of an entry a pair. Unset, three quarters of the machine's memory.",
+    help: c"The most bytes for an array of an entry a pair. Unset, three quarters of the memory that the process may use.",
     access: field!(optional Limits::NON_NEGATIVE, Options.memory_limit),
 };

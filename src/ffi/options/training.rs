@@ -71,6 +71,12 @@ pub static REFERENCES: OptionRow = OptionRow {
     access: field!(int ViewModel::REFERENCES, ViewModel.references),
 };
 
+pub static BALANCED_REFERENCES: OptionRow = OptionRow {
+    name: c"balanced",
+    help: c"Gives every reference an equal share of the views.",
+    access: field!(flag ViewModel.balanced),
+};
+
 pub static VIEW_EPSILON: &[&OptionRow] = epsilon_options!(
     c"The regularisation of the plan among the views, in units of the sliced values.",
     ViewModel.epsilon
@@ -91,5 +97,10 @@ pub static FUSION: &[&OptionRow] = &[
         name: c"heat_time",
         help: c"The t of that view's kernel exp(-t L), for the normalised Laplacian L.",
         access: field!(real GraphBuilder::LENGTH, KernelFusion.heat_time),
+    },
+    &OptionRow {
+        name: c"balanced",
+        help: c"Gives every cluster the same weight.",
+        access: field!(flag KernelFusion.balanced),
     },
 ];

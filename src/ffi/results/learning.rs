@@ -6,7 +6,11 @@ use faer::MatRef;
 
 /// A plan or a structure, which can also be read as triplets, or applied.
 pub fn operator(values: MatRef<'_, f64>) -> Array<'_> {
-    Array::Plan(Plan { stored: Stored::Dense(values), size: values.shape(), pool: None })
+    Array::Plan(Plan {
+        stored: Stored::Dense(values),
+        size: values.shape(),
+        reader: Default::default(),
+    })
 }
 
 pub static MODEL_STRUCTURE: ResultRow = ResultRow {

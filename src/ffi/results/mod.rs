@@ -12,7 +12,7 @@ use super::traits::{
 use crate::graph::Graph;
 use crate::learn::Atoms;
 use crate::plan::Plan;
-use crate::solver::{Gradient, Solution};
+use crate::solver::{Gradient, Lists, Solution};
 use faer::MatRef;
 use std::ffi::CStr;
 
@@ -31,8 +31,10 @@ pub(super) struct Last<'a> {
     pub graphs: &'a [Graph],
     /// They outlast a call that fails.
     pub atoms: Option<Atoms<'a>>,
+    pub views: Option<&'a dyn Lists>,
     pub statuses: Option<MatRef<'a, i8>>,
     pub pairwise_epsilon: Option<f64>,
+    pub threads: Option<usize>,
 }
 
 pub(super) enum Read {
@@ -103,6 +105,13 @@ pub(super) static ITERATIONS: ResultRow = ResultRow {
     help: c"The iterations that the solve took.",
     traits: 0,
     read: Read::Int(|last| Some(last.solution?.iterations() as i64)),
+};
+
+pub(super) static THREADS: ResultRow = ResultRow {
+    name: c"threads",
+    help: c"The threads that the call ran on, the caller's included. A small problem takes one.",
+    traits: 0,
+    read: Read::Int(|last| Some(last.threads? as i64)),
 };
 
 pub(super) static WARM_STARTED: ResultRow = ResultRow {
@@ -209,6 +218,13 @@ pub(super) static STANDARD_ERROR: ResultRow = ResultRow {
     help: c"The Monte Carlo error of a value that is a mean: over two directions or blocks at a finite power, or over drawn pairs.",
     traits: 0,
     read: Read::Real(|last| last.solution?.standard_error()),
+};
+
+pub(super) static ESTIMATED_ERROR: ResultRow = ResultRow {
+    name: c"estimated_error",
+    help: c"An estimate of how far the value lies from that of sinkhorn, in units of the value. Status 0 needs it within 2%.",
+    traits: 0,
+    read: Read::Real(|last| last.solution?.estimated_error()),
 };
 
 pub(super) static MAP: ResultRow = ResultRow {

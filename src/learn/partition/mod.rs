@@ -19,6 +19,11 @@ use sweeps::Sweeper;
 /// The spectral starts add these shares of the mean degree to each degree, in turn.
 const REGULARISERS: [f64; 2] = [1.0, 0.1];
 const USUAL_CLUSTERS: usize = 32;
+/// A bound that is more than this many times the usual count is reached by doublings. The finer labels
+/// of each must raise the evidence by this share of what it gains where the new clusters are as sharp
+/// as the old: it then grows as the logarithm of their number.
+const GENEROUS: f64 = 1.5;
+const DECISIVE: f64 = 0.5;
 
 /// The matrix by which `Partition` judges whether nodes belong together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,6 +124,9 @@ pub struct Space {
     /// The best so far, and those that are being tried.
     labels: [Buffer<usize>; 2],
     histories: [Vec<f64>; 2],
+    /// What fewer clusters gave, while more are tried.
+    coarser: Buffer<usize>,
+    coarser_history: Vec<f64>,
     weights: Buffer<f64>,
     numbers: Buffer<usize>,
 }
@@ -147,9 +155,10 @@ impl Fitting for Partition {
             )));
         }
         space.network.load(&(call.measures.get)(0)?, self.balanced, call.team)?;
-        let (len, room) = (space.network.len(), &mut Room::allocating());
-        let count = match self.clusters {
-            0 => ((len as f64).sqrt().ceil() as usize).min(USUAL_CLUSTERS),
+        let len = space.network.len();
+        let usual = ((len as f64).sqrt().ceil() as usize).min(USUAL_CLUSTERS);
+        let bound = match self.clusters {
+            0 => usual,
             count if count > len && self.balanced => {
                 return Err(Error::Option(text!(
                     "option clusters is {count}, but there are only {len} nodes"
@@ -157,16 +166,27 @@ impl Fitting for Partition {
             }
             count => count.min(len),
         };
-        let [best, tried] = &mut space.labels;
-        room.fit_each([&mut space.start, best, tried], len)?;
-        room.fit(&mut space.weights, count)?;
-        room.fit(&mut space.numbers, count)?;
-        space.subspace.fit(room, len, count)?;
-        space.kmeans.fit(room, len, count, count)?;
-        space.mover.fit(room, count)?;
-        let (iterations, status) = self.search(space, call)?;
-        let value = -space.network.judge(&space.labels[0], &mut space.weights).modularity();
-        space.conclude(!self.balanced)?;
+        let toward = |count: usize| {
+            if self.balanced || bound as f64 <= GENEROUS * count as f64 { bound } else { count }
+        };
+        let mut count = toward(usual);
+        let mut kept = self.search(space, count, call)?;
+        let mut iterations = kept.steps;
+        while count < bound && call.team.poll().is_none() {
+            space.coarser.assign(&space.labels[0])?;
+            std::mem::swap(&mut space.coarser_history, &mut space.histories[0]);
+            count = toward(2 * count);
+            let finer = call.team.salvage(self.search(space, count, call))?;
+            iterations += finer.map_or(0, |finer| finer.steps);
+            if let Some(finer) = finer.filter(|finer| finer.outdoes(&kept)) {
+                kept = finer;
+            } else {
+                std::mem::swap(&mut space.coarser, &mut space.labels[0]);
+                std::mem::swap(&mut space.coarser_history, &mut space.histories[0]);
+                break;
+            }
+        }
+        let (value, status) = (-space.conclude(!self.balanced)?, kept.status);
         Ok(Summary {
             value,
             iterations,
@@ -185,9 +205,52 @@ impl Fitting for Partition {
     }
 }
 
+/// How well the labels of a search explain the graph.
+#[derive(Clone, Copy)]
+struct Found {
+    evidence: f64,
+    clusters: usize,
+    steps: u64,
+    status: Status,
+}
+
+impl Found {
+    fn outdoes(&self, coarser: &Self) -> bool {
+        let [own, other] = [self, coarser].map(|found| (found.clusters.max(2) as f64).ln());
+        let wanted = DECISIVE * (own / other - 1.0).max(0.0);
+        self.evidence > coarser.evidence + wanted * coarser.evidence.abs()
+    }
+}
+
 impl Partition {
-    /// Descends from each start on each matrix, and keeps the likeliest labels.
-    fn search(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<(u64, Status)> {
+    fn search(&self, space: &mut Space, count: usize, call: &Gathering<'_, '_>) -> Result<Found> {
+        let (len, room, [best, tried]) =
+            (space.network.len(), &mut Room::allocating(), &mut space.labels);
+        room.fit_each([&mut space.start, best, tried], len)?;
+        room.fit(&mut space.weights, count)?;
+        room.fit(&mut space.numbers, count)?;
+        space.subspace.fit(room, len, count)?;
+        space.kmeans.fit(room, len, count, count)?;
+        space.mover.fit(room, count)?;
+        let (mut best, mut steps) = (None, 0);
+        call.team.salvage(self.descend(space, call, &mut best, &mut steps))?;
+        let (_, status) = best.ok_or(Error::ABANDONED)?;
+        let (network, labels) = (&space.network, &space.labels[0]);
+        let verdict = network.judge(labels, &mut space.weights);
+        let evidence = network.evidence(verdict, labels, &mut space.weights);
+        let clusters = space.weights.iter().filter(|&&size| size > 0.0).count();
+        Ok(Found { evidence, clusters, steps, status })
+    }
+
+    /// Descends from each start on each matrix, and keeps the likeliest labels. `best` gets their
+    /// likelihood and how their descent ended.
+    fn descend(
+        &self,
+        space: &mut Space,
+        call: &Gathering<'_, '_>,
+        best: &mut Option<(f64, Status)>,
+        steps: &mut u64,
+    ) -> Result<()> {
         let Space {
             network,
             subspace,
@@ -200,7 +263,7 @@ impl Partition {
             weights,
             ..
         } = space;
-        let (mut best, mut steps, team) = ((f64::NEG_INFINITY, Status::Solved), 0, call.team);
+        let team = call.team;
         for round in 0..REGULARISERS.len() * (1 + call.options.restart_count::<Self>()) {
             let regulariser = REGULARISERS[round % REGULARISERS.len()];
             spectral::label(
@@ -220,8 +283,14 @@ impl Partition {
                 history.clear();
                 let (tolerance, limit) =
                     (call.options.tolerance, call.options.iteration_limit::<Self>());
-                let course =
-                    &mut Course { team, tolerance, limit, steps, history, status: Status::Solved };
+                let course = &mut Course {
+                    team,
+                    tolerance,
+                    limit,
+                    steps: *steps,
+                    history,
+                    status: Status::Solved,
+                };
                 let time = (matrix == PartitionMatrix::HeatKernel).then_some(self.heat_time);
                 loop {
                     if time.is_some() || self.balanced {
@@ -238,9 +307,9 @@ impl Partition {
                     }
                 }
                 let own = (network.judge(tried, weights).likelihood(), course.status);
-                steps = course.steps;
-                if own.0 > best.0 {
-                    best = own;
+                *steps = course.steps;
+                if best.is_none_or(|best| own.0 > best.0) {
+                    *best = Some(own);
                     labels.swap(0, 1);
                     histories.swap(0, 1);
                 }
@@ -249,13 +318,14 @@ impl Partition {
                 break;
             }
         }
-        Ok((steps, best.1))
+        Ok(())
     }
 }
 
 impl Space {
     /// Numbers the clusters as they first appear. Nodes without edges may get a spare one, or else the lightest.
-    fn conclude(&mut self, moves_isolated: bool) -> Result<()> {
+    /// Returns their modularity.
+    fn conclude(&mut self, moves_isolated: bool) -> Result<f64> {
         let (labels, network) = (&mut self.labels[0], &self.network);
         self.weights.fill(0.0);
         labels
@@ -264,19 +334,16 @@ impl Space {
             .for_each(|(&label, degree)| self.weights[label] += degree);
         let spare = crate::geometry::least_at(&self.weights);
         self.numbers.fill(usize::MAX);
-        self.weights.fill(0.0);
         let mut used = 0;
-        for ((label, &degree), mass) in
-            labels.iter_mut().zip(&*network.degrees).zip(&*network.masses)
-        {
+        for (label, &degree) in labels.iter_mut().zip(&*network.degrees) {
             let number =
                 &mut self.numbers[if degree == 0.0 && moves_isolated { spare } else { *label }];
             if *number == usize::MAX {
                 (*number, used) = (used, used + 1);
             }
             *label = *number;
-            self.weights[*label] += mass;
         }
-        Room::allocating().fit(&mut self.weights, used)
+        Room::allocating().fit(&mut self.weights, used)?;
+        Ok(network.judge(labels, &mut self.weights).modularity())
     }
 }

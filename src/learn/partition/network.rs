@@ -96,6 +96,18 @@ impl Network {
         Verdict { inside, expected: simd::active().dot(masses, masses) }
     }
 
+    /// The log likelihood of the whole graph, less the cost of naming each node's cluster. `sizes` gets
+    /// each cluster's number of nodes that have edges.
+    pub fn evidence(&self, verdict: Verdict, labels: &[usize], sizes: &mut [f64]) -> f64 {
+        sizes.fill(0.0);
+        let linked = labels.iter().zip(&*self.degrees).filter(|(_, degree)| **degree > 0.0);
+        linked.for_each(|(&label, _)| sizes[label] += 1.0);
+        let nodes = simd::active().total(sizes);
+        let naming =
+            sizes.iter().filter(|&&size| size > 0.0).map(|size| size * (size / nodes).ln());
+        0.5 * self.edges.values.len() as f64 * verdict.likelihood() + naming.sum::<f64>()
+    }
+
     /// Sets the matrix of `multiply` to the edges, each over a function of the degrees of its ends.
     pub fn scale(&mut self, divisor: impl Fn(f64, f64) -> f64) {
         for i in 0..self.len() {
@@ -114,29 +126,25 @@ impl Network {
         out: &mut [f64],
         team: Team<'_>,
         begin: impl Fn(usize, &mut [f64]) + Sync,
-    ) {
+    ) -> Result<()> {
         let (width, pattern) = (x.len() / self.len(), &self.edges.pattern);
-        team.share(
-            std::iter::repeat(()),
-            out.chunks_mut(BLOCK * width).enumerate(),
-            |team, (), (block, out)| {
-                for (i, out) in (block * BLOCK..).zip(out.chunks_mut(width)) {
-                    begin(i, out);
-                    for at in pattern.range(i) {
-                        if let Some(&ahead) = pattern.columns.get(at + LEAD) {
-                            [0, width - 1]
-                                .into_iter()
-                                .for_each(|c| simd::prefetch(x, ahead as usize * width + c));
-                        }
-                        let (row, entry) = (
-                            &x[pattern.columns[at] as usize * width..][..width],
-                            factor * self.scaled[at],
-                        );
-                        out.iter_mut().zip(row).for_each(|(out, x)| *out += entry * x);
+        team.each(out.chunks_mut(BLOCK * width).enumerate(), |(block, out)| {
+            for (i, out) in (block * BLOCK..).zip(out.chunks_mut(width)) {
+                begin(i, out);
+                for at in pattern.range(i) {
+                    if let Some(&ahead) = pattern.columns.get(at + LEAD) {
+                        [0, width - 1]
+                            .into_iter()
+                            .for_each(|c| simd::prefetch(x, ahead as usize * width + c));
                     }
+                    let (row, entry) = (
+                        &x[pattern.columns[at] as usize * width..][..width],
+                        factor * self.scaled[at],
+                    );
+                    out.iter_mut().zip(row).for_each(|(out, x)| *out += entry * x);
                 }
-                team.poll();
-            },
-        );
+            }
+        })?;
+        Ok(())
     }
 }

@@ -31,7 +31,7 @@ pub fn label(
     let (rounds, mut trace) = ((WORK / work).clamp(ROUNDS[0], ROUNDS[1]), f64::NEG_INFINITY);
     for round in 1.. {
         space.orthonormalise()?;
-        network.multiply((1.0, &space.vectors), &mut space.image, team, |_, row| row.fill(0.0));
+        network.multiply((1.0, &space.vectors), &mut space.image, team, |_, row| row.fill(0.0))?;
         space.decompose(false)?;
         let last = std::mem::replace(&mut trace, simd.total(&space.values));
         if trace - last <= SETTLED * trace || round == rounds || team.poll().is_some() {
@@ -50,7 +50,7 @@ pub fn label(
                 row.iter_mut()
                     .zip(&newer[i * width..])
                     .for_each(|(x, y)| *x = -*x - 2.0 * centre / reach * y)
-            });
+            })?;
             std::mem::swap(older, newer);
         }
     }
@@ -63,6 +63,6 @@ pub fn label(
         *weight =
             if linked == 0 { 1.0 / len as f64 } else { f64::from(degree > 0.0) / linked as f64 };
     }
-    kmeans.label((&space.vectors, &space.image[..len]), TRIES, stream, team, labels);
+    kmeans.label((&space.vectors, &space.image[..len]), TRIES, stream, team, labels)?;
     Ok(())
 }

@@ -31,7 +31,7 @@ impl Sweeper {
         network.scale(|own, _| own);
         let mut merit = f64::NEG_INFINITY;
         for step in 0.. {
-            walk(network, labels, time, space, team);
+            walk(network, labels, time, space, team)?;
             let verdict = network.judge(labels, &mut self.masses);
             let rows = space.image.chunks(count).zip(&*labels).zip(&*network.degrees);
             let kept: f64 = rows.map(|((row, &label), degree)| degree * row[label]).sum();
@@ -101,7 +101,7 @@ fn walk(
     time: Option<f64>,
     space: &mut Subspace,
     team: Team<'_>,
-) {
+) -> Result<()> {
     let stay = time.map_or(1.0, |time| (-time).exp());
     let begin = |i: usize, row: &mut [f64]| {
         row.fill(0.0);
@@ -113,8 +113,9 @@ fn walk(
     for term in (1..=terms).rev().take_while(|_| team.poll().is_none()) {
         std::mem::swap(vectors, image);
         match time {
-            Some(time) => network.multiply((time / term as f64, vectors), image, team, begin),
-            None => network.multiply((1.0, vectors), image, team, |_, row| row.fill(0.0)),
+            Some(time) => network.multiply((time / term as f64, vectors), image, team, begin)?,
+            None => network.multiply((1.0, vectors), image, team, |_, row| row.fill(0.0))?,
         }
     }
+    Ok(())
 }

@@ -13,6 +13,7 @@ fn check(method: &Gromov, pair: &Pair, normalize: bool) {
     let mut pair = pair.clone();
     pair.0.iter_mut().for_each(|side| side.weights = scaled(&side.weights, 1.5));
     let solution = pair.solve(&mut solver);
+    let value = solution.regularized_value().unwrap();
     let inputs: [(Field, _); 3] = [
         (
             |side| &mut side.structure,
@@ -43,10 +44,14 @@ fn check(method: &Gromov, pair: &Pair, normalize: bool) {
         assert!(slopes[0].is_some());
         let terms =
             || slopes.iter().zip(&ways).flat_map(|(slopes, way)| slopes.iter().flatten().zip(way));
-        let (got, wanted) =
-            (terms().map(|(x, way)| x * way).sum::<f64>(), (up - down) / (2.0 * STEP));
+        let got: f64 = terms().map(|(x, way)| x * way).sum();
         let scale: f64 = terms().map(|(x, way)| x.abs() * way).sum();
-        assert!((got - wanted).abs() <= 1e-4 * scale, "{method:?}, input {k}: {got} for {wanted}");
+        // A kink within the step leaves only the difference on its other side.
+        let wanted = [0.5 * (up - down), up - value, value - down].map(|rise| rise / STEP);
+        assert!(
+            wanted.iter().any(|slope| (got - slope).abs() <= 1e-4 * scale),
+            "{method:?}, input {k}: {got} for {wanted:?}"
+        );
     }
 }
 

@@ -3,6 +3,7 @@
 mod gradients;
 mod hard;
 mod lowrank;
+mod planted;
 pub mod real_data;
 mod starts;
 mod values;

@@ -32,8 +32,9 @@ pub fn tu_graphs(data: &Path, name: &str, features: &str, count: usize) -> Vec<N
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn fused_on_molecules() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     for (name, features, wanted) in
         [("MUTAG", "node_labels", 0.18299), ("BZR", "node_attributes", 0.67258)]
     {
@@ -49,8 +50,24 @@ fn fused_on_molecules() {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
+fn a_subgraph_of_the_emails_is_placed_better_than_by_gw() {
+    let arcs = numbers(&data_folder().join("partition/eu_email_edges.csv"));
+    let mut whole = Network::of(300, |_| 0.0);
+    for arc in arcs.chunks(2).filter(|arc| arc[0].max(arc[1]) < 300.0) {
+        whole.structure[(300.0 * arc[0] + arc[1]) as usize] = 1.0;
+    }
+    let pair =
+        Pair([Network::of(150, |(i, k)| whole.at(i, k)), whole.shuffled(&mut Random::new(0))]);
+    let [balanced, relaxed] =
+        [Gromov::new(), Gromov::new().semi_relaxed()].map(|method| pair.solved(method).0);
+    assert!(relaxed < 0.04 && relaxed < balanced, "{relaxed}, {balanced}");
+}
+
+#[test]
+#[ignore = "needs KANTOR_DATA"]
 fn bunny_to_spot() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let pair =
         Pair([("bunny_vertices.csv.gz", 35), ("spot_vertices.csv", 2)].map(|(file, step)| {
             let all = numbers(&data.join("meshes").join(file));
@@ -75,9 +92,10 @@ fn bunny_to_spot() {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn the_two_views_of_snare_seq_align() {
     const N: usize = 1047;
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let map_rows = |values: &[f64], change: fn(&[f64]) -> Vec<f64>| -> Vec<f64> {
         values.chunks(values.len() / N).flat_map(change).collect()
     };
@@ -100,8 +118,14 @@ fn the_two_views_of_snare_seq_align() {
     });
     let [source, target] =
         graphs.each_ref().map(|graph| Measure::new().structure(graph.structure()));
-    let method = Gromov::new().algorithm(GromovAlgorithm::Entropic).epsilon(1e-3);
-    let mut solver = solver(method, Options::new().threads(2));
+    let method = Gromov::new().algorithm(GromovAlgorithm::Entropic);
+    let mut solver = solver(method.clone(), Options::new().threads(2));
+    let solution = solver.solve(&source, &target, None).unwrap();
+    let types = numbers(&data.join("scot/snare_labels.txt"));
+    let kept =
+        solution.matching().unwrap().iter().zip(&types).filter(|&(&j, &own)| types[j] == own);
+    assert!(solution.status() == Status::Solved && kept.count() > 9 * N / 10);
+    solver.set_method(method.epsilon(1e-3)).unwrap();
     let solution = solver.solve(&source, &target, None).unwrap();
     assert_eq!(solution.status(), Status::Solved);
     let (rna, d) = (&views[1], views[1].len() / N);

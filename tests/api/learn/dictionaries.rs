@@ -90,12 +90,14 @@ fn given(method: GraphModel, atoms: &[Network], graphs: &[Network]) -> Solver<Gr
 
 #[test]
 fn a_mixture_of_the_atoms_is_unmixed() {
-    let mut random = Random::new(0);
-    let atoms = [(); 3].map(|()| Network::random(8, false, &mut random));
-    let mut solver = given(GraphModel::gdl().atoms(3), &atoms, &atoms);
-    let graph = mixture(&solver, &[0.2, 0.5, 0.3], &[1.0]).shuffled(&mut random);
-    let solution = solver.transform(&[graph.measure()]).unwrap();
-    assert_all_close(&by_rows(solution.embeddings().unwrap()), &[0.2, 0.5, 0.3], 1e-6);
+    for_seeds(1, |seed| {
+        let mut random = Random::new(seed);
+        let atoms = [(); 3].map(|()| Network::random(8, false, &mut random));
+        let mut solver = given(GraphModel::gdl().atoms(3), &atoms, &atoms);
+        let graph = mixture(&solver, &[0.2, 0.5, 0.3], &[1.0]).shuffled(&mut random);
+        let solution = solver.transform(&[graph.measure()]).unwrap();
+        assert_all_close(&by_rows(solution.embeddings().unwrap()), &[0.2, 0.5, 0.3], 1e-6);
+    });
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn block_models(
 
 #[test]
 fn block_models_give_their_three_atoms() {
-    for seed in 0..3 {
+    for_most_seeds(3, |seed| {
         let graphs = block_models(45, |k| 1 + k % 3, &mut Random::new(seed));
         let solver = fitted(
             GraphModel::gdl().atoms(3).alpha(1.0).sparsity(0.01).clusters(3),
@@ -156,17 +158,13 @@ fn block_models_give_their_three_atoms() {
             assert!(nearest < 0.035, "seed {seed}, {blocks} blocks: {nearest}");
         }
         assert_same_groups(solver.solution().unwrap().labels().unwrap(), |k| k % 3);
-    }
+    });
 }
 
 #[test]
 fn every_dictionary_lowers_its_loss_and_clusters_block_models() {
-    let graphs = block_models(20, |k| 1 + 2 * (k % 2), &mut Random::new(0));
-    for method in [
-        GraphModel::gdl().atoms(2),
-        GraphModel::srgw_dictionary(),
-        GraphModel::factorization().atoms(2),
-    ] {
+    let check = |method: GraphModel, seed| {
+        let graphs = block_models(20, |k| 1 + 2 * (k % 2), &mut Random::new(seed));
         let method = method.alpha(1.0).clusters(2);
         let [before, after] =
             [0.0, 30.0].map(|epochs| fitted(method.clone().epochs(epochs), sized(6), &graphs));
@@ -175,24 +173,34 @@ fn every_dictionary_lowers_its_loss_and_clusters_block_models() {
             "{method:?}"
         );
         assert_same_groups(after.solution().unwrap().labels().unwrap(), |k| k % 2);
-    }
+    };
+    for_seeds(1, |seed| check(GraphModel::gdl().atoms(2), seed));
+    for_seeds(1, |seed| check(GraphModel::factorization().atoms(2), seed));
+    // Its plans are local optima, from which a third of such draws gain nothing.
+    check(GraphModel::srgw_dictionary(), 0);
 }
 
 #[test]
 fn the_mahalanobis_distance_bounds_gromov_wasserstein() {
-    let (solver, mut random) =
-        (fitted(GraphModel::gdl().epochs(20.0), sized(6), &generic(12, false, 0)), Random::new(0));
-    let metric = solver.atoms().unwrap().mahalanobis().unwrap();
-    for _ in 0..30 {
-        let [w, v] = [(); 2].map(|()| random.weights(4));
-        let bound: f64 = (0..16)
-            .map(|at| (w[at / 4] - v[at / 4]) * metric[(at / 4, at % 4)] * (w[at % 4] - v[at % 4]))
-            .sum();
-        let pair = Pair([&w, &v].map(|shares| mixture(&solver, shares, &[1.0])));
-        let identity = Network::of(6, |(j, l)| f64::from(j == l) / 6.0).structure;
-        assert_close(objective(&pair.0[0], &pair.0[1], &identity, 0.5), bound, 1e-9);
-        assert!(pair.solved(Gromov::new().fused(0.5)).0 <= bound * (1.0 + 1e-9));
-    }
+    for_seeds(1, |seed| {
+        let (solver, mut random) = (
+            fitted(GraphModel::gdl().epochs(20.0), sized(6), &generic(12, false, seed)),
+            Random::new(seed),
+        );
+        let metric = solver.atoms().unwrap().mahalanobis().unwrap();
+        for _ in 0..30 {
+            let [w, v] = [(); 2].map(|()| random.weights(4));
+            let bound: f64 = (0..16)
+                .map(|at| {
+                    (w[at / 4] - v[at / 4]) * metric[(at / 4, at % 4)] * (w[at % 4] - v[at % 4])
+                })
+                .sum();
+            let pair = Pair([&w, &v].map(|shares| mixture(&solver, shares, &[1.0])));
+            let identity = Network::of(6, |(j, l)| f64::from(j == l) / 6.0).structure;
+            assert_close(objective(&pair.0[0], &pair.0[1], &identity, 0.5), bound, 1e-9);
+            assert!(pair.solved(Gromov::new().fused(0.5)).0 <= bound * (1.0 + 1e-9));
+        }
+    });
 }
 
 #[test]
@@ -210,22 +218,24 @@ fn atoms_of_weights_follow_blocks_of_changing_sizes() {
 
 #[test]
 fn the_loss_of_a_stream_rises_at_a_new_class_and_recovers() {
-    let mut random = Random::new(0);
-    let mut solver = fitted(
-        GraphModel::gdl().atoms(2).alpha(1.0),
-        sized(6),
-        &block_models(16, |_| 1, &mut random),
-    );
-    let mut stream = |blocks: usize| {
-        solver.update(&measures(&block_models(4, |_| blocks, &mut random))).unwrap().value()
-    };
-    let (before, changed) = (stream(1), stream(3));
-    let recovered = (0..80).map(|_| stream(3)).last().unwrap();
-    // Edges that are drawn with the chances 0.9 and 0.1 leave a loss of about 0.1.
-    assert!(
-        before < 0.13 && changed > 0.25 && recovered < 0.13,
-        "{before}, {changed}, {recovered}"
-    );
+    for_most_seeds(1, |seed| {
+        let mut random = Random::new(seed);
+        let mut solver = fitted(
+            GraphModel::gdl().atoms(2).alpha(1.0),
+            sized(6),
+            &block_models(16, |_| 1, &mut random),
+        );
+        let mut stream = |blocks: usize| {
+            solver.update(&measures(&block_models(4, |_| blocks, &mut random))).unwrap().value()
+        };
+        let (before, changed) = (stream(1), stream(3));
+        let recovered = (0..80).map(|_| stream(3)).last().unwrap();
+        // Edges that are drawn with the chances 0.9 and 0.1 leave a loss of about 0.1.
+        assert!(
+            before < 0.13 && changed > 0.25 && recovered < 0.13,
+            "{before}, {changed}, {recovered}"
+        );
+    });
 }
 
 /// Hides the edges and features of some nodes.
@@ -250,27 +260,32 @@ fn hidden(graph: &Network, is_hidden: impl Fn(usize) -> bool) -> Network {
 
 #[test]
 fn unknown_entries_come_from_the_atom() {
-    let graph = Network {
-        features: vec![0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0],
-        ..Network::random(4, false, &mut Random::new(0))
-    };
-    let mut solver = given(
-        GraphModel::srgw_dictionary().complete(true),
-        std::slice::from_ref(&graph),
-        std::slice::from_ref(&graph),
-    );
-    let mut partial = graph.clone();
-    (partial.structure[1], partial.structure[4], partial.features[7]) =
-        (f64::NAN, f64::NAN, f64::NAN);
-    let solution = solver.transform(&[partial.measure()]).unwrap();
-    assert_all_close(&by_rows(solution.completed(0).unwrap()), &graph.structure, 1e-6);
-    assert_all_close(&by_rows(solution.completed_features(0).unwrap()), &graph.features, 1e-6);
-    assert!(solver.transform(&[hidden(&graph, |_| true).measure()]).unwrap().value().is_finite());
+    for_seeds(1, |seed| {
+        let graph = Network {
+            features: vec![0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0],
+            ..Network::random(4, false, &mut Random::new(seed))
+        };
+        let mut solver = given(
+            GraphModel::srgw_dictionary().complete(true),
+            std::slice::from_ref(&graph),
+            std::slice::from_ref(&graph),
+        );
+        let mut partial = graph.clone();
+        (partial.structure[1], partial.structure[4], partial.features[7]) =
+            (f64::NAN, f64::NAN, f64::NAN);
+        let solution = solver.transform(&[partial.measure()]).unwrap();
+        assert_all_close(&by_rows(solution.completed(0).unwrap()), &graph.structure, 1e-6);
+        assert_all_close(&by_rows(solution.completed_features(0).unwrap()), &graph.features, 1e-6);
+        assert!(
+            solver.transform(&[hidden(&graph, |_| true).measure()]).unwrap().value().is_finite()
+        );
+    });
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn completion_of_actors_beats_the_majority() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     let (all, mut random) =
         (tu_graphs(&data, "IMDB-BINARY", "graph_indicator", 1000), Random::new(0));
     let (tested, known): (Vec<_>, Vec<_>) = all

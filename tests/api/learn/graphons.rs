@@ -22,52 +22,76 @@ fn error(steps: &Network, graphon: Graphon) -> f64 {
 
 #[test]
 fn graphons_are_found_from_unaligned_graphs() {
-    for graphon in GRAPHONS {
-        let mut random = Random::new(0);
-        let graphs = [(); 10].map(|()| from_graphon(graphon, 200, &mut random));
-        let steps = atom(&fitted(GraphModel::graphon(), Options::new().threads(2), &graphs), 0);
-        assert!(steps.len() == 26 && error(&steps, graphon) <= 0.03, "{}", error(&steps, graphon));
-    }
+    for_seeds(1, |seed| {
+        for graphon in GRAPHONS {
+            let mut random = Random::new(seed);
+            let graphs = [(); 10].map(|()| from_graphon(graphon, 200, &mut random));
+            let steps = atom(&fitted(GraphModel::graphon(), Options::new().threads(2), &graphs), 0);
+            assert!(
+                steps.len() == 26 && error(&steps, graphon) <= 0.03,
+                "{}",
+                error(&steps, graphon)
+            );
+        }
+    });
 }
 
 #[test]
 fn a_mixture_separates_two_graphons() {
-    let mut random = Random::new(0);
-    let graphs: Vec<_> =
-        (0..16).map(|k| from_graphon(GRAPHONS[k % 2], 60 + k, &mut random)).collect();
-    let solver = fitted(GraphModel::graphon().clusters(2), Options::new(), &graphs);
-    let labels = solver.solution().unwrap().labels().unwrap();
-    assert_same_groups(labels, |k| k % 2);
-    assert!((0..2).all(|k| error(&atom(&solver, labels[k]), GRAPHONS[k]) < 0.07));
+    for_seeds(1, |seed| {
+        let mut random = Random::new(seed);
+        let graphs: Vec<_> =
+            (0..16).map(|k| from_graphon(GRAPHONS[k % 2], 60 + k, &mut random)).collect();
+        let solver = fitted(GraphModel::graphon().clusters(2), Options::new(), &graphs);
+        let labels = solver.solution().unwrap().labels().unwrap();
+        assert_same_groups(labels, |k| k % 2);
+        assert!((0..2).all(|k| error(&atom(&solver, labels[k]), GRAPHONS[k]) < 0.07));
+    });
+}
+
+#[test]
+fn the_shares_of_a_mixture_are_free() {
+    for_seeds(2, |seed| {
+        let (mut random, kinds) = (Random::new(seed), [GRAPHONS[0], |_, _| 0.6]);
+        let graphs: Vec<_> =
+            (0..20).map(|k| from_graphon(kinds[k / 18], 60, &mut random)).collect();
+        let solver = fitted(GraphModel::graphon().clusters(2), Options::new(), &graphs);
+        let labels = solver.solution().unwrap().labels().unwrap();
+        assert_same_groups(labels, |k| k / 18);
+        let rare = atom(&solver, labels[19]).structure;
+        assert_close(dot(&rare, &uniform(rare.len())), 0.6, 0.05);
+    });
 }
 
 #[test]
 fn smoothing_solves_its_normal_equations_and_loops_do_not_count() {
-    let graphs = [from_graphon(GRAPHONS[0], 40, &mut Random::new(0)).mapped(|x| 0.5 + x)];
-    let [rough, smooth] = [0.0, 0.7].map(|smoothing| {
-        atom(&fitted(GraphModel::graphon().smoothing(smoothing), sized(5), &graphs), 0)
+    for_seeds(1, |seed| {
+        let graphs = [from_graphon(GRAPHONS[0], 40, &mut Random::new(seed)).mapped(|x| 0.5 + x)];
+        let [rough, smooth] = [0.0, 0.7].map(|smoothing| {
+            atom(&fitted(GraphModel::graphon().smoothing(smoothing), sized(5), &graphs), 0)
+        });
+        let laplacian = |w: &Network| {
+            Network::of(5, |(j, l)| {
+                4.0 * w.at(j, l)
+                    - w.at(j.saturating_sub(1), l)
+                    - w.at((j + 1).min(4), l)
+                    - w.at(j, l.saturating_sub(1))
+                    - w.at(j, (l + 1).min(4))
+            })
+        };
+        let bent = laplacian(&laplacian(&smooth));
+        assert_all_close(
+            &Network::of(5, |(j, l)| smooth.at(j, l) + 0.7 * bent.at(j, l)).structure,
+            &rough.structure,
+            1e-12,
+        );
+        let clique = [Network::of(12, |(i, k)| f64::from(i != k))];
+        assert_all_close(
+            &atom(&fitted(GraphModel::graphon(), sized(3), &clique), 0).structure,
+            &[1.0; 9],
+            1e-9,
+        );
     });
-    let laplacian = |w: &Network| {
-        Network::of(5, |(j, l)| {
-            4.0 * w.at(j, l)
-                - w.at(j.saturating_sub(1), l)
-                - w.at((j + 1).min(4), l)
-                - w.at(j, l.saturating_sub(1))
-                - w.at(j, (l + 1).min(4))
-        })
-    };
-    let bent = laplacian(&laplacian(&smooth));
-    assert_all_close(
-        &Network::of(5, |(j, l)| smooth.at(j, l) + 0.7 * bent.at(j, l)).structure,
-        &rough.structure,
-        1e-12,
-    );
-    let clique = [Network::of(12, |(i, k)| f64::from(i != k))];
-    assert_all_close(
-        &atom(&fitted(GraphModel::graphon(), sized(3), &clique), 0).structure,
-        &[1.0; 9],
-        1e-9,
-    );
 }
 
 fn sample(graphon: Measure<'_>, nodes: usize, seed: u64) -> Result<Network, kantor::Error> {

@@ -125,24 +125,26 @@ fn threads_reuse_and_sparse_input_change_no_bit() {
 
 #[test]
 fn the_units_of_the_graphs_do_not_matter() {
-    let graphs = generic(8, false, 2);
-    for (method, factor) in kinds()
-        .into_iter()
-        .flat_map(|method| [-60, 60].map(|power| (method.clone(), 2f64.powi(power))))
-    {
-        let large: Vec<_> = graphs
-            .iter()
-            .map(|graph| Network {
-                features: scaled(&graph.features, factor),
-                ..graph.mapped(|x| factor * x)
-            })
-            .collect();
-        let method = method.sparsity(0.0);
-        let [plain, other] = [&graphs, &large].map(|graphs| {
-            fitted(method.clone(), Options::new(), graphs).solution().unwrap().value()
-        });
-        assert_close(other / (factor * factor), plain, 1e-4);
-    }
+    for_seeds(1, |seed| {
+        let graphs = generic(8, false, seed);
+        for (method, factor) in kinds()
+            .into_iter()
+            .flat_map(|method| [-60, 60].map(|power| (method.clone(), 2f64.powi(power))))
+        {
+            let large: Vec<_> = graphs
+                .iter()
+                .map(|graph| Network {
+                    features: scaled(&graph.features, factor),
+                    ..graph.mapped(|x| factor * x)
+                })
+                .collect();
+            let method = method.sparsity(0.0);
+            let [plain, other] = [&graphs, &large].map(|graphs| {
+                fitted(method.clone(), Options::new(), graphs).solution().unwrap().value()
+            });
+            assert_close(other / (factor * factor), plain, 1e-4);
+        }
+    });
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn planted(seed: u64) -> Network {
 
 #[test]
 fn three_planted_blocks_are_found_among_six() {
-    for seed in 0..10 {
+    for_seeds(10, |seed| {
         let graph = planted(seed);
         for matrix in
             [PartitionMatrix::Auto, PartitionMatrix::Adjacency, PartitionMatrix::HeatKernel]
@@ -37,29 +37,32 @@ fn three_planted_blocks_are_found_among_six() {
                 );
             }
         }
-    }
+    });
 }
 
 #[test]
 fn the_value_is_the_semi_relaxed_sum_less_a_constant() {
-    let graph = drawn(30, &mut Random::new(0), |_, _| 0.3);
-    let mut solver = solver(Partition::new().clusters(3), Options::new());
-    let solution = solver.fit(&[adjacency(&graph)]).unwrap();
-    let (labels, total) = (solution.labels().unwrap(), graph.structure.iter().sum::<f64>());
-    let shares: Vec<f64> =
-        graph.structure.chunks(30).map(|row| row.iter().sum::<f64>() / total).collect();
-    let divided = Network::of(30, |(i, k)| graph.at(i, k) / (2.0 * total * shares[i] * shares[k]));
-    let plan: Vec<f64> =
-        (0..90).map(|at| f64::from(labels[at / 3] == at % 3) * shares[at / 3]).collect();
-    let [sum, constant] = [1.0, 0.0].map(|entry| {
-        objective(&divided, &Network::of(3, |(j, l)| entry * f64::from(j == l)), &plan, 1.0)
+    for_seeds(1, |seed| {
+        let graph = drawn(30, &mut Random::new(seed), |_, _| 0.3);
+        let mut solver = solver(Partition::new().clusters(3), Options::new());
+        let solution = solver.fit(&[adjacency(&graph)]).unwrap();
+        let (labels, total) = (solution.labels().unwrap(), graph.structure.iter().sum::<f64>());
+        let shares: Vec<f64> =
+            graph.structure.chunks(30).map(|row| row.iter().sum::<f64>() / total).collect();
+        let divided =
+            Network::of(30, |(i, k)| graph.at(i, k) / (2.0 * total * shares[i] * shares[k]));
+        let plan: Vec<f64> =
+            (0..90).map(|at| f64::from(labels[at / 3] == at % 3) * shares[at / 3]).collect();
+        let [sum, constant] = [1.0, 0.0].map(|entry| {
+            objective(&divided, &Network::of(3, |(j, l)| entry * f64::from(j == l)), &plan, 1.0)
+        });
+        assert_close(solution.value(), sum - constant, 1e-12);
+        assert_all_close(
+            solution.target_weights().unwrap(),
+            &Dense::new(&shares, &[0.0; 3], &plan).sums(&plan).1,
+            1e-14,
+        );
     });
-    assert_close(solution.value(), sum - constant, 1e-12);
-    assert_all_close(
-        solution.target_weights().unwrap(),
-        &Dense::new(&shares, &[0.0; 3], &plan).sums(&plan).1,
-        1e-14,
-    );
 }
 
 #[test]
@@ -78,12 +81,18 @@ fn form_direction_loops_scale_and_threads_change_nothing() {
 
 #[test]
 fn balanced_clusters_are_of_one_size() {
-    let graph =
-        drawn(90, &mut Random::new(0), |i, k| if (i < 70) == (k < 70) { 0.4 } else { 0.02 });
-    let [free, balanced] = [false, true].map(|balanced| {
-        labels(Partition::new().clusters(2).balanced(balanced), Options::new(), adjacency(&graph))
+    for_seeds(1, |seed| {
+        let graph =
+            drawn(90, &mut Random::new(seed), |i, k| if (i < 70) == (k < 70) { 0.4 } else { 0.02 });
+        let [free, balanced] = [false, true].map(|balanced| {
+            labels(
+                Partition::new().clusters(2).balanced(balanced),
+                Options::new(),
+                adjacency(&graph),
+            )
+        });
+        assert_eq!([free, balanced].map(|labels| labels.iter().sum::<usize>()), [20, 45]);
     });
-    assert_eq!([free, balanced].map(|labels| labels.iter().sum::<usize>()), [20, 45]);
 }
 
 #[test]
@@ -111,10 +120,10 @@ fn bare_graphs_are_partitioned_and_bad_ones_refused() {
 
 /// Adjusted mutual information, over the greater entropy (Vinh, Epps and Bailey).
 fn adjusted_information(first: &[usize], second: &[usize]) -> f64 {
-    let (n, mut table) = (first.len(), [[0; 64]; 64]);
+    let (n, mut table) = (first.len(), [[0; 100]; 100]);
     first.iter().zip(second).for_each(|(&p, &q)| table[p][q] += 1);
     let sizes = [first, second].map(|labels| {
-        (0..64).map(|c| labels.iter().filter(|&&label| label == c).count()).collect::<Vec<_>>()
+        (0..100).map(|c| labels.iter().filter(|&&label| label == c).count()).collect::<Vec<_>>()
     });
     let term = |both: usize, a: usize, b: usize| {
         if both == 0 {
@@ -142,8 +151,9 @@ fn adjusted_information(first: &[usize], second: &[usize]) -> f64 {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn real_networks_beat_the_reference_partitions() {
-    let Some(data) = data_folder() else { return };
+    let data = data_folder();
     // The better of srGW from its best start, and Louvain.
     for (name, clusters, wanted) in [
         ("eu_email", 42, 0.481),
@@ -165,5 +175,10 @@ fn real_networks_beat_the_reference_partitions() {
         let score =
             adjusted_information(&truth, &places.iter().map(|&i| found[i]).collect::<Vec<_>>());
         assert!((wanted..0.95).contains(&score), "{name}: {score}");
+        let [generous, unset] = [Partition::new().clusters(100), Partition::new()].map(|method| {
+            let found = labels(method, Options::new(), adjacency(&graph));
+            adjusted_information(&truth, &places.iter().map(|&i| found[i]).collect::<Vec<_>>())
+        });
+        assert!(generous >= unset - 0.01, "{name}: {generous} against {unset}");
     }
 }

@@ -3,30 +3,32 @@ use super::*;
 
 #[test]
 fn a_loaded_model_transforms_and_learns_bit_for_bit() {
-    let (graphs, later) = (generic(9, false, 0), generic(7, true, 1));
-    let bare = [
-        GraphModel::gdl(),
-        GraphModel::gdl(),
-        GraphModel::srgw_dictionary(),
-        GraphModel::factorization(),
-    ];
-    for (k, method) in kinds().into_iter().enumerate() {
-        let mut saved = fitted(method.clone(), Options::new().tolerance(1e-3), &graphs);
-        let mut loaded =
-            solver(bare.get(k).cloned().unwrap_or(method), Options::new().seed(5).threads(2));
-        loaded.load(&saved.save().unwrap()).unwrap();
-        for _ in 0..3 {
-            let [first, second] = [&mut saved, &mut loaded].map(|solver| {
-                let embedded = outcome(solver.transform(&measures(&later)).unwrap());
-                (
-                    embedded,
-                    solver.update(&measures(&later)).map(outcome).ok(),
-                    solver.save().unwrap(),
-                )
-            });
-            assert!(first == second && first.1.is_some() == (k < 4));
+    for_seeds(1, |seed| {
+        let (graphs, later) = (generic(9, false, seed), generic(7, true, 1));
+        let bare = [
+            GraphModel::gdl(),
+            GraphModel::gdl(),
+            GraphModel::srgw_dictionary(),
+            GraphModel::factorization(),
+        ];
+        for (k, method) in kinds().into_iter().enumerate() {
+            let mut saved = fitted(method.clone(), Options::new().tolerance(1e-3), &graphs);
+            let mut loaded =
+                solver(bare.get(k).cloned().unwrap_or(method), Options::new().seed(5).threads(2));
+            loaded.load(&saved.save().unwrap()).unwrap();
+            for _ in 0..3 {
+                let [first, second] = [&mut saved, &mut loaded].map(|solver| {
+                    let embedded = outcome(solver.transform(&measures(&later)).unwrap());
+                    (
+                        embedded,
+                        solver.update(&measures(&later)).map(outcome).ok(),
+                        solver.save().unwrap(),
+                    )
+                });
+                assert!(first == second && first.1.is_some() == (k < 4));
+            }
         }
-    }
+    });
 }
 
 #[test]
@@ -40,7 +42,7 @@ fn damaged_bytes_are_refused_and_the_model_is_kept() {
         assert_refused(solver.load(&changed(at, bytes[at] ^ 1 << (at % 8))), "cannot be loaded");
     }
     assert_refused(solver.load(&changed(300, !bytes[300])), "checksum");
-    assert_refused(solver.load(&changed(8, 2)), "format 2, from a later release");
+    assert_refused(solver.load(&changed(8, 3)), "format 3, from a later release");
     assert_refused(solver.load(b"a,b\n1,2\n"), "do not begin as a saved model");
     let other = fitted(GraphModel::barycenter(), sized(2), &generic(3, false, 0)).save().unwrap();
     assert_refused(solver.load(&other), "of the method \"gw_barycenter\"");
@@ -71,33 +73,37 @@ fn forged_words_under_a_right_checksum_never_panic() {
 
 #[test]
 fn files_of_format_1_load_whole() {
-    use GraphModel as M;
-    // The second entry of each first atom, as it was saved.
-    let files = [
-        ("gw_barycenter", M::barycenter(), 0.7663584865371307),
-        ("fgw_barycenter", M::fused_barycenter(), 0.648870464338356),
-        ("compression", M::compression(), 0.6052577603343618),
-        ("graph_kmeans", M::kmeans(), 0.6764757326080086),
-        ("graphon", M::graphon(), 0.5604177236737755),
-        ("gdl", M::gdl(), 0.6291616296661988),
-        ("srgw_dictionary", M::srgw_dictionary(), 0.8372335397154183),
-        ("gw_factorization", M::factorization(), 0.9178674071056062),
-    ];
-    for (name, method, entry) in files {
-        let bytes =
-            std::fs::read(format!("{}/tests/fixtures/{name}.format1", env!("CARGO_MANIFEST_DIR")))
-                .unwrap();
-        let mut solver = solver(method, Options::new());
-        solver.load(&bytes).unwrap();
-        assert_eq!(
-            (atom(&solver, 0).structure[1], solver.save().unwrap()),
-            (entry, bytes),
-            "{name}"
-        );
-        // The models were fitted to graphs of this kind.
-        assert!(
-            solver.transform(&measures(&generic(4, false, 0))).unwrap().value() < 0.2,
-            "{name}"
-        );
-    }
+    for_seeds(1, |seed| {
+        use GraphModel as M;
+        // The second entry of each first atom, as it was saved.
+        let files = [
+            ("gw_barycenter", M::barycenter(), 0.7663584865371307),
+            ("fgw_barycenter", M::fused_barycenter(), 0.648870464338356),
+            ("compression", M::compression(), 0.6052577603343618),
+            ("graph_kmeans", M::kmeans(), 0.6764757326080086),
+            ("graphon", M::graphon(), 0.5604177236737755),
+            ("gdl", M::gdl(), 0.6291616296661988),
+            ("srgw_dictionary", M::srgw_dictionary(), 0.8372335397154183),
+            ("gw_factorization", M::factorization(), 0.9178674071056062),
+        ];
+        for (name, method, entry) in files {
+            let bytes = std::fs::read(format!(
+                "{}/tests/fixtures/{name}.format1",
+                env!("CARGO_MANIFEST_DIR")
+            ))
+            .unwrap();
+            let mut solver = solver(method, Options::new());
+            solver.load(&bytes).unwrap();
+            assert_eq!(
+                (atom(&solver, 0).structure[1], solver.save().unwrap()),
+                (entry, bytes),
+                "{name}"
+            );
+            // The models were fitted to graphs of this kind.
+            assert!(
+                solver.transform(&measures(&generic(4, false, seed))).unwrap().value() < 0.2,
+                "{name}"
+            );
+        }
+    });
 }

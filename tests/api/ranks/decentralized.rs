@@ -276,8 +276,9 @@ fn bad_agents_and_protocols_are_named_and_stops_are_honest() {
 }
 
 #[test]
+#[ignore = "needs KANTOR_DATA"]
 fn usps_and_mnist_are_within_a_percent_of_sinkhorn() {
-    let Some(data) = crate::real_data::data_folder() else { return };
+    let data = crate::real_data::data_folder();
     let [x, y] = ["usps", "mnist"].map(|name| {
         crate::real_data::numbers(&data.join(format!("usps_mnist/{name}_X.csv.gz")))[..256 * 600]
             .to_vec()

@@ -129,7 +129,7 @@ fn a_cost_that_fails_at_any_call_fails_on_all_ranks() {
 #[test]
 fn a_lack_of_memory_on_one_rank_reaches_all() {
     let found = on_ranks(2, |rank| {
-        let shape = |n| Measure::new().points(Matrix::shape(n, 100_000_000));
+        let shape = |n| Measure::new().points(Matrix::shape(n, 100_000));
         let source = shape([1, 100_000_000][rank.rank]);
         rank.solver(Sinkhorn::new(), Options::new()).reserve(&source, &shape(1), None).unwrap_err()
     });

@@ -1,0 +1,90 @@
+//! A start that matches the nodes by their sorted rows, as in the third lower bound of Mémoli.
+//!
+//! Each entry is first weighed by the eccentricity of its other end. In a graph, a row is then the
+//! degrees of a node's neighbours, and not its own degree alone.
+
+use super::descent::{Descent, Task};
+use super::problem::Quadratic;
+use crate::runtime::{Buffer, Result, Room, multiply_shared, view};
+use crate::simd;
+
+/// Sides that differ more in size are no copies of each other, and the rows of the longer take long to sort.
+const LOPSIDED: usize = 4;
+
+#[derive(Default)]
+pub struct Profiles {
+    /// The entries of a row, each with its weight.
+    row: Buffer<[f64; 2]>,
+    eccentricities: [Buffer<f64>; 2],
+}
+
+impl Profiles {
+    pub fn applies(problem: &Quadratic) -> bool {
+        problem.is_worth_care() && problem.n.max(problem.m) <= LOPSIDED * problem.n.min(problem.m)
+    }
+
+    pub fn fit(&mut self, room: &mut Room, longer: usize) -> Result<()> {
+        room.fit(&mut self.row, longer)?;
+        room.fit_each(self.eccentricities.each_mut(), longer)
+    }
+
+    /// Writes into `next_gradient` the squared distances between the rows' quantiles, up to terms in one
+    /// index, beside any linear term.
+    pub fn write_cost(&mut self, task: Task<'_>, descent: &mut Descent) -> Result<()> {
+        let (problem, simd, mass) = (task.problem, simd::active(), task.problem.balance.mass);
+        let (Descent { next, next_gradient, scratch, .. }, mut unit) = (descent, f64::MIN_POSITIVE);
+        for (axis, weights) in problem.marginals().into_iter().enumerate() {
+            let own = &mut self.eccentricities[axis][..weights.len()];
+            let square = |x| problem.as_entry(axis, x).powi(2) / mass;
+            problem.structure(axis).both_sums(square, weights, &mut scratch.thin, own);
+            own.iter_mut().for_each(|x| *x = x.max(0.0).sqrt());
+            unit = unit.max(simd.dot(own, weights) / mass);
+        }
+        let bins = problem.n.min(problem.m);
+        for (axis, quantiles) in [&mut *next, &mut scratch.work].into_iter().enumerate() {
+            let weights = problem.marginals()[axis];
+            let sorted = &mut self.row[..weights.len()];
+            for (i, out) in quantiles.chunks_mut(bins).take(weights.len()).enumerate() {
+                task.team.proceed()?;
+                let row = problem.structure(axis).row(i, false, &mut scratch.lines[0]);
+                for (k, out) in sorted.iter_mut().enumerate() {
+                    let factor = self.eccentricities[axis][k] / unit;
+                    *out = [problem.as_entry(axis, row[k]) * factor, weights[k] / mass];
+                }
+                sorted.sort_unstable_by(|p, q| p[0].total_cmp(&q[0]));
+                average_in_bins(sorted, out);
+            }
+        }
+        let (rows, columns) = (view(next, problem.n, bins), view(&scratch.work, problem.m, bins));
+        multiply_shared(next_gradient, rows, columns.transpose(), task.team)?;
+        let factor = -2.0 * problem.method.alpha * mass / bins as f64;
+        next_gradient.iter_mut().for_each(|x| *x *= factor);
+        if problem.method.is_fused {
+            simd.add_scaled(1.0 - problem.method.alpha, &problem.cost, next_gradient);
+        }
+        Ok(())
+    }
+}
+
+/// The means of sorted values, whose weights total 1, over equal shares of that weight.
+fn average_in_bins(sorted: &[[f64; 2]], out: &mut [f64]) {
+    let (mut reached, bins) = (0.0, out.len());
+    out.fill(0.0);
+    for &[value, weight] in sorted {
+        let (from, to) = (reached, reached + weight * bins as f64);
+        for (bin, out) in out.iter_mut().enumerate().take(to as usize + 1).skip(from as usize) {
+            *out += value * (to.min(bin as f64 + 1.0) - from.max(bin as f64));
+        }
+        reached = to;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_shared_among_the_bins_that_its_weight_spans() {
+        let mut out = [0.0; 4];
+        super::average_in_bins(&[[1.0, 0.125], [3.0, 0.0], [5.0, 0.5], [9.0, 0.375]], &mut out);
+        assert_eq!(out, [3.0, 5.0, 7.0, 9.0]);
+    }
+}
