@@ -32,6 +32,7 @@ mod sliced;
 mod sliced_gromov;
 mod spar_sink;
 mod stopping;
+mod storing;
 mod support;
 mod unaligned;
 mod views;

@@ -8,8 +8,11 @@ static void every_method_with_a_model_has_a_fixture_that_loads(void) {
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     OK(kantor_method_info(k, &method));
     if (!(method.traits & KANTOR_TRAIT_MODEL)) continue;
-    sprintf(path, "tests/fixtures/%s.format1", method.name);
-    FILE *file = fopen(path, "rb");
+    FILE *file = NULL;
+    for (int format = 1; format <= 2 && !file; format++) {
+      sprintf(path, "tests/fixtures/%s.format%d", method.name, format);
+      file = fopen(path, "rb");
+    }
     check_at(file != NULL, path, __FILE__, __LINE__);
     int64_t size = (int64_t)fread(bytes, 1, sizeof bytes, file), saved;
     kantor_solver *s = create(method.name);
