@@ -46,7 +46,7 @@ test: test-rust test-c test-methods
 
 # The unit tests are light, and optimising the crate once more for them would take minutes.
 test-rust:
-	$(CARGO) test --locked --test api --test allocation
+	$(CARGO) test --locked --test api --test allocation $(if $(KANTOR_DATA),-- --include-ignored)
 	$(CARGO) test --locked --doc
 	$(CARGO) test --locked --lib $(UNOPTIMISED)
 
@@ -81,6 +81,7 @@ soak: build/soak/soak
 # It needs cargo-fuzz. Stable Rust has no sanitizer, but overflows and assertions are checked.
 fuzz:
 	mkdir -p fuzz/corpus
+	sed -n 's/^#define KANTOR_METHOD_.* "\(.*\)"/\1/p' include/kantor.h | while read -r name; do echo $$name > fuzz/corpus/$$name; done
 	$(CARGO) fuzz run --sanitizer none targets fuzz/corpus tests/fixtures $(wildcard tests/fuzz/found) -- \
 	  -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20
 

@@ -23,6 +23,12 @@ nm -D --defined-only "$root/target/release/libkantor.so" | cut -d' ' -f3 | sort 
 grep -v '^ *//' "$root/include/kantor.h" | grep -o 'kantor_[a-z0-9_]*(' | tr -d '(' | sort > declared
 check exports_are_those_of_the_header 0 identical diff -s exported declared
 
+nm -g --defined-only "$root/target/release/libkantor.a" | awk 'NF == 3 { print $3 }' | sort > exported
+check the_archive_has_no_other_names 0 identical diff -s exported declared
+MAKEFLAGS= rustc -C panic=abort --edition 2024 -D warnings "$root/tests/hosts/abort.rs" \
+  --extern "kantor=$root/target/release/libkantor.rlib" -L "$root/target/release/deps"
+check a_stop_never_unwinds 0 'Ok(TimeLimit)' ./abort
+
 demo=$root/build/demo
 printf '0,0\n1,0\n' > plain
 printf '\357\273\277# x y\r\n 3\t4 \r\n\r\n4e0  +4.0' > '<b>&"spaced'
@@ -35,8 +41,21 @@ printf '7,0\n0,0\n' > corner
 printf '0,0\n0,2\n' > opposite
 check demo_images 0 'value 2 ' "$demo" --images corner opposite
 check demo_missing_file 1 'absent: No such file' "$demo" plain absent
-for line in 'x,y' '1,' '1,,2' '1,2,3' '1,5;2' '"1,5",2' '#N/A,1' '1,nan' '1,1e999' '1,2x' '1 2,3'; do
-  printf '0,0\n\n%s\n' "$line" > broken
+printf 'x,y\n0,0\n1,0\n' > named
+for text in 'x,y\n3.5,4\n4.5,4' 'Scan 7, left\n\nx,y\n3.5,4\n,\n4.5,4\n,,' '"","x","y"\n"1",3.5,4\n"2",4.5,4' \
+  '"x" "y"\n"1" 3.5 4\n"2" 4.5 4' ',0,1\n0,3.5,4\n1,4.5,4' 'name,x,y\nleft,3.5,4\nright,4.5,4' \
+  'x;y\n3,5;4\n4,5;4' '3,5\t4\r4,5\t4\r' '"3,5",4\n"4,5",4' 'Y,X\n4,3.5\n4,4.5'; do
+  printf "$text" > saved
+  check "demo_reads $(tr '\n\r' '||' < saved)" 0 'value 28.25 ' "$demo" named saved
+done
+printf 'y,z\n1,2\n' > renamed
+check demo_names_the_odd_column 1 '"x"' "$demo" named renamed
+for line in 'NA,NA' '1,2x' 'x,2' '#N/A,#N/A'; do
+  printf '%s\n0,0\n1,1\n' "$line" > broken
+  check "demo_takes_for_no_header '$line'" 1 'broken, line 1: ' "$demo" plain broken
+done
+for line in 'x,y' '1,' '1,,2' '1,2,3' '1,5;2' '"1,500",2' '#N/A,1' '1,nan' '1,1e999' '1,2x' '1 2,3'; do
+  printf '0,0\n\n%s\n0,1\n1,1\n1,0\n' "$line" > broken
   check "demo_refuses '$line'" 1 'broken, line 3: ' "$demo" plain broken
 done
 

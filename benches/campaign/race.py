@@ -124,13 +124,23 @@ def hold(row: Row, race: Race) -> Result:
         raise AssertionError(f"{race.name}: Kantor's answers are wrong or differ: {ours}")
     result = Result(race.name, race.size, race.count, race.agreement is None, ours)
     best = Run(max(row.patience * ours["two"].seconds, 5))
+    infeasible = []
     for name, entrant in race.peers.items():
         # A first call is slower than the best of several.
         run = enter(race, entrant, "two", best.seconds + min(best.seconds, 1))
-        if run and not agrees(race, ours["two"], run):
-            print(f"  {name} is left out: its objective is {run.objective}", flush=True)
+        if run and run.objective is None:
+            print(f"  {name} is left out: its plan is infeasible", flush=True)
+            infeasible.append(name)
+        elif run and not agrees(race, ours["two"], run):
+            raise AssertionError(
+                f"{race.name}: {name} has the objective {run.objective}, "
+                f"and Kantor {ours['two'].objective}"
+            )
         elif run and run.seconds < best.seconds:
             result.peer, best = name, run
+    # Only peers that ran out of time give a bound.
+    if infeasible and len(infeasible) == len(race.peers):
+        raise AssertionError(f"{race.name}: no peer gave a feasible plan")
     alone = None
     if result.peer and row.is_peer_threaded:
         alone = enter(race, race.peers[result.peer], "one")

@@ -81,7 +81,7 @@ class Wrapper(unittest.TestCase):
 
 
 def relative_error(model, player, seed):
-    """Of the gradient against a central difference, along a way that is half noise."""
+    """Of the gradient against finite differences, along a way that is half noise."""
     parameters = list(player.parameters)
     start = parameters_to_vector(parameters).detach()
 
@@ -93,8 +93,10 @@ def relative_error(model, player, seed):
     slopes = torch.autograd.grad(loss_at(start), parameters, materialize_grads=True)
     slope, noise = parameters_to_vector(slopes), torch.randn_like(start)
     way = slope / slope.norm() + noise / noise.norm()
-    up, down, _ = (loss_at(start + step * way).item() for step in (1e-6, -1e-6, 0))
-    return abs((up - down) / 2e-6 / (slope @ way).item() - 1)
+    up, down, here = (loss_at(start + step * way).item() for step in (1e-6, -1e-6, 0))
+    # A step may cross a kink or reach another local optimum, which leaves the other side.
+    rises = ((up - down) / 2, up - here, here - down)
+    return min(abs(rise / 1e-6 / (slope @ way).item() - 1) for rise in rises)
 
 
 class Models(unittest.TestCase):
@@ -111,9 +113,8 @@ class Models(unittest.TestCase):
                         if option in loss.options:
                             loss.solver.set(option, value)
                 for k in range(len(model.players())):
-                    # The median, since a step may cross a kink or reach another local optimum.
                     errors = [relative_error(model, model.players()[k], seed) for seed in range(3)]
-                    self.assertLess(sorted(errors)[1], 1e-3)
+                    self.assertLess(max(errors), 1e-3)
 
 
 if __name__ == "__main__":

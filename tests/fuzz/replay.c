@@ -9,7 +9,7 @@ int main(int count, char **arguments) {
     FILE *file = fopen(arguments[k], "rb");
     CHECK(file != NULL);
     printf("test fuzz::%s ... ", arguments[k]), fflush(stdout);
-    fuzz(bytes, fread(bytes, 1, sizeof bytes, file));
+    CHECK(fuzz(bytes, fread(bytes, 1, sizeof bytes, file)));
     fclose(file), puts("ok");
   }
   printf("test fuzz::random_inputs ... ");
@@ -19,7 +19,10 @@ int main(int count, char **arguments) {
     // Most inputs keep to the low bytes, which are ordinary numbers and fields, and so get further.
     const double top = left % 3 ? 195 : 256;
     for (int k = 0; k < 600; k++) bytes[k] = (uint8_t)(units[k] * (k % 50 ? top : 256));
-    fuzz(bytes, 600);
+    kantor_info method = {.size = sizeof method};
+    OK(kantor_method_info((int32_t)(left / 3 % kantor_method_count()), &method));
+    bytes[sprintf((char *)bytes, "%s", method.name)] = '\n';
+    CHECK(fuzz(bytes, 600));
   }
   return puts("ok") < 0;
 }

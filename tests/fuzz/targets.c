@@ -1,5 +1,6 @@
-// What the fuzzer drives. Bytes that begin as a saved model go to the loader; of others, the first
-// chooses between setting options and a sequence of calls. Every buffer is valid.
+// What the fuzzer drives. Bytes that begin as a saved model go to the loader. Others begin with a
+// method's name and a newline, so that a kept input outlives a change of the method table. The next
+// byte chooses between setting options and a sequence of calls. Every buffer is valid.
 
 #include "../c/check.h"
 #include "../methods/outcome.h"
@@ -187,15 +188,26 @@ static void make_a_call(kantor_solver *s, const kantor_info *method) {
              __LINE__);
 }
 
-void fuzz(const uint8_t *bytes, size_t len) {
+static int read_method(kantor_info *method) {
+  for (int32_t k = 0; k < kantor_method_count(); k++) {
+    OK(kantor_method_info(k, method));
+    const size_t len = strlen(method->name);
+    if ((size_t)(end - next) > len && memcmp(next, method->name, len) == 0 && next[len] == '\n')
+      return next += len + 1, 1;
+  }
+  return 0;
+}
+
+// Tells whether the bytes were an input of any target.
+int fuzz(const uint8_t *bytes, size_t len) {
   next = bytes, end = bytes + len;
   if (len >= 8 && memcmp(bytes, "KANTORGM", 8) == 0) {
     load_a_model(len);
-    return;
+    return 1;
   }
-  const int makes_calls = byte() % 8 > 0;
   kantor_info method = {.size = sizeof method};
-  OK(kantor_method_info(byte() % kantor_method_count(), &method));
+  if (!read_method(&method)) return 0;
+  const int makes_calls = byte() % 8 > 0;
   kantor_solver *s = brief(method.name);
   for (int step = 0; step < 12 && next < end; step++) {
     reals_used = wholes_used = 0;
@@ -203,4 +215,5 @@ void fuzz(const uint8_t *bytes, size_t len) {
     else set_an_option(s, method.name, makes_calls);
   }
   kantor_solver_destroy(s);
+  return 1;
 }

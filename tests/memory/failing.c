@@ -3,9 +3,6 @@
 #include "../methods/cases.h"
 
 #include <errno.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 // Allocations are numbered, and those from `first` to `last` fail.
 static long number, first = -1, last = -1, live;
@@ -104,32 +101,6 @@ static void so_do_creating_and_setting(const Case *c) {
   }
 }
 
-// faer and rayon abort if they get no memory, so what they take is looked for first. That is for a
-// real cap to test, in a child that has yet to multiply or to start a thread.
-static void no_cap_on_memory_ends_the_process(void) {
-  int outcome, solved = 0, refused = 0;
-  for (long megabytes = 0; megabytes < 4096 && solved < 3; megabytes += 1 + megabytes / 16) {
-    fflush(stdout);
-    if (fork() == 0) {
-      const Case c = {.method = {.name = KANTOR_METHOD_GW, .traits = KANTOR_TRAIT_SOLVE},
-                      .option = KANTOR_OPTION_THREADS,
-                      .number = 3};
-      const Problem p = sized(&c, 200, 200, 2);
-      kantor_solver *s = solver_for(&c);
-      long pages;
-      CHECK(fscanf(fopen("/proc/self/statm", "r"), "%ld", &pages) == 1);
-      const rlim_t bytes = (rlim_t)(pages * sysconf(_SC_PAGESIZE) + (megabytes << 20));
-      OK(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}));
-      _exit(-call(s, &c, &p));
-    }
-    CHECK(wait(&outcome) > 0 && WIFEXITED(outcome));
-    int32_t status = -WEXITSTATUS(outcome);
-    CHECK(status == KANTOR_OK || status == KANTOR_ERROR_MEMORY || status == KANTOR_ERROR_THREADS);
-    solved += status == KANTOR_OK && megabytes > 200, refused += status != KANTOR_OK;
-  }
-  CHECK(solved > 0 && refused > 0);
-}
-
 static void a_million_solves_do_not_grow_a_handle(void) {
   kantor_solver *s = create(KANTOR_METHOD_EMD);
   OK(solve_small(s));
@@ -154,7 +125,6 @@ static void nor_do_calls_of_any_method(const Case *c) {
 }
 
 int main(void) {
-  RUN(no_cap_on_memory_ends_the_process);
   RUN(a_million_solves_do_not_grow_a_handle);
   find_cases(1);
   ON_EVERY_CASE(each_failure_gives_a_status_and_a_usable_handle);

@@ -3,7 +3,7 @@
 # What rayon's queues have retired stays within reach, by pointers that count as possible leaks.
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect \
   --show-leak-kinds=definite,indirect --fair-sched=yes
-MEMORY_TESTS = $(addprefix build/memory/,failing stopping hosts)
+MEMORY_TESTS = $(addprefix build/memory/,failing stopping hosts caps surroundings)
 UNDER_VALGRIND ?= $(C_TESTS:build/c/allocation=build/small_allocation) build/cpp_solver build/cpp_plain_views
 
 .PHONY: test-memory

@@ -21,13 +21,14 @@ static int32_t count_down(void *user, const kantor_progress *progress) {
 static long after(long k) { return k + 1 + k / 32 * k / 8; }
 
 static int is_feasible(kantor_solver *s, const Problem *p) {
+  const int64_t n = p->sides[0][WEIGHTS].rows, m = p->sides[1][WEIGHTS].rows;
   double error;
   if (kantor_get_real(s, KANTOR_RESULT_MARGINAL_ERROR, &error) != KANTOR_OK) return 1;
-  if (kantor_get_matrix(s, KANTOR_RESULT_PLAN, 0, entries, N, M, M, 1) != KANTOR_OK) return 1;
+  if (kantor_get_matrix(s, KANTOR_RESULT_PLAN, 0, entries, n, m, m, 1) != KANTOR_OK) return 1;
   double missed = 0;
-  for (int i = 0; i < N; i++) {
+  for (int i = 0; i < n; i++) {
     double sum = 0;
-    for (int j = 0; j < M; j++) sum += entries[i * M + j];
+    for (int j = 0; j < m; j++) sum += entries[i * m + j];
     missed += fabs(sum - p->sides[0][WEIGHTS].data[i]);
   }
   return missed <= error + 1e-6;
@@ -39,6 +40,7 @@ static void a_cancelled_call_leaves_its_result_and_a_usable_handle(const Case *c
   const Outcome whole = run(c, &p);
   kantor_solver *s = solver_for(c);
   OK(kantor_set_progress(s, count_down, NULL));
+  OK(kantor_set_real(s, KANTOR_OPTION_GRACE_TIME, INFINITY));
   for (long k = 0;; k = after(k)) {
     calls_left = k;
     Outcome got = run_on(s, c, &p);
@@ -62,22 +64,25 @@ static Outcome transformed(kantor_solver *s, const Case *c, const Problem *p) {
   return outcome_of(s, c->method.name, kantor_transform(s, pair, c->count));
 }
 
-static void an_abandoned_call_leaves_the_model_and_a_usable_handle(const Case *c) {
+static void past_its_grace_a_call_leaves_whole_results_or_none(const Case *c) {
   if (c->option && !sets(c, KANTOR_OPTION_ALGORITHM)) return;
   const Problem p = usual(c), other = sized(c, N + 1, M + 2, c->d);
   kantor_solver *s = solver_for(c);
   OK(kantor_set_progress(s, count_down, NULL));
   OK(kantor_set_real(s, KANTOR_OPTION_GRACE_TIME, 0));
   calls_left = -1;
+  const Outcome unhurried = run_on(s, c, &other);
   const Outcome whole = run_on(s, c, &p), model = transformed(s, c, &p);
   for (long k = 0;; k = after(k)) {
     OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 1 + k % 2));
     calls_left = k;
     Outcome got = run_on(s, c, &other);
     if (calls_left >= 0) break;
-    EXPECT(c, got, "abandoned", got.status == KANTOR_ERROR_ABANDONED && isnan(got.value));
+    int is_late = got.status == unhurried.status && is_near(got.value, unhurried.value, 1e-2);
+    EXPECT(c, got, "abandoned", (got.status == KANTOR_CANCELLED || is_late) && !got.getter_status);
+    EXPECT(c, got, "its plan", c->number == 0.5 || is_feasible(s, &other));
     got = transformed(s, c, &p);
-    EXPECT(c, got, "the model", is_identical(&got, &model));
+    EXPECT(c, got, "a model", is_identical(&got, &model) || is_answer(&got));
     got = run_on(s, c, &p);
     EXPECT(c, got, "the next call", is_identical(&got, &whole));
   }
@@ -119,6 +124,7 @@ static void a_stop_on_any_rung_brackets_the_optimum(void) {
   const Outcome whole = run(&c, &p);
   kantor_solver *s = solver_for(&c);
   OK(kantor_set_progress(s, count_down, NULL));
+  OK(kantor_set_real(s, KANTOR_OPTION_GRACE_TIME, INFINITY));
   for (long k = 0; (calls_left = k, call(s, &c, &p)) != KANTOR_OK; k = after(k)) {
     double error, gap;
     OK(kantor_get_real(s, KANTOR_RESULT_MARGINAL_ERROR, &error));
@@ -133,7 +139,7 @@ int main(void) {
   RUN(a_stop_on_any_rung_brackets_the_optimum);
   find_cases(1);
   ON_EVERY_CASE(a_cancelled_call_leaves_its_result_and_a_usable_handle);
-  ON_EVERY_CASE(an_abandoned_call_leaves_the_model_and_a_usable_handle);
+  ON_EVERY_CASE(past_its_grace_a_call_leaves_whole_results_or_none);
   ON_EVERY_CASE(a_cost_callback_may_fail_at_each_call);
   return failures > 0;
 }

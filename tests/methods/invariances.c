@@ -108,7 +108,8 @@ static Outcome moved_by(const Case *c, double offset) {
   }
   kantor_solver *s = solver_for(c);
   // An atom of more nodes than a graph begins with twins, among which a last bit would choose.
-  if (c->method.traits & KANTOR_TRAIT_MODEL) OK(kantor_set_int(s, KANTOR_OPTION_SUPPORT_SIZE, 4));
+  if (c->method.traits & KANTOR_TRAIT_MODEL && has_option(c, KANTOR_OPTION_SUPPORT_SIZE))
+    OK(kantor_set_int(s, KANTOR_OPTION_SUPPORT_SIZE, 4));
   Outcome got = run_on(s, c, &p);
   kantor_solver_destroy(s);
   return got;
@@ -156,6 +157,12 @@ static void an_early_stop_is_never_passed_as_solved(const Case *c) {
   kantor_solver *s = solver_for(c);
   if (kantor_set_int(s, KANTOR_OPTION_MAX_ITERATIONS, 5) == KANTOR_OK) {
     Outcome got = run_on(s, c, &p);
+    // A limit may leave another start in the lead, so that solve itself goes on.
+    if (c->method.traits & KANTOR_TRAIT_STRUCTURE && !chooses(c, "lowrank") &&
+        kantor_set_int(s, KANTOR_OPTION_WARM_START, 1) == KANTOR_OK) {
+      OK(kantor_set_int(s, KANTOR_OPTION_MAX_ITERATIONS, 1000));
+      whole = run_on(s, c, &p);
+    }
     EXPECT(c, got, "5 iterations",
            is_answer(&got) &&
                (got.status > 0 || is_near(got.value, whole.value, sqrt(tolerance_of(c)))));

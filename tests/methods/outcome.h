@@ -4,7 +4,7 @@ typedef struct {
   int32_t status;
   // For a method that has no value, the sum of its results.
   double value;
-  // Of every bit of every result.
+  // Of every bit of every result but the number of threads.
   uint64_t digest;
   // A result that holds NaN or an infinity, or that could not be read.
   const char *not_finite;
@@ -43,6 +43,7 @@ static inline Outcome outcome_of(kantor_solver *s, const char *method, int32_t s
   int has_value = 0;
   for (int32_t k = 0; k < kantor_result_count(method) && status >= 0; k++) {
     OK(kantor_result_info(method, k, &result));
+    if (strcmp(result.name, KANTOR_RESULT_THREADS) == 0) continue;
     has_value |= strcmp(result.name, KANTOR_RESULT_VALUE) == 0;
     for (int64_t index = 0; index == 0 || result.traits & KANTOR_TRAIT_LIST; index++) {
       int64_t len = read_result(s, &result, index);

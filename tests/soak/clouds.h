@@ -130,10 +130,9 @@ static real bures(const Instance *p, real *size) {
     const Side *side = &p->sides[k];
     for (int at = 0; at < side->len * p->d; at++)
       means[k][at % p->d] += side->weights[at / p->d] / p->mass * X(at / p->d, at % p->d);
-    for (int i = 0; i < side->len; i++)
-      CELLS(p->d)
-      spreads[k][r][c] +=
-          side->weights[i] / p->mass * (X(i, r) - means[k][r]) * (X(i, c) - means[k][c]);
+    for (int i = 0; i < side->len; i++) CELLS(p->d)
+    spreads[k][r][c] +=
+        side->weights[i] / p->mass * (X(i, r) - means[k][r]) * (X(i, c) - means[k][c]);
   }
   for (int c = 0; c < p->d; c++)
     value += powl(means[0][c] - means[1][c], 2) + spreads[0][c][c] + spreads[1][c][c];

@@ -53,10 +53,19 @@ static void add_up(Plan *t, const Instance *p) {
 }
 
 static real marginal_error(const Plan *t, const Instance *p, int has_columns) {
-  real error = 0;
-  for (int i = 0; i < p->n; i++) error += fabsl(t->rows[i] - A(i));
-  for (int j = 0; j < p->m && has_columns; j++) error += fabsl(t->columns[j] - B(j));
+  real error = p->moved ? fabsl(t->total - p->moved) : 0;
+  // Under a partial mass, a point may keep some of its own.
+#define MISSED(excess) (p->moved ? fmaxl(excess, 0) : fabsl(excess))
+  for (int i = 0; i < p->n; i++) error += MISSED(t->rows[i] - A(i));
+  for (int j = 0; j < p->m && has_columns; j++) error += MISSED(t->columns[j] - B(j));
   return error / p->mass;
+}
+
+// Among the points that have weight.
+static real highest(const double *potential, const Side *side) {
+  real top = -INFINITY;
+  for (int i = 0; i < side->len; i++) top = side->weights[i] > 0 ? fmaxl(top, potential[i]) : top;
+  return top;
 }
 
 static Plan *read_plan(kantor_solver *s, const Instance *p, int has_potentials) {
@@ -74,7 +83,10 @@ static real dual(const Plan *t, const Instance *p, real *size) {
   real sum = *size = 0;
   for (int i = 0; i < p->n; i++) sum += A(i) * t->f[i], *size += A(i) * fabs(t->f[i]);
   for (int j = 0; j < p->m; j++) sum += B(j) * t->g[j], *size += B(j) * fabs(t->g[j]);
-  return sum;
+  if (!p->moved) return sum;
+  const real tops[2] = {highest(t->f, p->sides), highest(t->g, p->sides + 1)};
+  *size += p->mass * (fabsl(tops[0]) + fabsl(tops[1]));
+  return sum - (p->mass - p->moved) * (tops[0] + tops[1]);
 }
 
 // By Hall's theorem, the share of the mass that the allowed pairs cannot move.
@@ -125,6 +137,11 @@ static real relative_entropy(real mass, real reference) {
   return (mass > 0 ? mass * logl(mass / reference) : 0) - mass + reference;
 }
 
+// Only a point at the highest potential may keep some of its mass. `depth` is in epsilons, up to 0.
+static real off_weight(real excess, real depth) {
+  return excess > 0 ? excess : excess * expm1l(fminl(depth, 0));
+}
+
 // The plan has the Gibbs form and the sums that the potentials ask for, which makes it the optimum.
 static void entropic(kantor_solver *s, const Instance *p) {
   const Plan *t = read_plan(s, p, 1);
@@ -132,27 +149,40 @@ static void entropic(kantor_solver *s, const Instance *p) {
              tolerance = option(s, KANTOR_OPTION_TOLERANCE);
   const real penalty = option(s, KANTOR_OPTION_SOURCE_PENALTY),
              give = isfinite(penalty) ? 1 / penalty : 0;
+  const real tops[2] = {p->moved ? highest(t->f, p->sides) : INFINITY,
+                        p->moved ? highest(t->g, p->sides + 1) : INFINITY};
+  // An unstored plan is computed from the potentials, and so rounded at their last bits too.
+  const real blur = option(s, KANTOR_OPTION_MEMORY_LIMIT) == 0 ? 1e-15 / epsilon : 0;
+  real size;
+  dual(t, p, &size);
   real off_form = 0, rounding = 0, missed = 0, primal = t->cost, reach = 0;
   PAIRS(p) {
-    const real excess = (real)t->f[i] + t->g[j] - p->cost[k], terms = fabs(t->f[i]) + fabs(t->g[j]);
+    const real excess = (real)t->f[i] + t->g[j] - p->cost[k],
+               terms = fabs(t->f[i]) + fabs(t->g[j]) + size / p->mass;
     // The potentials are known to their last bits, and so the entry within two bounds.
     for (int sign = -1; sign < 2 && A(i) * B(j) > 0; sign += 2)
       off_form += fmaxl(
           sign * (t->entries[k] - A(i) * B(j) * expl((excess + sign * 1e-14 * terms) / epsilon)),
           0);
-    rounding += 1e-14 * t->entries[k] * terms * give;
+    rounding += t->entries[k] * terms * (1e-14 * give + blur);
     primal += epsilon * relative_entropy(t->entries[k], A(i) * B(j));
     reach = fmaxl(reach, terms);
   }
   for (int i = 0; i < p->n; i++) {
-    missed += fabsl(t->rows[i] - A(i) * expl(-give * t->f[i]));
+    missed += off_weight(t->rows[i] - A(i) * expl(-give * t->f[i]), (t->f[i] - tops[0]) / epsilon);
     if (give > 0) primal += penalty * relative_entropy(t->rows[i], A(i));
   }
-  for (int j = 0; j < p->m; j++) missed += fabsl(t->columns[j] - B(j));
-  WITHIN(off_form, 1e-9 * t->total);
+  for (int j = 0; j < p->m; j++)
+    missed += off_weight(t->columns[j] - B(j), (t->g[j] - tops[1]) / epsilon);
+  const char *precision = "";
+  kantor_get_option_text(s, KANTOR_OPTION_PRECISION, &precision);
+  const real digits = strcmp(precision, "single") == 0 ? 1e4 : 1;
+  WITHIN(off_form, 1e-9 * digits * t->total);
+  if (p->moved) missed += fabsl(t->total - p->moved);
   WITHIN(missed, 1.01 * tolerance * t->total + rounding);
-  WITHIN(kantor_value(s) - primal, (missed + 1e-11 * p->mass) * (reach + epsilon) +
-                                       1e-13 * epsilon * p->mass * p->mass + 1e-11 * t->size);
+  WITHIN(kantor_value(s) - primal,
+         (missed + 1e-11 * digits * digits * p->mass) * (reach + epsilon) +
+             1e-13 * epsilon * p->mass * p->mass + 1e-11 * t->size);
 }
 
 static void quadratic(kantor_solver *s, const Instance *p) {

@@ -18,53 +18,55 @@ typedef struct {
   unsigned takes;
   // Its problems in each round.
   int share;
+  // The percentage of its feasible problems that it certifies. The rest are refused, or stop early.
+  double floor;
 } Checker;
 
 static const Checker CHECKERS[] = {
-    {"emd", exact, LINEAR | LARGE, 24},
-    {"sinkhorn", entropic, LINEAR | LARGE, 16},
-    {"sinkhorn_divergence", divergence, POWERS, 3},
-    {"sinkhorn_energy", energy, POWERS, 1},
-    {"sinkhorn_lpl1", entropic, COSTS | FORBIDDING | POWERS, 1},
-    {"stochastic", entropic, LINEAR, 1},
-    {"proximal", nearly_exact, LINEAR, 2},
-    {"badmm", nearly_exact, LINEAR, 1},
-    {"quadratic", quadratic, LINEAR, 3},
-    {"lowrank", feasible, COSTS | POWERS, 1},
-    {"spar_sink", feasible, COSTS | FORBIDDING | POWERS, 3},
-    {"conditional", conditional, COSTS | POWERS, 2},
-    {"decentralized", decentralized, 0, 1},
-    {"wasserstein_1d", exact, ON_A_LINE | POWERS | LARGE, 4},
-    {"hcp", feasible, LARGE, 3},
-    {"sliced", projected, POWERS | LARGE, 2},
-    {"max_sliced", projected, POWERS, 2},
-    {"generalized_sliced", projected, POWERS, 1},
-    {"max_generalized_sliced", projected, POWERS, 1},
-    {"amortized_max_sliced", projected, POWERS, 1},
-    {"sliced_gw", sliced_gromov, 0, 1},
-    {"gaussian", gaussian, 0, 3},
-    {"gw", gromov, GRAPHS, 4},
-    {"fgw", gromov, GRAPHS | COSTS, 4},
-    {"srgw", semi_relaxed, GRAPHS, 3},
-    {"srfgw", semi_relaxed, GRAPHS | COSTS, 3},
-    {"barycenter", mean_of_entropic, POWERS, 1},
-    {"free_barycenter", mean_of_exact, 0, 1},
-    {"sliced_barycenter", mean_of_sliced, 0, 1},
-    {"barycenter_1d", midpoint, ON_A_LINE, 1},
-    {"interpolation", midpoint, 0, 1},
-    {"gaussian_barycenter", gaussian_midpoint, 0, 1},
-    {"gw_barycenter", modelled, MODEL, 1},
-    {"fgw_barycenter", modelled, MODEL, 1},
-    {"compression", modelled, MODEL | ALONE, 1},
-    {"graph_kmeans", modelled, MODEL, 1},
-    {"gdl", modelled, MODEL, 1},
-    {"srgw_dictionary", modelled, MODEL, 1},
-    {"partition", modularity, MODEL | ALONE, 1},
-    {"graph", adjacency, MODEL, 1},
-    {"barycentric_map", barycentric, UNIT_MASS, 1},
-    {"sliced_cca", white, 0, 1},
-    {"sliced_gcca", white, 0, 1},
-    {"hierarchical", white, 0, 1},
+    {"emd", exact, LINEAR | LARGE | PARTIAL, 24, 99.9},
+    {"sinkhorn", entropic, LINEAR | LARGE | PARTIAL, 16, 99},
+    {"sinkhorn_divergence", divergence, POWERS, 3, 99.9},
+    {"sinkhorn_energy", energy, POWERS, 1, 72},
+    {"sinkhorn_lpl1", entropic, COSTS | FORBIDDING | POWERS, 1, 99.9},
+    {"stochastic", entropic, LINEAR, 1, 99.9},
+    {"proximal", nearly_exact, LINEAR, 2, 99.9},
+    {"badmm", nearly_exact, LINEAR, 1, 98},
+    {"quadratic", quadratic, LINEAR, 3, 99.9},
+    {"lowrank", feasible, COSTS | POWERS, 1, 99},
+    {"spar_sink", feasible, COSTS | FORBIDDING | POWERS, 3, 99.9},
+    {"conditional", conditional, COSTS | POWERS, 2, 99.9},
+    {"decentralized", decentralized, 0, 1, 92},
+    {"wasserstein_1d", exact, ON_A_LINE | POWERS | LARGE, 4, 99.9},
+    {"hcp", feasible, LARGE, 3, 99.9},
+    {"sliced", projected, POWERS | LARGE, 2, 99.9},
+    {"max_sliced", projected, POWERS, 2, 99.9},
+    {"generalized_sliced", projected, POWERS, 1, 99.9},
+    {"max_generalized_sliced", projected, POWERS, 1, 99.9},
+    {"amortized_max_sliced", projected, POWERS, 1, 99.9},
+    {"sliced_gw", sliced_gromov, 0, 1, 99.9},
+    {"gaussian", gaussian, 0, 3, 99.9},
+    {"gw", gromov, GRAPHS, 4, 94},
+    {"fgw", gromov, GRAPHS | COSTS, 4, 94},
+    {"srgw", semi_relaxed, GRAPHS, 3, 99.9},
+    {"srfgw", semi_relaxed, GRAPHS | COSTS, 3, 99},
+    {"barycenter", mean_of_entropic, POWERS, 1, 97},
+    {"free_barycenter", mean_of_exact, 0, 1, 99.9},
+    {"sliced_barycenter", mean_of_sliced, 0, 1, 99.9},
+    {"barycenter_1d", midpoint, ON_A_LINE, 1, 99.9},
+    {"interpolation", midpoint, 0, 1, 99.9},
+    {"gaussian_barycenter", gaussian_midpoint, 0, 1, 99.9},
+    {"gw_barycenter", modelled, MODEL, 1, 99.9},
+    {"fgw_barycenter", modelled, MODEL, 1, 99.9},
+    {"compression", modelled, MODEL | ALONE, 1, 99.9},
+    {"graph_kmeans", modelled, MODEL, 1, 99.9},
+    {"gdl", modelled, MODEL, 1, 99.9},
+    {"srgw_dictionary", modelled, MODEL, 1, 99.9},
+    {"partition", modularity, MODEL | ALONE, 1, 99.9},
+    {"graph", adjacency, MODEL, 1, 99.9},
+    {"barycentric_map", barycentric, UNIT_MASS, 1, 99.9},
+    {"sliced_cca", white, 0, 1, 66},
+    {"sliced_gcca", white, 0, 1, 66},
+    {"hierarchical", white, 0, 1, 66},
 };
 
 typedef struct {
@@ -87,6 +89,8 @@ static void draw_options(kantor_solver *s, const kantor_info *method, const Inst
   const int is_solve = method->traits & KANTOR_TRAIT_SOLVE;
   kantor_set_real(s, KANTOR_OPTION_POWER, p->power);
   kantor_set_real(s, KANTOR_OPTION_RADIUS, (double)fmaxl(diameter(p), 1e-30));
+  kantor_reset_option(s, KANTOR_OPTION_SOURCE_PENALTY), kantor_reset_option(s, KANTOR_OPTION_MASS);
+  if (p->moved) OK(kantor_set_real(s, KANTOR_OPTION_MASS, p->moved));
   kantor_set_int(s, KANTOR_OPTION_EPOCHS, 2);
   kantor_set_int(s, KANTOR_OPTION_COMPONENTS, 1 + below(p->d) / 2);
   kantor_set_real(s, KANTOR_OPTION_ALPHA, is_solve ? below(5) / 4.0 : 1);
@@ -99,7 +103,8 @@ static void draw_options(kantor_solver *s, const kantor_info *method, const Inst
   OK(kantor_set_real(s, KANTOR_OPTION_RELATIVE_EPSILON, decades(-4, 1)));
   OK(kantor_set_real(s, KANTOR_OPTION_MEMORY_LIMIT, p->has_cost || below(4) ? 1e9 : 0));
   OK(kantor_set_int(s, KANTOR_OPTION_WARM_START, below(2)));
-  const double unit_cost = p->has_cost ? 0 : (double)powl(diameter(p), p->power);
+  choose(s, method->name, KANTOR_OPTION_PRECISION);
+  const double unit_cost = p->has_cost || p->moved ? 0 : (double)powl(diameter(p), p->power);
   OK(kantor_set_real(s, KANTOR_OPTION_SOURCE_PENALTY,
                      unit_cost > 0 && below(3) == 0 ? unit_cost * decades(-2, 2) : INFINITY));
 }
@@ -122,6 +127,9 @@ static void run_one(Tally *t, uint64_t seed) {
   if (fault)
     printf("%s, seed %lu, %d x %d, status %d: %s is %Lg, past %Lg. %s\n", t->info.name,
            (unsigned long)seed, p.n, p.m, status, fault, fault_gap, fault_slack, got.message);
+  if (getenv("KANTOR_METHOD") && !fault && status != KANTOR_OK && status != KANTOR_ERROR_INFEASIBLE)
+    printf("seed %lu, %d x %d, status %d. %s\n", (unsigned long)seed, p.n, p.m, status,
+           got.message);
   ++*(fault                               ? &t->wrong
       : status == KANTOR_ERROR_INFEASIBLE ? &t->infeasible
       : status < 0                        ? &t->refused
@@ -159,8 +167,10 @@ int main(int count, char **arguments) {
   for (Tally *t = tallies; t < end; t++) {
     printf("%-24s%10ld %10ld%10ld%10ld%10ld%10ld\n", t->info.name, t->certified, t->infeasible,
            t->unproven, t->stopped, t->refused, t->wrong);
-    // A checker that seldom gets to certify would prove little.
-    wrong += t->checker.certify && 2 * t->certified < t->unproven + t->stopped + t->refused;
+    const double runs = (double)(t->certified + t->unproven + t->stopped + t->refused);
+    const double least = t->checker.floor / 100, chance = 4 * sqrt(runs * least * (1 - least));
+    if ((double)t->certified < floor(least * runs - chance))
+      wrong++, printf("%s is below its floor of %g%%\n", t->info.name, t->checker.floor);
     kantor_solver_destroy(t->s);
   }
   printf("test soak::%ld_problems_are_certified ... %s\n", certified, wrong ? "FAILED" : "ok");
