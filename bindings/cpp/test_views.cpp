@@ -2,6 +2,7 @@
 
 #include <Eigen/Dense>
 #include <Eigen/Sparse>
+#include <unsupported/Eigen/CXX11/Tensor>
 #if __cplusplus >= 202002L
 #include <span>
 #endif
@@ -87,7 +88,58 @@ static void eigen_sparse() {
   CLOSE(emd(weights(std::vector{2, 2, 2}), weights(std::vector{2, 4}), by_rows.transpose()).value(),
         18.0);
   by_columns.uncompress();
-  REFUSED(View(by_columns), KANTOR_ERROR_INPUT, "makeCompressed");
+  CLOSE(value(by_columns), VALUE + 1);
+
+  Eigen::MatrixXd wide = Eigen::MatrixXd::Constant(4, 5, 9);
+  wide.block(0, 1, 2, 3) = small();
+  const Eigen::SparseMatrix<double> whole = wide.sparseView(), top = whole.topRows(2);
+  CLOSE(value(top.middleCols(1, 3)), VALUE);
+  CLOSE(value(whole.block(0, 1, 2, 3)), VALUE);
+  Eigen::SparseVector<double> second(2);
+  second.insert(1) = 3;
+  CLOSE(emd(weights(second), weights(std::vector{1, 1, 1}), small()).value(), 14.0);
+  CLOSE(emd(weights(top.col(1)), weights(std::vector{0, 0, 5}), small()).value(), 35.0);
+}
+
+using Points = Eigen::Matrix<double, 3, 2>;
+static const Points X{{0, 0}, {1, 0}, {0, 1}}, Y{{1, 1.5}, {2, 0.5}, {1, 0.5}};
+
+static double to_y(const Measure &source) { return emd(source, points(Y)).value(); }
+
+// The members of std::mdspan and of a Kokkos view.
+struct Spanned {
+  const double *data_handle() const { return X.data(); }
+  static constexpr std::size_t rank() { return 2; }
+  std::size_t extent(std::size_t axis) const { return 3 - axis; }
+  std::size_t stride(std::size_t axis) const { return 1 + 2 * axis; }
+};
+struct Shaped : std::vector<double> {
+  std::array<int, 2> shape() const;
+};
+static_assert(!std::is_constructible_v<View, Shaped>, "it would be read as one column");
+
+static void arrays_with_extents() {
+  Points by_columns = X;
+  Eigen::Matrix<double, 3, 2, Eigen::RowMajor> by_rows = X;
+  CLOSE(to_y(points(Eigen::TensorMap<Eigen::Tensor<double, 2>>(by_columns.data(), 3, 2))), 1.25);
+  using ByRows = Eigen::Tensor<double, 2, Eigen::RowMajor>;
+  CLOSE(to_y(points(Eigen::TensorMap<ByRows>(by_rows.data(), 3, 2))), 1.25);
+  CLOSE(to_y(points(Spanned{})), 1.25);
+  CLOSE(to_y(points(Eigen::SparseMatrix<double>(X.sparseView()))), 1.25);
+  const Eigen::Tensor<double, 3> cube(3, 2, 2);
+  REFUSED(View(cube), KANTOR_ERROR_SHAPE, "this has 3");
+}
+
+static void temporaries_are_kept() {
+  const Measure kept[] = {points(Eigen::MatrixXd(X)),
+                          points(Points(X)),
+                          points(Eigen::Ref<const Eigen::MatrixXd>(1 * X)),
+                          points(std::vector<std::array<float, 2>>{{0, 0}, {1, 0}, {0, 1}}),
+                          points(row_major(std::vector{0.0, 0.0, 1.0, 0.0, 0.0, 1.0}, 3, 2)),
+                          points(col_major(std::array{0.0, 1.0, 0.0, 0.0, 0.0, 1.0}, 3, 2))};
+  for (const Measure &source : kept) CLOSE(to_y(source), 1.25);
+  const View cost = Eigen::SparseMatrix<double>(small().sparseView());
+  CLOSE(value(cost), VALUE);
 }
 
 static void grids_and_factors() {
@@ -103,5 +155,7 @@ int main() {
   RUN(standard_containers);
   RUN(eigen_dense);
   RUN(eigen_sparse);
+  RUN(arrays_with_extents);
+  RUN(temporaries_are_kept);
   RUN(grids_and_factors);
 }

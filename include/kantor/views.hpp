@@ -1,126 +1,13 @@
-// Inputs. A view borrows its array, as std::string_view does. Eigen's types are recognised by
-// their members, so this file needs no part of Eigen.
-
+// Inputs. A view borrows its array, as std::string_view does, but copies a temporary one.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <functional>
-#include <iterator>
 #include <memory>
-#include <type_traits>
 #include <vector>
 
-#include "error.hpp"
+#include "layouts.hpp"
 
 namespace kantor {
-namespace detail {
-
-template <template <class> class Probe, class T, class = void>
-inline constexpr bool has = false;
-template <template <class> class Probe, class T>
-inline constexpr bool has<Probe, T, std::void_t<Probe<T>>> = true;
-
-template <class T>
-using Compressed = decltype(std::declval<const T &>().outerIndexPtr());
-template <class T>
-using Strided = decltype(std::declval<const T &>().data() + std::declval<const T &>().rowStride());
-template <class T>
-using Packed =
-    decltype(std::data(std::declval<const T &>()) + std::size(std::declval<const T &>()));
-template <class Pointer>
-using Entry = std::remove_cv_t<std::remove_pointer_t<Pointer>>;
-
-// Where the entries of a dense array lie.
-template <class T>
-struct Layout {
-  T *data;
-  std::int64_t rows, cols, row_stride, col_stride;
-};
-
-template <class T>
-Layout<T> layout_of_rows(T *data, std::int64_t rows) {
-  return {data, rows, 1, 1, 1};
-}
-
-template <class Row, class T = std::remove_pointer_t<decltype(std::data(std::declval<Row &>()))>>
-Layout<T> layout_of_points(Row *data, std::int64_t rows) {
-  static_assert(std::is_trivially_copyable_v<Row>, "rows must be std::array or C arrays");
-  constexpr auto stride = static_cast<std::int64_t>(sizeof(Row) / sizeof(T));
-  if (!rows) return {nullptr, 0, stride, stride, 1};
-  // A span only points to its entries, and a struct may hold more than them.
-  std::int64_t cols = stride;
-  if constexpr (has<Packed, Row>) cols = static_cast<std::int64_t>(std::size(*data));
-  T *first = std::data(*data);
-  const std::less<const void *> precedes;
-  if (cols > 0 && (precedes(first, data) || precedes(data + 1, first + cols))) {
-    throw Error(KANTOR_ERROR_INPUT, "a row must hold its own entries, as std::array does");
-  }
-  return {first, rows, cols, stride, 1};
-}
-
-template <class A>
-auto layout(A &array) {
-  if constexpr (has<Strided, A>) {
-    using T = std::remove_pointer_t<decltype(array.data())>;
-    return Layout<T>{array.data(), array.rows(), array.cols(), array.rowStride(),
-                     array.colStride()};
-  } else if constexpr (std::is_arithmetic_v<Entry<decltype(std::data(array))>>) {
-    return layout_of_rows(std::data(array), static_cast<std::int64_t>(std::size(array)));
-  } else {
-    return layout_of_points(std::data(array), static_cast<std::int64_t>(std::size(array)));
-  }
-}
-
-}  // namespace detail
-
-// A dense array in any strides, which count elements. It serves as an input or an output.
-template <class T>
-class Dense {
- public:
-  Dense(T *data, std::int64_t rows, std::int64_t cols, std::int64_t row_stride,
-        std::int64_t col_stride)
-      : layout_{data, rows, cols, row_stride, col_stride} {}
-
-  T *data() const { return layout_.data; }
-  std::int64_t rows() const { return layout_.rows; }
-  std::int64_t cols() const { return layout_.cols; }
-  std::int64_t rowStride() const { return layout_.row_stride; }
-  std::int64_t colStride() const { return layout_.col_stride; }
-
- private:
-  detail::Layout<T> layout_;
-};
-
-namespace detail {
-
-template <class A>
-auto reshaped(A &array, std::int64_t rows, std::int64_t cols, bool by_rows) {
-  const auto given = layout(array);
-  const bool fits = cols > 0 ? given.rows / cols == rows && given.rows % cols == 0 : !given.rows;
-  if (!fits || given.cols != 1) {
-    throw Error(KANTOR_ERROR_SHAPE, "a " + std::to_string(rows) + " x " + std::to_string(cols) +
-                                        " matrix needs a vector of as many numbers; this is " +
-                                        std::to_string(given.rows) + " x " +
-                                        std::to_string(given.cols));
-  }
-  const auto step = given.row_stride;
-  return Dense(given.data, rows, cols, by_rows ? step * cols : step, by_rows ? step : step * rows);
-}
-
-}  // namespace detail
-
-// A vector or a span as a matrix.
-template <class A>
-auto row_major(A &&array, std::int64_t rows, std::int64_t cols) {
-  return detail::reshaped(array, rows, cols, true);
-}
-
-template <class A>
-auto col_major(A &&array, std::int64_t rows, std::int64_t cols) {
-  return detail::reshaped(array, rows, cols, false);
-}
-
 namespace detail {
 
 struct Callback {
@@ -176,15 +63,16 @@ class View {
   // From a function of kantor.h, such as kantor_csr or kantor_shape.
   View(const kantor_matrix &raw) : raw_(raw) {}
 
-  // From a vector or span of numbers (a column) or of std::array (a row each), a Dense, or a
-  // dense or sparse matrix of Eigen. Doubles and floats are borrowed; integers are converted.
-  template <class A,
-            std::enable_if_t<detail::has<detail::Compressed, A> ||
-                                 detail::has<detail::Strided, A> || detail::has<detail::Packed, A>,
-                             int> = 0>
-  View(const A &array) {
-    if constexpr (detail::has<detail::Compressed, A>) {
-      view_sparse(array);
+  // From a vector or span of numbers (a column) or of std::array (a row each), a Dense, an array
+  // with extents, or a dense or sparse matrix of Eigen. Doubles and floats are borrowed, unless
+  // they are a temporary's own; integers are converted.
+  template <class A, class T = std::remove_cv_t<std::remove_reference_t<A>>,
+            std::enable_if_t<detail::has<detail::Sparse, T> || detail::is_dense<T>, int> = 0>
+  View(A &&array) {
+    if constexpr (detail::has<detail::Sparse, T>) {
+      view_sparse(array, detail::is_fleeting<A>);
+    } else if constexpr (detail::is_fleeting<A>) {
+      copy_dense(detail::layout(array));
     } else {
       view_dense(detail::layout(array));
     }
@@ -234,62 +122,138 @@ class View {
 
  private:
   friend class Solver;
+  friend class Measure;
 
   template <class T>
-  void view_dense(detail::Layout<const T> array) {
+  void view_dense(detail::Layout<T> array) {
     const auto [data, rows, cols, row_stride, col_stride] = array;
-    if constexpr (std::is_same_v<T, double>) {
+    if constexpr (std::is_same_v<const T, const double>) {
       raw_ = kantor_dense(data, rows, cols, row_stride, col_stride);
-    } else if constexpr (std::is_same_v<T, float>) {
+    } else if constexpr (std::is_same_v<const T, const float>) {
       raw_ = kantor_dense_f32(data, rows, cols, row_stride, col_stride);
     } else {
-      auto copy = std::make_shared<std::vector<double>>();
-      copy->reserve(static_cast<std::size_t>(rows * cols));
-      for (std::int64_t i = 0; i < rows; i++) {
-        for (std::int64_t j = 0; j < cols; j++) {
-          copy->push_back(static_cast<double>(data[i * row_stride + j * col_stride]));
-        }
+      copy_dense(array);
+    }
+  }
+
+  // Zeros, row by row, for the caller to fill.
+  double *own_dense(std::int64_t rows, std::int64_t cols) {
+    auto copy = std::make_shared<std::vector<double>>(static_cast<std::size_t>(rows * cols));
+    raw_ = kantor_dense(copy->data(), rows, cols, cols, 1);
+    owned_ = copy;
+    return copy->data();
+  }
+
+  template <class T>
+  void copy_dense(detail::Layout<T> array) {
+    double *out = own_dense(array.rows, array.cols);
+    for (std::int64_t i = 0; i < array.rows; i++) {
+      for (std::int64_t j = 0; j < array.cols; j++) {
+        *out++ = static_cast<double>(array.data[i * array.row_stride + j * array.col_stride]);
       }
-      raw_ = kantor_dense(copy->data(), rows, cols, cols, 1);
+    }
+  }
+
+  template <class A>
+  void view_sparse(const A &matrix, bool is_fleeting) {
+    if constexpr (detail::has<detail::Compressed, A> && !A::IsVectorAtCompileTime) {
+      if (!is_fleeting && matrix.isCompressed() && *matrix.outerIndexPtr() == 0) {
+        return view_compressed(matrix);
+      }
+    }
+    auto copy = std::make_shared<typename A::PlainObject>(matrix);
+    if constexpr (A::IsVectorAtCompileTime) {
+      double *out = own_dense(copy->rows(), copy->cols());
+      for (std::ptrdiff_t k = 0; k < copy->nonZeros(); k++) {
+        out[copy->innerIndexPtr()[k]] = static_cast<double>(copy->valuePtr()[k]);
+      }
+    } else {
+      copy->makeCompressed();
+      view_compressed(*copy);
       owned_ = std::move(copy);
     }
   }
 
-  template <class T>
-  void view_dense(detail::Layout<T> array) {
-    view_dense(detail::Layout<const T>{array.data, array.rows, array.cols, array.row_stride,
-                                       array.col_stride});
-  }
-
   template <class A>
-  void view_sparse(const A &matrix) {
+  void view_compressed(const A &matrix) {
     using Index = detail::Entry<decltype(matrix.outerIndexPtr())>;
     using T = detail::Entry<decltype(matrix.valuePtr())>;
     static_assert(sizeof(Index) == 4 || sizeof(Index) == 8, "indices must have 32 or 64 bits");
     static_assert(std::is_same_v<T, double> || std::is_same_v<T, float>,
                   "a sparse matrix must hold doubles or floats");
-    if (!matrix.isCompressed()) {
-      throw Error(KANTOR_ERROR_INPUT, "a sparse matrix has gaps; call its makeCompressed() first");
-    }
-    raw_ = kantor_sparse(matrix.outerIndexPtr(), matrix.innerIndexPtr(), matrix.valuePtr(),
-                         matrix.rows(), matrix.cols(),
-                         (A::IsRowMajor ? 0 : KANTOR_SPARSE_CSC) |
-                             (sizeof(Index) == 4 ? KANTOR_SPARSE_INDEX32 : 0) |
-                             (sizeof(T) == 4 ? KANTOR_SPARSE_F32 : 0));
+    sparse_ = {matrix.outerIndexPtr(), matrix.innerIndexPtr(),
+               matrix.valuePtr(),      matrix.rows(),
+               matrix.cols(),          spread<Index, T, A::IsRowMajor != 0>};
+    raw_ = kantor_sparse(
+        sparse_.starts, sparse_.indices, sparse_.values, sparse_.rows, sparse_.cols,
+        (A::IsRowMajor ? 0 : KANTOR_SPARSE_CSC) | (sizeof(Index) == 4 ? KANTOR_SPARSE_INDEX32 : 0) |
+            (sizeof(T) == 4 ? KANTOR_SPARSE_F32 : 0));
   }
 
+  struct Sparse {
+    const void *starts, *indices, *values;
+    std::int64_t rows, cols;
+    void (*write)(const Sparse &, double *);
+  };
+
+  template <class Index, class T, bool by_rows>
+  static void spread(const Sparse &matrix, double *out) {
+    const auto *starts = static_cast<const Index *>(matrix.starts);
+    for (std::int64_t outer = 0; outer < (by_rows ? matrix.rows : matrix.cols); outer++) {
+      for (auto k = starts[outer]; k < starts[outer + 1]; k++) {
+        const std::int64_t inner = static_cast<const Index *>(matrix.indices)[k];
+        out[by_rows ? outer * matrix.cols + inner : inner * matrix.cols + outer] =
+            static_cast<const T *>(matrix.values)[k];
+      }
+    }
+  }
+
+  // Only a cost or a structure can stay sparse.
+  View dense() const {
+    View view = *this;
+    if (sparse_.write) sparse_.write(sparse_, view.own_dense(sparse_.rows, sparse_.cols));
+    view.sparse_ = {};
+    return view;
+  }
+
+  Sparse sparse_{};
   kantor_matrix raw_{};
   std::shared_ptr<const void> owned_;
   detail::Callback *callback_ = nullptr;
 };
 
+namespace detail {
+
+template <class A>
+auto as_matrix(A &&array, std::int64_t rows, std::int64_t cols, bool by_rows) {
+  const auto matrix = reshaped(array, rows, cols, by_rows);
+  // Its destructor makes a view copy it.
+  struct Fleeting : decltype(matrix) {
+    ~Fleeting() {}
+  };
+  if constexpr (is_fleeting<A>) return View(Fleeting{matrix});
+  else return matrix;
+}
+
+}  // namespace detail
+
+// A vector or a span as a matrix.
+template <class A>
+auto row_major(A &&array, std::int64_t rows, std::int64_t cols) {
+  return detail::as_matrix(std::forward<A>(array), rows, cols, true);
+}
+template <class A>
+auto col_major(A &&array, std::int64_t rows, std::int64_t cols) {
+  return detail::as_matrix(std::forward<A>(array), rows, cols, false);
+}
+
 // The fields of kantor_measure, each set by its name. An empty measure is uniform.
 class Measure {
  public:
-  Measure weights(View view) const { return with(&Measure::weights_, std::move(view)); }
-  Measure points(View view) const { return with(&Measure::points_, std::move(view)); }
+  Measure weights(View view) const { return with(&Measure::weights_, view.dense()); }
+  Measure points(View view) const { return with(&Measure::points_, view.dense()); }
   Measure structure(View view) const { return with(&Measure::structure_, std::move(view)); }
-  Measure features(View view) const { return with(&Measure::features_, std::move(view)); }
+  Measure features(View view) const { return with(&Measure::features_, view.dense()); }
 
   // For the functions of kantor.h. It is valid for as long as this measure is.
   kantor_measure raw() const {
