@@ -20,14 +20,15 @@ grid_measure <- function(weights, origin = 0, spacing = 1) {
   measure(grid, as.vector(weights))
 }
 
-# A table counts the points that its names spell.
+# A table stands for the sample that it counts, whose points its names spell.
 table_measure <- function(counts, name) {
   axes <- lapply(dimnames(counts), function(labels) suppressWarnings(as.double(labels)))
   if (length(axes) == 0L || any(lengths(axes) != dim(counts)) || anyNA(unlist(axes))) {
     fail("input", name, " is a table whose names are not all numbers, so it needs a cost")
   }
   points <- unname(as.matrix(expand.grid(axes)))
-  measure(points, if (length(axes) == 1L) counts else as.vector(counts))
+  shares <- counts / sum(counts)
+  measure(points, if (length(axes) == 1L) shares else as.vector(shares))
 }
 
 as_measure <- function(x, name, info, has_cost) {
@@ -49,9 +50,14 @@ as_measure <- function(x, name, info, has_cost) {
 # The fields of a measure as views.
 measure_views <- function(x, name, info, has_cost) {
   x <- as_measure(x, name, info, has_cost)
+  # A path takes the shortest of parallel edges, where a matrix would add them.
+  if (inherits(x$structure, "igraph") && info$takes_paths) {
+    x$structure <- igraph::simplify(x$structure, edge.attr.comb = list(weight = "min", "ignore"))
+  }
+  points <- as_view(x$points, paste0(name, ".points"))
   list(
     weights = as_view(x$weights, paste0(name, ".weights")),
-    points = as_view(x$points, paste0(name, ".points")),
+    points = if (info$is_on_sphere) on_sphere(points, paste0(name, ".points")) else points,
     structure = as_view(x$structure, paste0(name, ".structure"), keeps_sparse = TRUE),
     features = as_view(x$features, paste0(name, ".features"))
   )

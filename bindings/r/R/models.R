@@ -7,24 +7,26 @@ keep_model <- function(state) {
   }
 }
 
-# `columns` are the names of the features, by which those of later graphs are matched.
-load_model <- function(state, bytes, columns) {
+# Later inputs are matched by `columns`, the names of the features, and by those of each fitted
+# measure's points.
+load_model <- function(state, bytes, columns, point_columns) {
   if (!is.raw(bytes)) {
     fail("input", "bytes must be a raw vector, not ", class(bytes)[[1L]])
   }
   .Call(c_load_model, state$handle, bytes)
   state$model <- bytes
   state$columns <- columns
+  state$point_columns <- point_columns
 }
 
 run_model <- function(object, verb, measures, options, results, progress) {
   method <- attr(object, "method")
   if (is.null(object[["model"]])) {
-    fail("input", "a result of ", method, " holds no model; fit and transform on one solver()")
+    fail("input", "a result of ", method, " holds no model")
   }
   state <- new_state(method, list())
   on.exit(.Call(c_destroy, state$handle))
-  load_model(state, object$model, attr(object, "columns"))
+  load_model(state, object$model, attr(object, "columns"), attr(object, "point_columns"))
   set_options(state, options)
   run_list(state, verb, measures, results, progress)
 }

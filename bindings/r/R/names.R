@@ -1,24 +1,48 @@
 # Names. Where two inputs have the same ones in different orders, they are matched by name.
 
-is_shuffle <- function(given, wanted) {
-  length(given) == length(wanted) &&
-    !identical(given, wanted) &&
-    !anyDuplicated(wanted) &&
-    all(wanted %in% given)
+# Where each of `wanted` stands among `given`, or NULL if they are to be read by their places.
+places_of <- function(given, wanted, what) {
+  is_shared <- !is.na(given) & nzchar(given) & given %in% wanted
+  if (length(given) != length(wanted) || identical(given[is_shared], wanted[is_shared])) {
+    return(NULL)
+  }
+  odd <- c(setdiff(given, wanted), setdiff(wanted, given))
+  if (length(odd) > 0L || anyDuplicated(wanted)) {
+    cause <- if (length(odd) > 0L) "only one of them has " else "a name is repeated: "
+    names <- toString(dQuote(utils::head(c(odd, wanted[duplicated(wanted)]), 4L), FALSE))
+    fail("input", "two inputs have their ", what, " in different orders, and ", cause, names)
+  }
+  match(wanted, given)
 }
 
 in_order <- function(view, rows = NULL, cols = NULL) {
-  by_rows <- is_shuffle(view$rows, rows)
-  by_cols <- is_shuffle(view$cols, cols)
-  if (!(by_rows || by_cols) || view$kind != "dense") {
+  i <- places_of(view$rows, rows, "rows")
+  j <- places_of(view$cols, cols, "columns")
+  if (is.null(c(i, j)) || !view$kind %in% c("dense", "sparse")) {
     return(view)
   }
-  values <- as.matrix(view$values)
-  i <- if (by_rows) match(rows, view$rows) else TRUE
-  j <- if (by_cols) match(cols, view$cols) else TRUE
-  ordered <- dense_view(values[i, j, drop = FALSE], "")
-  ordered$places <- Map(`[`, view$places %||% lapply(dim(values), seq_len), list(i, j))
+  values <- view$matrix %||% as.matrix(view$values)
+  at <- list(i %||% TRUE, j %||% TRUE)
+  ordered <- as_view(values[at[[1L]], at[[2L]], drop = FALSE], "", keeps_sparse = TRUE)
+  ordered$places <- Map(`[`, view$places %||% lapply(dim(values), seq_len), at)
   ordered
+}
+
+# The library reads two columns as latitude and longitude, and more as a direction.
+on_sphere <- function(view, name) {
+  is_named <- function(words) grepl(sprintf("(^|[^a-z])(%s)([^a-z]|$)", words), tolower(view$cols))
+  latitude <- is_named("lat|[a-z]*latitude")
+  longitude <- is_named("lon|long|lng|[a-z]*longitude")
+  if (any(latitude | longitude) && length(latitude) > 2L) {
+    fail(
+      "input",
+      name,
+      " has the columns ",
+      toString(view$cols),
+      "; great_circle takes latitude and longitude alone, or the coordinates of a direction"
+    )
+  }
+  if (isTRUE(longitude[1L] || latitude[2L])) in_order(view, cols = rev(view$cols)) else view
 }
 
 # The view that a message of the library calls `name`, such as measures[2].points.
@@ -54,8 +78,16 @@ placed_as_given <- function(message, inputs) {
   message
 }
 
-# Puts the rows of a measure in one order, and its columns in that of the measure `first`.
-aligned <- function(views, first, rows = NULL) {
+is_of_views <- function(info) {
+  info$name %in% c("sliced_cca", "sliced_gcca", "hierarchical", "kernel_fusion")
+}
+
+# Puts the rows of a measure in one order, and its columns in that of the measure `first`, unless
+# they lie in different spaces.
+aligned <- function(views, first, info, rows = NULL) {
+  if (has_trait(info$traits, "structure") || is_of_views(info)) {
+    first$points <- NULL
+  }
   rows <- views$structure$rows %||%
     rows %||%
     views$points$rows %||%
@@ -75,8 +107,8 @@ pair_inputs <- function(source, target, cost, info) {
   cost <- as_view(cost, "cost", keeps_sparse = TRUE)
   source <- measure_views(source, "source", info, !is.null(cost))
   target <- measure_views(target, "target", info, !is.null(cost))
-  source <- aligned(source, source, cost$rows)
-  target <- aligned(target, source, cost$cols)
+  source <- aligned(source, source, info, cost$rows)
+  target <- aligned(target, source, info, cost$cols)
   list(left = list(source), right = list(target), cost = in_order(cost, source$rows, target$rows))
 }
 
@@ -84,6 +116,8 @@ pair_inputs <- function(source, target, cost, info) {
 as_fitted <- function(measures, fitted, info) {
   if (info$name == "barycentric_map") {
     fitted <- rep(fitted[1L], length(measures))
+  } else if (is_of_views(info)) {
+    measures <- measures[places_of(names(measures), names(fitted), "views") %||% TRUE]
   }
   for (k in seq_len(min(length(measures), length(fitted)))) {
     measures[[k]]["points"] <- list(in_order(measures[[k]]$points, cols = fitted[[k]]))
@@ -98,73 +132,31 @@ list_inputs <- function(left, right, labels, info, has_cost, columns = NULL) {
   if (!is.null(columns)) {
     first$features <- list(cols = columns)
   }
+  # Under one cost, all the measures lie on the same points.
+  rows <- if (has_cost) first$weights$rows
   list(
-    left = lapply(left, aligned, first),
-    right = if (!is.null(right)) lapply(right, aligned, first),
+    left = lapply(left, aligned, first, info, rows),
+    right = if (!is.null(right)) lapply(right, aligned, first, info),
     cost = NULL
   )
 }
 
-# The dimnames of a result, which its own name tells.
-result_dimnames <- function(name, inputs, index) {
-  source <- inputs$left[[index]]
-  target <- inputs$right[[1L]]
-  side <- if (startsWith(name, "target_")) target else source
-  switch(
-    sub("^(source|target)_", "_", name),
-    plan = list(source$rows, target$rows),
-    statuses = list(names(inputs$left), names(inputs$right %||% inputs$left)),
-    structure = ,
-    `_structure_gradient` = list(side$rows, side$rows),
-    `_gradient` = list(side$rows, side$points$cols),
-    `_feature_gradient` = list(side$rows, side$features$cols),
-    points = list(NULL, source$points$cols),
-    covariance = ,
-    map = list(source$points$cols, source$points$cols),
-    map_offset = list(source$points$cols, NULL),
-    maps = list(NULL, source$points$cols),
-    view_values = ,
-    view_plan = ,
-    groups = list(names(inputs$left), NULL),
-    mapped = ,
-    plans = ,
-    potentials = ,
-    sample_labels = ,
-    matching = ,
-    degree_weights = ,
-    `_potential` = ,
-    `_factor` = ,
-    `_weights` = ,
-    `_weight_gradient` = list(side$rows, NULL)
-  )
-}
-
-# Those of a model of graphs, whose own nodes have no names.
-model_dimnames <- function(name, state, index) {
-  graphs <- state$inputs$left
-  nodes <- if (index <= length(graphs)) graphs[[index]]$rows
+# The names that the rows and the columns of an option must follow.
+option_dimnames <- function(name, inputs, options) {
+  source <- inputs$left[[1L]]
+  target <- c(inputs$right, inputs$left[-1L], list(NULL))[[1L]]
   switch(
     name,
-    features = ,
-    atom_features = list(NULL, state$columns),
-    completed = list(nodes, nodes),
-    completed_features = list(nodes, state$columns),
-    plans = list(nodes, NULL),
-    labels = list(
-      if (state$info$name %in% c("partition", "compression")) nodes else names(graphs),
-      NULL
-    ),
-    losses = ,
-    embeddings = ,
-    weight_embeddings = list(names(graphs), NULL)
+    measure_weights = list(names(inputs$left), NULL),
+    cost = ,
+    labels = ,
+    initial_source_potential = list(source$rows, NULL),
+    initial_target_potential = list(target$rows, NULL),
+    plan = ,
+    initial_plan = list(source$rows, target$rows),
+    support = ,
+    directions = list(NULL, source$points$cols),
+    support_weights = list(rownames(options[["support"]]), NULL),
+    initial_features = list(NULL, source$features$cols)
   )
-}
-
-# Gives `x` those of the names that fit it.
-with_names <- function(x, names) {
-  names[lengths(names) != dim(x)] <- list(NULL)
-  if (any(lengths(names) > 0L)) {
-    dimnames(x) <- names
-  }
-  x
 }

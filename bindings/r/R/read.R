@@ -65,7 +65,8 @@ gather_results <- function(state, status, results) {
     found[!vapply(found, is.null, NA)],
     class = "kantor_result",
     method = state$info$name,
-    clouds = if (is.null(state$model)) clouds,
-    columns = if (!is.null(state$model)) state$columns
+    clouds = if (is.null(state$model) || !has_trait(state$info$traits, "structure")) clouds,
+    columns = if (!is.null(state$model)) state$columns,
+    point_columns = if (!is.null(state$model)) state$point_columns
   )
 }

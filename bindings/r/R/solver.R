@@ -16,7 +16,7 @@ revived <- function(state) {
     model <- state$model
     set_options(state, state$options)
     if (!is.null(model)) {
-      load_model(state, model, state$columns)
+      load_model(state, model, state$columns, state$point_columns)
     }
   }
   state
@@ -27,7 +27,8 @@ option_value <- function(value, name, type) {
     return(NULL)
   }
   if (name == "labels" && (is.factor(value) || is.character(value) || anyNA(value))) {
-    value <- match(value, setdiff(value, c(NA, if (is.numeric(value)) value[value < 0])), -1L)
+    classes <- setdiff(value, c(NA, if (is.numeric(value)) value[value < 0]))
+    value <- `names<-`(match(value, classes, -1L), names(value))
   }
   if (type == "matrix") {
     return(as_view(value, name, keeps_sparse = name == "plan"))
@@ -51,6 +52,29 @@ set_options <- function(state, options) {
   }
 }
 
+# The method's description, and what its options say of how to read inputs.
+reading <- function(state) {
+  is_chosen <- function(option, choice) isTRUE(as.character(state$options[[option]]) == choice)
+  c(
+    state$info,
+    is_on_sphere = is_chosen("metric", "great_circle"),
+    takes_paths = is_chosen("representation", "shortest_paths")
+  )
+}
+
+# Sets again, in the order of these inputs, each option that has names.
+match_options <- function(state, inputs) {
+  for (name in names(state$options)[length(inputs$left) > 0L]) {
+    wanted <- option_dimnames(name, inputs, state$options)
+    view <- if (!is.null(wanted)) option_value(state$options[[name]], name, "matrix")
+    if (!is.null(c(view$rows, view$cols))) {
+      .Call(c_set_option, state$handle, name, in_order(view, wanted[[1L]], wanted[[2L]]))
+    }
+  }
+  # These serve one solve only.
+  state$options[c("initial_source_potential", "initial_target_potential")] <- NULL
+}
+
 # The names by which results are read, and by which a model matches later inputs.
 keep_names <- function(state, verb, inputs) {
   state$inputs <- inputs[c("left", "right")]
@@ -67,6 +91,9 @@ run <- function(state, verb, inputs, progress) {
     (verb == "fit" || !has_trait(state$info$traits, "model"))
   if (is_random && is.null(state$options[["seed"]])) {
     .Call(c_set_option, state$handle, "seed", as.double(sample.int(.Machine$integer.max, 1L)))
+  }
+  if (verb %in% c("solve", "fit", "pairwise")) {
+    match_options(state, inputs)
   }
   pairs <- if (verb == "pairwise") prod(length(inputs$left), length(inputs$right %||% inputs$left))
   reporter <- new_reporter(progress, pairs)
@@ -86,14 +113,15 @@ run <- function(state, verb, inputs, progress) {
 }
 
 run_pair <- function(state, source, target, cost, results, progress) {
-  status <- run(state, "solve", pair_inputs(source, target, cost, state$info), progress)$status
+  inputs <- pair_inputs(source, target, cost, reading(state))
+  status <- run(state, "solve", inputs, progress)$status
   gather_results(state, status, results)
 }
 
 run_list <- function(state, verb, measures, results, progress) {
   has_cost <- !is.null(state$options[["cost"]])
   columns <- if (verb != "fit") state$columns
-  inputs <- list_inputs(measures, NULL, "measures", state$info, has_cost, columns)
+  inputs <- list_inputs(measures, NULL, "measures", reading(state), has_cost, columns)
   if (verb != "fit") {
     inputs$left <- as_fitted(inputs$left, state$point_columns, state$info)
   }
@@ -102,7 +130,7 @@ run_list <- function(state, verb, measures, results, progress) {
 }
 
 run_pairwise <- function(state, left, right, progress) {
-  inputs <- list_inputs(left, right, c("left", "right"), state$info, FALSE)
+  inputs <- list_inputs(left, right, c("left", "right"), reading(state), FALSE)
   values <- t(run(state, "pairwise", inputs, progress)$values)
   with_names(values, list(names(left), names(right %||% left)))
 }
@@ -125,7 +153,7 @@ solver <- function(method, ...) {
     },
     save = function() .Call(c_save_model, revived(state)$handle, TRUE),
     load = function(bytes) {
-      load_model(revived(state), bytes, NULL)
+      load_model(revived(state), bytes, NULL, NULL)
       invisible(self)
     },
     transform = function(measures, results = NULL, progress = interactive()) {

@@ -65,7 +65,7 @@ sparse_view <- function(x) {
   x <- methods::as(methods::as(methods::as(x, "dMatrix"), "generalMatrix"), "CsparseMatrix")
   # Slots can be set to anything, and the library must trust their lengths.
   methods::validObject(x)
-  new_view("sparse", x@Dim, x@p, x@i, x@x, rows = rownames(x), cols = colnames(x))
+  new_view("sparse", x@Dim, x@p, x@i, x@x, matrix = x, rows = rownames(x), cols = colnames(x))
 }
 
 as_view <- function(x, name, keeps_sparse = FALSE) {

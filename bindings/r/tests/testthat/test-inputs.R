@@ -20,7 +20,11 @@ test_that("every form of a cost gives one answer", {
 
 test_that("bare objects stand for measures", {
   expect_equal(emd(1:3, 3:5)$value, 4)
-  expect_equal(emd(table(c(0, 0, 10)), table(c(1, 1, 1)))$value, 83)
+  expect_equal(emd(table(c(0, 0, 10)), table(c(1, 1)))$value, 83 / 3)
+  expect_equal(
+    wasserstein_1d(table(mtcars$gear), table(mtcars$carb))$distance,
+    sqrt(mean((sort(mtcars$gear) - sort(mtcars$carb))^2))
+  )
   expect_equal(emd(table(c(0, 3), c(4, 0)), cbind(0, 0), normalize = TRUE)$value, 12.5)
   expect_equal(emd(grid_measure(rbind(0, c(0, 0, 1)), spacing = c(1, 10)), cbind(2, 10))$value, 0)
   expect_equal(gw(dist(x), as.data.frame(x[12:1, ]))$matching, 12:1)

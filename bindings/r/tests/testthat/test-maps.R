@@ -13,7 +13,18 @@ test_that("each view keeps the order of its own columns", {
   fitted <- model$fit(views)
   expect_equal(colnames(fitted$maps$second), c("p", "q"))
   expect_equal(model$transform(lapply(views, rev))$mapped, fitted$mapped)
-  expect_refused(predict(fitted, views), "input", "holds no model")
+  expect_equal(predict(through_file(fitted), rev(lapply(views, rev)))$mapped, fitted$mapped)
+})
+
+test_that("every fitted map and model of views is saved whole", {
+  views <- list(frame(x), frame(y))
+  for (method in c("barycentric_map", "sliced_gcca", "hierarchical", "kernel_fusion")) {
+    model <- solver(method)
+    fitted <- model$fit(views)
+    wanted <- model$transform(views)
+    expect_equal(through_file(model)$transform(views), wanted)
+    expect_equal(predict(through_file(fitted), views), wanted)
+  }
 })
 
 test_that("labels may be a factor, text or missing", {
