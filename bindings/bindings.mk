@@ -51,11 +51,11 @@ test-fortran: build/kantor_module.o build/counting.o build/manual.fortran build/
 	build/fortran_test && build/fortran_manual
 
 julia-library: $(STATIC)
-	cp -u target/release/libkantor.so bindings/julia/deps
+	cp -u target/release/libkantor.so deps
 
 test-julia: julia-library build/manual.julia build/walk.txt
-	$(JULIA) --project=bindings/julia --threads=2 --depwarn=error bindings/julia/test/runtests.jl
-	$(JULIA) --project=bindings/julia --depwarn=error build/manual.julia
+	$(JULIA) --project=. --threads=2 --depwarn=error bindings/julia/test/runtests.jl
+	$(JULIA) --project=. --depwarn=error build/manual.julia
 
 test-r: build/manual.r build/walk.txt
 	cd build && $(R) CMD build ../bindings/r
@@ -80,6 +80,6 @@ bench-bindings: build/kantor_module.o julia-library
 	$(COMPILE_FORTRAN) benches/bindings/call.f90 $< build/direct.o $(LIBS) -o build/fortran_call
 	$(R_CC) -O2 -shared -fPIC benches/bindings/direct_r.c $(LIBS) -o build/direct_r.so
 	(build/cpp_call && build/fortran_call && $(R) --no-echo -f benches/bindings/call.R && \
-	  $(JULIA) --project=bindings/julia benches/bindings/call.jl) > build/calls.txt
+	  $(JULIA) --project=. benches/bindings/call.jl) > build/calls.txt
 	$(R) --no-echo -f benches/bindings/table.R < build/calls.txt
 	$(R) --no-echo -f benches/bindings/transport.R

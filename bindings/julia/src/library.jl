@@ -1,15 +1,15 @@
 # The library, its errors and its tables.
 
-library_in(package::String)::String = joinpath(package, "deps", "libkantor.so")
+library_near(file::String)::String = normpath(file, "..", "..", "..", "..", "deps", "libkantor.so")
 
-lib::String = library_in(dirname(@__DIR__))
+lib::String = library_near(@__FILE__)
 isfile(lib) || error("Kantor's library is missing: run `import Pkg; Pkg.build(\"Kantor\")`")
 include_dependency(lib)
 
 # Precompiled code stays valid when its depot moves, so the library is found again at each load.
 function __init__()
-    package = pkgdir(@__MODULE__)
-    isnothing(package) || global lib = library_in(package)
+    entry = pathof(@__MODULE__)
+    isnothing(entry) || global lib = library_near(entry)
     return nothing
 end
 

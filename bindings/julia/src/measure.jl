@@ -3,8 +3,10 @@
 """
     Measure(points = nothing; weights, structure, features)
 
-A weighted set of points, which borrows its arrays. `points` and `features` have a **row** a point;
-pass `X'` for a column a point. `weights` are used as given, and are uniform with a total of 1 by
+A weighted set of points, which borrows its arrays. `points` and `features` have a **row** a point, or
+are `eachrow(X)`, `eachcol(X)` or any vector of points. Two or three rows with at least four times as
+many columns may be meant either way, so without `weights` they must be given in one of those forms.
+`weights` are used as given, and are uniform with a total of 1 by
 default. `structure` is n x n, dense or sparse, for Gromov-Wasserstein.
 
 In place of a measure, a bare array is the structure in a method on structures, such as `gw`.
@@ -32,9 +34,20 @@ struct RawMeasure
     fields::NTuple{6,RawMatrix}
 end
 
+check_orientation(_, ::Function)::Nothing = nothing
+
+function check_orientation(x::AbstractMatrix, name::F)::Nothing where {F<:Function}
+    rows, cols = size(x)
+    2 <= rows <= 3 && cols >= 4 * rows && throw(KantorError(:error_shape,
+        "$(name()) is $rows x $cols, which may be meant either way: pass eachcol(x) for $cols " *
+        "points in $rows dimensions, or eachrow(x) for $rows points in $cols"))
+    return nothing
+end
+
 # The input as a measure of lendable arrays. A bare one fills the field that is known only at run
 # time, so `raw` chooses it, which keeps both functions free of allocation.
 function lendable_measure(x::Measure, name::F, ::Symbol) where {F<:Function}
+    isnothing(x.weights) && check_orientation(x.points, () -> "$(name()).points")
     return Measure(
         lendable(x.weights, () -> "$(name()).weights"),
         lendable(x.points, () -> "$(name()).points"),
@@ -45,6 +58,7 @@ end
 
 function lendable_measure(x, name::F, field::Symbol) where {F<:Function}
     full_name = () -> "$(name()).$field"
+    field === :points && check_orientation(x, full_name)
     return field === :structure ? lendable_pairs(x, full_name) : lendable(x, full_name)
 end
 

@@ -61,6 +61,14 @@ function run_call(call::F, s::Solver)::Symbol where {F<:Function}
     end
 end
 
+# A fitted model keeps the seed of its fit.
+function draw_seed(s::Solver, is_fit::Bool = false)::Nothing
+    is_random = !isnothing(find_row(s.info.options, :seed)) && !haskey(s.options, :seed)
+    is_random && (is_fit || :model ∉ s.info.row.traits) &&
+        check(set_option(s, :seed, rand(UInt32)), s)
+    return nothing
+end
+
 function bare_field(s::Solver, has_cost::Bool)::Symbol
     return :structure in s.info.row.traits ? :structure : has_cost ? :weights : :points
 end
@@ -88,6 +96,7 @@ function solve!(
 )::@NamedTuple{status::Symbol, value::Float64}
     @lock s.turn begin
         status = with_pair(s, source, target, cost) do from, to, view
+            draw_seed(s)
             @ccall gc_safe = true lib.kantor_solve(
                 s::Ptr{Cvoid}, from::Ref{RawMeasure}, to::Ref{RawMeasure}, view::Ref{RawMatrix},
             )::Int32
@@ -129,6 +138,7 @@ for verb in (:fit, :update, :transform)
     @eval function $(Symbol(verb, :!))(s::Solver, measures)::Symbol
         with_list(s, measures, "measures") do list
             run_call(s) do
+                draw_seed(s, $(verb === :fit))
                 @ccall gc_safe = true lib.$(Symbol(:kantor_, verb))(
                     s::Ptr{Cvoid}, list::Ptr{RawMeasure}, length(list)::Int64,
                 )::Int32
@@ -182,6 +192,7 @@ function pairwise(s::Solver, left, right = nothing)::Matrix{Float64}
             )
             others = isnothing(right) ? C_NULL : targets
             status = run_call(s) do
+                draw_seed(s)
                 @ccall gc_safe = true lib.kantor_pairwise(
                     s::Ptr{Cvoid}, sources::Ptr{RawMeasure}, length(sources)::Int64,
                     others::Ptr{RawMeasure}, length(targets)::Int64, values::Ptr{Float64},

@@ -89,6 +89,15 @@ function lendable(x::AbstractVecOrMat, name::F) where {F<:Function}
     return holds_floats && is_strided(x) && is_aligned(x) ? x : converted(x, name)
 end
 
+# A point a row. The slices of a matrix are borrowed.
+as_rows(x::RowSlices{<:AbstractMatrix}) = parent(x)
+as_rows(x::ColumnSlices{<:AbstractMatrix}) = transpose(parent(x))
+as_rows(x::AbstractVector) = stack(x; dims = 1)
+
+function lendable(x::AbstractVector{<:AbstractVector}, name::F) where {F<:Function}
+    return lendable(as_rows(x), name)
+end
+
 function lendable(x::Factored, name::F) where {F<:Function}
     in_doubles(factor) =
         eltype(factor) === Float64 ? lendable(factor, name) : converted(factor, name)

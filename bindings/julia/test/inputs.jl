@@ -110,3 +110,23 @@ end
         @test bytes(s, out, weights, nothing, sparse(cost')') == 0
     end
 end
+
+@testset "points that may lie either way" begin
+    wide, moved = rand(2, 300), [3, 4]
+    for ambiguous in (wide, Measure(wide))
+        @test_throws r"eachcol.*eachrow" emd(ambiguous, eachcol(wide))
+    end
+    @test emd(eachcol(wide), eachcol(wide .+ moved)).value ≈ 25
+    @test emd(collect.(eachcol(wide)), Measure(eachcol(wide .+ moved))).value ≈ 25
+    @test emd(eachrow(wide), eachrow(wide .+ 1)).value ≈ 300
+    @test emd(Measure(wide; weights = [0.5, 0.5]), eachrow(wide .+ 1)).value ≈ 300
+end
+
+@testset "an unset seed comes from Julia's generator" begin
+    points, s = rand(20, 3), Solver(sliced)
+    value() = solve!(s, points, 2 .* points).value
+    first_two = map(_ -> (Random.seed!(1); (value(), value())), 1:2)
+    @test first_two[1] == first_two[2] && allunique(first_two[1])
+    configure!(s; seed = 5)
+    @test value() == value()
+end

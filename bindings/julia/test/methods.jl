@@ -11,7 +11,9 @@ if haskey(ENV, "KANTOR_WALK")
         pair = [Measure(x[:, 1:parse(Int, d)]; features = x[:, 1:parse(Int, d)]) for x in (X, Y)]
         blocks == "0" || (pair = [x[1:2, :] for x in (X, Y)])
         method = getglobal(Main, Symbol(name))
-        found = verb == "solve" ? method(pair...) : method(pair[1:parse(Int, count)])
+        options = Kantor.TABLE[findfirst(==(Symbol(name)), Kantor.METHODS)].options
+        seed = isnothing(Kantor.find_row(options, :seed)) ? (;) : (; seed = 0)
+        found = method((verb == "solve" ? pair : [pair[1:parse(Int, count)]])...; seed...)
         value = verb == "transform" ? sum(found.structure[2]) : found.value
         @test value ≈ parse(Float64, wanted) rtol = 1e-12
     end
