@@ -11,7 +11,7 @@ enum { IMAGES = 4, STEPS = 5, SHADES = 16 };
 
 // A disc, a ring, a cross or a frame.
 static table shape(int kind, int64_t side) {
-  table image = {checked(calloc((size_t)(side * side), sizeof(double))), side, side};
+  table image = {checked(calloc((size_t)(side * side), sizeof(double))), side, side, NULL};
   for (int64_t at = 0; at < side * side; at++) {
     double x = fabs((double)(at % side) + 0.5 - 0.5 * (double)side) * 2 / (double)side;
     double y = fabs((double)(at / side) + 0.5 - 0.5 * (double)side) * 2 / (double)side;
@@ -68,16 +68,14 @@ int main(int argc, char **argv) {
                                    .points = kantor_grid(2, sides, NULL, NULL)};
   }
   kantor_solver *solver = new_solver(KANTOR_METHOD_BARYCENTER);
-  double longer = (double)(sides[0] > sides[1] ? sides[0] : sides[1]);
   require(solver, kantor_set_int(solver, KANTOR_OPTION_NORMALIZE, 1));
   require(solver, kantor_set_int(solver, KANTOR_OPTION_DEBIASED, !is_blurred));
-  require(solver, kantor_set_real(solver, KANTOR_OPTION_EPSILON, 0.002 * longer * longer));
   require(solver, kantor_set_real(solver, KANTOR_OPTION_TOLERANCE, 2e-3));
 
   double pitch[2] = {1.05 * (double)sides[1], 1.05 * (double)sides[0]};
   picture p = open_picture(output, (frame){{0, 0}, {STEPS * pitch[0], STEPS * pitch[1]}});
-  table blend = {checked(calloc((size_t)(sides[0] * sides[1]), sizeof(double))), sides[0],
-                 sides[1]};
+  table blend = {checked(calloc((size_t)(sides[0] * sides[1]), sizeof(double))), sides[0], sides[1],
+                 NULL};
   for (int panel = 0; panel < STEPS * STEPS; panel++) {
     double x = (double)(panel % STEPS) / (STEPS - 1), y = (double)(panel / STEPS) / (STEPS - 1);
     double shares[IMAGES] = {(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y};

@@ -35,7 +35,7 @@ static inline kantor_matrix view_of(table t) {
 }
 
 static inline table zeros(int64_t rows, int64_t cols) {
-  return (table){checked(calloc((size_t)rows, (size_t)cols * sizeof(double))), rows, cols};
+  return (table){checked(calloc((size_t)rows, (size_t)cols * sizeof(double))), rows, cols, NULL};
 }
 
 // An option of the command line. One without a `value` is a flag, and sets `is_set`.
@@ -63,7 +63,7 @@ static inline char **read_arguments(int argc, char **argv, const option *options
 
 // Points spread evenly over a ring about (centre_x, 0); with no inner radius, over a disc.
 static inline table ring(int64_t count, double inner, double outer, double centre_x) {
-  table points = {checked(calloc((size_t)count, 2 * sizeof(double))), count, 2};
+  table points = {checked(calloc((size_t)count, 2 * sizeof(double))), count, 2, NULL};
   for (int64_t i = 0; i < count; i++) {
     double share = ((double)i + 0.5) / (double)count, angle = 0.381966011250105 * TAU * (double)i;
     double radius = sqrt(inner * inner + share * (outer * outer - inner * inner));
@@ -75,7 +75,7 @@ static inline table ring(int64_t count, double inner, double outer, double centr
 
 // A curve that winds outward, in `cols` dimensions of which it uses up to three.
 static inline table spiral(int64_t count, int64_t cols, double turn) {
-  table points = {checked(calloc((size_t)count, (size_t)cols * sizeof(double))), count, cols};
+  table points = {checked(calloc((size_t)count, (size_t)cols * sizeof(double))), count, cols, NULL};
   for (int64_t i = 0; i < count; i++) {
     double share = sqrt(((double)i + 0.5) / (double)count), angle = turn + 1.2 * TAU * share;
     double point[3] = {share * cos(angle), share * sin(angle), 0.4 * (share - 0.5)};

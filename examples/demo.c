@@ -96,6 +96,7 @@ int main(int argc, char **argv) {
               : k == 0 ? ring(400, 0, 0.6, 0)
                        : ring(500, 1.2, 1.6, 0.4);
     sides[k].numbers = t;
+    if (k == 1) match_columns(sides[0].numbers, t);
     are_square &= t.rows == t.cols && t.cols >= 8;
   }
   for (int k = 0; k < 2; k++) {

@@ -15,7 +15,7 @@ static const int SHOWN[FRAMES] = {0, 2, 5, 10, 30, STEPS};
 static void descend(const char *method, table frames[FRAMES], table fixed) {
   int64_t n = frames[0].rows, d = frames[0].cols;
   size_t count = (size_t)(n * d), bytes = count * sizeof(double);
-  table moving = {memcpy(checked(malloc(bytes)), frames[0].values, bytes), n, d};
+  table moving = {memcpy(checked(malloc(bytes)), frames[0].values, bytes), n, d, NULL};
   double *gradient = checked(malloc(bytes));
   kantor_measure source = {.points = view_of(moving)}, target = {.points = view_of(fixed)};
 
@@ -86,6 +86,7 @@ int main(int argc, char **argv) {
   char **files = read_arguments(argc, argv, options, 2, USAGE);
   table frames[FRAMES] = {files ? read_table(files[0]) : ring(600, 0, 0.5, -2.2)};
   table fixed = files ? read_table(files[1]) : ring(600, 0.8, 1, 0);
+  match_columns(frames[0], fixed);
   for (int k = 1; k < FRAMES; k++) {
     frames[k] = frames[0];
     frames[k].values = checked(calloc((size_t)(frames[0].rows * frames[0].cols), sizeof(double)));

@@ -23,7 +23,7 @@ static table prepared(table shape) {
     for (int64_t i = 0; i < n; i++)
       x[i * d + k] = widest > 0 ? (x[i * d + k] - mean) / sqrt(widest) : 0;
   }
-  return (table){x, n, d};
+  return (table){x, n, d, NULL};
 }
 
 static void place(table shape, const int64_t axes[2], int side, int64_t i, double out[2]) {

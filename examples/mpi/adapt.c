@@ -79,7 +79,7 @@ static void decentralized(int64_t bits, table plan, const table sets[2], const t
     firsts[k] = sets[side].rows * place / count,
     lens[k] = sets[side].rows * (place + 1) / count - firsts[k];
     slices[k].points =
-        view_of((table){sets[side].values + firsts[k] * sets[0].cols, lens[k], sets[0].cols});
+        view_of((table){sets[side].values + firsts[k] * sets[0].cols, lens[k], sets[0].cols, NULL});
   }
   kantor_solver *s;
   require(NULL, kantor_solver_create(KANTOR_METHOD_DECENTRALIZED, &s));
