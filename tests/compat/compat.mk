@@ -1,12 +1,12 @@
 # The promises to programs and files of earlier releases.
 
 INTERFACE = tests/compat/interface.txt
-# The Rust API must hold all that it had when that list began. Move this up when the API grows.
-RELEASED ?= $(shell git log --diff-filter=A --format=%H -- $(INTERFACE))
+# The last release.
+RELEASED ?= ec37713
 RUSTDOC_JSON = RUSTC_BOOTSTRAP=1 $(CARGO) rustdoc --quiet --locked --lib --target-dir $(CURDIR)/build/api -- \
   -Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow
 
-.PHONY: test-compat test-compat-c test-compat-rust grow-interface
+.PHONY: test-compat test-compat-c test-compat-rust interface
 
 test-compat: test-compat-c test-compat-rust
 
@@ -16,21 +16,23 @@ build/describe: tests/compat/describe.c $(C_HEADERS) $(STATIC) | build
 build/interface.txt: build/describe tests/compat/list.sh bindings/r/NAMESPACE
 	sh tests/compat/list.sh > $@
 
-grow-interface: build/interface.txt
-	LC_ALL=C sort -u $< $(INTERFACE) -o $(INTERFACE)
+interface: build/interface.txt
+	cp $< $(INTERFACE)
 
-# A line with < is a broken promise, and one with > is new: `make grow-interface` adds it.
-test-compat-c: build/interface.txt build/c/fixtures
+build/released: FORCE | build
+	rm -rf $@ && mkdir $@
+	git archive $(RELEASED) | tar -x --touch -C $@
+
+# After a change of the interface, `make interface` rewrites the list.
+test-compat-c: build/interface.txt build/c/fixtures build/released
 	diff $(INTERFACE) $<
-	git log --format= --patch -- $(INTERFACE) > build/interface.history
-	! grep '^-[^-]' build/interface.history
-	$(CC) -std=c99 -Itests/compat/first tests/compat/first/example.c -Ltarget/release -lkantor -o build/first
-	LD_LIBRARY_PATH=target/release build/first | grep 'value 1.25'
+	LC_ALL=C comm -23 build/released/$(INTERFACE) $< | sh tests/compat/dropped.sh
+	. tests/manual/extract.sh && blocks build/released/README.md c 1 > build/released.c
+	$(CC) -std=c99 -Ibuild/released/include build/released.c -Ltarget/release -lkantor -o build/released_example
+	LD_LIBRARY_PATH=target/release build/released_example | grep 'value 1.25'
 	build/c/fixtures
 
-test-compat-rust: | build
-	rm -rf build/released && mkdir build/released
-	git archive $(RELEASED) | tar -x --touch -C build/released
+test-compat-rust: build/released
 	cd build/released && $(RUSTDOC_JSON)
 	mv build/api/doc/kantor.json build/released.json
 	$(RUSTDOC_JSON)
