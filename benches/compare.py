@@ -15,6 +15,7 @@ SUITES = [
     "choosing",
     "alignment",
     "relabelling",
+    "planted",
     "scale",
     "family",
     "learning",

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -71,23 +72,26 @@ def against_dense() -> None:
         row(f"{d}-D", 1e3 * ours, 1e3 * theirs, theirs / ours, 100 * (estimate / exact - 1))
 
 
-def bias() -> None:
+def errors() -> None:
     (x, y), factors = clouds(2000, 5), (4, 16, 64)
     header("epsilon / mean cost", *(f"{k} n ln n" for k in factors))
     for relative in (0.5, 0.1, 0.02):
-        run = partial(value, x=x, y=y, epsilon=relative * mean_cost(5))
-        exact, cells = run("sinkhorn"), []
+        epsilon, cells = relative * mean_cost(5), []
+        exact = value("sinkhorn", x, y, epsilon=epsilon)
         for samples in (k * 2000 * np.log(2000) for k in factors):
-            estimates = [
-                [run("spar_sink", samples=samples, refine=refine, seed=seed) for seed in range(10)]
-                for refine in (0, 1)
-            ]
-            cells.append(", ".join(figure(100 * (np.mean(own) / exact - 1)) for own in estimates))
+            found = []
+            for seed in range(10):
+                with solver("spar_sink", epsilon=epsilon, samples=samples, seed=seed) as handle:
+                    # A stalled estimate has both results too.
+                    with suppress(RuntimeError):
+                        handle.solve(measure(points=x), measure(points=y))
+                    found.append([handle.real("value") - exact, handle.real("estimated_error")])
+            cells.append(", ".join(map(figure, 100 * np.mean(found, axis=0) / exact)))
         row(relative, *cells)
 
 
 def main() -> None:
     against_dense()
-    bias()
+    errors()
     million()
     low_rank()

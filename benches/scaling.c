@@ -34,18 +34,17 @@ static int64_t usual_size(const Case *c) {
 }
 
 // Returns the seconds of a call that is cancelled after `delay`.
-static double timed(const Case *c, const Problem *p, double delay, double grace_time) {
+static double timed(const Case *c, const Problem *p, double delay) {
   kantor_solver *s = create(c->method.name);
   const struct itimerval timer = {.it_value = {(long)delay, (long)(1e6 * fmod(delay, 1))}};
   OK(kantor_set_cancel(s, token));
-  OK(kantor_set_real(s, KANTOR_OPTION_GRACE_TIME, grace_time));
   kantor_cancel_reset(token);
   const double start = now();
   OK(setitimer(ITIMER_REAL, &timer, NULL));
   const int32_t status = call(s, c, p);
   const double seconds = now() - start;
   OK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL));
-  CHECK(status >= 0 || status == KANTOR_ERROR_ABANDONED);
+  CHECK(status >= 0);
   kantor_solver_destroy(s);
   return seconds;
 }
@@ -56,16 +55,14 @@ static void measure(const Case *c, int64_t n) {
     p.sides[0][FEATURES].data = p.sides[1][FEATURES].data = NULL;
   struct rusage before, after;
   getrusage(RUSAGE_SELF, &before);
-  const double whole = timed(c, &p, LONGEST, 0);
+  const double whole = timed(c, &p, LONGEST);
   getrusage(RUSAGE_SELF, &after);
   printf(whole < LONGEST ? " %ld | %.2g |" : " %ld | over %.0f |", (long)n, fmin(whole, LONGEST));
   printf(" %.0f |", (double)(after.ru_maxrss - before.ru_maxrss) / 1024);
-  for (int has_grace = 0; has_grace < 2; has_grace++) {
-    double longest = 0;
-    for (double delay = 0.01; delay < fmin(whole, 2); delay *= 3.5)
-      longest = fmax(longest, timed(c, &p, delay, has_grace ? 0.05 : INFINITY) - delay);
-    printf(" %.2f |", longest);
-  }
+  double longest = 0;
+  for (double delay = 0.01; delay < fmin(whole, 8); delay *= 2.5)
+    longest = fmax(longest, timed(c, &p, delay) - delay);
+  printf(" %.2f |", longest);
 }
 
 int main(void) {
