@@ -76,7 +76,8 @@ if [ -n "${KANTOR_DATA:-}" ]; then
   gzip -dc "$data/meshes/bunny_vertices.csv.gz" > bunny
   check match_meshes 0 'value 0.00' "$root/build/match" bunny "$data/meshes/spot_vertices.csv"
   check align_snare 0 'true match: 0.149' "$root/build/align" "$data/scot/snare_atac.csv" "$data/scot/snare_rna.csv"
-  check blend_shapes 0 'in the middle: value' "$root/build/blend" "$data"/dotmark/Shapes/data32_100[1-4].csv
+  # The value is that of plain debiased iterations in the log domain, run until they settle.
+  check blend_shapes 0 'in the middle: value 7.661' "$root/build/blend" "$data"/dotmark/Shapes/data32_100[1-4].csv
   check demo_dotmark 0 'value 17.5019209668 ' "$demo" "$images/data32_1001.csv" "$images/data32_1002.csv"
 else
   echo 'skipped the examples on real data: KANTOR_DATA is not set'

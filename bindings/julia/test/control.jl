@@ -47,7 +47,11 @@ end
             return read(addenv(command, "JULIA_DEPOT_PATH" => "$depot:"), String)
         end
         before, after = joinpath.(folder, ("before", "after"))
-        cp(pkgdir(Kantor), joinpath(mkpath(joinpath(before, "dev")), "Kantor"))
+        root, package = dirname(Base.active_project()), joinpath(before, "dev", "Kantor")
+        mkpath(joinpath(package, "bindings"))
+        for part in ("Project.toml", "deps", "bindings/julia")
+            cp(joinpath(root, part), joinpath(package, part))
+        end
         @test output_in(before) == "Solver(:emd)"
         @test output_in(mv(before, after)) == "Solver(:emd)"
     end

@@ -3,9 +3,11 @@ graphs = [Measure(x; features = x) for x in (X, Y)]
 @testset "a stored model goes on like the first" begin
     s = Solver(:gdl; atoms = 2, epochs = 3, learning_rate = 0.02)
     @test_throws refused(:error_model, "no model yet") Kantor.transform!(s, graphs)
+    Random.seed!(1)
     Kantor.fit!(s, graphs)
     stream, saved = IOBuffer(), Kantor.save(s)
     serialize(stream, s)
+    Random.seed!(1)
     fitted = gdl(graphs; atoms = 2, epochs = 3, learning_rate = 0.02)
     copies = (deserialize(seekstart(stream)), deepcopy(s), Solver(fitted))
     @test_throws refused(:error_model, "truncated") Kantor.load!(s, @view saved[1:99])
