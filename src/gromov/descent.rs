@@ -96,14 +96,13 @@ impl Descent {
 
     /// Begins from `plan`, once it is rounded to the weights.
     pub fn place_dense(&mut self, task: Task<'_>) -> Result<()> {
-        let problem = task.problem;
-        round_to(
-            &mut self.plan,
-            problem.marginals(),
-            problem.method.is_relaxed,
-            self.sums.each_mut().map(|sums| &mut **sums),
-        );
+        self.round(task.problem);
         self.refresh(task)
+    }
+
+    pub fn round(&mut self, problem: &Quadratic) {
+        let sums = self.sums.each_mut().map(|sums| &mut **sums);
+        round_to(&mut self.plan, problem.marginals(), problem.method.is_relaxed, sums);
     }
 
     /// Finds the gradient and the objective of `plan` anew.

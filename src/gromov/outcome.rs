@@ -64,6 +64,10 @@ impl Outcome {
         objective: Option<f64>,
     ) -> Summary {
         let method = &task.problem.method;
+        // ADMM meets the marginals in turn.
+        if objective.is_none() {
+            descent.round(task.problem);
+        }
         // A sum of losses is at least 0, so anything less is rounding.
         let least = if method.is_fused { f64::NEG_INFINITY } else { 0.0 };
         Summary {

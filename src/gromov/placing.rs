@@ -12,12 +12,17 @@ pub const BLUR: f64 = 0.5;
 const FEASIBLE: f64 = 1e-4;
 
 impl Descent {
-    pub fn place_product(&mut self, task: Task<'_>) -> Result<()> {
-        let (problem, [a, b]) = (task.problem, task.problem.marginals());
-        self.is_measured = false;
+    pub fn write_product(&mut self, problem: &Quadratic) {
+        let [a, b] = problem.marginals();
         for (row, a) in self.plan.chunks_mut(b.len()).zip(a) {
             row.iter_mut().zip(b).for_each(|(out, b)| *out = a / problem.balance.mass * b);
         }
+    }
+
+    pub fn place_product(&mut self, task: Task<'_>) -> Result<()> {
+        let problem = task.problem;
+        self.is_measured = false;
+        self.write_product(problem);
         problem.gradient(Iterate::Product, &mut self.scratch, task.team, &mut self.gradient)?;
         self.measure(problem);
         Ok(())

@@ -13,6 +13,7 @@ use super::spectral::Embedder;
 use super::{Gromov, GromovStart, Loss, permutations};
 use crate::geometry::{Shape, Start};
 use crate::runtime::{Buffer, Result, Room, Status, Stream};
+use crate::simd;
 use crate::solver::Call;
 
 /// The further starts that leave a stationary product plan: a spectral one, and then random ones.
@@ -188,7 +189,7 @@ impl Search {
     }
 
     /// A scaling algorithm is its own soft start, so it begins at the product plan. It begins again at
-    /// the best of the rival starts if that has the lower objective.
+    /// the best of the rival starts if that leads lower.
     fn race_product_against_rivals(&mut self, task: Task<'_>) -> Result<()> {
         let rival = self.set_aside().expect("the rivals have raced");
         if task.team.poll().is_some() {
@@ -199,8 +200,12 @@ impl Search {
         let margin = if task.problem.method.algorithm == Entropic { BLURRED } else { 1.0 };
         self.leader = Some(own);
         let (shift, noise) = (rival.objective.min(0.0), self.descent.noise(task.problem));
-        if margin * (rival.objective - shift) + noise < own.objective - shift && !self.is_over(task)
-        {
+        let is_below =
+            |margin: f64| margin * (rival.objective - shift) + noise < own.objective - shift;
+        // A lower plan that lies uphill is in another basin, and its gain is not that of sharpening.
+        let slope_to = |plan: &[f64]| simd::active().dot(&self.descent.gradient, plan);
+        let is_elsewhere = is_below(1.0) && slope_to(&self.best) > slope_to(&self.descent.plan);
+        if (is_below(margin) || is_elsewhere) && !self.is_over(task) {
             std::mem::swap(&mut self.best, &mut self.descent.plan);
             self.leader = Some(Leader { is_at_hand: false, ..own });
             self.race(task, |own| own.descent.place_blurred(task))?;

@@ -23,8 +23,16 @@ const DOMINANT: f64 = 64.0;
 const LEAST_FACTOR: f64 = 1e-13;
 
 impl Descent {
-    /// Goes on from the product plan of a balanced problem.
+    /// Goes on from the product plan of a balanced problem. The plans on the way are not feasible, so
+    /// if it is abandoned it goes back there, where the objective is still known.
     pub fn step_softly(&mut self, task: Task<'_>) -> Result<()> {
+        self.take_soft_steps(task).inspect_err(|_| {
+            self.write_product(task.problem);
+            self.is_measured = true;
+        })
+    }
+
+    fn take_soft_steps(&mut self, task: Task<'_>) -> Result<()> {
         if task.team.poll().is_some() {
             return Ok(());
         }
@@ -77,8 +85,7 @@ impl Descent {
             let plan = Iterate::Dense(&self.plan);
             problem.gradient(plan, &mut self.scratch, task.team, &mut self.gradient)?;
         }
-        self.place_dense(task)?;
-        Ok(())
+        self.place_dense(task)
     }
 }
 

@@ -13,6 +13,9 @@ use crate::runtime::{Buffer, Result, Room, Status, Team, push, view};
 use crate::simd;
 use crate::solver::{Options, solve_part};
 
+/// How often the smoothed centres of a mixture are averaged again, because a graph has moved.
+const MAX_MENDINGS: u32 = 3;
+
 impl Lane {
     /// Couples the member with each centre. Its loss is that against the nearest.
     pub fn compare(
@@ -100,7 +103,7 @@ pub struct Centres {
 impl Centres {
     pub fn run(&mut self, job: &mut Job<'_, '_>, attempt: &mut Attempt) -> Result<()> {
         let (team, limit) = (job.call.team, job.call.options.iteration_limit::<GraphModel>());
-        let (mut begin, mut is_final) = (Begin::Afresh, false);
+        let (mut begin, mut is_final, mut mendings) = (Begin::Afresh, false, 0);
         loop {
             let context = Context::new(job.method, &attempt.model, job.call);
             job.lanes.visit(
@@ -115,10 +118,14 @@ impl Centres {
             let value = self.assign(job, attempt)?;
             let is_settled = Context::new(job.method, &attempt.model, job.call)
                 .is_settled(attempt.value - value, value)
-                && !is_young_mixture(job, attempt)
-                && !(self.has_moved && job.method.kind == Kind::Graphon);
+                && !is_young_mixture(job, attempt);
             attempt.value = value;
-            if is_final {
+            // A centre that has learned a stray graph's noise loses that graph only once it is smoothed.
+            if is_final && self.has_moved && mendings < MAX_MENDINGS {
+                mendings += 1;
+                self.average(job, attempt, true)?;
+                continue;
+            } else if is_final {
                 return Ok(());
             }
             push(&mut attempt.history, value)?;

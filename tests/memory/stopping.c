@@ -81,6 +81,10 @@ static void past_its_grace_a_call_leaves_whole_results_or_none(const Case *c) {
     int is_late = got.status == unhurried.status && is_near(got.value, unhurried.value, 1e-2);
     EXPECT(c, got, "abandoned", (got.status == KANTOR_CANCELLED || is_late) && !got.getter_status);
     EXPECT(c, got, "its plan", c->number == 0.5 || is_feasible(s, &other));
+    double error = 0;
+    if (c->method.traits & KANTOR_TRAIT_STRUCTURE && !chooses(c, "lowrank"))
+      kantor_get_real(s, KANTOR_RESULT_MARGINAL_ERROR, &error);
+    EXPECT(c, got, "a Gromov-Wasserstein plan", error < 2e-4);
     got = transformed(s, c, &p);
     EXPECT(c, got, "a model", is_identical(&got, &model) || is_answer(&got));
     got = run_on(s, c, &p);

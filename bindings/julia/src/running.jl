@@ -172,7 +172,7 @@ function warn_unless_ok(s::Solver, status::Symbol)::Nothing
     if status === :pairs_failed
         @warn "Some pairs failed, and are NaN; the first, $(error_message(s))"
     elseif status !== :ok
-        @warn "$(s.info.row.name) stopped early ($status): the result is the best so far"
+        @warn "$(s.info.row.name) stopped early ($status): it has only the results that were finished"
     end
     return nothing
 end

@@ -96,13 +96,10 @@ fn bunny_to_spot() {
 fn the_two_views_of_snare_seq_align() {
     const N: usize = 1047;
     let data = data_folder();
-    let map_rows = |values: &[f64], change: fn(&[f64]) -> Vec<f64>| -> Vec<f64> {
-        values.chunks(values.len() / N).flat_map(change).collect()
-    };
     let views = ["atac", "rna"].map(|view| {
-        map_rows(&numbers(&data.join(format!("scot/snare_{view}.csv"))), |row| {
-            scaled(row, 1.0 / dot(row, row).sqrt())
-        })
+        let values = numbers(&data.join(format!("scot/snare_{view}.csv")));
+        let rows = values.chunks(values.len() / N);
+        rows.flat_map(|row| scaled(row, 1.0 / dot(row, row).sqrt())).collect::<Vec<f64>>()
     });
     // The cosine of centred rows is their correlation. The reference counts a cell among its 110.
     let builder = GraphBuilder::new()
@@ -111,20 +108,32 @@ fn the_two_views_of_snare_seq_align() {
         .edge_weight(EdgeWeight::Unit)
         .representation(Representation::ShortestPaths)
         .rescale(true);
-    let graphs = views.each_ref().map(|view| {
-        let centred =
-            map_rows(view, |row| row.iter().map(|x| x - dot(row, &uniform(row.len()))).collect());
-        builder.build(&cloud(&centred, centred.len() / N), None).unwrap()
-    });
-    let [source, target] =
-        graphs.each_ref().map(|graph| Measure::new().structure(graph.structure()));
+    let graphs_of = |centring: f64| {
+        views.each_ref().map(|view| {
+            let rows = view.chunks(view.len() / N);
+            let centred: Vec<f64> = rows
+                .flat_map(|row| {
+                    let mean = dot(row, &uniform(row.len()));
+                    row.iter().map(move |x| x - centring * mean)
+                })
+                .collect();
+            builder.build(&cloud(&centred, centred.len() / N), None).unwrap()
+        })
+    };
     let method = Gromov::new().algorithm(GromovAlgorithm::Entropic);
     let mut solver = solver(method.clone(), Options::new().threads(2));
-    let solution = solver.solve(&source, &target, None).unwrap();
     let types = numbers(&data.join("scot/snare_labels.txt"));
-    let kept =
-        solution.matching().unwrap().iter().zip(&types).filter(|&(&j, &own)| types[j] == own);
-    assert!(solution.status() == Status::Solved && kept.count() > 9 * N / 10);
+    // Without centring, the product plan leads to an optimum that exchanges the cell types.
+    let [plain, centred] = [0.0, 1.0].map(graphs_of);
+    let [plain, centred] = [&plain, &centred]
+        .map(|graphs| graphs.each_ref().map(|graph| Measure::new().structure(graph.structure())));
+    for [source, target] in [plain, centred] {
+        let solution = solver.solve(&source, &target, None).unwrap();
+        let kept =
+            solution.matching().unwrap().iter().zip(&types).filter(|&(&j, &own)| types[j] == own);
+        assert!(solution.status() == Status::Solved && kept.count() > 9 * N / 10);
+    }
+    let [source, target] = centred;
     solver.set_method(method.epsilon(1e-3)).unwrap();
     let solution = solver.solve(&source, &target, None).unwrap();
     assert_eq!(solution.status(), Status::Solved);
