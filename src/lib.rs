@@ -42,7 +42,7 @@ mod barycenter;
 
 mod learn;
 
-mod views;
+mod multiview;
 
 mod adapt;
 
@@ -66,6 +66,7 @@ pub use graph::{EdgeWeight, Graph, GraphBuilder, Representation};
 pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
 pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
+pub use multiview::{KernelFusion, ViewModel};
 pub use plan::Plan;
 pub use runtime::{CancelToken, Communicator, Error, Progress, Reduction, Status, ThreadPool};
 pub use sliced::{
@@ -73,4 +74,3 @@ pub use sliced::{
 };
 pub use solver::{Gradient, Method, Model, Options, Pairwise, SavedModel, Solution, Solver};
 pub use sparse::{Quadratic, SparSink};
-pub use views::{KernelFusion, ViewModel};

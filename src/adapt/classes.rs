@@ -3,7 +3,7 @@
 use crate::entropic::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{CostScale, Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
-use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Status, sum, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Status, sum, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,
@@ -71,7 +71,7 @@ pub struct Workspace {
 
 /// What a plan is worth.
 #[derive(Default)]
-struct Audit {
+struct Residual {
     penalty: f64,
     /// The plan times the slopes that it was solved for.
     tilt: f64,
@@ -81,10 +81,10 @@ struct Audit {
 
 impl Workspace {
     /// Moves the cost to the slopes of the plan at hand. A row's tilt is what it has beyond its cost.
-    fn retilt(&mut self, call: &Call<'_>, weight: f64) -> Result<Audit> {
-        let (simd, m, kernel, mut audit) =
-            (simd::active(), call.shape.m, self.sinkhorn.kernel(), Audit::default());
-        let [slopes, entries] = self.spare.each_mut().map(|row| &mut row[..m]);
+    fn linearise(&mut self, call: &Call<'_>, weight: f64) -> Result<Residual> {
+        let (simd, m, kernel, mut residual) =
+            (simd::active(), call.shape.m, self.sinkhorn.kernel(), Residual::default());
+        let [derivatives, entries] = self.spare.each_mut().map(|row| &mut row[..m]);
         let problem = &mut self.problem.load(&call.inputs, call.shape, call.options.normalize)?;
         for class in self.order.chunk_by(|p, q| p.0 == q.0).filter(|class| class[0].0 != UNLABELLED)
         {
@@ -95,8 +95,8 @@ impl Workspace {
                 simd.add_scaled(1.0, entries, &mut self.received);
             }
             simd.sqrt(&mut self.received);
-            audit.penalty += weight * simd.total(&self.received);
-            slopes
+            residual.penalty += weight * simd.total(&self.received);
+            derivatives
                 .iter_mut()
                 .zip(&*self.received)
                 .for_each(|(out, root)| *out = 0.5 * weight / root);
@@ -110,14 +110,14 @@ impl Workspace {
                         .enumerate()
                         .filter(|(_, (_, cost))| cost.is_finite())
                     {
-                        let old = std::mem::replace(tilted, cost + slopes[j]);
-                        audit.tilt += entries[j] * (old - cost);
-                        audit.change += entries[j] * (old - *tilted).abs();
+                        let old = std::mem::replace(tilted, cost + derivatives[j]);
+                        residual.tilt += entries[j] * (old - cost);
+                        residual.change += entries[j] * (old - *tilted).abs();
                     }
                 })?;
             }
         }
-        Ok(audit)
+        Ok(residual)
     }
 }
 
@@ -155,27 +155,27 @@ impl Algorithm for SinkhornLpl1 {
         }
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        room.fit_pairs(&mut space.tilted, shape.entries(), options.pair_bytes())?;
-        self.sinkhorn.fit(
+        allocator.reserve_pairs(&mut space.tilted, shape.entries(), options.pair_bytes())?;
+        self.sinkhorn.reserve(
             &mut space.sinkhorn,
-            room,
+            allocator,
             Shape::of_points(shape.n, shape.m, 0),
             &options.clone().memory_limit(f64::INFINITY),
             threads,
         )?;
-        space.problem.fit(room, shape, options.ground(), threads)?;
-        room.fit(&mut space.order, shape.n)?;
-        room.fit(&mut space.received, shape.m)?;
-        space.scale.fit(room, shape)?;
-        room.fit_each(space.spare.each_mut(), shape.m)
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        allocator.reserve(&mut space.order, shape.n)?;
+        allocator.reserve(&mut space.received, shape.m)?;
+        space.scale.reserve(allocator, shape)?;
+        allocator.reserve_each(space.spare.each_mut(), shape.m)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -212,15 +212,15 @@ impl Algorithm for SinkhornLpl1 {
                 &mut space.sinkhorn,
                 &Call { inputs, shape: inputs.shape()?, options, team: call.team.nested(), start },
             )?;
-            let retilted =
-                call.team.proceed().and_then(|()| space.retilt(call, self.class_penalty));
-            let Some(audit) = call.team.salvage(retilted)? else {
+            let linearised =
+                call.team.proceed().and_then(|()| space.linearise(call, self.class_penalty));
+            let Some(residual) = call.team.salvage(linearised)? else {
                 let Summary { marginal_error, epsilon, .. } = own;
                 let unfinished = Summary::unfinished(Finished::Plan);
                 return Ok(Summary { marginal_error, epsilon, iterations: rounds, ..unfinished });
             };
             // This is about how far another round would move the plan.
-            let change = audit.change / (mass * epsilon);
+            let change = residual.change / (mass * epsilon);
             // The slopes magnify Sinkhorn's error, which then keeps the change from falling.
             if change >= std::mem::replace(&mut last_change, change) && change < NOISY {
                 accuracy = accuracy.min((0.1 * accuracy).max(FINEST));
@@ -233,8 +233,8 @@ impl Algorithm for SinkhornLpl1 {
                 change <= tolerance && own.marginal_error.is_some_and(|error| error <= tolerance);
             if let Some(status) = is_settled.then_some(Status::Solved).or(stop) {
                 let (value, transport_cost) = (
-                    sum([own.value, audit.penalty, -audit.tilt]),
-                    own.transport_cost.map(|cost| cost - audit.tilt),
+                    sum([own.value, residual.penalty, -residual.tilt]),
+                    own.transport_cost.map(|cost| cost - residual.tilt),
                 );
                 return Ok(Summary {
                     status,
@@ -273,7 +273,7 @@ impl Linear for Workspace {
         self.sinkhorn.plan()
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
-        self.sinkhorn.slopes(side)
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
+        self.sinkhorn.derivatives(side)
     }
 }

@@ -6,7 +6,7 @@ use crate::geometry::{
     check_count, least_at,
 };
 use crate::plan::{Entry, Stored};
-use crate::runtime::{Arc, Buffer, Error, Result, Room, counted, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Result, counted, view};
 use crate::simd;
 use crate::solver::{
     Fitting, Gathering, List, Lists, Method, Model, Options, Parts, SavedModel, Solution, Solver,
@@ -30,12 +30,12 @@ pub struct GivenPlan {
 
 impl GivenPlan {
     pub fn copy(plan: Matrix<'_>) -> Result<Arc<Self>> {
-        let (size, room) = (plan.size(), &mut Room::allocating());
+        let (size, allocator) = (plan.size(), &mut Allocator::allocating());
         let mut rows = SparseRows::default();
         let dense;
         check_count(size.0.max(size.1), "plan", "rows or columns")?;
         let stored = if let Kind::Sparse(sparse) = plan.0 {
-            rows.fit(room, size.0, sparse.indices.len())?;
+            rows.reserve(allocator, size.0, sparse.indices.len())?;
             rows.load(&sparse, &"plan").map(|()| Stored::Rows(&rows))?
         } else {
             dense = Table::copy("plan", plan)?;
@@ -43,7 +43,7 @@ impl GivenPlan {
         };
         let (mut entries, mut count) = (Buffer::default(), 0);
         stored.for_each(|_, _, _| count += 1);
-        room.fit(&mut entries, std::mem::take(&mut count))?;
+        allocator.reserve(&mut entries, std::mem::take(&mut count))?;
         stored.for_each(|i, j, mass| {
             (entries[count], count) = ((i as u32, j as u32, mass), count + 1)
         });
@@ -114,8 +114,8 @@ impl Workspace {
             load_points(call, 0, &mut self.samples[0])?,
             load_points(call, 1, &mut self.samples[1])?,
         );
-        let (room, [sources, targets], simd) =
-            (&mut Room::allocating(), &self.samples, simd::active());
+        let (allocator, [sources, targets], simd) =
+            (&mut Allocator::allocating(), &self.samples, simd::active());
         let (n, d, width, mut summary) =
             (sources.len, sources.dimension(), targets.dimension(), Summary::default());
         match &method.plan {
@@ -153,8 +153,8 @@ impl Workspace {
             .flat_map(|plan| plan.entries.iter().copied())
             .chain(exact)
             .filter(|entry| entry.2 > 0.0);
-        room.fit(&mut self.masses, n)?;
-        room.fit(&mut self.mapped[0], n * width)?;
+        allocator.reserve(&mut self.masses, n)?;
+        allocator.reserve(&mut self.mapped[0], n * width)?;
         self.masses.fill(0.0);
         self.mapped[0].fill(0.0);
         entries.clone().for_each(|(i, _, mass)| self.masses[i as usize] += mass);
@@ -173,7 +173,7 @@ impl Workspace {
         for ((out, all), width) in
             anchors.points.iter_mut().zip([sources.rows(), &self.mapped[0]]).zip([d, width])
         {
-            room.fit(out, anchors.len * width)?;
+            allocator.reserve(out, anchors.len * width)?;
             out.chunks_mut(width)
                 .zip(moved.clone())
                 .for_each(|(out, i)| out.copy_from_slice(&all[i * width..][..width]));
@@ -192,8 +192,8 @@ impl Workspace {
         call: &Gathering<'_, '_>,
         only_unmoved: bool,
     ) -> Result<()> {
-        let (room, sample, anchors) =
-            (&mut Room::allocating(), &self.samples[0], &self.anchors[model]);
+        let (allocator, sample, anchors) =
+            (&mut Allocator::allocating(), &self.samples[0], &self.anchors[model]);
         let ([d, width], [from, to]) = (anchors.widths(), &anchors.points);
         if sample.dimension() != d {
             return Err(Error::Shape(text!(
@@ -201,10 +201,10 @@ impl Workspace {
                 sample.dimension()
             )));
         }
-        room.fit(&mut self.mapped[k], sample.len * width)?;
-        room.fit(&mut self.costs, call.threads * anchors.len)?;
-        self.clouds.fit(
-            room,
+        allocator.reserve(&mut self.mapped[k], sample.len * width)?;
+        allocator.reserve(&mut self.costs, call.threads * anchors.len)?;
+        self.clouds.reserve(
+            allocator,
             Shape::of_points(sample.len, anchors.len, d),
             // A power changes no order, but may overflow.
             Ground { power: 1.0, ..call.options.ground() },
@@ -265,7 +265,7 @@ impl Fitting for BarycentricMap {
 
     fn run(&self, space: &mut Workspace, call: &Gathering<'_, '_>) -> Result<Summary> {
         let count = if call.verb == Verb::Fit { 1 } else { call.measures.len };
-        Room::allocating().fit_many(&mut space.mapped, count, |_, _, _| Ok(()))?;
+        Allocator::allocating().reserve_many(&mut space.mapped, count, |_, _, _| Ok(()))?;
         space.count = count;
         if call.verb == Verb::Fit {
             return space.fit(self, call);

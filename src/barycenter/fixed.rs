@@ -6,7 +6,7 @@ use super::members::Members;
 use super::remainder::Remainder;
 use crate::entropic::soften;
 use crate::geometry::{CostScale, Matrix, Shape, Stages, or_one};
-use crate::runtime::{Arc, Buffer, Error, Result, Room, Status, Team, sum, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
     Anderson, Cooling, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
@@ -104,8 +104,8 @@ struct Step {
 impl Workspace {
     /// Returns the scale of the cost.
     fn load(&mut self, method: &Barycenter, gathering: &Gathering<'_, '_>) -> Result<f64> {
-        let (room, cost, count) =
-            (&mut Room::allocating(), method.cost.as_deref(), gathering.measures.len);
+        let (allocator, cost, count) =
+            (&mut Allocator::allocating(), method.cost.as_deref(), gathering.measures.len);
         self.members.load(gathering, cost.map(|cost| cost.rows))?;
         let (samples, lanes) = (self.members.samples(), count + usize::from(method.debiased));
         let support = if cost.is_some() {
@@ -114,12 +114,12 @@ impl Workspace {
             self.members.support(gathering)?.unwrap_or(samples[0].rows())
         };
         let m = cost.map_or_else(|| support.len() / self.members.dimension(), |cost| cost.cols);
-        room.fit(&mut self.support, support.len())?;
+        allocator.reserve(&mut self.support, support.len())?;
         self.support.copy_from_slice(support);
-        room.fit_many(&mut self.lanes, lanes, |room, k, lane| {
+        allocator.reserve_many(&mut self.lanes, lanes, |allocator, k, lane| {
             let weights = samples.get(k).map_or(&[][..], |sample| &sample.weights);
-            room.fit(&mut lane.offsets, weights.len().max(m))?;
-            room.fit(&mut lane.log_weights, weights.len())?;
+            allocator.reserve(&mut lane.offsets, weights.len().max(m))?;
+            allocator.reserve(&mut lane.log_weights, weights.len())?;
             lane.log_weights.copy_from_slice(weights);
             simd::active().log(&mut lane.log_weights);
             Ok(())
@@ -130,13 +130,13 @@ impl Workspace {
             gathering,
             self.lanes[..lanes].iter_mut().map(|lane| &mut lane.stages),
         )?;
-        room.fit_each([&mut self.x, &mut self.image], lanes.saturating_mul(m))?;
-        room.fit_each([&mut self.logs, &mut self.weights, &mut self.roots], m)?;
-        self.remainder.fit(room, m)?;
-        self.anderson.fit(room, lanes * m)?;
+        allocator.reserve_each([&mut self.x, &mut self.image], lanes.saturating_mul(m))?;
+        allocator.reserve_each([&mut self.logs, &mut self.weights, &mut self.roots], m)?;
+        self.remainder.reserve(allocator, m)?;
+        self.anderson.reserve(allocator, lanes * m)?;
         self.weights.fill(1.0);
         let longest = samples.iter().map(|sample| sample.len).max().unwrap_or(0);
-        self.scale.fit(room, Shape::of_points(longest, m, 0))?;
+        self.scale.reserve(allocator, Shape::of_points(longest, m, 0))?;
         let scales = samples.iter().enumerate().map(|(k, sample)| {
             let cost = |i, j| self.kernels.of(k).entry(i, j);
             self.members.shares.weights[k]

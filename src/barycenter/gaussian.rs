@@ -6,7 +6,7 @@
 use crate::exact::{MAX_DIMENSION, Moments, gaussian_size, singular_vectors};
 use crate::geometry::{Measure, check_count};
 use crate::runtime::{
-    Buffer, Decomposer, Error, Result, Room, Status, Team, multiply, view, view_mut,
+    Allocator, Buffer, Decomposer, Error, Result, Status, Team, multiply, view, view_mut,
 };
 use crate::simd;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Shares, Summary, named};
@@ -50,8 +50,8 @@ impl Workspace {
         name: &str,
         gathering: &Gathering<'_, '_>,
     ) -> Result<()> {
-        let (room, (len, d), count) =
-            (&mut Room::allocating(), gaussian_size(measure, name)?, gathering.measures.len);
+        let (allocator, (len, d), count) =
+            (&mut Allocator::allocating(), gaussian_size(measure, name)?, gathering.measures.len);
         if check_count(d, name, "coordinates")? > MAX_DIMENSION {
             return Err(Error::Range(text!(
                 "{name} has {d} dimensions; the limit for Gaussians is {MAX_DIMENSION}"
@@ -66,21 +66,21 @@ impl Workspace {
                 "{name}.weights has {given} entries, but there are {len} points"
             )));
         }
-        self.moments.fit(room, check_count(len, name, "points")?, d)?;
+        self.moments.reserve(allocator, check_count(len, name, "points")?, d)?;
         self.moments.load(measure, name, gathering.team)?;
         let Moments { sample, mean, factor, variances, scale, is_graded, .. } = &self.moments;
         self.is_graded = *is_graded || (k > 0 && self.is_graded);
         self.shares.admit(k, (sample.total, d), gathering.options.normalize)?;
         if k == 0 {
             let [left, right] = &mut self.spare;
-            room.fit(&mut self.roots, count.saturating_mul(d * d))?;
-            room.fit(&mut self.means, count * d)?;
-            room.fit_each(
+            allocator.reserve(&mut self.roots, count.saturating_mul(d * d))?;
+            allocator.reserve(&mut self.means, count * d)?;
+            allocator.reserve_each(
                 [&mut self.factor, &mut self.next, &mut self.covariance, left, right],
                 d * d,
             )?;
-            room.fit_each([&mut self.mean, &mut self.singular], d)?;
-            self.decomposer.fit_singular(room, d)?;
+            allocator.reserve_each([&mut self.mean, &mut self.singular], d)?;
+            self.decomposer.reserve_singular(allocator, d)?;
             self.mean.copy_from_slice(&sample.origin);
         }
         (0..d).for_each(|c| self.means[k * d + c] = (sample.origin[c] - self.mean[c]) + mean[c]);

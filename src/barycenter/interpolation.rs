@@ -3,7 +3,7 @@
 use super::members::Members;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Inputs, Start};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, view};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, view};
 use crate::solver::{Algorithm, Call, Fitting, Gathering, Method, Model, Options, Parts, Summary};
 
 /// The measure on the way from one to another, each mass moving straight along the plan for W_2^2.
@@ -60,14 +60,14 @@ impl Fitting for Interpolation {
         }
         let Workspace { members, exact, counts, points, weights } = space;
         members.load(gathering, None)?;
-        let (room, options) = (&mut Room::allocating(), &Options::new().normalize(true));
+        let (allocator, options) = (&mut Allocator::allocating(), &Options::new().normalize(true));
         let inputs = Inputs { source: members.measure(0), target: members.measure(1), cost: None };
         let (shape, time, mass) = (inputs.shape()?, self.time, members.shares.mass);
         let is_warm =
             std::mem::replace(counts, shape.counts()) == shape.counts() && gathering.is_warm;
-        Emd::new().fit(exact, room, shape, options, gathering.threads)?;
-        room.fit(points, (shape.n + shape.m).saturating_mul(shape.d))?;
-        room.fit(weights, shape.n + shape.m)?;
+        Emd::new().reserve(exact, allocator, shape, options, gathering.threads)?;
+        allocator.reserve(points, (shape.n + shape.m).saturating_mul(shape.d))?;
+        allocator.reserve(weights, shape.n + shape.m)?;
         let start = if is_warm { Start::Warm } else { Start::Cold };
         let found = Emd::new()
             .solve(exact, &Call { inputs, shape, options, team: gathering.team, start })?;

@@ -2,8 +2,8 @@
 
 use super::cells::{Lattice, step_of_cost};
 use super::members::Members;
-use crate::geometry::{Clouds, Grid, GridRoom, Separable, Shape, Stages};
-use crate::runtime::{Buffer, Error, Result, Room, Team, view};
+use crate::geometry::{Clouds, Grid, GridSize, Separable, Shape, Stages};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
 use crate::simd;
 use crate::solver::{Gathering, Table, named};
 
@@ -37,16 +37,17 @@ impl Kernels {
         gathering: &Gathering<'_, '_>,
         stages: impl ExactSizeIterator<Item = &'s mut Stages>,
     ) -> Result<()> {
-        let (room, options, d) = (&mut Room::allocating(), gathering.options, members.dimension());
+        let (allocator, options, d) =
+            (&mut Allocator::allocating(), gathering.options, members.dimension());
         let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
         let lattice = Lattice::of(support, d);
         self.cell = cost.map_or_else(|| lattice.as_ref()?.step(options.ground()), step_of_cost);
         let lattice = lattice.filter(|_| options.ground().is_separable());
         self.is_by_axes = true;
-        room.fit(&mut self.chosen, stages.len())?;
-        room.fit_many(&mut self.all, stages.len(), |_, _, _| Ok(()))?;
+        allocator.reserve(&mut self.chosen, stages.len())?;
+        allocator.reserve_many(&mut self.all, stages.len(), |_, _, _| Ok(()))?;
         self.used = 0;
-        let mut size = GridRoom::dense(1, 1);
+        let mut size = GridSize::dense(1, 1);
         for (k, stages) in stages.enumerate() {
             if k == 0 || (cost.is_none() && points(k) != points(k - 1)) {
                 let kernel = &mut self.all[self.used];
@@ -56,22 +57,26 @@ impl Kernels {
                     own.as_ref().zip(lattice.as_ref()).filter(|(own, to)| own.order == to.order);
                 let grids = pair.map(|(own, to)| [own.grid(), to.grid()]);
                 let on_line = |grids: [Grid<'_>; 2]| {
-                    (d == 1).then(|| GridRoom::dense(grids[0].len(), grids[1].len()))
+                    (d == 1).then(|| GridSize::dense(grids[0].len(), grids[1].len()))
                 };
                 let by_axes =
-                    grids.and_then(|grids| Some((grids, GridRoom::of(grids).or(on_line(grids))?)));
+                    grids.and_then(|grids| Some((grids, GridSize::of(grids).or(on_line(grids))?)));
                 let (n, m) = cost.map_or_else(
                     || (points(k).len() / d, support.len() / d),
                     |cost| (cost.rows, cost.cols),
                 );
                 self.is_by_axes &= by_axes.is_some();
-                size = by_axes.map_or(GridRoom::dense(n, m), |(_, size)| size);
-                kernel.fit(room, size, options.pair_bytes())?;
+                size = by_axes.map_or(GridSize::dense(n, m), |(_, size)| size);
+                kernel.reserve(allocator, size, options.pair_bytes())?;
                 match (cost, by_axes) {
                     (Some(cost), _) => kernel.load_dense(n, m).copy_from_slice(&cost.values),
                     (_, Some((grids, _))) => kernel.load_grids(grids, options.ground()),
                     _ => {
-                        self.clouds.fit(room, Shape::of_points(n, m, d), options.ground())?;
+                        self.clouds.reserve(
+                            allocator,
+                            Shape::of_points(n, m, d),
+                            options.ground(),
+                        )?;
                         let views = [view(points(k), n, d).into(), view(support, m, d).into()];
                         named(k, |name| {
                             self.clouds
@@ -87,7 +92,7 @@ impl Kernels {
                 }
             }
             self.chosen[k] = self.used - 1;
-            stages.fit(room, size)?;
+            stages.reserve(allocator, size)?;
         }
         Ok(())
     }

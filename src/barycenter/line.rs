@@ -2,12 +2,12 @@
 
 use super::members::Members;
 use crate::geometry::index_of;
-use crate::runtime::{Buffer, Error, Result, Room, Sum, Team, sum, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team, sum, view};
 use crate::sliced::Line;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 
 /// Levels that are this close differ by the rounding of the weights alone.
-const DUST: f64 = 8.0 * f64::EPSILON;
+const ROUND_OFF: f64 = 8.0 * f64::EPSILON;
 
 /// The exact barycenter for W_2^2 of measures on the line.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,14 +43,15 @@ pub struct Workspace {
 impl Workspace {
     /// Sets each measure's first quantile, and returns the number of jumps, which it sorts.
     fn list_jumps(&mut self, team: Team<'_>) -> Result<usize> {
-        let (room, samples, mut count) = (&mut Room::allocating(), self.members.samples(), 0);
+        let (allocator, samples, mut count) =
+            (&mut Allocator::allocating(), self.members.samples(), 0);
         let all = samples.iter().map(|sample| sample.len).sum();
-        room.fit(&mut self.jumps, all)?;
-        room.fit_each([&mut self.points, &mut self.weights], all)?;
-        room.fit(&mut self.quantiles, samples.len())?;
+        allocator.reserve(&mut self.jumps, all)?;
+        allocator.reserve_each([&mut self.points, &mut self.weights], all)?;
+        allocator.reserve(&mut self.quantiles, samples.len())?;
         for (measure, sample) in samples.iter().enumerate() {
             team.proceed()?;
-            self.line.fit(room, sample.len)?;
+            self.line.reserve(allocator, sample.len)?;
             self.line.sort(sample.rows());
             let ranked = self
                 .line
@@ -113,7 +114,7 @@ impl Fitting for Barycenter1d {
         *len = 0;
         for jump in jumps[..count].iter().map(Some).chain([None]) {
             let next = jump.map_or(1.0, |jump| jump.level);
-            if next - level > DUST * next {
+            if next - level > ROUND_OFF * next {
                 if *len == 0 || points[*len - 1] != mean.value() {
                     (points[*len], weights[*len], *len) = (mean.value(), 0.0, *len + 1);
                 }

@@ -1,7 +1,7 @@
 //! Checked copies of the measures of a barycenter.
 
 use crate::geometry::{Measure, Sample, read_weights};
-use crate::runtime::{Error, Result, Room, view};
+use crate::runtime::{Allocator, Error, Result, view};
 use crate::solver::{Gathering, Shares, load_points, named};
 
 #[derive(Default)]
@@ -15,23 +15,27 @@ impl Members {
     /// If there is a cost of this many rows, the points are not read.
     pub fn load(&mut self, gathering: &Gathering<'_, '_>, cost_rows: Option<usize>) -> Result<()> {
         self.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
-        Room::allocating().fit_many(&mut self.samples, gathering.measures.len, |room, k, sample| {
-            let measure = if cost_rows.is_none() {
-                load_points(gathering, k, sample)?
-            } else {
-                (gathering.measures.get)(k)?
-            };
-            named(k, |name| {
-                if let Some(rows) = cost_rows {
-                    sample.fit(room, measure.len(name, Some((rows, "rows")))?, 0)?;
-                }
-                let d = sample.dimension();
-                let total = read_weights(&measure, name, &mut sample.weights)?;
-                sample.weights.iter_mut().for_each(|weight| *weight /= total);
-                sample.uniform = None;
-                self.shares.admit(k, (total, d), gathering.options.normalize)
-            })
-        })
+        Allocator::allocating().reserve_many(
+            &mut self.samples,
+            gathering.measures.len,
+            |allocator, k, sample| {
+                let measure = if cost_rows.is_none() {
+                    load_points(gathering, k, sample)?
+                } else {
+                    (gathering.measures.get)(k)?
+                };
+                named(k, |name| {
+                    if let Some(rows) = cost_rows {
+                        sample.reserve(allocator, measure.len(name, Some((rows, "rows")))?, 0)?;
+                    }
+                    let d = sample.dimension();
+                    let total = read_weights(&measure, name, &mut sample.weights)?;
+                    sample.weights.iter_mut().for_each(|weight| *weight /= total);
+                    sample.uniform = None;
+                    self.shares.admit(k, (total, d), gathering.options.normalize)
+                })
+            },
+        )
     }
 
     pub fn samples(&self) -> &[Sample] {

@@ -4,7 +4,7 @@
 use super::members::Members;
 use crate::exact::Emd;
 use crate::geometry::{Inputs, Measure, Start};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Stream, sum, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, sum, view, view_mut};
 use crate::simd;
 use crate::sliced::Sliced;
 use crate::solver::{
@@ -42,14 +42,14 @@ pub struct Workspace<M: Algorithm> {
     points: Buffer<f64>,
     trial: Buffer<f64>,
     /// Minus the gradient at `points`, over twice the weights: the way to the plans' means.
-    pull: Buffer<f64>,
+    point_gradient: Buffer<f64>,
 }
 
 impl<M: Algorithm> Workspace<M> {
     fn load(&mut self, gathering: &Gathering<'_, '_>) -> Result<()> {
         self.members.load(gathering, None)?;
-        let (room, options, d, first) = (
-            &mut Room::allocating(),
+        let (allocator, options, d, first) = (
+            &mut Allocator::allocating(),
             gathering.options,
             self.members.dimension(),
             &self.members.samples()[0],
@@ -67,8 +67,11 @@ impl<M: Algorithm> Workspace<M> {
                 "option {name} is for {n} points, but {other} is for {size}"
             )));
         }
-        room.fit_each([&mut self.points, &mut self.trial, &mut self.pull], n.saturating_mul(d))?;
-        room.fit(&mut self.weights, n)?;
+        allocator.reserve_each(
+            [&mut self.points, &mut self.trial, &mut self.point_gradient],
+            n.saturating_mul(d),
+        )?;
+        allocator.reserve(&mut self.weights, n)?;
         match &options.support_weights {
             Some(given) => self.weights.copy_from_slice(&given.values),
             None => self.weights.fill(1.0 / n as f64),
@@ -83,8 +86,8 @@ impl<M: Algorithm> Workspace<M> {
                 out.copy_from_slice(&first.rows()[i * d..][..d]);
             }
         }
-        room.fit_many(&mut self.lanes, gathering.measures.len, |room, _, lane| {
-            room.fit(&mut lane.gradient, n * d)
+        allocator.reserve_many(&mut self.lanes, gathering.measures.len, |allocator, _, lane| {
+            allocator.reserve(&mut lane.gradient, n * d)
         })
     }
 
@@ -115,7 +118,7 @@ impl<M: Algorithm> Workspace<M> {
             let (method, inputs) =
                 (M::default(), Inputs { source, target: members.measure(k), cost: None });
             let shape = method.shape(&inputs)?;
-            method.fit(&mut lane.space, &mut Room::allocating(), shape, options, 1)?;
+            method.reserve(&mut lane.space, &mut Allocator::allocating(), shape, options, 1)?;
             lane.found =
                 method.solve(&mut lane.space, &Call { inputs, shape, options, team, start })?;
             let derivatives = M::parts(&lane.space).derivatives.expect("a method with gradients");
@@ -138,15 +141,18 @@ impl<M: Algorithm> Workspace<M> {
     fn accept(&mut self) -> f64 {
         let (simd, d, mut gain) = (simd::active(), self.members.dimension(), 0.0);
         self.points.copy_from_slice(&self.trial);
-        self.pull.fill(0.0);
+        self.point_gradient.fill(0.0);
         self.lanes.iter().zip(&*self.members.shares.weights).for_each(|(lane, share)| {
-            simd.add_scaled(-0.5 * share, &lane.gradient, &mut self.pull)
+            simd.add_scaled(-0.5 * share, &lane.gradient, &mut self.point_gradient)
         });
-        for (pull, &weight) in
-            self.pull.chunks_mut(d).zip(&*self.weights).filter(|(_, weight)| **weight > 0.0)
+        for (point_gradient, &weight) in self
+            .point_gradient
+            .chunks_mut(d)
+            .zip(&*self.weights)
+            .filter(|(_, weight)| **weight > 0.0)
         {
-            pull.iter_mut().for_each(|x| *x /= weight);
-            gain += weight * simd.dot(pull, pull);
+            point_gradient.iter_mut().for_each(|x| *x /= weight);
+            gain += weight * simd.dot(point_gradient, point_gradient);
         }
         gain
     }
@@ -177,7 +183,7 @@ impl<M: Algorithm> Workspace<M> {
                 break;
             }
             self.trial.copy_from_slice(&self.points);
-            simd::active().add_scaled(length, &self.pull, &mut self.trial);
+            simd::active().add_scaled(length, &self.point_gradient, &mut self.trial);
             let lower;
             ((lower, stop), iterations) = (self.evaluate(gathering, Start::Warm)?, iterations + 1);
             if stop.is_none() && lower < value - 0.1 * gain * length / reach {

@@ -3,7 +3,7 @@
 //! If a run of steps moves the weights by d and cuts the error by the factor r, then d / (1 - r) remains
 //! of a contraction's way. The runs lengthen with the steps, so that slow modes show.
 
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 /// A run is this share of the steps before it.
@@ -22,8 +22,8 @@ pub struct Remainder {
 }
 
 impl Remainder {
-    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
-        room.fit(&mut self.earlier, len)
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
+        allocator.reserve(&mut self.earlier, len)
     }
 
     pub fn forget(&mut self) {

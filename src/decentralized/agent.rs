@@ -1,7 +1,7 @@
 //! What one agent holds and computes. Its columns are the points of its partners, in their order.
 
 use crate::geometry::Sample;
-use crate::runtime::{Buffer, Result, Room, Team, sum};
+use crate::runtime::{Allocator, Buffer, Result, Team, sum};
 use crate::simd;
 
 /// Columns are taken in runs of this many, which fit on the stack, and rows in tasks of this many.
@@ -58,13 +58,13 @@ impl Agent {
     }
 
     /// The partners must be there. A point's first message has `words` numbers.
-    pub fn fit(&mut self, words: usize, limit: f64) -> Result<()> {
-        let (room, len, width) = (&mut Room::allocating(), self.sample.len, self.width());
-        room.fit_pairs(&mut self.costs, len.saturating_mul(width), limit)?;
-        room.fit(&mut self.outbox, len.saturating_mul(words))?;
-        room.fit(&mut self.inbox, width.saturating_mul(words))?;
-        room.fit(&mut self.by_partner, len * self.partners.len())?;
-        room.fit_each([&mut self.potential, &mut self.proposal], len)?;
+    pub fn reserve(&mut self, words: usize, limit: f64) -> Result<()> {
+        let (allocator, len, width) = (&mut Allocator::allocating(), self.sample.len, self.width());
+        allocator.reserve_pairs(&mut self.costs, len.saturating_mul(width), limit)?;
+        allocator.reserve(&mut self.outbox, len.saturating_mul(words))?;
+        allocator.reserve(&mut self.inbox, width.saturating_mul(words))?;
+        allocator.reserve(&mut self.by_partner, len * self.partners.len())?;
+        allocator.reserve_each([&mut self.potential, &mut self.proposal], len)?;
         self.potential.fill(0.0);
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use super::Decentralized;
 use super::agent::{Agent, Partner};
-use super::protocol::{Card, Protocol};
+use super::protocol::{AgentSummary, Protocol};
 use super::sketch::Sketcher;
 use crate::geometry::{Block, Clouds, CostScale, Ground, Shape, or_one};
-use crate::runtime::{Error, Ranks, Result, Room, view};
+use crate::runtime::{Allocator, Error, Ranks, Result, view};
 use crate::solver::{Gathering, load_points};
 
 #[derive(Default)]
@@ -34,21 +34,22 @@ impl Network {
 
     /// Reads the measures, and tells everybody their sizes.
     pub fn enrol(&mut self, method: &Decentralized, call: &Gathering<'_, '_>) -> Result<()> {
-        let (room, ranks, count) = (&mut Room::allocating(), call.team.ranks(), call.measures.len);
+        let (allocator, ranks, count) =
+            (&mut Allocator::allocating(), call.team.ranks(), call.measures.len);
         if ranks.exist() && count != 1 {
             return Err(Error::Input(text!(
                 "there are {count} measures, but with a communicator an agent is a rank, and passes one"
             )));
         }
         (self.count, self.bytes_sent) = (0, 0);
-        room.fit(&mut self.protocol.cards, count * ranks.count())?;
-        room.fit_many(&mut self.all, count, |_, k, agent| {
+        allocator.reserve(&mut self.protocol.cards, count * ranks.count())?;
+        allocator.reserve_many(&mut self.all, count, |_, k, agent| {
             let (measure, sample) = (load_points(call, k, &mut agent.sample)?, &mut agent.sample);
             (0..sample.len).for_each(|i| sample.weights[i] = sample.weight(i) / sample.total);
             let mass = if measure.weights.is_some() { sample.total } else { sample.len as f64 };
             agent.number = k + ranks.own();
             ranks.gather(
-                Card { len: sample.len, d: sample.dimension(), mass },
+                AgentSummary { len: sample.len, d: sample.dimension(), mass },
                 &mut self.protocol.cards[k..],
             )
         })?;
@@ -58,15 +59,15 @@ impl Network {
 
     /// Partners send each other their points, or sketches of them, and each finds its costs.
     pub fn acquaint(&mut self, bits: usize, call: &Gathering<'_, '_>) -> Result<()> {
-        let (room, team, protocol, d) =
-            (&mut Room::allocating(), call.team, &self.protocol, self.protocol.cards[0].d);
+        let (allocator, team, protocol, d) =
+            (&mut Allocator::allocating(), call.team, &self.protocol, self.protocol.cards[0].d);
         let (words, mut limit) =
             (if bits > 0 { Sketcher::width(bits) } else { d }, call.options.pair_bytes());
         self.sketcher.prepare(bits, d)?;
         for agent in &mut self.all[..self.count] {
             let (partners, mut first) = (protocol.partners(agent.number), 0);
             agent.share = protocol.share(agent.number);
-            room.fit(&mut agent.partners, partners.clone().count())?;
+            allocator.reserve(&mut agent.partners, partners.clone().count())?;
             for (out, (other, chance)) in agent.partners.iter_mut().zip(partners) {
                 *out = Partner {
                     agent: other,
@@ -77,7 +78,7 @@ impl Network {
                 };
                 first += out.len;
             }
-            agent.fit(words, limit)?;
+            agent.reserve(words, limit)?;
             limit -= 8.0 * agent.costs.len() as f64;
         }
         for agent in &mut self.all[..self.count] {
@@ -99,7 +100,7 @@ impl Network {
                 self.sketcher.write_costs(&agent.outbox, &agent.inbox, team, &mut agent.costs)?;
                 continue;
             }
-            self.clouds.fit(room, Shape::of_points(len, width, d), Ground::SQUARED)?;
+            self.clouds.reserve(allocator, Shape::of_points(len, width, d), Ground::SQUARED)?;
             self.clouds.load_named(
                 [view(&agent.outbox, len, d).into(), view(&agent.inbox, width, d).into()],
                 [&"points"; 2],
@@ -119,7 +120,7 @@ impl Network {
             let earlier = of_side(protocol.side(agent)).take_while(|&k| k < agent);
             [earlier.map(|k| protocol.share(k)).sum(), protocol.share(agent)]
         };
-        self.scale.fit(&mut Room::allocating(), Shape::of_points(n, m, 0))?;
+        self.scale.reserve(&mut Allocator::allocating(), Shape::of_points(n, m, 0))?;
         for agent in self.all[..self.count].iter_mut().filter(|x| protocol.side(x.number) == 0) {
             // The partners' offsets at an epsilon of 1 are the logarithms of their weights.
             let width = agent.width();
@@ -162,8 +163,8 @@ impl Network {
         for [to, from] in ranks.turns() {
             let Agent { number, sample, partners, outbox, inbox, .. } = &mut self.all[0];
             let sent = &outbox[..if is_due(to, *number) { sample.len * words } else { 0 }];
-            let room = if is_due(*number, from) { open(partners, from) } else { 0..0 };
-            ranks.swap([to, from], sent, &mut inbox[room]);
+            let allocator = if is_due(*number, from) { open(partners, from) } else { 0..0 };
+            ranks.swap([to, from], sent, &mut inbox[allocator]);
             self.bytes_sent += size_of_val(sent);
         }
         for to in (0..self.count).filter(|_| !ranks.exist()) {

@@ -1,12 +1,12 @@
 //! What every agent knows of the others: their sizes, and who talks to whom. Sources come first.
 
 use super::Decentralized;
-use crate::runtime::{Buffer, Error, Result, Room, Stream, sum};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream, sum};
 
 /// What an agent tells of itself.
 #[derive(Clone, Copy, Default, bytemuck::Zeroable, bytemuck::Pod)]
 #[repr(C)]
-pub struct Card {
+pub struct AgentSummary {
     pub len: usize,
     pub d: usize,
     pub mass: f64,
@@ -14,7 +14,7 @@ pub struct Card {
 
 #[derive(Default)]
 pub struct Protocol {
-    pub cards: Buffer<Card>,
+    pub cards: Buffer<AgentSummary>,
     pub sources: usize,
     /// A row a source. It totals 1.
     chances: Buffer<f64>,
@@ -72,8 +72,9 @@ impl Protocol {
             )));
         }
         let (sources, targets) = self.cards.split_at(self.sources);
-        Room::allocating().fit(&mut self.chances, sources.len().saturating_mul(targets.len()))?;
-        Room::allocating().fit(&mut self.drawn, count * method.partners.min(count))?;
+        Allocator::allocating()
+            .reserve(&mut self.chances, sources.len().saturating_mul(targets.len()))?;
+        Allocator::allocating().reserve(&mut self.drawn, count * method.partners.min(count))?;
         match given {
             Some(given) if (given.rows, given.cols) != (sources.len(), targets.len()) => {
                 return Err(Error::Shape(text!(

@@ -1,6 +1,6 @@
 //! A point as its norm and the signs of its products with shared Gaussian directions.
 
-use crate::runtime::{Buffer, Result, Room, Stream, Team};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 use crate::simd;
 use std::f64::consts::PI;
 
@@ -19,8 +19,8 @@ impl Sketcher {
     }
 
     pub fn prepare(&mut self, bits: usize, d: usize) -> Result<()> {
-        Room::allocating().fit(&mut self.directions, 64 * d)?;
-        Room::allocating().fit(&mut self.chords, bits + 1)?;
+        Allocator::allocating().reserve(&mut self.directions, 64 * d)?;
+        Allocator::allocating().reserve(&mut self.chords, bits + 1)?;
         for (unlike, chord) in self.chords.iter_mut().enumerate() {
             *chord = (2.0 * (0.5 * PI * unlike as f64 / bits as f64).sin()).powi(2);
         }

@@ -3,7 +3,7 @@
 
 use super::Regularizer;
 use crate::geometry::{Combine, Problem, Row, Scratch, Shape};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 
 /// Stands for the logarithm of 0, so that no pair is lost for good.
@@ -40,10 +40,10 @@ pub fn soften(cost: &[f64], rate: f64, total: f64, out: &mut [f64]) -> f64 {
 }
 
 impl Admm {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let Self { shifts, log_weights, inverse_weights, peaks, apart } = self;
-        room.fit_each([shifts, log_weights, inverse_weights, peaks], shape.m)?;
-        room.fit(apart, shape.n)
+        allocator.reserve_each([shifts, log_weights, inverse_weights, peaks], shape.m)?;
+        allocator.reserve(apart, shape.n)
     }
 
     /// Begins with S equal to T.

@@ -9,7 +9,7 @@ use crate::geometry::{
     Shape, SparseRows, Start,
 };
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team, sum, view};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
@@ -193,34 +193,36 @@ impl Algorithm for Badmm {
         inputs.shape()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let State { admm, plan, logs, duals, projection, bound, mean_shifts, by_row, .. } =
             &mut space.state;
-        space.scale.fit(room, shape)?;
+        space.scale.reserve(allocator, shape)?;
         let limit = if shape.nonzeros.is_some() { f64::INFINITY } else { options.pair_bytes() };
         for array in [&mut plan.values, logs, duals] {
-            room.fit_pairs(array, shape.entries(), limit)?;
+            allocator.reserve_pairs(array, shape.entries(), limit)?;
         }
-        shape.nonzeros.map_or(Ok(()), |nonzeros| plan.pattern.fit(room, shape.n, nonzeros))?;
-        Sinkhorn::new().fit(
+        shape
+            .nonzeros
+            .map_or(Ok(()), |nonzeros| plan.pattern.reserve(allocator, shape.n, nonzeros))?;
+        Sinkhorn::new().reserve(
             projection,
-            room,
+            allocator,
             projection_shape(shape),
             &Options::new().memory_limit(f64::INFINITY),
             threads,
         )?;
-        room.fit_each(by_row.each_mut(), shape.n)?;
-        room.fit(mean_shifts, shape.m)?;
-        admm.fit(room, shape)?;
-        bound.fit(room, shape)?;
-        space.problem.fit(room, shape, options.ground(), threads)
+        allocator.reserve_each(by_row.each_mut(), shape.n)?;
+        allocator.reserve(mean_shifts, shape.m)?;
+        admm.reserve(allocator, shape)?;
+        bound.reserve(allocator, shape)?;
+        space.problem.reserve(allocator, shape, options.ground(), threads)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {

@@ -1,7 +1,7 @@
 //! A lower bound on the optimum from a guess of g, which judges the plan of an inexact method.
 
 use crate::geometry::{Combine, MAX_BANDS, Potentials, Problem, Shape, fill_least};
-use crate::runtime::{Result, Room, Team, sum};
+use crate::runtime::{Allocator, Result, Team, sum};
 
 /// A gap is measured against at least this share of the cost's typical excess.
 const LEAST_YARDSTICK: f64 = 1e-6;
@@ -28,8 +28,8 @@ pub struct Bound {
 }
 
 impl Bound {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        self.potentials.fit(room, shape)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        self.potentials.reserve(allocator, shape)
     }
 
     pub fn prepare(&mut self, problem: &mut Problem<'_>, team: Team<'_>) -> Result<()> {

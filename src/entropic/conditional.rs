@@ -4,7 +4,7 @@ use crate::geometry::{
     Balance, Clouds, CostScale, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
 };
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Result, Room, Team, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Epsilon, Input, Method, Options, Parts, Summary,
@@ -35,7 +35,7 @@ struct Softmax {
     least: Buffer<f64>,
     totals: Buffer<f64>,
     costs: Buffer<f64>,
-    slopes: Buffer<f64>,
+    derivatives: Buffer<f64>,
 }
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub struct Workspace {
     /// The costs, and then the mean of the two plans.
     plan: Buffer<f64>,
     /// D, and then the derivative by it. Without features, that by the cost.
-    pulls: Buffer<f64>,
+    point_gradients: Buffer<f64>,
     sides: [Softmax; 2],
     rows: [Buffer<f64>; 3],
     scale: CostScale,
@@ -66,13 +66,13 @@ impl Workspace {
         }
         let [Some(source), Some(target)] = call.inputs.sides().map(|side| side.features) else {
             let costs = &*self.plan;
-            return call.team.in_runs(&mut self.pulls, |first, run| {
+            return call.team.in_runs(&mut self.point_gradients, |first, run| {
                 run.copy_from_slice(&costs[first..][..run.len()])
             });
         };
         self.features.load_named([source, target], [&"source.features", &"target.features"])?;
-        self.features.fill_all(call.team, &mut self.pulls, m)?;
-        if simd::active().span(&self.pulls).1 > 1e300 {
+        self.features.fill_all(call.team, &mut self.point_gradients, m)?;
+        if simd::active().span(&self.point_gradients).1 > 1e300 {
             return Err(Error::Range(text!(
                 "the distances between the features overflow; scale them down"
             )));
@@ -82,7 +82,7 @@ impl Workspace {
 
     fn scale(&mut self) -> f64 {
         let (a, b) = (&*self.problem.weights.a, &*self.problem.weights.b);
-        or_one(self.scale.of_entries([a, b], |i, j| self.pulls[i * b.len() + j]))
+        or_one(self.scale.of_entries([a, b], |i, j| self.point_gradients[i * b.len() + j]))
     }
 
     /// The first pass finds the softmaxes, and the second their plans and derivatives.
@@ -91,7 +91,7 @@ impl Workspace {
             problem,
             features,
             plan,
-            pulls,
+            point_gradients,
             sides: [rows, columns],
             rows: [forward, backward, spare],
             ..
@@ -99,7 +99,7 @@ impl Workspace {
         let (simd, a, b, rate) =
             (simd::active(), &*problem.weights.a, &*problem.weights.b, 1.0 / epsilon);
         for (i, (costs, gaps)) in
-            plan.chunks_mut(b.len()).zip(pulls.chunks_mut(b.len())).enumerate()
+            plan.chunks_mut(b.len()).zip(point_gradients.chunks_mut(b.len())).enumerate()
         {
             team.proceed()?;
             // A point without weight may lie far nearer than any that has some.
@@ -131,12 +131,12 @@ impl Workspace {
                 );
                 let (by_target, by_source) =
                     (ahead * (costs[j] - rows.costs[i]), back * (costs[j] - columns.costs[j]));
-                (own_slope, columns.slopes[j]) =
-                    (own_slope + by_source, columns.slopes[j] + by_target);
+                (own_slope, columns.derivatives[j]) =
+                    (own_slope + by_source, columns.derivatives[j] + by_target);
                 costs[j] = ahead * b[j] + back * a[i];
                 gaps[j] = merges * costs[j] - rate * (by_target * b[j] + by_source * a[i]);
             }
-            rows.slopes[i] = own_slope;
+            rows.derivatives[i] = own_slope;
         }
         Ok(())
     }
@@ -177,30 +177,30 @@ impl Algorithm for Conditional {
         Ok(Shape { rank: Some(check_count(width, "source.features", "columns")?), ..shape })
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        for array in [&mut space.plan, &mut space.pulls] {
-            room.fit_pairs(array, shape.entries(), options.pair_bytes())?;
+        for array in [&mut space.plan, &mut space.point_gradients] {
+            allocator.reserve_pairs(array, shape.entries(), options.pair_bytes())?;
         }
-        space.problem.fit(room, shape, options.ground(), threads)?;
-        space.features.fit(
-            room,
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        space.features.reserve(
+            allocator,
             Shape::of_points(shape.n, shape.m, shape.rank.unwrap_or(0)),
             Ground::SQUARED,
         )?;
-        for (Softmax { least, totals, costs, slopes }, len) in
+        for (Softmax { least, totals, costs, derivatives }, len) in
             space.sides.iter_mut().zip(shape.counts())
         {
-            room.fit_each([least, totals, costs, slopes], len)?;
+            allocator.reserve_each([least, totals, costs, derivatives], len)?;
         }
-        space.scale.fit(room, shape)?;
-        room.fit_each(space.rows.each_mut(), shape.m)
+        space.scale.reserve(allocator, shape)?;
+        allocator.reserve_each(space.rows.each_mut(), shape.m)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -209,7 +209,7 @@ impl Algorithm for Conditional {
         let (weights, [rows, columns]) = (&space.problem.weights, &mut space.sides);
         columns.least.fill(f64::INFINITY);
         for ((gaps, least), &a) in
-            space.pulls.chunks(call.shape.m).zip(&mut *rows.least).zip(&*weights.a)
+            space.point_gradients.chunks(call.shape.m).zip(&mut *rows.least).zip(&*weights.a)
         {
             call.team.proceed()?;
             *least = gaps.iter().zip(&*weights.b).fold(f64::INFINITY, |least, (&gap, &b)| {
@@ -228,8 +228,8 @@ impl Algorithm for Conditional {
                 "a point is drawn only to weights below 1e-300 of the mass; set such weights to 0"
             )));
         }
-        let Softmax { totals, costs, slopes, .. } = &mut space.sides[1];
-        for ((cost, slope), total) in costs.iter_mut().zip(&mut **slopes).zip(&**totals) {
+        let Softmax { totals, costs, derivatives, .. } = &mut space.sides[1];
+        for ((cost, slope), total) in costs.iter_mut().zip(&mut **derivatives).zip(&**totals) {
             *cost /= total;
             *slope = 0.5 * *cost;
         }
@@ -239,8 +239,8 @@ impl Algorithm for Conditional {
             .map(|(costs, weights)| 0.5 * simd.dot(costs, weights));
         // The constant that gives both sides' slopes the same weighted sum.
         let shift = 0.5 * (halves[1] - halves[0]) / weights.mass;
-        simd.add_constant(shift, &mut rows.slopes);
-        simd.add_constant(-shift, &mut columns.slopes);
+        simd.add_constant(shift, &mut rows.derivatives);
+        simd.add_constant(-shift, &mut columns.derivatives);
         let value = halves[0] + halves[1];
         Ok(Summary {
             status: call.team.poll().unwrap_or_default(),
@@ -291,13 +291,16 @@ impl Derivatives for Workspace {
         let [n, m] = self.sides.each_ref().map(|side| side.costs.len());
         let (factors, clouds) = match input {
             Input::Weights => {
-                out += view(&self.sides[side].slopes, out.nrows(), 1);
+                out += view(&self.sides[side].derivatives, out.nrows(), 1);
                 return Ok(());
             }
-            Input::Features => (&self.pulls, &self.features),
-            _ => (if self.features.d > 0 { &self.plan } else { &self.pulls }, &self.problem.clouds),
+            Input::Features => (&self.point_gradients, &self.features),
+            _ => (
+                if self.features.d > 0 { &self.plan } else { &self.point_gradients },
+                &self.problem.clouds,
+            ),
         };
-        Stored::Dense(view(factors, n, m)).add_pull(clouds, side, team, out)?;
+        Stored::Dense(view(factors, n, m)).add_gradient(clouds, side, team, out)?;
         Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use super::terms::{self, Term, add_term, solve_small};
 use super::{Precision, Sinkhorn, SinkhornSpace};
-use crate::geometry::{Balance, Inputs, Measure, Shape, Spread, Start, Weights};
-use crate::runtime::{Buffer, Result, Room, Team, view, view_mut};
+use crate::geometry::{Balance, Inputs, Measure, RankSizes, Shape, Start, Weights};
+use crate::runtime::{Allocator, Buffer, Result, Team, view, view_mut};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Spreading, Summary,
+    Algorithm, Call, Derivatives, Distribution, Input, Linear, Method, Options, Parts, Summary,
     epsilon_builders, epsilon_hooks,
 };
 use faer::MatMut;
@@ -48,26 +48,31 @@ pub struct Workspace {
     terms: [Term; 3],
     /// That of each term's target.
     potentials: [Buffer<f64>; 3],
-    slopes: [Buffer<f64>; 2],
+    derivatives: [Buffer<f64>; 2],
     /// On ranks, the derivatives by the points, which are taken while each term's plan is at hand.
-    pulls: Option<[Buffer<f64>; 2]>,
+    point_gradients: Option<[Buffer<f64>; 2]>,
     threads: usize,
     /// The terms are solved for the weights over this.
     mass: f64,
 }
 
 /// The shape of one term on ranks. A target that they all hold is cut where it gives the rows.
-fn term_shape(shape: Shape, spread: Spread, sides: [usize; 2]) -> Shape {
+fn term_shape(shape: Shape, distributed: RankSizes, sides: [usize; 2]) -> Shape {
     let pick = |sizes: [usize; 2]| sides.map(|side| sizes[side]);
-    let ([mut n, m], mut largest) = (pick(shape.counts()), pick(spread.largest));
-    if sides[0] == 1 && !spread.is_ring {
-        (n, largest[0]) = (m.div_ceil(spread.ranks), m.div_ceil(spread.ranks));
+    let ([mut n, m], mut largest) = (pick(shape.counts()), pick(distributed.largest));
+    if sides[0] == 1 && !distributed.is_ring {
+        (n, largest[0]) = (m.div_ceil(distributed.ranks), m.div_ceil(distributed.ranks));
     }
-    let is_ring = spread.is_ring || sides[1] == 0;
+    let is_ring = distributed.is_ring || sides[1] == 0;
     Shape {
         n,
         m,
-        spread: Some(Spread { whole: pick(spread.whole), largest, is_ring, ..spread }),
+        distributed: Some(RankSizes {
+            whole: pick(distributed.whole),
+            largest,
+            is_ring,
+            ..distributed
+        }),
         ..shape
     }
 }
@@ -81,7 +86,7 @@ impl Method for SinkhornDivergence {}
 impl Algorithm for SinkhornDivergence {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const SPREADING: Spreading = Spreading::BothSides;
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
@@ -89,48 +94,54 @@ impl Algorithm for SinkhornDivergence {
         self.sinkhorn.check()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let (counts, most) = (shape.counts(), shape.n.max(shape.m));
-        if let Some(spread) = shape.spread {
+        if let Some(distributed) = shape.distributed {
             for (sides, _) in TERMS {
-                self.sinkhorn.fit(
+                self.sinkhorn.reserve(
                     &mut space.sinkhorn,
-                    room,
-                    term_shape(shape, spread, sides),
+                    allocator,
+                    term_shape(shape, distributed, sides),
                     options,
                     threads,
                 )?;
             }
-            for (pull, len) in space.pulls.get_or_insert_default().iter_mut().zip(counts) {
-                room.fit(pull, len * shape.d)?;
+            for (point_gradient, len) in
+                space.point_gradients.get_or_insert_default().iter_mut().zip(counts)
+            {
+                allocator.reserve(point_gradient, len * shape.d)?;
             }
         } else {
-            self.sinkhorn.fit(
+            self.sinkhorn.reserve(
                 &mut space.sinkhorn,
-                room,
+                allocator,
                 Shape { n: most, m: most, ..shape },
                 options,
                 threads,
             )?;
-            space.pulls = None;
+            space.point_gradients = None;
         }
         for ((term, potential), (sides, _)) in
             space.terms.iter_mut().zip(&mut space.potentials).zip(TERMS)
         {
             let shape = Shape { n: counts[sides[0]], m: counts[sides[1]], ..shape };
-            term.fit(&self.sinkhorn, room, shape, options)?;
-            room.fit(potential, shape.m)?;
+            term.reserve(&self.sinkhorn, allocator, shape, options)?;
+            allocator.reserve(potential, shape.m)?;
         }
         space.threads = threads;
-        space.slopes.iter_mut().zip(counts).try_for_each(|(slopes, len)| room.fit(slopes, len))?;
-        space.weights.fit(room, shape)
+        space
+            .derivatives
+            .iter_mut()
+            .zip(counts)
+            .try_for_each(|(derivatives, len)| allocator.reserve(derivatives, len))?;
+        space.weights.reserve(allocator, shape)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -138,8 +149,16 @@ impl Algorithm for SinkhornDivergence {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { sinkhorn, weights, terms, potentials, slopes, pulls, threads, mass } =
-            space;
+        let Workspace {
+            sinkhorn,
+            weights,
+            terms,
+            potentials,
+            derivatives,
+            point_gradients,
+            threads,
+            mass,
+        } = space;
         let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
         weights.load(&call.inputs, call.options.normalize, method.totals())?;
         let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
@@ -152,13 +171,16 @@ impl Algorithm for SinkhornDivergence {
         let measures = [(call.inputs.source, &weights.a), (call.inputs.target, &weights.b)]
             .map(|(measure, weights)| Measure::weights(measure, &weights[..]));
         let (mut all, mut size) = (Summary { warm_started: true, ..Summary::default() }, 0.0);
-        slopes.iter_mut().chain(pulls.iter_mut().flatten()).for_each(|sums| sums.fill(0.0));
+        derivatives
+            .iter_mut()
+            .chain(point_gradients.iter_mut().flatten())
+            .for_each(|sums| sums.fill(0.0));
         let ranks = call.inputs.source.part.ranks;
         let is_warm = matches!(call.start, Start::Warm);
         terms
             .iter_mut()
             .zip(TERMS)
-            .for_each(|(term, (sides, _))| term.own.is_mirrored = sides[0] == sides[1]);
+            .for_each(|(term, (sides, _))| term.own.is_symmetric = sides[0] == sides[1]);
         solve_small(&method, terms, &Call { options, ..*call }, |k| {
             let [source, target] = TERMS[k].0.map(|side| measures[side]);
             (Inputs { source, target, cost: None }, start_from(is_warm, &potentials[k]))
@@ -173,7 +195,7 @@ impl Algorithm for SinkhornDivergence {
                 cost: None,
             };
             let (shape, start) = (inputs.shape()?, start_from(is_warm, potential));
-            sinkhorn.is_mirrored = sides[0] == sides[1];
+            sinkhorn.is_symmetric = sides[0] == sides[1];
             let (own, sinkhorn) = term.solve(
                 &method,
                 (sinkhorn, *threads),
@@ -184,30 +206,31 @@ impl Algorithm for SinkhornDivergence {
             for (end, side) in sides.into_iter().enumerate() {
                 simd.add_scaled(
                     factor,
-                    sinkhorn.slopes(if is_cut { 1 } else { end }).0,
-                    &mut slopes[side],
+                    sinkhorn.derivatives(if is_cut { 1 } else { end }).0,
+                    &mut derivatives[side],
                 );
             }
-            if let Some(pulls) = pulls {
+            if let Some(point_gradients) = point_gradients {
                 for end in
                     (usize::from(sides[0] == sides[1])..2).filter(|_| options.spread_gradients)
                 {
-                    let (pull, sign) = (&mut *pulls[sides[end]], factor.signum());
-                    pull.iter_mut().for_each(|x| *x *= sign);
-                    sinkhorn.add_pull(
+                    let (point_gradient, sign) =
+                        (&mut *point_gradients[sides[end]], factor.signum());
+                    point_gradient.iter_mut().for_each(|x| *x *= sign);
+                    sinkhorn.add_gradient(
                         end,
                         call.team,
-                        view_mut(pull, shape.counts()[end], shape.d),
+                        view_mut(point_gradient, shape.counts()[end], shape.d),
                     )?;
-                    pull.iter_mut().for_each(|x| *x *= sign);
+                    point_gradient.iter_mut().for_each(|x| *x *= sign);
                 }
             }
             add_term(&mut all, factor, &own);
             size += own.value.abs();
         }
         let (epsilon, surplus) = (method.epsilon.absolute.unwrap_or(0.0), totals[0] - totals[1]);
-        simd.add_constant(epsilon * surplus, &mut slopes[0]);
-        simd.add_constant(-epsilon * surplus, &mut slopes[1]);
+        simd.add_constant(epsilon * surplus, &mut derivatives[0]);
+        simd.add_constant(-epsilon * surplus, &mut derivatives[1]);
         let value = all.value + 0.5 * epsilon * surplus * surplus;
         // A difference of either sign that lies in the terms' last bits has no digit of its own.
         let rounding = 8.0 * f64::EPSILON * size;
@@ -222,9 +245,9 @@ impl Algorithm for SinkhornDivergence {
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        self.sinkhorn.fit(
+        self.sinkhorn.reserve(
             &mut space.sinkhorn,
-            &mut Room::allocating(),
+            &mut Allocator::allocating(),
             call.shape,
             call.options,
             space.threads,
@@ -238,8 +261,8 @@ impl Algorithm for SinkhornDivergence {
 impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         match input {
-            Input::Points => Some((self.slopes[side].len(), self.terms[0].given_dimension())),
-            Input::Weights => Some((self.slopes[side].len(), 1)),
+            Input::Points => Some((self.derivatives[side].len(), self.terms[0].given_dimension())),
+            Input::Weights => Some((self.derivatives[side].len(), 1)),
             _ => None,
         }
     }
@@ -248,8 +271,8 @@ impl Derivatives for Workspace {
         self.weights.balance
     }
 
-    fn mean_slope(&self, _: f64, side: usize) -> f64 {
-        simd::active().dot(&self.slopes[side], [&self.weights.a, &self.weights.b][side])
+    fn mean_derivative(&self, _: f64, side: usize) -> f64 {
+        simd::active().dot(&self.derivatives[side], [&self.weights.a, &self.weights.b][side])
     }
 
     fn add(
@@ -262,17 +285,17 @@ impl Derivatives for Workspace {
         if input == Input::Weights {
             out.col_mut(0)
                 .iter_mut()
-                .zip(&*self.slopes[side])
+                .zip(&*self.derivatives[side])
                 .for_each(|(out, slope)| *out += slope);
             return Ok(());
         }
         out *= faer::Scale(self.mass.recip());
-        if let Some(pulls) = &self.pulls {
-            out += view(&pulls[side], out.nrows(), out.ncols());
+        if let Some(point_gradients) = &self.point_gradients {
+            out += view(&point_gradients[side], out.nrows(), out.ncols());
         } else {
             // A cloud's own plan is symmetric, so its two half pulls make one.
-            self.terms[1 + side].add_pull((side, -1.0), team, out.as_mut())?;
-            self.terms[0].add_pull((side, 1.0), team, out.as_mut())?;
+            self.terms[1 + side].add_gradient((side, -1.0), team, out.as_mut())?;
+            self.terms[0].add_gradient((side, 1.0), team, out.as_mut())?;
         }
         out *= faer::Scale(self.mass);
         Ok(())

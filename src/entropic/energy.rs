@@ -3,7 +3,7 @@
 use super::terms::{self, Term, add_term, solve_small};
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Balance, Inputs, Layout, Measure, SIDES, Sample, Shape, Start};
-use crate::runtime::{Error, Result, Room, Team, sum, view};
+use crate::runtime::{Allocator, Error, Result, Team, sum, view};
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,
@@ -105,32 +105,32 @@ impl Algorithm for SinkhornEnergy {
         }
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let most = shape.n.max(shape.m).div_ceil(2);
-        self.sinkhorn.fit(
+        self.sinkhorn.reserve(
             &mut space.sinkhorn,
-            room,
+            allocator,
             Shape { n: most, m: most, ..shape },
             options,
             threads,
         )?;
         for (term, (pair, _)) in space.terms.iter_mut().zip(TERMS) {
             let [n, m] = pair.map(|batch| rows_of(batch, shape.counts()).len());
-            term.fit(&self.sinkhorn, room, Shape::of_points(n, m, shape.d), options)?;
+            term.reserve(&self.sinkhorn, allocator, Shape::of_points(n, m, shape.d), options)?;
         }
         space.threads = threads;
         space
             .samples
             .iter_mut()
             .zip(shape.counts())
-            .try_for_each(|(sample, len)| sample.fit(room, len, shape.d))
+            .try_for_each(|(sample, len)| sample.reserve(allocator, len, shape.d))
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -162,9 +162,9 @@ impl Algorithm for SinkhornEnergy {
         space.load(call)?;
         let inputs = batches(&space.samples, TERMS[0].0);
         let shape = inputs.shape()?;
-        self.sinkhorn.fit(
+        self.sinkhorn.reserve(
             &mut space.sinkhorn,
-            &mut Room::allocating(),
+            &mut Allocator::allocating(),
             shape,
             call.options,
             space.threads,
@@ -189,7 +189,7 @@ impl Derivatives for Workspace {
         for (term, (pair, factor)) in self.terms.iter().zip(TERMS) {
             for end in (0..2).filter(|&end| pair[end] / 2 == side) {
                 let rows = rows_of(pair[end], [self.samples[0].len, self.samples[1].len]);
-                term.add_pull(
+                term.add_gradient(
                     (end, factor),
                     team,
                     out.as_mut().subrows_mut(rows.start, rows.len()),

@@ -1,7 +1,7 @@
 //! The largest entries of the plan, which stand for the dual's Hessian.
 
-use super::ascent::Point;
-use super::cholesky::KEPT;
+use super::laplacian::KEPT;
+use super::lbfgs::DualPoint;
 use super::scaling::{Scaling, ScalingSpace};
 use super::sweep::in_stored_type;
 use crate::geometry::{Combine, List, Row, Scratch, select_least};
@@ -20,10 +20,10 @@ impl Scaling<'_, '_> {
         let stride = self.space.a.len().div_ceil(SAMPLED_ROWS);
         self.write_offsets();
         in_stored_type!(self.list_largest(stride))?;
-        let Some(cholesky) = &self.cholesky else { return Ok(true) };
+        let Some(laplacian) = &self.laplacian else { return Ok(true) };
         let rows = self.space.a.iter().enumerate().step_by(stride);
         let lack = |(i, a): (usize, &f64)| {
-            NARROW_SHARE * a - cholesky.largest.row(i).1.iter().sum::<f64>()
+            NARROW_SHARE * a - laplacian.largest.row(i).1.iter().sum::<f64>()
         };
         Ok(rows.map(lack).sum::<f64>() > 0.0)
     }
@@ -31,34 +31,34 @@ impl Scaling<'_, '_> {
     pub(super) fn factor_hessian(&mut self) -> Result<()> {
         self.write_offsets();
         in_stored_type!(self.list_largest(1))?;
-        let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
+        let Some(laplacian) = &mut self.laplacian else { return Ok(()) };
         let ScalingSpace { a, b, columns, least, sums, row_work, relaxed, .. } = &mut *self.space;
         // A row whose sum gives way ties its columns less tightly, as if it had more entries.
         for (i, out) in row_work.iter_mut().enumerate() {
-            let give = self
-                .tilts
-                .map(|[tilt, _]| tilt.give(least[i] - self.epsilon * sums[i].ln(), self.epsilon));
-            *out = a[i] / (1.0 - give.unwrap_or(0.0)).max(1e-9);
+            let curvature = self.proxes.map(|[prox, _]| {
+                prox.curvature(least[i] - self.epsilon * sums[i].ln(), self.epsilon)
+            });
+            *out = a[i] / (1.0 - curvature.unwrap_or(0.0)).max(1e-9);
         }
         // Damping bounds the step of a group that is cut off from the rest, and fades with the error.
         let damping = (1e-5 * self.error).max(1e-13);
-        let at = Point {
+        let at = DualPoint {
             dual: self.dual,
             columns,
             wanted: b,
-            give: &relaxed.give,
+            curvature: &relaxed.curvature,
             ranks: Default::default(),
         };
-        cholesky.factor(self.team, row_work, at, damping)?;
+        laplacian.factor(self.team, row_work, at, damping)?;
         Ok(())
     }
 
     /// In every `stride`th row.
     fn list_largest<T: Real>(&mut self, stride: usize) -> Result<()> {
-        let Some(cholesky) = &mut self.cholesky else { return Ok(()) };
+        let Some(laplacian) = &mut self.laplacian else { return Ok(()) };
         let ScalingSpace { a, least, sums, offsets, .. } = &*self.space;
-        cholesky.largest.allot(self.problem, KEPT);
-        let states = cholesky.largest.split(self.problem.bands);
+        laplacian.largest.allot(self.problem, KEPT);
+        let states = laplacian.largest.split(self.problem.bands);
         let is_listed = |i: usize| i.is_multiple_of(stride) && sums[i] > 0.0;
         // The negated entries of the row are in `scratch.reduced`.
         let keep = |row: Row<'_>, mut list: List<'_>, scratch: &mut Scratch<'_>| {

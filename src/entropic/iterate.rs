@@ -1,9 +1,9 @@
 //! A copy of Sinkhorn's last whole iterate, which a solve goes back to if a pass is abandoned.
 
+use super::prox::MarginalProx;
 use super::scaling::{Scaling, ScalingSpace};
-use super::tilt::Tilt;
 use crate::geometry::Shape;
-use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 
 /// A solve with fewer entries ends well within the grace time, and a copy would slow its steps.
@@ -22,14 +22,14 @@ struct Numbers {
     epsilon: f64,
     error: f64,
     iterations: u64,
-    tilts: Option<[Tilt; 2]>,
+    proxes: Option<[MarginalProx; 2]>,
     is_single: bool,
 }
 
 impl Iterate {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let len = if is_large(shape) { 3 * shape.n + 5 * shape.m } else { 0 };
-        room.fit(&mut self.arrays, len)
+        allocator.reserve(&mut self.arrays, len)
     }
 
     /// Absent if this solve needs no copy.
@@ -41,7 +41,7 @@ impl Iterate {
 
 /// The same on every rank.
 fn is_large(shape: Shape) -> bool {
-    shape.spread.is_some() || shape.entries() >= WORTH_KEEPING
+    shape.distributed.is_some() || shape.entries() >= WORTH_KEEPING
 }
 
 fn arrays<'a>(space: &'a mut ScalingSpace, g: &'a mut [f64]) -> [&'a mut [f64]; 8] {
@@ -60,8 +60,8 @@ impl Scaling<'_, '_> {
         for array in arrays(self.space, &mut self.potentials.g) {
             rest.split_off_mut(..array.len()).expect("room for all").copy_from_slice(array);
         }
-        let Self { epsilon, error, iterations, tilts, is_single, .. } = *self;
-        kept.numbers = Some(Numbers { epsilon, error, iterations, tilts, is_single });
+        let Self { epsilon, error, iterations, proxes, is_single, .. } = *self;
+        kept.numbers = Some(Numbers { epsilon, error, iterations, proxes, is_single });
         kept.has_kernel = self.problem.ring.is_none();
     }
 
@@ -72,7 +72,7 @@ impl Scaling<'_, '_> {
             epsilon: self.epsilon,
             error: self.error,
             iterations: self.iterations,
-            tilts: self.tilts,
+            proxes: self.proxes,
             is_single: self.is_single,
         } = kept.numbers.ok_or(Error::ABANDONED)?;
         let mut rest = &*kept.arrays;

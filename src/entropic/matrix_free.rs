@@ -1,7 +1,7 @@
 //! The passes that need neither a kernel nor rows of the cost: on grids, round a ring, and on squared distances.
 
-use super::rounded::Rounded;
 use super::scaling::{Scaling, ScalingSpace};
+use super::single_points::SinglePoints;
 use super::sweep::RowMasses;
 use crate::geometry::{Combine, Ground, NEAR};
 use crate::runtime::{Result, Team};
@@ -17,7 +17,7 @@ impl Scaling<'_, '_> {
     fn pass_by_soft_minima(&mut self) -> Result<bool> {
         let (epsilon, team, weights) = (self.epsilon, self.team, self.problem.a);
         let ScalingSpace { a, offsets, columns, least, sums, row_work, .. } = &mut *self.space;
-        let masses = RowMasses::new(self.tilts, [a, weights], epsilon);
+        let masses = RowMasses::new(self.proxes, [a, weights], epsilon);
         let Some(soft) = self.problem.soft_minima(team, (0, epsilon), offsets)? else {
             return Ok(false);
         };
@@ -43,13 +43,14 @@ impl Scaling<'_, '_> {
             return Ok(false);
         };
         let ScalingSpace { a, b, offsets, columns, least, sums, .. } = &mut *self.space;
-        let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
+        let masses = RowMasses::new(self.proxes, [a, self.problem.a], self.epsilon);
         let (bands, rate, panels) =
             (self.problem.bands, 1.0 / self.epsilon, clouds.panels(0..offsets.len()));
-        let rounded = self.rounded.as_deref_mut().filter(|_| self.is_single).map(|rounded| {
-            rounded.prepare(clouds, self.epsilon, offsets, b);
-            &*rounded
-        });
+        let single_points =
+            self.single_points.as_deref_mut().filter(|_| self.is_single).map(|single_points| {
+                single_points.prepare(clouds, self.epsilon, offsets, b);
+                &*single_points
+            });
         let states = bands.split(least).zip(bands.split(sums));
         self.problem.each_tiled_band(
             self.team,
@@ -57,7 +58,7 @@ impl Scaling<'_, '_> {
             Combine::Sum(columns),
             |team, rows, (least, sums), tile, scratch| {
                 let band = Band { team, rows, least, sums, masses, rate };
-                let Some(rounded) = rounded else {
+                let Some(single_points) = single_points else {
                     let entries = &mut tile[..TOGETHER * offsets.len().next_multiple_of(PANEL)];
                     return band.sweep(NEAR, entries, |group, [shifts, factors], entries| {
                         let sources = group.map(|i| clouds.sources(i..i + 1));
@@ -65,12 +66,12 @@ impl Scaling<'_, '_> {
                         simd::active().gibbs_pass(rows, factors, entries, scratch.totals)
                     });
                 };
-                let (entries, totals) = rounded.split(tile);
+                let (entries, totals) = single_points.split(tile);
                 totals.fill(0.0);
-                band.sweep(Rounded::NEAR, entries, |group, rows, entries| {
-                    rounded.pass(group, rows, entries, totals)
+                band.sweep(SinglePoints::NEAR, entries, |group, rows, entries| {
+                    single_points.pass(group, rows, entries, totals)
                 })?;
-                Rounded::add_totals(totals, scratch.totals);
+                SinglePoints::add_totals(totals, scratch.totals);
                 Ok(())
             },
         )?;

@@ -7,7 +7,7 @@ use super::bound::{Bound, Regularizer};
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Inputs, ProblemSpace, Shape, Start};
 use crate::plan::Stored;
-use crate::runtime::{Result, Room, Status};
+use crate::runtime::{Allocator, Result, Status};
 use crate::solver::{
     Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,
@@ -58,16 +58,16 @@ impl Algorithm for Proximal {
         inputs.shape().map(|shape| Shape { grid: None, ..shape })
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        self.sinkhorn.fit(&mut space.sinkhorn, room, shape, options, threads)?;
-        space.bound.fit(room, shape)
+        self.sinkhorn.reserve(&mut space.sinkhorn, allocator, shape, options, threads)?;
+        space.bound.reserve(allocator, shape)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -125,7 +125,7 @@ impl Algorithm for Proximal {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, [0, 1].map(|side| space.slopes(side).0))
+        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
     }
 
     fn is_symmetric(&self) -> bool {
@@ -148,7 +148,7 @@ impl Linear for Workspace {
         self.sinkhorn.plan()
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
         ([&self.bound.potentials.f, &self.bound.potentials.g][side], 0.0)
     }
 }

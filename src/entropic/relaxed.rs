@@ -3,10 +3,10 @@
 //! A cap on the columns would put kinks in the dual. A proximal term smooths them: it draws the
 //! column sums to a prior, which is moved until it stays.
 
+use super::prox::{Marginal, MarginalProx};
 use super::scaling::{ABSORB, DORMANT, Scaling, ScalingSpace};
-use super::tilt::{Marginal, Tilt};
 use crate::geometry::Shape;
-use crate::runtime::{Buffer, Result, Room, sum};
+use crate::runtime::{Allocator, Buffer, Result, sum};
 use crate::simd;
 use crate::solver::Summary;
 
@@ -25,69 +25,70 @@ const SHUT: f64 = 100.0;
 pub struct RelaxedSpace {
     /// ln(weight / prior) of each column.
     pub lags: Buffer<f64>,
-    pub give: Buffer<f64>,
+    pub curvature: Buffer<f64>,
     potentials: Buffer<f64>,
     order: Buffer<u32>,
 }
 
 impl RelaxedSpace {
-    pub fn fit(&mut self, room: &mut Room, shape: Option<Shape>) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Option<Shape>) -> Result<()> {
         let Shape { n, m, .. } = shape.unwrap_or_default();
-        room.fit_each([&mut self.lags, &mut self.give], m)?;
-        room.fit(&mut self.potentials, n.max(m))?;
-        room.fit(&mut self.order, n.max(m))
+        allocator.reserve_each([&mut self.lags, &mut self.curvature], m)?;
+        allocator.reserve(&mut self.potentials, n.max(m))?;
+        allocator.reserve(&mut self.order, n.max(m))
     }
 }
 
 impl Scaling<'_, '_> {
     /// The weights must total 1.
     pub(super) fn relax(&mut self, marginals: [Marginal; 2]) {
-        self.tilts = Some(marginals.map(|marginal| Tilt::new(marginal, 0.0, 0.0)));
+        self.proxes = Some(marginals.map(|marginal| MarginalProx::new(marginal, 0.0, 0.0)));
         self.space.relaxed.lags.fill(0.0);
     }
 
-    pub(super) fn warm_tilts(&mut self) {
-        if let Some([rows, columns]) = &mut self.tilts {
-            let warmth = if self.has_prior { PROXIMITY * self.epsilon } else { 0.0 };
-            *rows = Tilt::new(rows.marginal, self.epsilon, rows.level);
-            *columns = Tilt::new(columns.marginal, warmth, columns.level);
+    pub(super) fn smooth_proxes(&mut self) {
+        if let Some([rows, columns]) = &mut self.proxes {
+            let smoothing = if self.has_prior { PROXIMITY * self.epsilon } else { 0.0 };
+            *rows = MarginalProx::new(rows.marginal, self.epsilon, rows.level);
+            *columns = MarginalProx::new(columns.marginal, smoothing, columns.level);
         }
     }
 
     /// After a pass, tilts the rows' weights. Returns the factor that the column sums lack, unless
     /// the pass must be made again.
-    pub(super) fn tilt_rows(&mut self) -> Option<f64> {
-        let Some([tilt, _]) = &mut self.tilts else { return Some(1.0) };
+    pub(super) fn prox_rows(&mut self) -> Option<f64> {
+        let Some([prox, _]) = &mut self.proxes else { return Some(1.0) };
         let ScalingSpace { a, least, sums, relaxed, .. } = &mut *self.space;
-        let (soft, guess) = (&mut relaxed.potentials[..a.len()], tilt.level);
+        let (soft, guess) = (&mut relaxed.potentials[..a.len()], prox.level);
         soft.copy_from_slice(sums);
         simd::active().log(soft);
         soft.iter_mut().zip(&**least).for_each(|(log, least)| *log = least - self.epsilon * *log);
         self.row_dual =
-            tilt.balance(self.problem.a, soft, (&mut relaxed.order, self.problem.ranks()[0]));
+            prox.balance(self.problem.a, soft, (&mut relaxed.order, self.problem.ranks()[0]));
         for ((out, weight), &soft) in a.iter_mut().zip(self.problem.a).zip(&*soft) {
-            *out = weight * tilt.log_density(soft).exp();
+            *out = weight * prox.log_density(soft).exp();
         }
-        let moved = (tilt.level - guess) / tilt.temperature;
-        let is_capped = matches!(tilt.marginal, Marginal::Capped(_));
+        let moved = (prox.level - guess) / prox.temperature;
+        let is_capped = matches!(prox.marginal, Marginal::Capped(_));
         (moved.abs() <= if is_capped { 0.0 } else { STALE }).then(|| moved.exp())
     }
 
     /// Sets the wanted column sums, and returns the dual.
-    pub(super) fn tilt_columns(&mut self) -> Option<f64> {
-        let [_, tilt] = self.tilts.as_mut()?;
-        let ScalingSpace { b, x, relaxed: RelaxedSpace { lags, give, potentials, order }, .. } =
-            &mut *self.space;
+    pub(super) fn prox_columns(&mut self) -> Option<f64> {
+        let [_, prox] = self.proxes.as_mut()?;
+        let ScalingSpace {
+            b, x, relaxed: RelaxedSpace { lags, curvature, potentials, order }, ..
+        } = &mut *self.space;
         let potentials = &mut potentials[..b.len()];
         potentials.copy_from_slice(&self.potentials.g);
         simd::active().add_scaled(self.epsilon, x, potentials);
         if self.has_prior {
-            simd::active().add_scaled(tilt.temperature, lags, potentials);
+            simd::active().add_scaled(prox.temperature, lags, potentials);
         }
-        let dual = tilt.balance(self.problem.b, potentials, (order, self.problem.ranks()[1]));
+        let dual = prox.balance(self.problem.b, potentials, (order, self.problem.ranks()[1]));
         for (j, &potential) in potentials.iter().enumerate() {
-            b[j] = self.problem.b[j] * tilt.log_density(potential).exp();
-            give[j] = tilt.give(potential, self.epsilon);
+            b[j] = self.problem.b[j] * prox.log_density(potential).exp();
+            curvature[j] = prox.curvature(potential, self.epsilon);
         }
         Some((self.row_dual + dual) / self.epsilon)
     }
@@ -95,7 +96,7 @@ impl Scaling<'_, '_> {
     /// Takes the exact step on the columns, and moves the prior to the sums that it gives. The
     /// error is then that of the problem without a prior.
     pub(super) fn move_prior(&mut self) -> Result<()> {
-        let (Some([_, tilt]), epsilon) = (self.tilts, self.epsilon) else { return Ok(()) };
+        let (Some([_, prox]), epsilon) = (self.proxes, self.epsilon) else { return Ok(()) };
         self.update_source();
         let Self { problem, potentials, space, team, .. } = self;
         let ScalingSpace {
@@ -112,12 +113,12 @@ impl Scaling<'_, '_> {
             *g = match log > FLUSHED {
                 _ if problem.b[j] == 0.0 => f64::INFINITY,
                 true => present - epsilon * log,
-                false if present - epsilon * (FLUSHED + MAX_LAG) > tilt.level => f64::INFINITY,
+                false if present - epsilon * (FLUSHED + MAX_LAG) > prox.level => f64::INFINITY,
                 false => f64::NAN,
             };
         }
         potentials.fill_target(problem, *team, epsilon)?;
-        let mut exact = Tilt::new(tilt.marginal, epsilon, 0.0);
+        let mut exact = MarginalProx::new(prox.marginal, epsilon, 0.0);
         exact.balance(problem.b, &potentials.g, (order, problem.ranks()[1]));
         for (j, g) in potentials.g.iter_mut().enumerate() {
             let (soft, log) = (*g, exact.log_density(*g));
@@ -142,17 +143,17 @@ impl Scaling<'_, '_> {
 
     /// Turns the c-transform of column `j` into its potential.
     pub(super) fn settle_column(&mut self, j: usize) {
-        if let Some([_, tilt]) = self.tilts {
+        if let Some([_, prox]) = self.proxes {
             let lead =
-                if self.has_prior { tilt.temperature * self.space.relaxed.lags[j] } else { 0.0 };
-            self.potentials.g[j] = tilt.settle(self.potentials.g[j], lead, self.epsilon);
+                if self.has_prior { prox.temperature * self.space.relaxed.lags[j] } else { 0.0 };
+            self.potentials.g[j] = prox.settle(self.potentials.g[j], lead, self.epsilon);
         }
     }
 
     /// Gives every point its potential for a plan of mass 1, and in `densities` its sum over its weight.
     fn complete_potentials(
         &mut self,
-        [rows, columns]: [Tilt; 2],
+        [rows, columns]: [MarginalProx; 2],
         densities: &mut [Buffer<f64>; 2],
     ) -> Result<()> {
         let (epsilon, team) = (self.epsilon, self.team);
@@ -195,42 +196,43 @@ impl Scaling<'_, '_> {
 
     /// The total of the plan. For each of the entropy and the two penalties, also its part of the
     /// dual a unit of mass, and the logarithm of that total over the one that it asks for.
-    pub(super) fn best_mass(&self, tilts: [Tilt; 2]) -> (f64, [(f64, f64); 3]) {
+    pub(super) fn best_mass(&self, proxes: [MarginalProx; 2]) -> (f64, [(f64, f64); 3]) {
         let [source, target] = self.problem.totals;
-        let penalty = |tilt: Tilt| {
-            if let Marginal::Penalised(penalty) = tilt.marginal { penalty } else { f64::INFINITY }
+        let penalty = |prox: MarginalProx| {
+            if let Marginal::Penalised(penalty) = prox.marginal { penalty } else { f64::INFINITY }
         };
         let (factors, logs) = (
-            [self.epsilon, penalty(tilts[0]), penalty(tilts[1])],
+            [self.epsilon, penalty(proxes[0]), penalty(proxes[1])],
             [source.ln() + target.ln(), source.ln(), target.ln()],
         );
-        if let Marginal::Capped(cap) = tilts[0].marginal {
+        if let Marginal::Capped(cap) = proxes[0].marginal {
             return (source / cap, [(0.0, 0.0); 3]);
         }
-        let (dual, all) = (tilts[0].level + tilts[1].level, factors.iter().sum::<f64>());
+        let (dual, all) = (proxes[0].level + proxes[1].level, factors.iter().sum::<f64>());
         let lead = (0..3).max_by(|&p, &q| factors[p].total_cmp(&factors[q])).expect("three terms");
         let others = || (0..3).filter(|&k| k != lead);
-        let pull = others().map(|k| factors[k] * (logs[k] - logs[lead])).sum::<f64>() - dual;
-        let mut terms = [(0.0, pull / all); 3];
+        let imbalance = others().map(|k| factors[k] * (logs[k] - logs[lead])).sum::<f64>() - dual;
+        let mut terms = [(0.0, imbalance / all); 3];
         for k in others() {
-            let log = pull / all + (logs[lead] - logs[k]);
+            let log = imbalance / all + (logs[lead] - logs[k]);
             terms[k] = (-factors[k] * log, log);
         }
-        terms[lead].0 = -pull / (1.0 + others().map(|k| factors[k] / factors[lead]).sum::<f64>());
+        terms[lead].0 =
+            -imbalance / (1.0 + others().map(|k| factors[k] / factors[lead]).sum::<f64>());
         ([source * target, source, target][lead] * terms[lead].1.exp(), terms)
     }
 
     /// Writes the potentials and the derivatives by the weights, and returns the value and the gap.
     pub(super) fn conclude_relaxed(
         &mut self,
-        tilts: [Tilt; 2],
-        slopes: &mut [Buffer<f64>; 2],
+        proxes: [MarginalProx; 2],
+        derivatives: &mut [Buffer<f64>; 2],
     ) -> Result<Summary> {
         let (epsilon, totals, (mass, terms)) =
-            (self.epsilon, self.problem.totals, self.best_mass(tilts));
-        self.complete_potentials(tilts, slopes)?;
+            (self.epsilon, self.problem.totals, self.best_mass(proxes));
+        self.complete_potentials(proxes, derivatives)?;
         let (weights, product) = ([self.problem.a, self.problem.b], totals[0] * totals[1]);
-        let price = tilts[0].level + tilts[1].level + epsilon * (mass / product).ln();
+        let price = proxes[0].level + proxes[1].level + epsilon * (mass / product).ln();
         let mut value = if self.has_prior {
             price * mass + epsilon * (product - mass)
         } else {
@@ -246,10 +248,10 @@ impl Scaling<'_, '_> {
         {
             let mut paid = crate::runtime::Sum::default();
             for ((p, slope), weight) in
-                potential.iter_mut().zip(&mut *slopes[side]).zip(weights[side])
+                potential.iter_mut().zip(&mut *derivatives[side]).zip(weights[side])
             {
-                let own = *p - tilts[side].level + terms[side + 1].0;
-                let (reported, gain) = match tilts[side].marginal {
+                let own = *p - proxes[side].level + terms[side + 1].0;
+                let (reported, gain) = match proxes[side].marginal {
                     Marginal::Capped(_) => (own.min(0.0) + 0.5 * price, own.min(0.0)),
                     Marginal::Penalised(penalty) if own.is_finite() => {
                         (own, -penalty * (-own / penalty).exp_m1())
@@ -271,7 +273,7 @@ impl Scaling<'_, '_> {
         }
         let columns =
             self.space.columns.iter().zip(&*self.space.b).zip(weights[1]).zip(&*self.potentials.g);
-        let gaps = columns.map(|(((&drawn, &wanted), weight), g)| match tilts[1].marginal {
+        let gaps = columns.map(|(((&drawn, &wanted), weight), g)| match proxes[1].marginal {
             Marginal::Fixed => (drawn - wanted) * g,
             Marginal::Capped(cap) => (drawn - cap * weight) * (g - 0.5 * price),
             Marginal::Penalised(penalty) if drawn > 0.0 && wanted > 0.0 => {

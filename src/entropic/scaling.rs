@@ -1,16 +1,16 @@
 //! The Sinkhorn iteration at one epsilon. The mass is 1 throughout.
 
-use super::ascent::{Ascent, Point, Verdict};
-use super::cholesky::Cholesky;
 use super::iterate::Iterate;
+use super::laplacian::LaplacianSolver;
+use super::lbfgs::{DualPoint, Lbfgs, Verdict};
+use super::prox::MarginalProx;
 use super::relaxed::RelaxedSpace;
-use super::rounded::Rounded;
+use super::single_points::SinglePoints;
 use super::spread::Wide;
 use super::stochastic::Sampler;
-use super::tilt::Tilt;
-use crate::geometry::{Blockers, Potentials, Problem, Shape};
+use crate::geometry::{HallCertificate, Potentials, Problem, Shape};
 use crate::plan::ScaledKernel;
-use crate::runtime::{Buffer, Ranks, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Status, Team};
 
 /// Columns lighter than this cannot move the marginal error, and could underflow in f32. They are
 /// only kept from drawing more than this, and get their potentials by c-transform at the end.
@@ -60,31 +60,37 @@ pub struct ScalingSpace {
     pub(super) row_work: Buffer<f64>,
     pub(super) relaxed: RelaxedSpace,
     pub(super) wide: Wide,
-    ascent: Ascent,
-    pub blockers: Blockers,
+    lbfgs: Lbfgs,
+    pub hall: HallCertificate,
 }
 
 impl ScalingSpace {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        room.fit_each([&mut self.a, &mut self.least, &mut self.sums, &mut self.row_work], shape.n)?;
-        room.fit_each([&mut self.b, &mut self.x, &mut self.offsets, &mut self.columns], shape.m)?;
-        self.ascent.fit(room, shape.m)?;
-        self.blockers.fit(room, shape)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        allocator.reserve_each(
+            [&mut self.a, &mut self.least, &mut self.sums, &mut self.row_work],
+            shape.n,
+        )?;
+        allocator.reserve_each(
+            [&mut self.b, &mut self.x, &mut self.offsets, &mut self.columns],
+            shape.m,
+        )?;
+        self.lbfgs.reserve(allocator, shape.m)?;
+        self.hall.reserve(allocator, shape)
     }
 
     fn point<'s>(
         &'s mut self,
         dual: f64,
         [_, ranks]: [Ranks<'s>; 2],
-    ) -> (&'s mut Ascent, &'s mut [f64], Point<'s>) {
-        let at = Point {
+    ) -> (&'s mut Lbfgs, &'s mut [f64], DualPoint<'s>) {
+        let at = DualPoint {
             dual,
             columns: &self.columns,
             wanted: &self.b,
-            give: &self.relaxed.give,
+            curvature: &self.relaxed.curvature,
             ranks,
         };
-        (&mut self.ascent, &mut self.x, at)
+        (&mut self.lbfgs, &mut self.x, at)
     }
 }
 
@@ -111,17 +117,17 @@ pub struct Scaling<'a, 'p> {
     /// Whether squared distances may be computed inside the pass.
     pub(super) is_fused: bool,
     /// Without these, that pass is always in f64.
-    pub(super) rounded: Option<&'a mut Rounded>,
-    pub(super) cholesky: Option<&'a mut Cholesky>,
+    pub(super) single_points: Option<&'a mut SinglePoints>,
+    pub(super) laplacian: Option<&'a mut LaplacianSolver>,
     /// Present if a pass may be abandoned.
     pub(super) last_whole: Option<&'a mut Iterate>,
     /// If there is one, it takes the steps.
     pub(super) sampler: Option<&'a mut Sampler>,
     /// Of the rows and the columns, unless both have fixed sums.
-    pub(super) tilts: Option<[Tilt; 2]>,
+    pub(super) proxes: Option<[MarginalProx; 2]>,
     pub(super) has_prior: bool,
     /// Whether it takes symmetric steps, which only suit a measure against itself.
-    pub(super) is_mirrored: bool,
+    pub(super) is_symmetric: bool,
     /// Whether it is a term of a sum, which is of no use at another epsilon.
     pub(super) is_term: bool,
     pub(super) row_dual: f64,
@@ -149,7 +155,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         space.b.iter_mut().zip(problem.b).for_each(|(out, b)| *out = b / problem.mass);
         space.x.fill(0.0);
         space.least.fill(0.0);
-        space.ascent.forget();
+        space.lbfgs.forget();
         Self {
             problem,
             potentials,
@@ -158,13 +164,13 @@ impl<'a, 'p> Scaling<'a, 'p> {
             stored: None,
             is_single: true,
             is_fused: false,
-            rounded: None,
-            cholesky: None,
+            single_points: None,
+            laplacian: None,
             last_whole: None,
             sampler: None,
-            tilts: None,
+            proxes: None,
             has_prior: false,
-            is_mirrored: false,
+            is_symmetric: false,
             is_term: false,
             row_dual: 0.0,
             epsilon: 0.0,
@@ -182,10 +188,10 @@ impl<'a, 'p> Scaling<'a, 'p> {
     pub fn begin(&mut self, epsilon: f64) -> Result<()> {
         self.absorb();
         if epsilon != self.epsilon {
-            self.space.ascent.forget();
+            self.space.lbfgs.forget();
         }
         self.epsilon = epsilon;
-        self.warm_tilts();
+        self.smooth_proxes();
         self.rebuild()?;
         let (b, columns) = (&self.space.b, &self.space.columns);
         if self.problem.ranks()[1].any(b.iter().zip(&**columns).any(|(b, c)| *c < STARVED * b)) {
@@ -195,7 +201,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 *g = if *c < STARVED * b { f64::NAN } else { *g };
             }
             self.potentials.fill_target(self.problem, self.team, epsilon)?;
-            space.ascent.forget();
+            space.lbfgs.forget();
             for j in 0..self.space.b.len() {
                 if self.space.columns[j] < STARVED * self.space.b[j] {
                     self.settle_column(j);
@@ -240,7 +246,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             if stop.is_some() {
                 return Ok(stop);
             }
-            if (self.stored.is_some() || self.tilts.is_some())
+            if (self.stored.is_some() || self.proxes.is_some())
                 && self.problem.ranks()[1].any(self.space.x.iter().any(|x| x.abs() > ABSORB))
             {
                 self.begin(self.epsilon)?;
@@ -256,21 +262,21 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 // Small batches cannot move groups of points that are far apart.
                 self.sampler.take_if(|_| self.error > SAMPLED_PROGRESS * window_error);
                 window_error = self.error;
-            } else if steps.is_multiple_of(window) && self.cholesky.is_some() {
+            } else if steps.is_multiple_of(window) && self.laplacian.is_some() {
                 let is_slow = self.error > GOOD_PROGRESS * window_error;
                 is_wide =
                     steps < LONG_RUN && (is_wide || (is_slow && !factored && self.is_wide()?));
                 if is_slow && !is_wide {
                     self.factor_hessian()?;
-                    self.space.ascent.forget();
+                    self.space.lbfgs.forget();
                     (self.needs_newton, factored) = (true, true);
                 }
                 window_error = self.error;
             }
             let before = self.dual;
-            let is_mirrored =
-                self.is_mirrored && (steps < MIRRORED || self.problem.ranks()[0].exist());
-            self.step(factored, is_mirrored)?;
+            let is_symmetric =
+                self.is_symmetric && (steps < MIRRORED || self.problem.ranks()[0].exist());
+            self.step(factored, is_symmetric)?;
             gain += self.dual - before;
             if self.error < 0.5 * plateau {
                 (plateau, gain) = (self.error, 0.0);
@@ -283,25 +289,25 @@ impl<'a, 'p> Scaling<'a, 'p> {
 
     /// Sums that give way can be met by no plan at all, which the error does not show.
     fn check_empty(&mut self, tolerance: f64) -> Result<()> {
-        let is_short = self.tilts.is_some()
+        let is_short = self.proxes.is_some()
             && self.problem.ranks()[1].total(crate::simd::active().total(&self.space.columns))
                 < 0.5;
         if is_short { self.check_feasibility(tolerance) } else { Ok(()) }
     }
 
-    fn step(&mut self, factored: bool, is_mirrored: bool) -> Result<()> {
+    fn step(&mut self, factored: bool, is_symmetric: bool) -> Result<()> {
         self.iterations += 1;
         if self.sampler.is_some() {
             return self.sample_steps();
-        } else if is_mirrored {
+        } else if is_symmetric {
             return self.mirror_step();
         }
-        let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
-        ascent.propose(x, at, self.cholesky.as_deref_mut().filter(|_| factored));
+        let (lbfgs, x, at) = self.space.point(self.dual, self.problem.ranks());
+        lbfgs.propose(x, at, self.laplacian.as_deref_mut().filter(|_| factored));
         loop {
             self.sweep()?;
-            let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
-            match ascent.judge(x, at) {
+            let (lbfgs, x, at) = self.space.point(self.dual, self.problem.ranks());
+            match lbfgs.judge(x, at) {
                 Verdict::Accepted => return Ok(()),
                 Verdict::Retry => {}
                 Verdict::Abandoned => return self.sweep(),
@@ -310,26 +316,26 @@ impl<'a, 'p> Scaling<'a, 'p> {
     }
 
     fn check_feasibility(&mut self, tolerance: f64) -> Result<()> {
-        let ScalingSpace { blockers, offsets: g, x, .. } = &mut *self.space;
+        let ScalingSpace { hall, offsets: g, x, .. } = &mut *self.space;
         for ((out, g), x) in g.iter_mut().zip(&*self.potentials.g).zip(&**x) {
             *out = g + self.epsilon * x;
         }
-        let caps = self.tilts.map_or([1.0; 2], |tilts| tilts.map(|tilt| tilt.marginal.cap()));
-        blockers.check(self.problem, self.team, g, (tolerance, caps))
+        let caps = self.proxes.map_or([1.0; 2], |proxes| proxes.map(|prox| prox.marginal.cap()));
+        hall.check(self.problem, self.team, g, (tolerance, caps))
     }
 
     /// Leaves whole potentials for the next epsilon, or for the final kernel. The last column
     /// sums buy one more step for nothing.
     pub fn leave(&mut self) {
         self.update_source();
-        let (ascent, x, at) = self.space.point(self.dual, self.problem.ranks());
-        ascent.plain_step(x, at);
+        let (lbfgs, x, at) = self.space.point(self.dual, self.problem.ranks());
+        lbfgs.plain_step(x, at);
         self.absorb();
     }
 
     /// Gives potentials to the dormant columns that have any weight.
     pub fn wake_dormant(&mut self) -> Result<()> {
-        if self.tilts.is_some() {
+        if self.proxes.is_some() {
             return Ok(());
         }
         for ((g, &live), &b) in self.potentials.g.iter_mut().zip(&*self.space.b).zip(self.problem.b)
@@ -353,9 +359,9 @@ impl<'a, 'p> Scaling<'a, 'p> {
         f.copy_from_slice(&self.space.sums);
         crate::simd::active().log(f);
         f.iter_mut().zip(&*self.space.least).for_each(|(f, least)| *f = least - self.epsilon * *f);
-        if let Some([tilt, _]) = self.tilts {
-            let tilt = tilt.cold();
-            f.iter_mut().for_each(|f| *f = tilt.settle(*f, 0.0, self.epsilon));
+        if let Some([prox, _]) = self.proxes {
+            let prox = prox.cold();
+            f.iter_mut().for_each(|f| *f = prox.settle(*f, 0.0, self.epsilon));
         }
     }
 

@@ -1,11 +1,11 @@
 //! The method `sinkhorn`: its options, and the choice between a stored kernel and none.
 
+use super::prox::Marginal;
 use super::solve::Workspace;
-use super::tilt::Marginal;
 use crate::geometry::{CostScale, Inputs, Problem, Shape, Totals, check_mass};
-use crate::runtime::{Error, Limits, Result, Room, Team};
+use crate::runtime::{Allocator, Error, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Epsilon, Method, Options, Parts, Spreading, Summary, epsilon_builders,
+    Algorithm, Call, Distribution, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,
 };
 
@@ -120,7 +120,7 @@ impl Algorithm for Sinkhorn {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
-    const SPREADING: Spreading = Spreading::BothSides;
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = 100_000;
 
     fn check(&self) -> Result<()> {
@@ -139,15 +139,15 @@ impl Algorithm for Sinkhorn {
         inputs.shape()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        space.fit(self, room, shape, options, threads)
+        space.reserve(self, allocator, shape, options, threads)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {

@@ -2,17 +2,17 @@
 //! is checked.
 
 use super::anneal::{cool, start_cold, try_start};
-use super::cholesky::Cholesky;
 use super::iterate::Iterate;
-use super::rounded::Rounded;
-use super::spread::Puller;
+use super::laplacian::LaplacianSolver;
+use super::single_points::SinglePoints;
+use super::spread::RingGradient;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
 use crate::geometry::{
-    CostScale, Ground, Potentials, Problem, ProblemSpace, Ring, Shape, Spread, Start, Totals,
+    CostScale, Ground, Potentials, Problem, ProblemSpace, RankSizes, Ring, Shape, Start, Totals,
 };
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Team, lock, sum};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, lock, sum};
 use crate::solver::{Call, Finished, Linear, Options, Summary};
 use faer::MatMut;
 use std::sync::{Mutex, PoisonError};
@@ -55,8 +55,8 @@ pub struct Workspace {
     scale: CostScale,
     last_whole: Iterate,
     route: Route,
-    /// As `Scaling::is_mirrored`.
-    pub(super) is_mirrored: bool,
+    /// As `Scaling::is_symmetric`.
+    pub(super) is_symmetric: bool,
     /// As `Scaling::is_term`.
     pub(super) is_term: bool,
     kernel: ScaledKernel,
@@ -64,11 +64,11 @@ pub struct Workspace {
     costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
     axes: Mutex<Axes>,
-    ring: Mutex<(Ring, Puller)>,
-    cholesky: Cholesky,
-    rounded: Rounded,
+    ring: Mutex<(Ring, RingGradient)>,
+    laplacian: LaplacianSolver,
+    single_points: SinglePoints,
     /// The derivatives by the weights.
-    slopes: [Buffer<f64>; 2],
+    derivatives: [Buffer<f64>; 2],
 }
 
 impl Workspace {
@@ -82,43 +82,44 @@ impl Workspace {
     }
 
     /// A kernel that cannot be had, or that leaves no room for the rest, means matrix-free.
-    pub(super) fn fit(
+    pub(super) fn reserve(
         &mut self,
         method: &Sinkhorn,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let (limit, before) = (options.pair_bytes(), room.clone());
+        let (limit, before) = (options.pair_bytes(), allocator.clone());
         // Ranks must all take one route, and a caller that sets no limit at all reads the kernel.
         // Where a small one cannot be had, little else can, and a given cost would lose its plan.
-        let has_choice = shape.spread.is_none()
+        let has_choice = shape.distributed.is_none()
             && shape.nonzeros.is_none()
             && limit.is_finite()
             && shape.entries() > WORTH_SINGLE;
-        match self.fit_within(method, room, (shape, limit), options, threads) {
+        match self.reserve_within(method, allocator, (shape, limit), options, threads) {
             Err(Error::OutOfMemory { .. }) if has_choice && self.route.is_stored => {
-                (self.kernel, *room) = (ScaledKernel::default(), before);
-                self.fit_within(method, room, (shape, 0.0), options, threads)
+                (self.kernel, *allocator) = (ScaledKernel::default(), before);
+                self.reserve_within(method, allocator, (shape, 0.0), options, threads)
             }
             fitted => fitted,
         }
     }
 
-    fn fit_within(
+    fn reserve_within(
         &mut self,
         method: &Sinkhorn,
-        room: &mut Room,
+        allocator: &mut Allocator,
         (shape, limit): (Shape, f64),
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let is_single = method.precision == Precision::Single;
         // Every rank takes the route of the one with the most rows.
-        let pairs = shape.spread.map_or(shape.entries(), |Spread { largest, whole, .. }| {
-            largest[0].saturating_mul(whole[1])
-        });
+        let pairs =
+            shape.distributed.map_or(shape.entries(), |RankSizes { largest, whole, .. }| {
+                largest[0].saturating_mul(whole[1])
+            });
         let grid = shape.grid.filter(|_| options.ground().is_separable());
         let is_past_limit = pairs as f64 * if is_single { 4.0 } else { 8.0 } > limit;
         let is_large = match grid {
@@ -127,7 +128,7 @@ impl Workspace {
         };
         let (route, kind) =
             (&mut self.route, Some((options.memory_limit, shape.d > 0, grid.is_some())));
-        if room.is_reserving {
+        if allocator.is_reserving {
             route.reserved = kind.filter(|_| is_large);
         }
         route.is_stored = shape.nonzeros.is_some() || !(is_large || route.reserved == kind);
@@ -135,44 +136,50 @@ impl Workspace {
         // The largest array first, so that a refusal is quick and leaves nothing behind.
         let rows = Shape { m: shape.whole().m, ..shape };
         if route.is_stored {
-            self.kernel.fit(room, rows, is_single)?;
+            self.kernel.reserve(allocator, rows, is_single)?;
         } else if let Some(size) = grid {
             let axes = &mut *lock(&self.axes);
-            axes.cost.fit(room, size, limit)?;
-            axes.stages.fit(room, size)?;
-            room.fit(&mut axes.offsets, shape.n.max(shape.m))?;
+            axes.cost.reserve(allocator, size, limit)?;
+            axes.stages.reserve(allocator, size)?;
+            allocator.reserve(&mut axes.offsets, shape.n.max(shape.m))?;
         }
         route.is_ring = shape.is_ring();
         route.may_round = !(route.is_stored || route.by_axes || route.is_ring);
         if route.may_round {
-            self.rounded.fit(room, shape)?;
+            self.single_points.reserve(allocator, shape)?;
         }
         if route.is_ring {
-            let (ring, puller) = &mut *lock(&self.ring);
-            ring.fit(room, shape, options.ground(), threads)?;
-            puller.fit(room, shape)?;
+            let (ring, gradient) = &mut *lock(&self.ring);
+            ring.reserve(allocator, shape, options.ground(), threads)?;
+            gradient.reserve(allocator, shape)?;
             if route.is_stored {
-                self.scaling.wide.fit(room, rows, threads)?;
+                self.scaling.wide.reserve(allocator, rows, threads)?;
             }
         }
         let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
-        route.has_factor = shape.n.max(shape.m) <= most && shape.spread.is_none();
-        if shape.spread.is_none() {
-            self.cholesky
-                .fit(room, Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape })?;
+        route.has_factor = shape.n.max(shape.m) <= most && shape.distributed.is_none();
+        if shape.distributed.is_none() {
+            self.laplacian.reserve(
+                allocator,
+                Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape },
+            )?;
         }
-        self.problem.fit(room, shape, options.ground(), threads)?;
-        let is_kept =
-            shape.d >= WORTH_KEEPING && shape.spread.is_none() && limit >= (8 * MAX_KEPT) as f64;
-        room.fit(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
-        self.potentials.fit(room, shape)?;
-        self.scaling.fit(room, shape)?;
-        self.scaling.relaxed.fit(room, (method.totals() == Totals::Free).then_some(shape))?;
-        self.scale.fit(room, shape)?;
-        self.last_whole.fit(room, shape)?;
-        self.gibbs.fit(room, shape)?;
-        room.fit(&mut self.slopes[0], shape.n)?;
-        room.fit(&mut self.slopes[1], shape.m)
+        self.problem.reserve(allocator, shape, options.ground(), threads)?;
+        let is_kept = shape.d >= WORTH_KEEPING
+            && shape.distributed.is_none()
+            && limit >= (8 * MAX_KEPT) as f64;
+        allocator
+            .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
+        self.potentials.reserve(allocator, shape)?;
+        self.scaling.reserve(allocator, shape)?;
+        self.scaling
+            .relaxed
+            .reserve(allocator, (method.totals() == Totals::Free).then_some(shape))?;
+        self.scale.reserve(allocator, shape)?;
+        self.last_whole.reserve(allocator, shape)?;
+        self.gibbs.reserve(allocator, shape)?;
+        allocator.reserve(&mut self.derivatives[0], shape.n)?;
+        allocator.reserve(&mut self.derivatives[1], shape.m)
     }
 
     pub(super) fn cost_scale(&mut self, method: &Sinkhorn, call: &Call<'_>) -> Result<f64> {
@@ -198,9 +205,9 @@ impl Workspace {
             gibbs,
             axes,
             ring,
-            cholesky,
-            rounded,
-            slopes,
+            laplacian,
+            single_points,
+            derivatives,
             ..
         } = self;
         let (team, tolerance) = (call.team, call.options.tolerance);
@@ -239,18 +246,18 @@ impl Workspace {
         if route.may_round && marginals.is_none() {
             let clouds =
                 problem.clouds().filter(|clouds| is_quick && clouds.ground == Ground::SQUARED);
-            noise = clouds.and_then(|clouds| rounded.load(problem, clouds, epsilon));
+            noise = clouds.and_then(|clouds| single_points.load(problem, clouds, epsilon));
             floor = problem.ranks()[0].most(noise.unwrap_or(0.0).max(floor));
         }
         let mut scaling = Scaling::new(problem, potentials, scaling, team);
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
-        scaling.is_mirrored = self.is_mirrored && marginals.is_none();
+        scaling.is_symmetric = self.is_symmetric && marginals.is_none();
         (scaling.has_prior, scaling.is_term) = (method.mass.is_some(), self.is_term);
-        scaling.cholesky = route.has_factor.then_some(cholesky);
+        scaling.laplacian = route.has_factor.then_some(laplacian);
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
         (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);
-        scaling.rounded = noise.map(|_| rounded);
+        scaling.single_points = noise.map(|_| single_points);
         let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
 
         let iteration_limit = call.options.iteration_limit::<Sinkhorn>();
@@ -277,11 +284,12 @@ impl Workspace {
         };
         route.is_stored = scaling.stored.is_some();
 
-        let mass = scaling.tilts.map_or(scaling.problem.mass, |tilts| scaling.best_mass(tilts).0);
+        let mass =
+            scaling.proxes.map_or(scaling.problem.mass, |proxes| scaling.best_mass(proxes).0);
         let transport_cost = team.salvage(scaling.publish(mass, gibbs))?;
-        let values = match scaling.tilts {
-            Some(tilts) => team.salvage(scaling.conclude_relaxed(tilts, slopes))?,
-            None => Some(scaling.conclude(slopes)?),
+        let values = match scaling.proxes {
+            Some(proxes) => team.salvage(scaling.conclude_relaxed(proxes, derivatives))?,
+            None => Some(scaling.conclude(derivatives)?),
         };
         let values = values.unwrap_or(Summary::unfinished(Finished::Plan));
         Ok(Summary {
@@ -329,22 +337,22 @@ impl Linear for Workspace {
         Some(Stored::Implicit(Implicit { plan: &self.gibbs, clouds: self.problem.clouds()?, axes }))
     }
 
-    fn add_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+    fn add_gradient(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         if !self.route.is_ring {
-            return self.add_own_pull(side, team, out);
+            return self.add_own_gradient(side, team, out);
         }
-        let (ring, puller) = &mut *lock(&self.ring);
-        puller.add((ring, &self.gibbs), side, team, out)
+        let (ring, gradient) = &mut *lock(&self.ring);
+        gradient.add((ring, &self.gibbs), side, team, out)
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
-        (&self.slopes[side], 0.0)
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
+        (&self.derivatives[side], 0.0)
     }
 }
 
 impl Scaling<'_, '_> {
     /// `conclude_relaxed`, for a balanced problem.
-    fn conclude(&mut self, slopes: &mut [Buffer<f64>; 2]) -> Result<Summary> {
+    fn conclude(&mut self, derivatives: &mut [Buffer<f64>; 2]) -> Result<Summary> {
         self.update_source();
         self.absorb();
         let Self { problem, potentials, space, team, epsilon, .. } = self;
@@ -358,17 +366,19 @@ impl Scaling<'_, '_> {
         let duality_gap =
             Some(mass * problem.ranks()[1].total(sum(excess.map(|((c, b), g)| (c - b) * g))));
         // T = a b exp((f + g - C) / epsilon) holds for the weights as given.
-        let (shift, mass_slope) = (-0.5 * epsilon * mass.ln(), epsilon * (mass - 1.0));
-        for (potential, slopes) in [&mut potentials.f, &mut potentials.g].into_iter().zip(slopes) {
-            for (potential, slope) in potential.iter_mut().zip(&mut **slopes) {
+        let (shift, mass_derivative) = (-0.5 * epsilon * mass.ln(), epsilon * (mass - 1.0));
+        for (potential, derivatives) in
+            [&mut potentials.f, &mut potentials.g].into_iter().zip(derivatives)
+        {
+            for (potential, slope) in potential.iter_mut().zip(&mut **derivatives) {
                 *potential += shift;
-                *slope = *potential + mass_slope;
+                *slope = *potential + mass_derivative;
             }
         }
         // The dual value: its error is the square of the marginal error.
         let [source, target] = potentials.means(problem, |potential| potential);
         Ok(Summary {
-            value: mass * (source + target + mass_slope),
+            value: mass * (source + target + mass_derivative),
             duality_gap,
             ..Summary::default()
         })

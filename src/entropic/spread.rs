@@ -5,7 +5,7 @@ use super::scaling::{ABSORB, Scaling, ScalingSpace};
 use super::sweep::RowMasses;
 use crate::geometry::{BandSpace, Bands, Combine, Ring, Shape, Visit};
 use crate::plan::{Gibbs, Implicit, Stored};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Real};
 use bytemuck::{cast_slice, cast_slice_mut};
 use faer::MatMut;
@@ -18,9 +18,14 @@ pub struct Wide {
 }
 
 impl Wide {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, threads: usize) -> Result<()> {
-        self.bands.fit(room, shape, threads)?;
-        room.fit(&mut self.columns, shape.m)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
+        self.bands.reserve(allocator, shape, threads)?;
+        allocator.reserve(&mut self.columns, shape.m)
     }
 }
 
@@ -53,7 +58,7 @@ impl Scaling<'_, '_> {
         };
         let ScalingSpace { a, offsets, least, sums, .. } = &mut *self.space;
         let (team, width, rate) = (self.team, kernel.v.len(), 1.0 / self.epsilon);
-        let weights = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon).weights;
+        let weights = RowMasses::new(self.proxes, [a, self.problem.a], self.epsilon).weights;
         least.copy_from_slice(ring.soft_min(team, (0, 0.0), offsets)?);
         kernel.is_single = self.is_single;
         ring.circuit.round(team, 0, offsets, |Visit { problem, carried, first }| {
@@ -84,7 +89,7 @@ impl Scaling<'_, '_> {
         kernel.v[own.clone()].copy_from_slice(&x[..own.len()]);
         ranks.sum(&mut kernel.v);
         simd::active().exp(&mut kernel.v);
-        let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
+        let masses = RowMasses::new(self.proxes, [a, self.problem.a], self.epsilon);
         let (bands, least, kernel) =
             (Bands::new(Shape::of_points(a.len(), m, 0)), &**least, &**kernel);
         wide.bands.run(
@@ -106,16 +111,19 @@ impl Scaling<'_, '_> {
 
 /// A plan in the form exp((p_i + q_j - C_ij) / epsilon), which serves either side as the rows.
 #[derive(Default)]
-pub struct Puller {
+pub struct RingGradient {
     block: Gibbs,
     exponents: [Buffer<f64>; 2],
 }
 
-impl Puller {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        let [n, m] = shape.spread.unwrap_or_default().largest;
-        self.block.fit(room, Shape::of_points(shape.n.max(shape.m), n.max(m), 0))?;
-        self.exponents.iter_mut().zip(shape.counts()).try_for_each(|(own, len)| room.fit(own, len))
+impl RingGradient {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        let [n, m] = shape.distributed.unwrap_or_default().largest;
+        self.block.reserve(allocator, Shape::of_points(shape.n.max(shape.m), n.max(m), 0))?;
+        self.exponents
+            .iter_mut()
+            .zip(shape.counts())
+            .try_for_each(|(own, len)| allocator.reserve(own, len))
     }
 
     /// Adds the derivative by this rank's points of one side to `out`.
@@ -145,7 +153,7 @@ impl Puller {
             |Visit { problem, carried, .. }| {
                 block.offsets[..carried.len()].copy_from_slice(carried);
                 let clouds = problem.clouds().expect("a ring is of points");
-                Stored::Implicit(Implicit { plan: block, clouds, axes: None }).add_pull(
+                Stored::Implicit(Implicit { plan: block, clouds, axes: None }).add_gradient(
                     clouds,
                     0,
                     team,

@@ -7,7 +7,7 @@
 use super::solve::Workspace as SinkhornSpace;
 use super::{Scaling, Sinkhorn};
 use crate::geometry::{Inputs, Shape};
-use crate::runtime::{Buffer, Result, Room, Stream};
+use crate::runtime::{Allocator, Buffer, Result, Stream};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
@@ -139,18 +139,18 @@ impl Algorithm for Stochastic {
         inputs.shape()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let Sampler { visits, drawn, x, scalings, entries, .. } = &mut space.sampler;
-        self.sinkhorn.fit(&mut space.sinkhorn, room, shape, options, threads)?;
-        room.fit(visits, 2 * shape.n)?;
-        room.fit_each([drawn, x, scalings, entries], shape.m)
+        self.sinkhorn.reserve(&mut space.sinkhorn, allocator, shape, options, threads)?;
+        allocator.reserve(visits, 2 * shape.n)?;
+        allocator.reserve_each([drawn, x, scalings, entries], shape.m)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {

@@ -1,7 +1,7 @@
 //! The passes of Sinkhorn: over the cost, to build the kernel, and over the kernel.
 
+use super::prox::{Marginal, MarginalProx};
 use super::scaling::{DORMANT, Scaling, ScalingSpace};
-use super::tilt::{Marginal, Tilt};
 use crate::geometry::{Combine, Scratch, offsets};
 use crate::plan::Gibbs;
 use crate::runtime::{Result, sum};
@@ -21,21 +21,25 @@ pub(super) use in_stored_type;
 #[derive(Clone, Copy)]
 pub struct RowMasses<'a> {
     pub weights: &'a [f64],
-    tilt: Option<Tilt>,
+    prox: Option<MarginalProx>,
     epsilon: f64,
 }
 
 impl<'a> RowMasses<'a> {
     /// `weights` are those of the last pass, and `given` those of the problem.
-    pub fn new(tilts: Option<[Tilt; 2]>, [weights, given]: [&'a [f64]; 2], epsilon: f64) -> Self {
-        let tilt = tilts.map(|[rows, _]| rows).filter(|tilt| tilt.marginal != Marginal::Fixed);
-        Self { weights: if tilt.is_some() { given } else { weights }, tilt, epsilon }
+    pub fn new(
+        proxes: Option<[MarginalProx; 2]>,
+        [weights, given]: [&'a [f64]; 2],
+        epsilon: f64,
+    ) -> Self {
+        let prox = proxes.map(|[rows, _]| rows).filter(|prox| prox.marginal != Marginal::Fixed);
+        Self { weights: if prox.is_some() { given } else { weights }, prox, epsilon }
     }
 
     /// The row's mass over its weight.
     #[inline]
     fn density(&self, least: f64, sum: f64) -> f64 {
-        self.tilt.map_or(1.0, |tilt| tilt.log_density(least - self.epsilon * sum.ln()).exp())
+        self.prox.map_or(1.0, |prox| prox.log_density(least - self.epsilon * sum.ln()).exp())
     }
 
     /// What scales a row of the kernel to its mass.
@@ -55,8 +59,8 @@ impl<'a> RowMasses<'a> {
         totals: &mut [f64],
     ) {
         let density = |k: usize, sum: f64| self.density(least[rows.start + k], sum);
-        let tilted = (&self.weights[rows.clone()], self.tilt.map(|_| &density as _));
-        simd::active().scaling_pass(band, v, tilted, sums, totals);
+        let reweighted = (&self.weights[rows.clone()], self.prox.map(|_| &density as _));
+        simd::active().scaling_pass(band, v, reweighted, sums, totals);
     }
 }
 
@@ -90,7 +94,7 @@ impl Scaling<'_, '_> {
     fn evaluate(&mut self, pass: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
         self.transport_cost = None;
         pass(self)?;
-        match self.tilt_rows() {
+        match self.prox_rows() {
             None => pass(self)?,
             Some(1.0) => {}
             Some(factor) => {
@@ -114,7 +118,7 @@ impl Scaling<'_, '_> {
     fn rebuild_in<T: Real>(&mut self) -> Result<()> {
         let (problem, epsilon, is_final) = (&mut *self.problem, self.epsilon, self.is_final);
         let ScalingSpace { a, offsets: h, columns, least, sums, row_work, .. } = &mut *self.space;
-        let masses = RowMasses::new(self.tilts, [a, problem.a], epsilon);
+        let masses = RowMasses::new(self.proxes, [a, problem.a], epsilon);
         let (bands, start, h) = (problem.bands, problem.row_start(), &**h);
         let mut kernel = self.stored.as_mut().map(|kernel| {
             kernel.v.fill(1.0);
@@ -156,7 +160,7 @@ impl Scaling<'_, '_> {
         let ScalingSpace { a, x, columns, least, sums, .. } = &mut *self.space;
         kernel.v.copy_from_slice(x);
         simd::active().exp(&mut kernel.v);
-        let masses = RowMasses::new(self.tilts, [a, self.problem.a], self.epsilon);
+        let masses = RowMasses::new(self.proxes, [a, self.problem.a], self.epsilon);
         let (kernel, least, m) = (&**kernel, &**least, x.len());
         let (states, pattern) = (self.problem.bands.split(sums), self.problem.pattern());
         self.problem.each_band(
@@ -184,7 +188,7 @@ impl Scaling<'_, '_> {
 
     /// Sets the dual, up to a constant, and the marginal error.
     pub(super) fn measure(&mut self) {
-        let tilted_dual = self.tilt_columns();
+        let relaxed_dual = self.prox_columns();
         let ScalingSpace { a, b, x, columns, least, sums, row_work, offsets, .. } =
             &mut *self.space;
         let simd = simd::active();
@@ -209,12 +213,12 @@ impl Scaling<'_, '_> {
         let [logs, shifts, stranded] = by_rows.totals([simd.dot(a, row_work), shifts, stranded]);
         let [gain, misplaced] = by_columns.totals([simd.dot(b, x), simd.magnitude(offsets)]);
         (self.dual, self.error) =
-            (tilted_dual.unwrap_or(gain - logs + shifts), stranded + misplaced);
+            (relaxed_dual.unwrap_or(gain - logs + shifts), stranded + misplaced);
     }
 
     /// Makes `gibbs`, and any stored kernel, the plan of this mass. Returns its transport cost.
     pub(super) fn publish(&mut self, mass: f64, gibbs: &mut Gibbs) -> Result<f64> {
-        let weights = if self.tilts.is_some() { &self.space.a } else { self.problem.a };
+        let weights = if self.proxes.is_some() { &self.space.a } else { self.problem.a };
         for ((out, a), &sum) in gibbs.factors.iter_mut().zip(weights).zip(&*self.space.sums) {
             *out = Level::row_factor(a * (mass / self.problem.mass), sum);
         }

@@ -4,7 +4,7 @@
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Clouds, Inputs, Shape, Start};
 use crate::plan::{Gibbs, Implicit, Stored};
-use crate::runtime::{Result, Room, Team};
+use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Algorithm, Call, Finished, Linear, Options, Summary};
 use faer::MatMut;
 
@@ -23,8 +23,8 @@ pub struct Term {
 }
 
 /// Whether terms of this shape may be kept whole, if they are small.
-fn has_room(shape: Shape, options: &Options) -> bool {
-    shape.spread.is_none() && options.pair_bytes() >= (8 * SMALL * SMALL) as f64
+fn may_keep_whole(shape: Shape, options: &Options) -> bool {
+    shape.distributed.is_none() && options.pair_bytes() >= (8 * SMALL * SMALL) as f64
 }
 
 /// For a problem whose largest term has this many points a side.
@@ -42,7 +42,7 @@ pub fn solve_small<'a>(
     terms.iter_mut().for_each(|term| term.summary = None);
     let is_small =
         |k: usize| problem_of(k).0.shape().is_ok_and(|shape| shape.n.max(shape.m) <= SMALL);
-    if !(has_room(call.shape, call.options) && (0..terms.len()).all(is_small)) {
+    if !(may_keep_whole(call.shape, call.options) && (0..terms.len()).all(is_small)) {
         return Ok(());
     }
     let (mut method, options, mut terms) =
@@ -51,7 +51,7 @@ pub fn solve_small<'a>(
         let (inputs, start) = problem_of(k);
         let shape = Shape { grid: None, ..inputs.shape()? };
         term.own.is_term = true;
-        method.fit(&mut term.own, &mut Room::allocating(), shape, options, 1)?;
+        method.reserve(&mut term.own, &mut Allocator::allocating(), shape, options, 1)?;
         let found = method.solve(&mut term.own, &Call { inputs, shape, options, start, team })?;
         Ok(term.summary.insert(found).epsilon)
     };
@@ -65,20 +65,20 @@ pub fn solve_small<'a>(
 }
 
 impl Term {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
         method: &Sinkhorn,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
     ) -> Result<()> {
-        if has_room(shape, options) {
+        if may_keep_whole(shape, options) {
             let small = Shape::of_points(shape.n.min(SMALL), shape.m.min(SMALL), shape.d);
-            method.fit(&mut self.own, room, small, options, 1)?;
+            method.reserve(&mut self.own, allocator, small, options, 1)?;
         }
         let shape = Shape::of_points(shape.n, shape.m, shape.d);
-        self.clouds.fit(room, shape, options.ground())?;
-        self.plan.fit(room, shape)
+        self.clouds.reserve(allocator, shape, options.ground())?;
+        self.plan.reserve(allocator, shape)
     }
 
     pub fn given_dimension(&self) -> usize {
@@ -96,9 +96,9 @@ impl Term {
             return Ok((summary, &self.own));
         }
         shared.is_term = true;
-        method.fit(shared, &mut Room::allocating(), call.shape, call.options, threads)?;
+        method.reserve(shared, &mut Allocator::allocating(), call.shape, call.options, threads)?;
         let summary = method.solve(shared, call)?;
-        if call.shape.spread.is_none() {
+        if call.shape.distributed.is_none() {
             self.plan.copy_from(&shared.gibbs);
             self.clouds.copy_from(&shared.problem.clouds);
         }
@@ -106,7 +106,7 @@ impl Term {
     }
 
     /// Adds the derivative by the points of one end, times `factor`, which is a power of 2 or its negative.
-    pub fn add_pull(
+    pub fn add_gradient(
         &self,
         (end, factor): (usize, f64),
         team: Team<'_>,
@@ -120,7 +120,7 @@ impl Term {
             ),
         };
         out *= faer::Scale(1.0 / factor);
-        plan.add_pull(clouds, end, team, out.as_mut())?;
+        plan.add_gradient(clouds, end, team, out.as_mut())?;
         out *= faer::Scale(factor);
         Ok(())
     }

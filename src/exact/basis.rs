@@ -6,15 +6,15 @@
 //! feasible), and the simplex cannot cycle.
 
 use crate::geometry::Shape;
-use crate::runtime::{Buffer, Result, Room, Sum};
+use crate::runtime::{Allocator, Buffer, Result, Sum};
 
 /// The parent of a node that is not in the tree.
 pub const DETACHED: u32 = u32::MAX;
 /// The total mass is between this many units of flow and twice as many.
 const UNITS: f64 = (1u128 << 120) as f64;
 /// Flow this many bits below the mass around it comes from the rounding of the weights.
-const DUST_BITS: u32 = 48;
-/// The relative error of a reduced cost that is computed from exact heights.
+const ROUND_OFF_BITS: u32 = 48;
+/// The relative error of a reduced cost that is computed from exact potentials.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -30,14 +30,14 @@ pub struct Basis {
     pub n: usize,
     pub parent: Buffer<u32>,
     /// A ring through the tree in preorder. A subtree is `size` nodes of it, ending at `last`.
-    pub next: Buffer<u32>,
-    pub previous: Buffer<u32>,
+    pub thread: Buffer<u32>,
+    pub reverse_thread: Buffer<u32>,
     pub size: Buffer<u32>,
     pub last: Buffer<u32>,
     pub flow: Buffer<i128>,
     pub cost: Buffer<f64>,
     /// f at sources and -g at targets, so that a subtree shifts as one.
-    pub height: Buffer<f64>,
+    pub potential: Buffer<f64>,
     /// After a refresh, a reduced cost within the sum of these at its ends is rounding. The test is
     /// local, so that huge costs in one place do not blur small ones in another.
     pub rounding: Buffer<f64>,
@@ -51,27 +51,27 @@ pub struct Basis {
 }
 
 impl Basis {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let Self {
             parent,
-            next,
-            previous,
+            thread,
+            reverse_thread,
             size,
             last,
             flow,
             cost,
-            height,
+            potential,
             precise,
             supply,
             share,
             ..
         } = self;
         let nodes = shape.n + shape.m + 1;
-        room.fit_each([parent, next, previous, size, last], nodes)?;
-        room.fit_each([flow, supply], nodes)?;
-        room.fit_each([cost, height, share, &mut self.rounding], nodes)?;
+        allocator.reserve_each([parent, thread, reverse_thread, size, last], nodes)?;
+        allocator.reserve_each([flow, supply], nodes)?;
+        allocator.reserve_each([cost, potential, share, &mut self.rounding], nodes)?;
         self.n = shape.n;
-        room.fit(precise, nodes)
+        allocator.reserve(precise, nodes)
     }
 
     pub fn root(&self) -> usize {
@@ -97,8 +97,8 @@ impl Basis {
     }
 
     /// The flow that the rounding of all the weights could add up to.
-    pub fn dust(&self) -> i128 {
-        self.total >> DUST_BITS
+    pub fn round_off(&self) -> i128 {
+        self.total >> ROUND_OFF_BITS
     }
 
     pub fn mass_of(&self, flow: i128) -> f64 {
@@ -152,7 +152,7 @@ impl Basis {
 
     #[inline]
     pub fn link(&mut self, first: usize, second: usize) {
-        (self.next[first], self.previous[second]) = (second as u32, first as u32);
+        (self.thread[first], self.reverse_thread[second]) = (second as u32, first as u32);
     }
 
     /// Gives the real arcs their costs in a dense matrix.
@@ -168,7 +168,7 @@ impl Basis {
 
     /// The nodes of the subtree of `top`, in preorder.
     fn subtree(&self, top: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(top), |&node| Some(self.next[node] as usize))
+        std::iter::successors(Some(top), |&node| Some(self.thread[node] as usize))
             .take(self.size[top] as usize)
     }
 
@@ -180,20 +180,20 @@ impl Basis {
 
     /// Whether the flow from `node` to its parent is only the rounding of their weights.
     #[inline]
-    pub fn carries_dust(&self, node: usize) -> bool {
+    pub fn carries_round_off(&self, node: usize) -> bool {
         let lighter = || self.supply[node].min(self.supply[self.parent[node] as usize]);
-        self.flow[node] <= self.dust() && self.flow[node] <= lighter() >> 30
+        self.flow[node] <= self.round_off() && self.flow[node] <= lighter() >> 30
     }
 
     /// The real arcs whose flow is more than rounding, with that flow. Children come before parents.
     pub fn carrying_arcs(&self) -> impl Iterator<Item = (Arc, i128)> {
         let root = self.root();
         let backwards =
-            std::iter::successors(Some(root), |&node| Some(self.previous[node] as usize));
+            std::iter::successors(Some(root), |&node| Some(self.reverse_thread[node] as usize));
         backwards.skip(1).take(self.size[root] as usize - 1).filter_map(move |node| {
             let (parent, flow) = (self.parent[node] as usize, self.flow[node]);
             let (source, target) = (node.min(parent) as u32, node.max(parent) as u32);
-            (parent != root && !self.carries_dust(node))
+            (parent != root && !self.carries_round_off(node))
                 .then_some((Arc { source, target, cost: self.cost[node] }, flow))
         })
     }
@@ -203,7 +203,8 @@ impl Basis {
         let flow = self.flow[top];
         let weight = || self.subtree(top).map(|node| self.supply[node]).sum::<i128>();
         // Each weight was also rounded to a unit.
-        flow >= self.size[top].into() && (flow > self.dust() || flow > weight() >> DUST_BITS)
+        flow >= self.size[top].into()
+            && (flow > self.round_off() || flow > weight() >> ROUND_OFF_BITS)
     }
 
     /// Whether some arc at the root carries more than `excused`, and more than rounding.
@@ -218,7 +219,7 @@ impl Basis {
     /// Makes unplaced mass dearer. Once all that is left is the rounding of heavy points, it is
     /// only made dearer at light ones, which hands it back.
     pub fn raise_penalty(&mut self, step: f64, excused: i128) {
-        let rounding = excused.max(self.dust());
+        let rounding = excused.max(self.round_off());
         let everywhere = self.tops().any(|top| self.flow[top] > rounding);
         for top in 0..self.root() {
             if self.parent[top] as usize == self.root() && (everywhere || self.is_short(top)) {
@@ -227,9 +228,9 @@ impl Basis {
         }
     }
 
-    /// Sets the root's arcs so that the heights under each have a weighted mean of zero.
+    /// Sets the root's arcs so that the potentials under each have a weighted mean of zero.
     pub fn centre_subtrees(&mut self) {
-        self.accumulate_heights();
+        self.accumulate_potentials();
         for top in 0..self.root() {
             if self.parent[top] as usize == self.root() {
                 let weight: f64 = self.subtree(top).map(|node| self.share[node]).sum();
@@ -244,52 +245,52 @@ impl Basis {
     }
 
     /// Sums costs down from the root in double length, and returns the weighted mean.
-    fn accumulate_heights(&mut self) -> f64 {
+    fn accumulate_potentials(&mut self) -> f64 {
         let root = self.root();
-        let (precise, parent, cost, next) =
-            (&mut *self.precise, &*self.parent, &*self.cost, &*self.next);
+        let (precise, parent, cost, thread) =
+            (&mut *self.precise, &*self.parent, &*self.cost, &*self.thread);
         precise[root] = Sum::default();
         self.rounding[root] = 0.0;
-        let (mut node, mut mean) = (next[root] as usize, 0.0);
+        let (mut node, mut mean) = (thread[root] as usize, 0.0);
         while node != root {
             let rise = if node < self.n { cost[node] } else { -cost[node] };
             precise[node] = precise[parent[node] as usize].plus(rise);
             self.rounding[node] = self.rounding[parent[node] as usize] + precise[node].last_error();
             mean += self.share[node] * precise[node].value();
-            node = next[node] as usize;
+            node = thread[node] as usize;
         }
         mean
     }
 
-    /// Recomputes the heights, centred and each right to its last bit, and returns the largest.
-    pub fn refresh_heights(&mut self) -> f64 {
-        let mean = self.accumulate_heights();
-        let largest = self.lower_heights(mean);
+    /// Recomputes the potentials, centred and each right to its last bit, and returns the largest.
+    pub fn refresh_potentials(&mut self) -> f64 {
+        let mean = self.accumulate_potentials();
+        let largest = self.lower_potentials(mean);
         if mean.abs() <= 1e6 * largest {
             return largest;
         }
         // The rounding of so large a mean has left them off centre.
-        self.lower_heights(crate::simd::active().dot(&self.share, &self.height))
+        self.lower_potentials(crate::simd::active().dot(&self.share, &self.potential))
     }
 
-    fn lower_heights(&mut self, amount: f64) -> f64 {
+    fn lower_potentials(&mut self, amount: f64) -> f64 {
         let mut largest = 0.0;
-        let nodes = self.height.iter_mut().zip(&mut *self.rounding).zip(&mut *self.precise);
-        for (((height, rounding), precise), &parent) in nodes.zip(&*self.parent) {
+        let nodes = self.potential.iter_mut().zip(&mut *self.rounding).zip(&mut *self.precise);
+        for (((potential, rounding), precise), &parent) in nodes.zip(&*self.parent) {
             *precise = precise.plus(-amount);
-            *height = if parent == DETACHED { 0.0 } else { precise.value() };
+            *potential = if parent == DETACHED { 0.0 } else { precise.value() };
             *rounding = if parent == DETACHED {
                 0.0
             } else {
-                *rounding + precise.last_error() + ROUNDING * height.abs()
+                *rounding + precise.last_error() + ROUNDING * potential.abs()
             };
-            largest = height.abs().max(largest);
+            largest = potential.abs().max(largest);
         }
         largest
     }
 
     /// The weighted mean of |f| plus that of |g|, or the size that their rounding would suit.
-    pub fn mean_height(&self) -> f64 {
+    pub fn mean_potential(&self) -> f64 {
         2.0 * self.mean_rounding() / ROUNDING
     }
 

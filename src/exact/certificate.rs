@@ -11,7 +11,7 @@ pub const BLOATED: f64 = 4096.0;
 
 /// What a plan costs.
 #[derive(Clone, Copy)]
-pub struct Bill {
+pub struct PrimalCost {
     value: f64,
     /// The mean of |C| under the plan.
     mean_cost: f64,
@@ -22,7 +22,7 @@ pub struct Bill {
     span: f64,
 }
 
-impl Bill {
+impl PrimalCost {
     /// Whether the flows of the plan could account for potentials of this size.
     pub fn explains(&self, size: f64) -> bool {
         self.mean_cost == 0.0 || size <= (BLOATED * self.span).min(self.mean_cost / f64::EPSILON)
@@ -36,7 +36,7 @@ pub fn extract_plan(
     problem: &Problem<'_>,
     complete: bool,
     plan: &mut SparsePlan,
-) -> Result<Bill> {
+) -> Result<PrimalCost> {
     let (mut value, mut mean_cost, unit) = (Sum::default(), 0.0, 1.0 / problem.mass);
     let (mut main_cost, mut span) = (0.0, 0.0);
     plan.clear();
@@ -46,7 +46,7 @@ pub fn extract_plan(
         plan.push(i, node - basis.n, mass);
         value = value.plus(mass * cost);
         mean_cost += mass * unit * cost.abs();
-        main_cost += if flow > basis.dust() { mass * unit * cost.abs() } else { 0.0 };
+        main_cost += if flow > basis.round_off() { mass * unit * cost.abs() } else { 0.0 };
         span += (mass * unit / f64::EPSILON).min(1.0) * cost.abs();
     };
     for (arc, flow) in basis.carrying_arcs() {
@@ -65,7 +65,7 @@ pub fn extract_plan(
         heads.0 = if supply > flow { Some((i, supply - flow)) } else { sources.next() };
         heads.1 = if demand > flow { Some((node, demand - flow)) } else { targets.next() };
     }
-    Ok(Bill { value: value.value(), mean_cost, main_cost, span })
+    Ok(PrimalCost { value: value.value(), mean_cost, main_cost, span })
 }
 
 /// Measures the returned plan against potentials that are feasible for the whole cost.
@@ -73,7 +73,7 @@ pub fn extract_plan(
 pub fn certify(
     problem: &Problem<'_>,
     plan: &SparsePlan,
-    bill @ Bill { value, mean_cost, .. }: Bill,
+    primal @ PrimalCost { value, mean_cost, .. }: PrimalCost,
     potentials: &Potentials,
     options: &Options,
     missing: &mut [f64],
@@ -94,7 +94,7 @@ pub fn certify(
     let misplaced = missing.iter().zip(potentials.f.iter().chain(&*potentials.g));
     let misplaced: f64 =
         misplaced.map(|(mass, potential)| (mass / problem.mass * potential).abs()).sum();
-    let rounding = if bill.explains(size) { 64.0 * f64::EPSILON * size + misplaced } else { 0.0 };
+    let rounding = if primal.explains(size) { 64.0 * f64::EPSILON * size + misplaced } else { 0.0 };
     let holds = marginal_error <= options.tolerance
         && gap.abs() <= options.tolerance * mean_cost + rounding;
     Ok(Summary {

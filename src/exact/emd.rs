@@ -1,12 +1,12 @@
 //! The method `emd`: the choice of a route to the network simplex, and the certificate.
 
 use super::certificate::certify;
-use super::ladder::Ladder;
-use super::network::{Network, Origin, Outcome, Whole};
+use super::multiscale::Multiscale;
+use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
 use crate::geometry::{Inputs, Potentials, ProblemSpace, Shape, Start, Totals, too_little_moves};
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team};
 use crate::solver::{Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary};
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
@@ -37,9 +37,9 @@ pub struct Workspace {
     problem: ProblemSpace,
     potentials: Potentials,
     network: Network,
-    /// Whether the network holds the basis of `plan`, and not that of a rung.
+    /// Whether the network holds the basis of `plan`, and not that of a level.
     has_basis: bool,
-    ladder: Ladder,
+    multiscale: Multiscale,
     missing: Buffer<f64>,
     plan: SparsePlan,
     /// Of a partial problem: the potential of the points that keep some of their mass.
@@ -86,7 +86,7 @@ impl Linear for Workspace {
         Some(Stored::Sparse(&self.plan))
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
         (self.potentials()[side], -self.ceiling.unwrap_or(0.0))
     }
 }
@@ -106,22 +106,22 @@ impl Algorithm for Emd {
         inputs.shape()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let shape = self.inner_shape(shape);
         let points = shape.n + shape.m;
-        space.network.fit(room, shape)?;
-        space.ladder.fit(room, shape.unpadded(), threads)?;
-        space.problem.fit(room, shape, options.ground(), threads)?;
-        space.potentials.fit(room, shape)?;
-        room.fit(&mut space.missing, points)?;
-        space.plan.fit(room, points)
+        space.network.reserve(allocator, shape)?;
+        space.multiscale.reserve(allocator, shape.unpadded(), threads)?;
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        space.potentials.reserve(allocator, shape)?;
+        allocator.reserve(&mut space.missing, points)?;
+        space.plan.reserve(allocator, points)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -150,31 +150,32 @@ impl Algorithm for Emd {
 
 impl Emd {
     fn solve_padded(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, potentials, network, has_basis, ladder, missing, plan, .. } =
-            space;
+        let Workspace {
+            problem, potentials, network, has_basis, multiscale, missing, plan, ..
+        } = space;
         let (team, options) = (call.team, call.options);
         let wanted = self.mass.map_or(Totals::Balanced, Totals::Padded);
         let problem =
             &mut problem.load_with(&call.inputs, call.shape, options.normalize, wanted)?;
         potentials.start(problem, team, call.start, 0.0)?;
         let simplex = &mut Simplex::new(options.iteration_limit::<Self>());
-        let bound = Ladder::admits(problem);
+        let bound = Multiscale::admits(problem);
         let had_basis = std::mem::replace(has_basis, bound.is_none());
-        let whole = Whole { problem, potentials, plan };
-        let Outcome { stop, bill, has_potentials } = if let Some(bound) = bound {
-            ladder.climb((whole, bound), network, simplex, call)?
+        let instance = Instance { problem, potentials, plan };
+        let Outcome { stop, primal, has_potentials } = if let Some(bound) = bound {
+            multiscale.solve((instance, bound), network, simplex, call)?
         } else {
             let origin = match call.start {
                 Start::Cold => Origin::Cold,
                 Start::Warm if had_basis => network.keep_own(),
                 _ => Origin::Guess,
             };
-            let solved = network.solve(whole, None, origin, simplex, call);
+            let solved = network.solve(instance, None, origin, simplex, call);
             let outcome = match team.salvage(solved)? {
                 Some(outcome) => outcome,
                 None => {
-                    let bill = network.give_up(Whole { problem, potentials, plan })?;
-                    Outcome { stop: team.poll(), bill, has_potentials: false }
+                    let primal = network.give_up(Instance { problem, potentials, plan })?;
+                    Outcome { stop: team.poll(), primal, has_potentials: false }
                 }
             };
             let has_potentials = outcome.has_potentials
@@ -182,7 +183,7 @@ impl Emd {
             Outcome { has_potentials, ..outcome }
         };
         potentials.centre(problem);
-        let mut summary = certify(problem, plan, bill, potentials, options, missing)?;
+        let mut summary = certify(problem, plan, primal, potentials, options, missing)?;
         if !has_potentials {
             (summary.finished, summary.duality_gap) = (Finished::Plan, None);
         }

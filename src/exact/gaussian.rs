@@ -5,7 +5,7 @@
 
 use super::moments::{Moments, singular_vectors};
 use crate::geometry::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, sum};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, sum};
 use crate::runtime::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::simd;
 use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary};
@@ -129,10 +129,10 @@ impl Algorithm for Gaussian {
         }
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         _: &Options,
         _: usize,
@@ -150,10 +150,10 @@ impl Algorithm for Gaussian {
         sides
             .iter_mut()
             .zip(shape.counts())
-            .try_for_each(|(side, len)| side.fit(room, len, shape.d))?;
-        room.fit_each([gap, offset, singular], shape.d)?;
-        room.fit_each([there, back, rotation, left, right], shape.d * shape.d)?;
-        space.decomposer.fit_singular(room, shape.d)
+            .try_for_each(|(side, len)| side.reserve(allocator, len, shape.d))?;
+        allocator.reserve_each([gap, offset, singular], shape.d)?;
+        allocator.reserve_each([there, back, rotation, left, right], shape.d * shape.d)?;
+        space.decomposer.reserve_singular(allocator, shape.d)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {

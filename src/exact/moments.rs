@@ -2,7 +2,7 @@
 
 use super::graded;
 use crate::geometry::{Layout, Matrix, Measure, Sample};
-use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::runtime::{Decomposer, multiply_add, view, view_mut};
 use crate::simd;
 
@@ -52,12 +52,12 @@ pub struct Moments {
 }
 
 impl Moments {
-    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize) -> Result<()> {
-        self.sample.fit(room, len, d)?;
-        room.fit_each([&mut self.mean, &mut self.variances], d)?;
-        room.fit_each([&mut self.factor, &mut self.covariance], d * d)?;
-        room.fit(&mut self.block, BLOCK.min(len) * d)?;
-        self.decomposer.fit_eigen(room, d)
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize, d: usize) -> Result<()> {
+        self.sample.reserve(allocator, len, d)?;
+        allocator.reserve_each([&mut self.mean, &mut self.variances], d)?;
+        allocator.reserve_each([&mut self.factor, &mut self.covariance], d * d)?;
+        allocator.reserve(&mut self.block, BLOCK.min(len) * d)?;
+        self.decomposer.reserve_eigen(allocator, d)
     }
 
     pub fn load(&mut self, measure: &Measure<'_>, side: &str, team: Team<'_>) -> Result<()> {

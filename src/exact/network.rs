@@ -4,14 +4,14 @@
 //! small and is raised only as far as it must be: a huge one would swamp the costs in rounding.
 
 use super::basis::{Arc, Basis};
-use super::certificate::{BLOATED, Bill, extract_plan};
+use super::certificate::{BLOATED, PrimalCost, extract_plan};
 use super::pricing::{Near, Pricer};
 use super::simplex::Simplex;
 use super::{assignment, start};
 use crate::entropic::{Scaling, ScalingSpace};
-use crate::geometry::{Blockers, Potentials, Problem, Shape, Shortlist};
+use crate::geometry::{HallCertificate, Potentials, Problem, Shape, Shortlist};
 use crate::plan::SparsePlan;
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
 use crate::solver::Call;
 
@@ -26,12 +26,12 @@ const PRICING_PENALTY: f64 = 16.0;
 /// Small problems have a rough guess, and nothing to gain from staying near it.
 const WHOLE_LIST_PENALTY: f64 = 64.0;
 /// A guess from a coarser problem is good nearby, but far off from one region to another.
-const RUNG_PENALTY: f64 = 256.0;
+const LEVEL_PENALTY: f64 = 256.0;
 /// Keeps sums of penalties and costs finite.
 const MAX_PENALTY: f64 = 1e305;
 
 /// A problem, and where its results go.
-pub struct Whole<'a, 'p> {
+pub struct Instance<'a, 'p> {
     pub problem: &'a mut Problem<'p>,
     pub potentials: &'a mut Potentials,
     pub plan: &'a mut SparsePlan,
@@ -50,7 +50,7 @@ pub enum Origin {
 /// How a solve ended, and what its plan costs.
 pub struct Outcome {
     pub stop: Option<Status>,
-    pub bill: Bill,
+    pub primal: PrimalCost,
     /// False if the pass that makes them feasible was abandoned.
     pub has_potentials: bool,
 }
@@ -64,12 +64,12 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let slots = Shortlist::capacity(shape, SLOTS).max(shape.entries().min(SHORT));
-        self.list.fit(room, shape, slots)?;
-        self.scaling.fit(room, shape)?;
-        self.basis.fit(room, shape)?;
-        room.fit(&mut self.arcs, shape.n + shape.m)
+        self.list.reserve(allocator, shape, slots)?;
+        self.scaling.reserve(allocator, shape)?;
+        self.basis.reserve(allocator, shape)?;
+        allocator.reserve(&mut self.arcs, shape.n + shape.m)
     }
 
     /// Keeps the arcs of a plan for the next solve. Leaves should come first.
@@ -110,13 +110,16 @@ impl Network {
             plan.push(i, j, mass);
             paid += mass * arc.cost.abs();
         }
-        f.copy_from_slice(&basis.height[..a.len()]);
-        g.iter_mut().zip(&basis.height[a.len()..]).for_each(|(g, height)| *g = -height);
-        basis.mean_height() * simd::active().total(a) <= BLOATED * paid
+        f.copy_from_slice(&basis.potential[..a.len()]);
+        g.iter_mut().zip(&basis.potential[a.len()..]).for_each(|(g, potential)| *g = -potential);
+        basis.mean_potential() * simd::active().total(a) <= BLOATED * paid
     }
 
     /// The plan of the north-west corner rule, and potentials of 0, which are feasible if no cost is negative.
-    pub fn give_up(&mut self, Whole { problem, potentials, plan }: Whole<'_, '_>) -> Result<Bill> {
+    pub fn give_up(
+        &mut self,
+        Instance { problem, potentials, plan }: Instance<'_, '_>,
+    ) -> Result<PrimalCost> {
         potentials.f.fill(0.0);
         potentials.g.fill(0.0);
         self.basis.set_weights(problem.a, problem.b, problem.mass);
@@ -128,7 +131,7 @@ impl Network {
     /// Leaves the plan, and feasible potentials at the points that have weight.
     pub fn solve(
         &mut self,
-        Whole { problem, potentials, plan }: Whole<'_, '_>,
+        Instance { problem, potentials, plan }: Instance<'_, '_>,
         near: Option<Near<'_>>,
         origin: Origin,
         simplex: &mut Simplex,
@@ -174,21 +177,21 @@ impl Network {
             if guess.is_finite() { *guess } else { 0.0 }
         });
 
-        let blockers = &mut scaling.blockers;
+        let hall = &mut scaling.hall;
         let search =
-            &mut Search { problem, pricer, potentials, list, basis, simplex, blockers, arcs, plan };
+            &mut Search { problem, pricer, potentials, list, basis, simplex, hall, arcs, plan };
         match team.salvage(search.run(slack, options.tolerance))? {
-            Some((stop, bill)) => Ok(Outcome { stop, bill, has_potentials: true }),
+            Some((stop, primal)) => Ok(Outcome { stop, primal, has_potentials: true }),
             None => {
-                let bill = extract_plan(basis, problem, true, plan)?;
-                Ok(Outcome { stop: team.poll(), bill, has_potentials: false })
+                let primal = extract_plan(basis, problem, true, plan)?;
+                Ok(Outcome { stop: team.poll(), primal, has_potentials: false })
             }
         }
     }
 }
 
 fn save_arcs(basis: &Basis, out: &mut [Arc]) -> usize {
-    let main = basis.carrying_arcs().filter(|&(_, flow)| flow > basis.dust());
+    let main = basis.carrying_arcs().filter(|&(_, flow)| flow > basis.round_off());
     out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
 }
 
@@ -199,14 +202,14 @@ struct Search<'a, 'p, 'n> {
     list: &'a mut Shortlist,
     basis: &'a mut Basis,
     simplex: &'a mut Simplex,
-    blockers: &'a mut Blockers,
+    hall: &'a mut HallCertificate,
     arcs: &'a mut [Arc],
     plan: &'a mut SparsePlan,
 }
 
 impl Search<'_, '_, '_> {
     /// Ends with an optimal basis unless it returns a stop, and with feasible potentials either way.
-    fn run(&mut self, slack: f64, tolerance: f64) -> Result<(Option<Status>, Bill)> {
+    fn run(&mut self, slack: f64, tolerance: f64) -> Result<(Option<Status>, PrimalCost)> {
         let bound = self.problem.survey().bound;
         let mut unit =
             [slack, 1e-3 * bound, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);
@@ -215,7 +218,7 @@ impl Search<'_, '_, '_> {
         let sufficient =
             (4.0 * (self.basis.root() as f64 * bound + guessed) + unit).min(MAX_PENALTY);
         let first = match self.pricer.near {
-            Some(_) => RUNG_PENALTY,
+            Some(_) => LEVEL_PENALTY,
             None if self.list.holds_everything => WHOLE_LIST_PENALTY,
             None => FIRST_PENALTY,
         };
@@ -235,7 +238,7 @@ impl Search<'_, '_, '_> {
                     step = if penalty < 1024.0 * unit { penalty } else { 0.0 };
                 } else if unplaced {
                     let (team, g) = (self.pricer.team, &self.potentials.g);
-                    self.blockers.check(self.problem, team, g, (tolerance, [1.0; 2]))?;
+                    self.hall.check(self.problem, team, g, (tolerance, [1.0; 2]))?;
                     if penalty >= sufficient {
                         // What is left cannot be placed. The certificate judges whether it matters.
                         excused = self.basis.unplaced_mass();
@@ -244,17 +247,19 @@ impl Search<'_, '_, '_> {
                     step = (penalty * growth).min(sufficient);
                     growth *= growth;
                 } else {
-                    let bill = extract_plan(self.basis, self.problem, false, self.plan)?;
-                    let (heights, costs) = (self.basis.mean_height(), bill.main_cost);
-                    if heights > BLOATED * costs && heights < 0.5 * last_bloat {
+                    let primal = extract_plan(self.basis, self.problem, false, self.plan)?;
+                    let (node_potentials, costs) = (self.basis.mean_potential(), primal.main_cost);
+                    if node_potentials > BLOATED * costs && node_potentials < 0.5 * last_bloat {
                         self.replant();
-                        last_bloat = heights;
-                    } else if !bill.explains(heights) && heights < 0.5 * last_pruned {
+                        last_bloat = node_potentials;
+                    } else if !primal.explains(node_potentials)
+                        && node_potentials < 0.5 * last_pruned
+                    {
                         // Placing the light points again has brought the penalty back.
                         self.basis.prune();
-                        (last_bloat, last_pruned) = (0.0, heights);
+                        (last_bloat, last_pruned) = (0.0, node_potentials);
                     } else {
-                        return Ok((None, bill));
+                        return Ok((None, primal));
                     }
                     unit = if costs > 0.0 { unit.min(costs) } else { unit };
                     (penalty, growth) = (unit, 4.0);

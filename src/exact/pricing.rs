@@ -4,7 +4,7 @@
 
 use super::basis::Basis;
 use crate::geometry::{
-    BandLists, Boxes, Combine, Hunt, List, Potentials, Problem, Row, Scratch, Shortlist, Site,
+    BandLists, Boxes, Combine, List, Potentials, Problem, Query, Row, Scratch, Shortlist, Site,
     select_least,
 };
 use crate::runtime::{Result, Team};
@@ -60,7 +60,7 @@ impl Pricer<'_> {
                     if in_band % 16 == 0 {
                         team.proceed()?;
                     }
-                    let hunt = &mut Hunt {
+                    let query = &mut Query {
                         columns,
                         costs,
                         reduced: scratch.reduced,
@@ -69,7 +69,7 @@ impl Pricer<'_> {
                     let (len, _) = boxes.search(
                         &sources[index],
                         wanted(index, band.0.row(in_band).slots()),
-                        hunt,
+                        query,
                     );
                     let row = Row {
                         index,
@@ -139,13 +139,14 @@ impl Pricer<'_> {
         let unusual = 16.0 * basis.mean_rounding();
         for (node, (g, &b)) in (basis.n..).zip(potentials.g.iter_mut().zip(problem.b)) {
             let margin = if basis.rounding[node] > unusual { basis.rounding[node] } else { 0.0 };
-            *g = if b > 0.0 { -basis.height[node] - margin } else { f64::NEG_INFINITY };
+            *g = if b > 0.0 { -basis.potential[node] - margin } else { f64::NEG_INFINITY };
         }
-        let (a, g, heights, violated) =
-            (problem.a, &*potentials.g, &*basis.height, AtomicUsize::new(0));
+        let (a, g, node_potentials, violated) =
+            (problem.a, &*potentials.g, &*basis.potential, AtomicUsize::new(0));
         // Twice the simplex's allowance, so that it is sure to take what is found here.
-        let wanted =
-            |i: usize, slots: usize| (slots.div_ceil(4), heights[i] - 2.0 * basis.rounding[i]);
+        let wanted = |i: usize, slots: usize| {
+            (slots.div_ceil(4), node_potentials[i] - 2.0 * basis.rounding[i])
+        };
         self.each_row(
             problem,
             (&mut potentials.f, g, list),
@@ -168,7 +169,7 @@ impl Pricer<'_> {
                     select_least(reduced, bound, count, favoured, scratch.spare, scratch.indices);
                 if !worst.is_empty() {
                     violated.fetch_add(1, Relaxed);
-                    make_room(&mut list, worst.len(), g, scratch.spare);
+                    evict(&mut list, worst.len(), g, scratch.spare);
                     worst
                         .iter()
                         .for_each(|&k| list.push(row.column(k as usize), row.costs[k as usize]));
@@ -181,7 +182,7 @@ impl Pricer<'_> {
 
 /// Frees `needed` slots by dropping the entries of highest reduced cost. The basis keeps its own
 /// copy of its arcs, so any entry may go.
-fn make_room(list: &mut List<'_>, needed: usize, g: &[f64], spare: &mut [f64]) {
+fn evict(list: &mut List<'_>, needed: usize, g: &[f64], spare: &mut [f64]) {
     let (len, keep) = (*list.len as usize, list.slots() - needed);
     if len <= keep {
         return;

@@ -6,8 +6,8 @@ use crate::runtime::{Status, Team};
 use crate::simd::lesser;
 use std::hint::select_unpredictable;
 
-/// Heights drift as pivots shift them. Between refreshes, only reduced costs past this share of
-/// the largest height are believed.
+/// Potentials drift as pivots shift them. Between refreshes, only reduced costs past this share of
+/// the largest potential are believed.
 const DRIFT: f64 = 1e-12;
 const PIVOTS_BETWEEN_POLLS: u64 = 512;
 
@@ -30,7 +30,7 @@ impl Simplex {
     }
 
     /// Pivots until no arc of `list` improves the basis, or returns why it stopped before that.
-    /// The heights are fresh either way.
+    /// The potentials are fresh either way.
     pub fn optimise(
         &mut self,
         basis: &mut Basis,
@@ -40,9 +40,11 @@ impl Simplex {
         self.cursor %= basis.n;
         let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
         loop {
-            let largest = basis.refresh_heights();
-            let mut doubt =
-                basis.rounding.iter().fold(DRIFT * largest, |doubt, &x| doubt.max(2.0 * x));
+            let largest = basis.refresh_potentials();
+            let mut pricing_tolerance = basis
+                .rounding
+                .iter()
+                .fold(DRIFT * largest, |pricing_tolerance, &x| pricing_tolerance.max(2.0 * x));
             if let Some(stop) = team.checkpoint(self.pivots, f64::NAN) {
                 return Some(stop);
             }
@@ -51,33 +53,33 @@ impl Simplex {
             for _ in 0..4 * basis.root() {
                 let Some((arc, reduced_cost)) = entering else { break };
                 if self.pivots >= self.limit {
-                    basis.refresh_heights();
+                    basis.refresh_potentials();
                     return Some(Status::IterationLimit);
                 }
                 basis.pivot(arc, reduced_cost);
                 self.pivots += 1;
                 let due = self.pivots.is_multiple_of(PIVOTS_BETWEEN_POLLS);
-                if -reduced_cost < doubt
+                if -reduced_cost < pricing_tolerance
                     || (due && team.checkpoint(self.pivots, f64::NAN).is_some())
                 {
                     break;
                 }
-                doubt = doubt.max(-DRIFT * reduced_cost);
-                entering = self.find_entering(basis, list, block, doubt);
+                pricing_tolerance = pricing_tolerance.max(-DRIFT * reduced_cost);
+                entering = self.find_entering(basis, list, block, pricing_tolerance);
             }
         }
     }
 
-    /// The best arc in the next block of rows that has one with a reduced cost below `-doubt`.
+    /// The best arc in the next block of rows that has one with a reduced cost below `-pricing_tolerance`.
     fn find_entering(
         &mut self,
         basis: &Basis,
         list: &Shortlist,
         block: usize,
-        doubt: f64,
+        pricing_tolerance: f64,
     ) -> Option<(Arc, f64)> {
-        let (sources, targets) = basis.height.split_at(basis.n);
-        let (mut best, mut best_row, mut seen) = (-doubt, 0, 0);
+        let (sources, targets) = basis.potential.split_at(basis.n);
+        let (mut best, mut best_row, mut seen) = (-pricing_tolerance, 0, 0);
         for _ in 0..sources.len() {
             let i = self.cursor;
             self.cursor = if i + 1 == sources.len() { 0 } else { i + 1 };
@@ -85,11 +87,11 @@ impl Simplex {
             best_row = select_unpredictable(reduced < best, i, best_row);
             best = lesser(reduced, best);
             seen += list.row(i).0.len();
-            if seen >= block && best < -doubt {
+            if seen >= block && best < -pricing_tolerance {
                 break;
             }
         }
-        if best >= -doubt {
+        if best >= -pricing_tolerance {
             return None;
         }
         let ((columns, costs), f) = (list.row(best_row), sources[best_row]);
@@ -98,9 +100,9 @@ impl Simplex {
         Some((Arc { source: best_row as u32, target: basis.n as u32 + j, cost }, best))
     }
 
-    /// With fresh heights: the next arc whose reduced cost is negative beyond its own rounding.
+    /// With fresh potentials: the next arc whose reduced cost is negative beyond its own rounding.
     fn find_any(&mut self, basis: &Basis, list: &Shortlist) -> Option<(Arc, f64)> {
-        let (sources, targets) = basis.height.split_at(basis.n);
+        let (sources, targets) = basis.potential.split_at(basis.n);
         let rounding = &basis.rounding[basis.n..];
         for i in (self.cursor..sources.len()).chain(0..self.cursor) {
             let (columns, costs) = list.row(i);
@@ -125,32 +127,35 @@ impl Simplex {
     }
 }
 
-/// The least of cost + height along a row.
+/// The least of cost + potential along a row.
 #[inline(always)]
-fn least_in_row(list: &Shortlist, i: usize, heights: &[f64]) -> f64 {
+fn least_in_row(list: &Shortlist, i: usize, node_potentials: &[f64]) -> f64 {
     let (columns, costs) = list.row(i);
-    if list.holds_everything && columns.len() == heights.len() - 1 {
-        least_dense(costs, heights)
+    if list.holds_everything && columns.len() == node_potentials.len() - 1 {
+        least_dense(costs, node_potentials)
     } else {
-        least_listed(columns, costs, heights)
+        least_listed(columns, costs, node_potentials)
     }
 }
 
 /// In four independent chains.
-fn least_dense(costs: &[f64], heights: &[f64]) -> f64 {
-    let ((costs, cost_tail), (heights, tail)) =
-        (costs.as_chunks::<4>(), heights[..costs.len()].as_chunks::<4>());
+fn least_dense(costs: &[f64], node_potentials: &[f64]) -> f64 {
+    let ((costs, cost_tail), (node_potentials, tail)) =
+        (costs.as_chunks::<4>(), node_potentials[..costs.len()].as_chunks::<4>());
     let mut least = [f64::INFINITY; 4];
-    for (costs, heights) in costs.iter().zip(heights) {
-        least = [0, 1, 2, 3].map(|k| lesser(costs[k] + heights[k], least[k]));
+    for (costs, node_potentials) in costs.iter().zip(node_potentials) {
+        least = [0, 1, 2, 3].map(|k| lesser(costs[k] + node_potentials[k], least[k]));
     }
     let least = lesser(lesser(least[0], least[2]), lesser(least[1], least[3]));
-    cost_tail.iter().zip(tail).fold(least, |least, (cost, height)| lesser(cost + height, least))
+    cost_tail
+        .iter()
+        .zip(tail)
+        .fold(least, |least, (cost, potential)| lesser(cost + potential, least))
 }
 
-fn least_listed(columns: &[u32], costs: &[f64], heights: &[f64]) -> f64 {
+fn least_listed(columns: &[u32], costs: &[f64], node_potentials: &[f64]) -> f64 {
     columns
         .iter()
         .zip(costs)
-        .fold(f64::INFINITY, |least, (&j, cost)| lesser(cost + heights[j as usize], least))
+        .fold(f64::INFINITY, |least, (&j, cost)| lesser(cost + node_potentials[j as usize], least))
 }

@@ -78,9 +78,9 @@ pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [f64]
 pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortlist, slack: f64) {
     let n = basis.n;
     let bounds: &[f64] = if list.holds_everything { &[1.0] } else { &[0.25, 0.5, 1.0] };
-    // Until the tree is closed, a target's height is free to hold -g, or inf once it is full.
+    // Until the tree is closed, a target's potential is free to hold -g, or inf once it is full.
     let close_if_full = |basis: &mut Basis, node: usize| {
-        basis.height[node] =
+        basis.potential[node] =
             if basis.is_open(node) { -potentials.g[node - n] } else { f64::INFINITY };
     };
     (n..basis.root()).for_each(|node| close_if_full(basis, node));
@@ -92,9 +92,10 @@ pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortli
                 if !basis.is_open(i) {
                     break;
                 }
-                let (mut least, mut best, heights) = (f64::MAX, usize::MAX, &basis.height[n..]);
+                let (mut least, mut best, node_potentials) =
+                    (f64::MAX, usize::MAX, &basis.potential[n..]);
                 for (k, (&j, cost)) in columns.iter().zip(costs).enumerate() {
-                    let reduced = cost + heights[j as usize];
+                    let reduced = cost + node_potentials[j as usize];
                     best = select_unpredictable(reduced <= least, k, best);
                     least = simd::lesser(reduced, least);
                 }

@@ -12,7 +12,7 @@ use super::status::{
 };
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::geometry::Inputs;
-use crate::runtime::{Buffer, Error, Peers, Result, Room, boxed};
+use crate::runtime::{Allocator, Buffer, Error, Peers, Result, boxed};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -284,8 +284,8 @@ pub unsafe extern "C" fn kantor_pairwise(
                 };
                 let values =
                     pointers::slice_mut(values, left.len().saturating_mul(right.len()), "values")?;
-                Room::allocating()
-                    .fit(&mut state.statuses, values.len())
+                Allocator::allocating()
+                    .reserve(&mut state.statuses, values.len())
                     .map(|()| (left, right, values))
             };
             let checked = arguments();

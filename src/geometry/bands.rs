@@ -4,7 +4,7 @@
 //! changes a result.
 
 use super::Shape;
-use crate::runtime::{Buffer, Ranks, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
 use std::ops::Range;
 
 /// Rows of a cost that are computed or gathered at once. Long rows go by fewer, down to 4.
@@ -88,7 +88,12 @@ pub struct BandSpace {
 }
 
 impl BandSpace {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
         // Bounds that grow with the shape, so that a reservation covers every smaller one.
         let bands = (shape.n / MIN_BAND_ROWS).clamp(1, MAX_BANDS);
         let totals = (bands * shape.m).min(shape.entries() / MIN_ENTRIES_A_COLUMN).max(shape.m);
@@ -96,9 +101,9 @@ impl BandSpace {
         let least_tile = 4 * shape.m.next_multiple_of(crate::simd::PANEL);
         let tile_len = (TILE_ROWS.min(shape.n) * shape.m).min(TILE_ENTRIES).max(least_tile);
         self.tile_len = if shape.nonzeros.is_some() { 0 } else { tile_len };
-        room.fit(&mut self.reals, threads.min(bands) * (self.tile_len + 2 * shape.m))?;
-        room.fit(&mut self.indices, threads.min(bands) * shape.m)?;
-        room.fit(&mut self.totals, totals)
+        allocator.reserve(&mut self.reals, threads.min(bands) * (self.tile_len + 2 * shape.m))?;
+        allocator.reserve(&mut self.indices, threads.min(bands) * shape.m)?;
+        allocator.reserve(&mut self.totals, totals)
     }
 
     /// Runs `work` on each band with its item of `states`, a tile, and scratch. The totals are also

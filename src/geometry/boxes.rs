@@ -5,8 +5,8 @@
 
 use super::points::raise;
 use super::sites::{AXES, Site};
-use crate::runtime::{Buffer, Result, Room, Team};
-use crate::simd::{self, Eye, FAR, Family, Lanes, PANEL, SLACK, lesser};
+use crate::runtime::{Allocator, Buffer, Result, Team};
+use crate::simd::{self, FAR, Family, Lanes, PANEL, QueryPoint, SLACK, lesser};
 use std::array::from_fn;
 
 /// A box of one tier holds `PANEL` of the tier below, so this many cover every measure.
@@ -25,7 +25,7 @@ pub struct Boxes {
 }
 
 /// A search, with arrays that have room for every site.
-pub struct Hunt<'a> {
+pub struct Query<'a> {
     pub columns: &'a mut [u32],
     pub costs: &'a mut [f64],
     pub reduced: &'a mut [f64],
@@ -33,8 +33,8 @@ pub struct Hunt<'a> {
 }
 
 /// How far a search has come.
-struct Bag {
-    eye: Eye,
+struct Candidates {
+    point: QueryPoint,
     wanted: usize,
     /// No site above both of these is wanted.
     cutoff: f64,
@@ -44,11 +44,11 @@ struct Bag {
 }
 
 impl Boxes {
-    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
         let panels = len.div_ceil(PANEL);
-        room.fit(&mut self.points, panels)?;
-        room.fit(&mut self.potential, panels)?;
-        room.fit(&mut self.families, panels / (PANEL - 1) + MAX_TIERS.min(len))
+        allocator.reserve(&mut self.points, panels)?;
+        allocator.reserve(&mut self.potential, panels)?;
+        allocator.reserve(&mut self.families, panels / (PANEL - 1) + MAX_TIERS.min(len))
     }
 
     /// `sites` should be arranged, and `potential` is finite at each.
@@ -98,81 +98,86 @@ impl Boxes {
         &self,
         from: &Site,
         (wanted, bound): (usize, f64),
-        hunt: &mut Hunt<'_>,
+        query: &mut Query<'_>,
     ) -> (usize, f64) {
         let (cutoff, least) = (bound.min(0.5 * FAR), 0.5 * FAR);
-        let mut bag = Bag {
-            eye: Eye { at: from.at, power: self.power, raise },
+        let mut candidates = Candidates {
+            point: QueryPoint { at: from.at, power: self.power, raise },
             wanted,
             cutoff,
             least,
             len: 0,
             full: wanted,
         };
-        self.descend((self.top, 0), &mut bag, hunt);
-        (bag.len, bag.least)
+        self.descend((self.top, 0), &mut candidates, query);
+        (candidates.len, candidates.least)
     }
 
-    fn descend(&self, (tier, index): (usize, usize), bag: &mut Bag, hunt: &mut Hunt<'_>) {
+    fn descend(
+        &self,
+        (tier, index): (usize, usize),
+        candidates: &mut Candidates,
+        query: &mut Query<'_>,
+    ) {
         let (simd, mut floors) = (simd::active(), [0.0; PANEL]);
-        simd.find_floors(&bag.eye, &self.families[self.starts[tier] + index], &mut floors);
+        simd.find_floors(&candidates.point, &self.families[self.starts[tier] + index], &mut floors);
         let mut floor = simd.next_floor(&floors, f64::NEG_INFINITY);
-        while floor <= bag.limit() {
+        while floor <= candidates.limit() {
             let child = index * PANEL + simd::lane_of(floor);
             floor = simd.next_floor(&floors, floor);
             if tier > 0 {
-                self.descend((tier - 1, child), bag, hunt);
+                self.descend((tier - 1, child), candidates, query);
             } else {
-                self.collect(child, bag, hunt);
+                self.collect(child, candidates, query);
             }
         }
     }
 
-    fn collect(&self, panel: usize, bag: &mut Bag, hunt: &mut Hunt<'_>) {
+    fn collect(&self, panel: usize, candidates: &mut Candidates, query: &mut Query<'_>) {
         let mut found = [[0.0; PANEL]; 2];
         let least = simd::active().reduce_panel(
-            &bag.eye,
+            &candidates.point,
             &self.points[panel],
             &self.potential[panel],
             &mut found,
         );
-        if least > bag.limit() {
+        if least > candidates.limit() {
             return;
         }
-        bag.least = lesser(least, bag.least);
+        candidates.least = lesser(least, candidates.least);
         let (first, limit, [costs, reduced], mut len) =
-            (panel * PANEL, bag.limit(), &found, bag.len);
+            (panel * PANEL, candidates.limit(), &found, candidates.len);
         for ((column, &cost), &reduced) in (first..self.len).zip(costs).zip(reduced) {
-            hunt.put(len, column as u32, cost, reduced);
+            query.put(len, column as u32, cost, reduced);
             len += usize::from(reduced <= limit);
         }
-        bag.len = len;
-        if len >= bag.full {
-            bag.tighten(hunt);
+        candidates.len = len;
+        if len >= candidates.full {
+            candidates.tighten(query);
         }
     }
 }
 
-impl Hunt<'_> {
+impl Query<'_> {
     fn put(&mut self, at: usize, column: u32, cost: f64, reduced: f64) {
         (self.columns[at], self.costs[at], self.reduced[at]) = (column, cost, reduced);
     }
 }
 
-impl Bag {
+impl Candidates {
     fn limit(&self) -> f64 {
         if self.cutoff > self.least { self.cutoff } else { self.least }
     }
 
     /// Lowers the cutoff to the last of the wanted. Ties with it stay, for the caller to choose from.
-    fn tighten(&mut self, hunt: &mut Hunt<'_>) {
-        let values = &mut hunt.spare[..self.len];
-        values.copy_from_slice(&hunt.reduced[..self.len]);
+    fn tighten(&mut self, query: &mut Query<'_>) {
+        let values = &mut query.spare[..self.len];
+        values.copy_from_slice(&query.reduced[..self.len]);
         self.cutoff =
             self.cutoff.min(*values.select_nth_unstable_by(self.wanted - 1, f64::total_cmp).1);
         for at in 0..std::mem::take(&mut self.len) {
-            let reduced = hunt.reduced[at];
-            hunt.put(self.len, hunt.columns[at], hunt.costs[at], reduced);
+            let reduced = query.reduced[at];
+            query.put(self.len, query.columns[at], query.costs[at], reduced);
             self.len += usize::from(reduced <= self.limit());
         }
         self.full = 2 * self.len.max(self.wanted);
@@ -207,7 +212,7 @@ fn enclose(family: &mut Family, lane: usize, (sites, potential): (&[Site], &[f64
         .map(|(place, value, bent)| value - bent - dot(slope, place) + SLACK * (value.abs() + bent))
         .fold(f64::MIN, f64::max);
     for k in 0..AXES {
-        (family.centres[k][lane], family.slopes[k][lane]) = (centre[k], slope[k]);
+        (family.centres[k][lane], family.derivatives[k][lane]) = (centre[k], slope[k]);
         family.reaches[k][lane] = (high[k] - centre[k]).max(centre[k] - low[k]);
     }
 }

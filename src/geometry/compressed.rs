@@ -1,6 +1,6 @@
 //! Sparse input in any of its layouts, checked and packed into sorted rows.
 
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -135,9 +135,14 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn fit(&mut self, room: &mut Room, rows: usize, nonzeros: usize) -> Result<()> {
-        room.fit(&mut self.starts, rows + 1)?;
-        room.fit(&mut self.columns, nonzeros)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        rows: usize,
+        nonzeros: usize,
+    ) -> Result<()> {
+        allocator.reserve(&mut self.starts, rows + 1)?;
+        allocator.reserve(&mut self.columns, nonzeros)
     }
 
     pub fn copy_from(&mut self, other: &Self) {
@@ -167,10 +172,15 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
-    pub fn fit(&mut self, room: &mut Room, rows: usize, nonzeros: usize) -> Result<()> {
-        self.pattern.fit(room, rows, nonzeros)?;
-        room.fit(&mut self.values, nonzeros)?;
-        room.fit(&mut self.sorting, nonzeros)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        rows: usize,
+        nonzeros: usize,
+    ) -> Result<()> {
+        self.pattern.reserve(allocator, rows, nonzeros)?;
+        allocator.reserve(&mut self.values, nonzeros)?;
+        allocator.reserve(&mut self.sorting, nonzeros)
     }
 
     /// The columns and values of one row.
@@ -194,9 +204,9 @@ impl SparseRows {
 
     /// Packs entries of a square matrix that are sorted and not repeated.
     pub fn pack(len: usize, entries: &[(u32, u32, f64)]) -> Result<Self> {
-        let (mut packed, room) = (Self::default(), &mut Room::allocating());
-        packed.pattern.fit(room, len, entries.len())?;
-        room.fit(&mut packed.values, entries.len())?;
+        let (mut packed, allocator) = (Self::default(), &mut Allocator::allocating());
+        packed.pattern.reserve(allocator, len, entries.len())?;
+        allocator.reserve(&mut packed.values, entries.len())?;
         for (at, &(_, column, value)) in entries.iter().enumerate() {
             (packed.pattern.columns[at], packed.values[at]) = (column, value);
         }

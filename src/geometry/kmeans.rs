@@ -1,7 +1,7 @@
 //! Weighted k-means on a sample of the points: Lloyd's steps from the seeds of Arthur and Vassilvitskii.
 
 use super::Part;
-use crate::runtime::{Buffer, Result, Room, Stream, Team, view};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team, view};
 use crate::simd;
 use faer::MatRef;
 
@@ -22,12 +22,18 @@ pub struct KMeans {
 }
 
 impl KMeans {
-    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize, count: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        len: usize,
+        d: usize,
+        count: usize,
+    ) -> Result<()> {
         let len = len.min(SAMPLE.max(count));
-        room.fit(&mut self.points, len.saturating_mul(d))?;
-        room.fit_each([&mut self.weights, &mut self.losses], len)?;
-        room.fit_each([&mut self.centres, &mut self.sums], count.saturating_mul(d))?;
-        room.fit(&mut self.masses, count)
+        allocator.reserve(&mut self.points, len.saturating_mul(d))?;
+        allocator.reserve_each([&mut self.weights, &mut self.losses], len)?;
+        allocator.reserve_each([&mut self.centres, &mut self.sums], count.saturating_mul(d))?;
+        allocator.reserve(&mut self.masses, count)
     }
 
     /// The best of several runs on packed points, and the cluster of each point.

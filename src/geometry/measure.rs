@@ -1,6 +1,6 @@
 //! The inputs of a solve, and their sizes.
 
-use super::{Form, Grid, GridRoom, Kind, Matrix, Part, Spread};
+use super::{Form, Grid, GridSize, Kind, Matrix, Part, RankSizes};
 use crate::runtime::{Error, Result};
 
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
@@ -102,7 +102,7 @@ pub struct Shape {
     /// Of the two structures, in the methods that take them.
     pub forms: [Form; 2],
     /// Present if both measures are grids.
-    pub grid: Option<GridRoom>,
+    pub grid: Option<GridSize>,
     /// Whether the last row and column are not the caller's, but hold the mass that stays behind.
     pub is_padded: bool,
     /// Whether a sparse cost is the library's own, and needs no copy.
@@ -111,7 +111,7 @@ pub struct Shape {
     pub is_callback: bool,
     pub rank: Option<usize>,
     /// Present if the source is spread over ranks. The other sizes are then this rank's.
-    pub spread: Option<Spread>,
+    pub distributed: Option<RankSizes>,
 }
 
 impl Shape {
@@ -140,11 +140,16 @@ impl Shape {
 
     /// The problem of all ranks together.
     pub fn whole(self) -> Self {
-        self.spread.map_or(self, |Spread { whole: [n, m], .. }| Self { n, m, spread: None, ..self })
+        self.distributed.map_or(self, |RankSizes { whole: [n, m], .. }| Self {
+            n,
+            m,
+            distributed: None,
+            ..self
+        })
     }
 
     pub fn is_ring(&self) -> bool {
-        self.spread.is_some_and(|spread| spread.is_ring)
+        self.distributed.is_some_and(|distributed| distributed.is_ring)
     }
 
     pub fn counts(&self) -> [usize; 2] {
@@ -178,14 +183,14 @@ impl<'a> Inputs<'a> {
         let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
         let (rows, cols) = (self.source.part, self.target.part);
         let is_ring = cols.ranks.exist();
-        let spread = rows.ranks.exist().then(|| Spread {
+        let distributed = rows.ranks.exist().then(|| RankSizes {
             ranks: rows.ranks.count(),
             whole: [rows.whole, if is_ring { cols.whole } else { m }],
             largest: [rows.largest, if is_ring { cols.largest } else { m }],
             is_ring,
         });
         if let Some(cost) = self.cost {
-            return Ok(Shape { spread, ..Shape::of_points(n, m, 0).with_cost(cost) });
+            return Ok(Shape { distributed, ..Shape::of_points(n, m, 0).with_cost(cost) });
         }
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
@@ -196,7 +201,7 @@ impl<'a> Inputs<'a> {
             )));
         }
         let shape = Shape::of_points(n, m, check_count(d, "source.points", "columns")?);
-        Ok(Shape { grid: self.grids().and_then(GridRoom::of), spread, ..shape })
+        Ok(Shape { grid: self.grids().and_then(GridSize::of), distributed, ..shape })
     }
 
     pub fn grids(&self) -> Option<[Grid<'a>; 2]> {

@@ -18,7 +18,7 @@ pub struct Part<'a> {
 
 /// What the ranks know of each other's sizes.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Spread {
+pub struct RankSizes {
     pub ranks: usize,
     pub whole: [usize; 2],
     pub largest: [usize; 2],

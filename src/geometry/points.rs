@@ -1,7 +1,7 @@
 //! Costs between points: a metric to a power.
 
 use super::{Inputs, Matrix, Shape, into_panel};
-use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd::{self, Norm, PANEL};
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::fmt::Display;
@@ -58,20 +58,26 @@ pub struct Clouds {
 }
 
 impl Clouds {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, ground: Ground) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        ground: Ground,
+    ) -> Result<()> {
         self.is_from_angles = ground.metric == Metric::GreatCircle && shape.d == 2;
         for (lengths, len) in self.lengths.iter_mut().zip(shape.counts()) {
-            room.fit(lengths, if shape.d > 0 { len } else { 0 })?;
+            allocator.reserve(lengths, if shape.d > 0 { len } else { 0 })?;
         }
         (self.ground, self.d) = (ground, shape.d + usize::from(self.is_from_angles));
-        room.fit(&mut self.source, shape.n.saturating_mul(self.d))?;
-        room.fit(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
-        room.fit(&mut self.staging, PANEL * self.d)
+        allocator.reserve(&mut self.source, shape.n.saturating_mul(self.d))?;
+        allocator
+            .reserve(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
+        allocator.reserve(&mut self.staging, PANEL * self.d)
     }
 
-    /// After `fit`, makes room for `fill_at`.
-    pub fn fit_targets(&mut self, room: &mut Room, m: usize) -> Result<()> {
-        room.fit(&mut self.targets, m.saturating_mul(self.d))
+    /// After `reserve`, makes room for `fill_at`.
+    pub fn reserve_targets(&mut self, allocator: &mut Allocator, m: usize) -> Result<()> {
+        allocator.reserve(&mut self.targets, m.saturating_mul(self.d))
     }
 
     pub fn load(&mut self, inputs: &Inputs<'_>) -> Result<()> {
@@ -114,7 +120,7 @@ impl Clouds {
         Ok(())
     }
 
-    /// After a `fit` for the same problem.
+    /// After a `reserve` for the same problem.
     pub fn copy_from(&mut self, other: &Self) {
         self.source.copy_from_slice(&other.source);
         self.panels.copy_from_slice(&other.panels);
@@ -198,18 +204,18 @@ impl Clouds {
     pub fn fill_all(&self, team: Team<'_>, out: &mut [f64], m: usize) -> Result<()> {
         const HEIGHT: usize = 32;
         // A wide cloud against itself needs only one triangle.
-        let is_mirrored = self.d >= 32
+        let is_symmetric = self.d >= 32
             && self.counts()[0] == m
             && (0..m).all(|i| self.coordinates(i, i).all(|(x, y)| x == y));
         team.each(out.chunks_mut(HEIGHT * m).enumerate(), |(k, out)| {
             let rows = k * HEIGHT..k * HEIGHT + out.len() / m;
-            let width = if is_mirrored { rows.end } else { m };
+            let width = if is_symmetric { rows.end } else { m };
             self.fill(rows.clone(), 0..width, &mut out[..rows.len() * width]);
             for r in (1..rows.len()).rev().filter(|_| width < m) {
                 out.copy_within(r * width..(r + 1) * width, r * m);
             }
         })?;
-        for left in (HEIGHT..m).step_by(8).filter(|_| is_mirrored) {
+        for left in (HEIGHT..m).step_by(8).filter(|_| is_symmetric) {
             team.proceed()?;
             let (upper, lower) = out.split_at_mut(left / HEIGHT * HEIGHT * m);
             let lower = &lower[left % HEIGHT * m..];

@@ -4,7 +4,7 @@
 //! only the entries that are NaN, and leaves +inf where no pair is allowed.
 
 use super::{Combine, Problem, Shape};
-use crate::runtime::{Buffer, Ranks, Result, Room, Team, sum};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team, sum};
 use crate::simd;
 use std::iter::repeat;
 
@@ -41,10 +41,10 @@ pub fn offsets(potential: &[f64], weights: &[f64], mass: f64, epsilon: f64, out:
 }
 
 impl Potentials {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        room.fit(&mut self.f, shape.n)?;
-        room.fit(&mut self.offsets, shape.n.max(shape.m))?;
-        room.fit_each([&mut self.g, &mut self.minima, &mut self.sums], shape.m)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        allocator.reserve(&mut self.f, shape.n)?;
+        allocator.reserve(&mut self.offsets, shape.n.max(shape.m))?;
+        allocator.reserve_each([&mut self.g, &mut self.minima, &mut self.sums], shape.m)
     }
 
     /// Gives `g` a finite starting value everywhere.

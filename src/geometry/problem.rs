@@ -9,7 +9,7 @@ use super::{
     Bands, Combine, Ground, Inputs, Kind, Part, Ring, Row, Scratch, Separable, Shape, Stages,
     Totals,
 };
-use crate::runtime::{Error, Ranks, Result, Room, Team, view};
+use crate::runtime::{Allocator, Error, Ranks, Result, Team, view};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -23,19 +23,19 @@ pub struct ProblemSpace {
 }
 
 impl ProblemSpace {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         ground: Ground,
         threads: usize,
     ) -> Result<()> {
-        self.weights.fit(room, shape)?;
+        self.weights.reserve(allocator, shape)?;
         if let (Some(nonzeros), false) = (shape.nonzeros, shape.is_packed) {
-            self.sparse.fit(room, shape.n, nonzeros)?;
+            self.sparse.reserve(allocator, shape.n, nonzeros)?;
         }
-        self.clouds.fit(room, shape.unpadded(), ground)?;
-        self.bands.fit(room, shape, threads)
+        self.clouds.reserve(allocator, shape.unpadded(), ground)?;
+        self.bands.reserve(allocator, shape, threads)
     }
 
     /// The points of the last problem, unless its cost was given.

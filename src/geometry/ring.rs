@@ -2,7 +2,7 @@
 //! the blocks of the other side go once round the ranks.
 
 use super::{Combine, Ground, Inputs, Measure, Problem, ProblemSpace, Scratch, Shape};
-use crate::runtime::{Buffer, Result, Room, Team, view};
+use crate::runtime::{Allocator, Buffer, Result, Team, view};
 use crate::simd::{self, GibbsRows, TOGETHER};
 use std::ops::Range;
 
@@ -73,7 +73,7 @@ impl Circuit {
                 let shape = Shape::of_points(n, m, d);
                 outcome = self
                     .space
-                    .fit(&mut Room::allocating(), shape, self.ground, self.threads)
+                    .reserve(&mut Allocator::allocating(), shape, self.ground, self.threads)
                     .and_then(|()| {
                         let problem = &mut self.space.load(
                             &Inputs { source, target, cost: None },
@@ -93,24 +93,24 @@ impl Circuit {
 }
 
 impl Ring {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         ground: Ground,
         threads: usize,
     ) -> Result<()> {
-        let (spread, circuit) = (shape.spread.unwrap_or_default(), &mut self.circuit);
+        let (spread, circuit) = (shape.distributed.unwrap_or_default(), &mut self.circuit);
         let (own, block) = (shape.n.max(shape.m), spread.largest[0].max(spread.largest[1]));
         (circuit.d, circuit.ground, circuit.threads) = (shape.d, ground, threads);
         for (side, len) in shape.counts().into_iter().enumerate() {
-            room.fit(&mut circuit.points[side], len * shape.d)?;
-            room.fit(&mut circuit.counts[side], spread.ranks)?;
-            room.fit(&mut self.shifts[side], len)?;
+            allocator.reserve(&mut circuit.points[side], len * shape.d)?;
+            allocator.reserve(&mut circuit.counts[side], spread.ranks)?;
+            allocator.reserve(&mut self.shifts[side], len)?;
         }
-        room.fit_each(circuit.blocks.each_mut(), block * (shape.d + 1))?;
-        room.fit_each([&mut self.minima, &mut self.sums], own)?;
-        circuit.space.fit(room, Shape::of_points(own, block, shape.d), ground, threads)
+        allocator.reserve_each(circuit.blocks.each_mut(), block * (shape.d + 1))?;
+        allocator.reserve_each([&mut self.minima, &mut self.sums], own)?;
+        circuit.space.reserve(allocator, Shape::of_points(own, block, shape.d), ground, threads)
     }
 
     /// Returns a bound on the squared distances among all ranks' points.

@@ -2,7 +2,7 @@
 
 use super::weights::read_weights;
 use super::{Matrix, Measure, Part};
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd::{self, Lanes, PANEL};
 
 /// How a sample keeps its points.
@@ -32,12 +32,12 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize, d: usize) -> Result<()> {
         self.len = len;
-        room.fit(&mut self.points, len.next_multiple_of(PANEL).saturating_mul(d))?;
-        room.fit(&mut self.weights, len)?;
-        room.fit(&mut self.origin, d)?;
-        room.fit(&mut self.staging, PANEL * d)
+        allocator.reserve(&mut self.points, len.next_multiple_of(PANEL).saturating_mul(d))?;
+        allocator.reserve(&mut self.weights, len)?;
+        allocator.reserve(&mut self.origin, d)?;
+        allocator.reserve(&mut self.staging, PANEL * d)
     }
 
     pub fn dimension(&self) -> usize {

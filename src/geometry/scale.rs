@@ -6,7 +6,7 @@
 //! Ranks exchange only sums, and never the costs.
 
 use super::{Part, Problem, Shape, Visit};
-use crate::runtime::{Buffer, Ranks, Result, Room, Stream, Team};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Stream, Team};
 
 /// Up to this many pairs are all read, so that the order of the points does not matter.
 const ALL: usize = 1 << 14;
@@ -57,10 +57,10 @@ fn partner(stratum: usize) -> usize {
 }
 
 impl CostScale {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let pairs = shape.whole().n.saturating_mul(shape.whole().m);
-        room.fit(&mut self.entries, pairs.min(ALL))?;
-        room.fit_each(self.picks.each_mut(), if pairs > ALL { SAMPLE } else { 0 })
+        allocator.reserve(&mut self.entries, pairs.min(ALL))?;
+        allocator.reserve_each(self.picks.each_mut(), if pairs > ALL { SAMPLE } else { 0 })
     }
 
     /// Of a cost whose finite entries `cost` gives, or 0 if they are all the same.

@@ -5,7 +5,7 @@
 //! term by term, so the result is right at any epsilon.
 
 use super::{Grid, Ground};
-use crate::runtime::{Buffer, Result, Room, Team, fit_products, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Team, multiply, reserve_products, view, view_mut};
 use crate::simd;
 use std::ops::Range;
 
@@ -24,13 +24,13 @@ const WINDOWED: [f64; 2] = [200.0, 30.0];
 
 /// What a pair of grids takes, or either of them with itself.
 #[derive(Clone, Copy, PartialEq)]
-pub struct GridRoom {
+pub struct GridSize {
     axes: usize,
     entries: usize,
     tensor: usize,
 }
 
-impl GridRoom {
+impl GridSize {
     /// Absent unless going by axes takes far less than going by pairs.
     pub fn of(grids: [Grid<'_>; 2]) -> Option<Self> {
         let axes = grids[0].counts.len();
@@ -86,19 +86,19 @@ pub struct Stages {
 }
 
 impl Stages {
-    pub fn fit(&mut self, room: &mut Room, size: GridRoom) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, size: GridSize) -> Result<()> {
         let Self { tensors: [first, second], lines, terms } = self;
-        fit_products(room)?;
-        room.fit_each([first, second, lines, terms], size.tensor)
+        reserve_products(allocator)?;
+        allocator.reserve_each([first, second, lines, terms], size.tensor)
     }
 }
 
 impl Separable {
-    pub fn fit(&mut self, room: &mut Room, size: GridRoom, limit: f64) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, size: GridSize, limit: f64) -> Result<()> {
         let limit = if size.axes > 1 { f64::INFINITY } else { limit };
-        room.fit_pairs(&mut self.costs, size.entries, limit)?;
-        room.fit_pairs(&mut self.kernel, size.entries, limit)?;
-        room.fit(&mut self.axes, size.axes)
+        allocator.reserve_pairs(&mut self.costs, size.entries, limit)?;
+        allocator.reserve_pairs(&mut self.kernel, size.entries, limit)?;
+        allocator.reserve(&mut self.axes, size.axes)
     }
 
     /// The grids have been checked, and `ground` is separable.

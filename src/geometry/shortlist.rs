@@ -1,7 +1,7 @@
 //! A few entries of each row, in O(n + m) memory.
 
 use super::{Bands, Problem, Shape};
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 
 /// Each row has a fixed number of slots, so that rows can be filled in parallel.
 #[derive(Default)]
@@ -20,11 +20,11 @@ impl Shortlist {
         shape.entries().min(per_point * (shape.n + shape.m) + shape.n)
     }
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, slots: usize) -> Result<()> {
-        room.fit(&mut self.starts, shape.n + 1)?;
-        room.fit(&mut self.lens, shape.n)?;
-        room.fit(&mut self.columns, slots)?;
-        room.fit(&mut self.values, slots)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape, slots: usize) -> Result<()> {
+        allocator.reserve(&mut self.starts, shape.n + 1)?;
+        allocator.reserve(&mut self.lens, shape.n)?;
+        allocator.reserve(&mut self.columns, slots)?;
+        allocator.reserve(&mut self.values, slots)
     }
 
     /// Empties the list and deals out the slots: a heavy row serves more columns and gets more.

@@ -2,7 +2,7 @@
 
 use super::matrix::read_dense;
 use super::{Clouds, Ground, Kind, Matrix, Measure, Shape, SparseRows, heaviest};
-use crate::runtime::{Buffer, Error, Result, Room, Team, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
 use crate::simd;
 use std::fmt::Display;
 
@@ -98,17 +98,25 @@ pub struct Structure {
 }
 
 impl Structure {
-    pub fn fit(&mut self, room: &mut Room, len: usize, form: Form, ground: Ground) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        len: usize,
+        form: Form,
+        ground: Ground,
+    ) -> Result<()> {
         (self.len, self.form) = (len, form);
         match form {
             Form::Sparse { nonzeros } => {
-                self.sparse.iter_mut().try_for_each(|rows| rows.fit(room, len, nonzeros))
+                self.sparse.iter_mut().try_for_each(|rows| rows.reserve(allocator, len, nonzeros))
             }
-            Form::Factored { rank } => room.fit(&mut self.values, (2 * len).saturating_mul(rank)),
-            Form::Dense => room.fit(&mut self.values, len.saturating_mul(len)),
+            Form::Factored { rank } => {
+                allocator.reserve(&mut self.values, (2 * len).saturating_mul(rank))
+            }
+            Form::Dense => allocator.reserve(&mut self.values, len.saturating_mul(len)),
             Form::Points { d } => {
-                room.fit(&mut self.values, len.saturating_mul(len))?;
-                self.clouds.fit(room, Shape::of_points(len, len, d), ground)
+                allocator.reserve(&mut self.values, len.saturating_mul(len))?;
+                self.clouds.reserve(allocator, Shape::of_points(len, len, d), ground)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Checked, balanced copies of the two measures' weights.
 
 use super::{Inputs, Matrix, Measure, Shape};
-use crate::runtime::{Buffer, Error, Limits, Ranks, Result, Room, Sum, sum};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Ranks, Result, Sum, sum};
 
 /// Weights that were normalised in f32 miss their total by about 1e-5.
 const BALANCE: f64 = 1e-4;
@@ -69,9 +69,9 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        room.fit(&mut self.a, shape.n)?;
-        room.fit(&mut self.b, shape.m)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        allocator.reserve(&mut self.a, shape.n)?;
+        allocator.reserve(&mut self.b, shape.m)
     }
 
     pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool, wanted: Totals) -> Result<()> {
@@ -116,7 +116,7 @@ pub fn read_weights(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Resul
         out.fill(1.0 / out.len() as f64);
         return Ok(1.0);
     };
-    read_spread_masses(weights, format_args!("{side}.weights"), out, measure.part.ranks)
+    read_distributed_masses(weights, format_args!("{side}.weights"), out, measure.part.ranks)
 }
 
 /// `read_weights`, of any vector.
@@ -125,10 +125,10 @@ pub fn read_masses(
     name: std::fmt::Arguments<'_>,
     out: &mut [f64],
 ) -> Result<f64> {
-    read_spread_masses(weights, name, out, Ranks::default())
+    read_distributed_masses(weights, name, out, Ranks::default())
 }
 
-fn read_spread_masses(
+fn read_distributed_masses(
     weights: Matrix<'_>,
     name: std::fmt::Arguments<'_>,
     out: &mut [f64],

@@ -2,7 +2,7 @@
 
 use super::{EdgeWeight, GraphBuilder};
 use crate::geometry::{Clouds, Form, Ground, Kind, Matrix, Measure, Shape, SparseRows};
-use crate::runtime::{Buffer, Error, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 
 /// Reading more pairs would take hours.
@@ -24,8 +24,8 @@ impl GraphBuilder {
             let points =
                 measure.points.filter(|points| points.size().0 == len && points.size().1 > 0);
             let points = points.ok_or_else(|| Error::Shape(text!("edge_weight is distance, so {name}.points must have a row for each of the {len} nodes")))?;
-            clouds.fit(
-                &mut Room::allocating(),
+            clouds.reserve(
+                &mut Allocator::allocating(),
                 Shape::of_points(len, len, points.size().1),
                 Ground { metric: self.metric, power: 1.0 },
             )?;
@@ -102,7 +102,7 @@ fn given(structure: Matrix<'_>, name: &str, team: Team<'_>) -> Result<(Buffer<Ed
     let (len, name, mut rows) =
         (structure.size().0, format_args!("{name}.structure"), SparseRows::default());
     if let Kind::Sparse(input) = structure.0 {
-        rows.fit(&mut Room::allocating(), len, input.indices.len())?;
+        rows.reserve(&mut Allocator::allocating(), len, input.indices.len())?;
         rows.load(&input, &name)?;
     } else if len > MAX_DENSE_NODES {
         return Err(Error::Range(text!(
@@ -149,8 +149,8 @@ fn neighbours(
             if team.poll().is_some() {
                 return Ok(());
             }
-            Room::allocating().fit(distances, len)?;
-            Room::allocating().fit(others, len - 1)?;
+            Allocator::allocating().reserve(distances, len)?;
+            Allocator::allocating().reserve(others, len - 1)?;
             clouds.fill(i..i + 1, 0..len, distances);
             if simd::active().largest(distances).is_infinite() {
                 return Err(Error::Range(text!(

@@ -1,7 +1,9 @@
 //! The heat kernel exp(-t L): by a Chebyshev series where that is short, and else by eigenvectors.
 
 use crate::geometry::SparseRows;
-use crate::runtime::{Buffer, Decomposer, Error, Result, Room, Team, multiply, view, view_mut};
+use crate::runtime::{
+    Allocator, Buffer, Decomposer, Error, Result, Team, multiply, view, view_mut,
+};
 use crate::simd;
 
 /// The eigendecomposition takes n^3 steps, and cannot be interrupted.
@@ -55,7 +57,7 @@ fn by_series(
     let scratch = std::iter::repeat_with(<[Buffer<[f64; WIDTH]>; 2]>::default);
     let blocks = (0..len).step_by(WIDTH).zip(kernel.chunks_mut(WIDTH * len));
     team.try_share(scratch, blocks, |team, [newer, older], (first, out)| {
-        Room::allocating().fit_each([&mut *newer, &mut *older], len)?;
+        Allocator::allocating().reserve_each([&mut *newer, &mut *older], len)?;
         [&mut *newer, &mut *older].into_iter().for_each(|sums| sums.fill([0.0; WIDTH]));
         let terms = coefficients.iter().enumerate().rev();
         for (k, coefficient) in terms.take_while(|_| team.poll().is_none()) {
@@ -90,7 +92,7 @@ fn by_eigenvectors(laplacian: &SparseRows, time: f64) -> Result<Buffer<f64>> {
     let unit = laplacian.values.iter().fold(f64::MIN_POSITIVE, |largest, x| x.max(largest));
     (0..len).for_each(|i| laplacian.row(i).for_each(|(k, x)| dense[i * len + k] = x / unit));
     let mut decomposer = Decomposer::default();
-    decomposer.fit_eigen(&mut Room::allocating(), len)?;
+    decomposer.reserve_eigen(&mut Allocator::allocating(), len)?;
     decomposer.eigen(&dense, &mut values, &mut vectors)?;
     for (vector, &value) in vectors.chunks_mut(len).zip(&*values) {
         // A zero eigenvalue must stay one, or a long time would magnify its rounding.

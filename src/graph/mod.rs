@@ -10,7 +10,7 @@ pub use edges::undirected;
 
 use crate::geometry::{Kind, Matrix, Measure, Metric, SparseRows};
 use crate::plan::{Plan, Stored};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Stream, Team, ThreadPool, view};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Stream, Team, ThreadPool, view};
 use crate::simd;
 use faer::MatMut;
 use std::fmt;
@@ -171,7 +171,7 @@ impl GraphBuilder {
             nodes => sample::draw(measure, name, nodes, &mut Stream::new(self.seed, number), team)?,
         };
         let (len, mut degree_weights) = (edges.len(), Buffer::default());
-        Room::allocating().fit(&mut degree_weights, len)?;
+        Allocator::allocating().reserve(&mut degree_weights, len)?;
         for (i, (k, weight)) in (0..len).flat_map(|i| edges.row(i).map(move |edge| (i, edge))) {
             [i, k].into_iter().for_each(|end| degree_weights[end] += weight);
         }

@@ -2,7 +2,7 @@
 
 use super::edges::{Edge, merge};
 use crate::geometry::{Form, Ground, Measure, SparseRows, Structure, read_weights};
-use crate::runtime::{Buffer, Error, Result, Room, Stream, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team};
 
 const MAX_ENTRIES: f64 = 1e9;
 
@@ -88,7 +88,7 @@ fn read(measure: &Measure<'_>, name: &str, team: Team<'_>) -> Result<(Structure,
         return Err(given.wrong_kind(format_args!("{name}.structure"), "dense or sparse"));
     }
     let (mut graphon, mut weights) = (Structure::default(), Buffer::zeroed(size)?);
-    graphon.fit(&mut Room::allocating(), size, form, Ground::default())?;
+    graphon.reserve(&mut Allocator::allocating(), size, form, Ground::default())?;
     graphon.load(measure, name, team)?;
     read_weights(measure, name, &mut weights)?;
     match graphon.find(|x| !(0.0..=1.0).contains(&x)) {

@@ -5,10 +5,10 @@
 
 use super::descent::{Descent, Task};
 use super::placing::BLUR;
-use super::problem::{Quadratic, SMALL};
+use super::problem::{QuadraticProblem, SMALL};
 use super::{Gromov, GromovAlgorithm, Loss};
 use crate::geometry::{Form, Shape, Structure};
-use crate::runtime::{Buffer, Result, Room, Stream};
+use crate::runtime::{Allocator, Buffer, Result, Stream};
 use crate::simd;
 use crate::solver::Options;
 
@@ -20,7 +20,7 @@ const USEFUL: f64 = 0.2;
 
 #[derive(Default)]
 pub struct Coarse {
-    problem: Quadratic,
+    problem: QuadraticProblem,
     descent: Descent,
     best: Buffer<f64>,
     /// The cluster of each row, and of each column.
@@ -37,16 +37,21 @@ impl Coarse {
             && shape.n.min(shape.m) >= SMALL
     }
 
-    pub fn fit(&mut self, room: &mut Room, method: &Gromov, shape: Shape) -> Result<()> {
-        let ([n, m], method) = (Quadratic::size(method, shape), &exact(method));
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        method: &Gromov,
+        shape: Shape,
+    ) -> Result<()> {
+        let ([n, m], method) = (QuadraticProblem::size(method, shape), &exact(method));
         let count = (n / 4).min(MAX_CLUSTERS);
         let small = Shape { forms: [Form::Dense; 2], ..Shape::of_points(count, count, 1) };
-        self.problem.fit(room, method, small, &Options::new())?;
-        self.descent.fit(room, method, small, 1)?;
-        room.fit(&mut self.best, count * count)?;
-        room.fit(&mut self.clusters[0], n)?;
-        room.fit(&mut self.clusters[1], m)?;
-        room.fit(&mut self.nearest, m)
+        self.problem.reserve(allocator, method, small, &Options::new())?;
+        self.descent.reserve(allocator, method, small, 1)?;
+        allocator.reserve(&mut self.best, count * count)?;
+        allocator.reserve(&mut self.clusters[0], n)?;
+        allocator.reserve(&mut self.clusters[1], m)?;
+        allocator.reserve(&mut self.nearest, m)
     }
 
     /// Solves the restricted problem, and tells whether its plan says anything about the whole.
@@ -95,7 +100,7 @@ impl Coarse {
                 .zip(weights)
                 .for_each(|(&cluster, weight)| small.weights[axis][cluster as usize] += weight);
         }
-        let Quadratic { structures, cost, weights: totals, .. } = small;
+        let QuadraticProblem { structures, cost, weights: totals, .. } = small;
         let spare = &mut *self.nearest;
         let mut average = |values: &[f64], [rows, columns]: [usize; 2], out: &mut [f64]| {
             let side = |axis: usize| {
@@ -131,7 +136,7 @@ impl Coarse {
         average(&whole.cost, [0, 1], cost);
         small.prepare(&mut self.descent.scratch);
         let (simd, unit) = (simd::active(), whole.balance.mass.recip());
-        let square = |problem: &Quadratic, axis: usize| {
+        let square = |problem: &QuadraticProblem, axis: usize| {
             0.5 * unit * simd.dot(&problem.own_sums[axis], problem.marginals()[axis]) * unit
         };
         let shares = [0, 1].map(|axis| {
@@ -144,7 +149,7 @@ impl Coarse {
     }
 
     /// Writes the best plan of the small problem as one of the whole.
-    pub fn lift(&self, whole: &Quadratic, plan: &mut [f64]) {
+    pub fn lift(&self, whole: &QuadraticProblem, plan: &mut [f64]) {
         let (count, [a, b]) = (self.problem.n, whole.marginals());
         let share = |axis: usize, k: u32, weight: f64| {
             weight / self.problem.weights[axis][k as usize].max(f64::MIN_POSITIVE)

@@ -18,9 +18,9 @@ impl Descent {
     /// Returns why it stopped, unless no step is left that gains more than the tolerance.
     pub fn conditional_gradient(&mut self, task: Task<'_>) -> Result<Option<Status>> {
         let (problem, m, first) = (task.problem, task.problem.m, self.steps);
-        let (mut short_steps, mut error, mut has_hull) = (0, f64::NAN, false);
+        let (mut short_steps, mut error, mut has_active_set) = (0, f64::NAN, false);
         loop {
-            if short_steps >= ZIGZAG && problem.method.is_relaxed {
+            if short_steps >= ZIGZAG && problem.method.is_semi_relaxed {
                 self.follow_face(task)?;
             }
             let noise = self.noise(problem);
@@ -60,28 +60,28 @@ impl Descent {
             } else if self.steps - first >= task.steps {
                 return Ok(Some(Status::IterationLimit));
             }
-            has_hull &= share < 1.0;
-            if has_hull {
+            has_active_set &= share < 1.0;
+            if has_active_set {
                 let slot = self
-                    .hull
+                    .active_set
                     .vacate(|merged, share| blend_sparse(&mut self.next, m, merged, share));
                 let with_dense =
                     0.5 * (simd::active().dot(&self.next, &self.next_gradient) + linear);
                 let with_vertex =
                     |other: &[Entry]| 0.5 * (price(other, &self.next_gradient, m) + linear);
-                self.hull.add((slot, vertex, share), with_dense, with_vertex);
-                self.hull.reweigh(SETTLED * gain);
-                self.hull.write_mixture(&self.next, m, &mut self.plan);
+                self.active_set.add((slot, vertex, share), with_dense, with_vertex);
+                self.active_set.reweigh(SETTLED * gain);
+                self.active_set.write_mixture(&self.next, m, &mut self.plan);
                 self.refresh(task)?;
             } else {
                 blend_sparse(&mut self.plan, m, vertex, share);
                 blend(&mut self.gradient, &mut self.next_gradient, share);
                 self.objective += share * (slope + share * curvature);
                 self.linear += share * (linear - self.linear);
-                if share < 1.0 && !problem.method.is_relaxed {
+                if share < 1.0 && !problem.method.is_semi_relaxed {
                     self.next.copy_from_slice(&self.plan);
-                    self.hull.begin(self.objective);
-                    has_hull = true;
+                    self.active_set.begin(self.objective);
+                    has_active_set = true;
                 }
             }
             (self.steps, self.is_priced, error) = (self.steps + 1, false, error.min(gain / size));
@@ -115,10 +115,11 @@ impl Descent {
             self.update_penalties();
             let rows = self.plan.chunks(problem.m).zip(self.gradient.chunks(problem.m));
             let (mut moved, mut charged) = (0.0, 0.0);
-            for ((out, (row, slopes)), &weight) in self.next.chunks_mut(problem.m).zip(rows).zip(a)
+            for ((out, (row, derivatives)), &weight) in
+                self.next.chunks_mut(problem.m).zip(rows).zip(a)
             {
                 out.iter_mut()
-                    .zip(slopes)
+                    .zip(derivatives)
                     .zip(&*self.penalties)
                     .for_each(|((out, slope), penalty)| *out = slope + penalty);
                 let least = simd.span(out).0;

@@ -5,7 +5,7 @@ use super::descent::Task;
 use super::method::Workspace;
 use super::options::Role;
 use crate::geometry::{Inputs, Measure, Shape, Start};
-use crate::runtime::{Result, Room, Team, view, view_mut};
+use crate::runtime::{Allocator, Result, Team, view, view_mut};
 use crate::solver::{Algorithm, Call, Options};
 
 /// The model's own rounds go on from where a descent ends.
@@ -26,10 +26,15 @@ pub enum Begin {
 pub struct Coupler(Workspace);
 
 impl Coupler {
-    pub fn fit(&mut self, room: &mut Room, method: &Gromov, shape: Shape) -> Result<()> {
-        Gromov { role: Role::Model, ..method.clone() }.fit(
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        method: &Gromov,
+        shape: Shape,
+    ) -> Result<()> {
+        Gromov { role: Role::Model, ..method.clone() }.reserve(
             &mut self.0,
-            room,
+            allocator,
             shape,
             &Options::new(),
             1,
@@ -47,7 +52,7 @@ impl Coupler {
         let (inputs, options) = (Inputs { source, target, cost: None }, &Options::new());
         let role = if begin == Begin::Guessed { Role::Completion } else { Role::Model };
         let (shape, method) = (method.shape(&inputs)?, &Gromov { role, ..method.clone() });
-        self.fit(&mut Room::allocating(), method, shape)?;
+        self.reserve(&mut Allocator::allocating(), method, shape)?;
         let call = Call { inputs, shape, options, team: team.nested(), start: Start::Cold };
         let scale = self.0.load(method, &call)?;
         let Workspace { problem, search, outcome, .. } = &mut self.0;
@@ -83,7 +88,7 @@ impl Coupler {
     }
 
     /// The slopes of the last objective by the target's weights.
-    pub fn target_slopes(&self) -> &[f64] {
-        &self.0.outcome.weight_slopes[1]
+    pub fn target_derivatives(&self) -> &[f64] {
+        &self.0.outcome.weight_derivatives[1]
     }
 }

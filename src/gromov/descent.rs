@@ -1,14 +1,14 @@
 //! A plan on its way down, with its gradient and objective: what every algorithm shares.
 
+use super::active_set::ActiveSet;
 use super::gradient::{Iterate, Scratch};
-use super::hull::Hull;
 use super::oracle::Oracle;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use super::{Gromov, GromovAlgorithm};
 use crate::entropic::{Admm, Sinkhorn, SinkhornSpace};
 use crate::geometry::{ProblemSpace, Shape};
 use crate::plan::{Entry, dense_sums, round_to};
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
 use crate::solver::{Algorithm, Options};
 
@@ -40,7 +40,7 @@ pub struct Descent {
     pub steps: u64,
     pub oracle: Oracle,
     /// Its dense corner is in `next`.
-    pub hull: Hull,
+    pub active_set: ActiveSet,
     /// Whether the oracle's last problem was on `gradient`.
     pub is_priced: bool,
     pub sinkhorn: SinkhornSpace,
@@ -50,7 +50,7 @@ pub struct Descent {
 /// One descent's problem and limits.
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
-    pub problem: &'a Quadratic,
+    pub problem: &'a QuadraticProblem,
     pub team: Team<'a>,
     pub tolerance: f64,
     pub steps: u64,
@@ -62,36 +62,41 @@ pub struct Task<'a> {
 }
 
 impl Descent {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
         threads: usize,
     ) -> Result<()> {
         use GromovAlgorithm::{Badmm, Entropic, Proximal};
-        let ([n, m], entries) = (Quadratic::size(method, shape), shape.entries());
-        room.fit_each([&mut self.plan, &mut self.next], entries)?;
-        room.fit_each([&mut self.gradient, &mut self.next_gradient], entries)?;
-        self.hull.fit(room, if method.is_relaxed { 0 } else { n + m })?;
+        let ([n, m], entries) = (QuadraticProblem::size(method, shape), shape.entries());
+        allocator.reserve_each([&mut self.plan, &mut self.next], entries)?;
+        allocator.reserve_each([&mut self.gradient, &mut self.next_gradient], entries)?;
+        self.active_set.reserve(allocator, if method.is_semi_relaxed { 0 } else { n + m })?;
         if method.algorithm == Badmm {
-            room.fit(&mut self.duals, entries)?;
-            self.admm.fit(room, Shape::of_points(n, m, 0))?;
-            self.admm_problem.fit(room, Shape::of_points(n, m, 0), Default::default(), threads)?;
+            allocator.reserve(&mut self.duals, entries)?;
+            self.admm.reserve(allocator, Shape::of_points(n, m, 0))?;
+            self.admm_problem.reserve(
+                allocator,
+                Shape::of_points(n, m, 0),
+                Default::default(),
+                threads,
+            )?;
         }
         if matches!(method.algorithm, Entropic | Proximal) {
-            Sinkhorn::new().fit(
+            Sinkhorn::new().reserve(
                 &mut self.sinkhorn,
-                room,
+                allocator,
                 Shape::of_points(n, m, 0),
                 &Options::new().memory_limit(f64::INFINITY),
                 threads,
             )?;
         }
-        room.fit(&mut self.sums[0], n)?;
-        room.fit_each([&mut self.sums[1], &mut self.penalties], m)?;
-        self.scratch.fit(room, shape)?;
-        self.oracle.fit(room, [n, m], threads)
+        allocator.reserve(&mut self.sums[0], n)?;
+        allocator.reserve_each([&mut self.sums[1], &mut self.penalties], m)?;
+        self.scratch.reserve(allocator, shape)?;
+        self.oracle.reserve(allocator, [n, m], threads)
     }
 
     /// Begins from `plan`, once it is rounded to the weights.
@@ -100,9 +105,9 @@ impl Descent {
         self.refresh(task)
     }
 
-    pub fn round(&mut self, problem: &Quadratic) {
+    pub fn round(&mut self, problem: &QuadraticProblem) {
         let sums = self.sums.each_mut().map(|sums| &mut **sums);
-        round_to(&mut self.plan, problem.marginals(), problem.method.is_relaxed, sums);
+        round_to(&mut self.plan, problem.marginals(), problem.method.is_semi_relaxed, sums);
     }
 
     /// Finds the gradient and the objective of `plan` anew.
@@ -118,7 +123,7 @@ impl Descent {
         Ok(())
     }
 
-    pub fn measure(&mut self, problem: &Quadratic) {
+    pub fn measure(&mut self, problem: &QuadraticProblem) {
         let (simd, share) = (simd::active(), 1.0 - problem.method.alpha);
         self.linear = if share > 0.0 { share * simd.dot(&problem.cost, &self.plan) } else { 0.0 };
         self.objective = 0.5 * (simd.dot(&self.gradient, &self.plan) + self.linear);
@@ -141,7 +146,7 @@ impl Descent {
     }
 
     /// A change of the objective that may be rounding alone.
-    pub fn noise(&self, problem: &Quadratic) -> f64 {
+    pub fn noise(&self, problem: &QuadraticProblem) -> f64 {
         1e-15 * (problem.magnitude + self.objective.abs() + self.linear.abs())
     }
 
@@ -165,7 +170,7 @@ impl Descent {
     }
 
     /// Goes `share` of the way to `next`.
-    pub fn move_ahead(&mut self, problem: &Quadratic, share: f64) {
+    pub fn move_ahead(&mut self, problem: &QuadraticProblem, share: f64) {
         blend(&mut self.plan, &mut self.next, share);
         blend(&mut self.gradient, &mut self.next_gradient, share);
         self.measure(problem);

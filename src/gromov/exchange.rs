@@ -6,7 +6,7 @@
 use super::Loss;
 use super::descent::{Descent, Task};
 use crate::plan::Entry;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 /// A descent makes this over its entries in exchanges, since each rewrites the gradient.
@@ -21,11 +21,11 @@ pub struct Exchanges {
 }
 
 impl Exchanges {
-    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2]) -> Result<()> {
-        room.fit(&mut self.entries, n + m)?;
+    pub fn reserve(&mut self, allocator: &mut Allocator, [n, m]: [usize; 2]) -> Result<()> {
+        allocator.reserve(&mut self.entries, n + m)?;
         for (axis, len) in [n, m].into_iter().enumerate() {
             let [rows, columns] = &mut self.differences[axis];
-            room.fit_each([&mut self.diagonals[axis], rows, columns], len)?;
+            allocator.reserve_each([&mut self.diagonals[axis], rows, columns], len)?;
         }
         Ok(())
     }
@@ -115,8 +115,8 @@ impl Exchanges {
         }
         let factor = -problem.method.alpha * problem.method.loss.cross() * first.mass;
         for (left, right) in self.differences[0].iter().zip(&self.differences[1]) {
-            for (slopes, x) in descent.gradient.chunks_mut(m).zip(&**left) {
-                simd::active().add_scaled(factor * x, right, slopes);
+            for (derivatives, x) in descent.gradient.chunks_mut(m).zip(&**left) {
+                simd::active().add_scaled(factor * x, right, derivatives);
             }
         }
     }

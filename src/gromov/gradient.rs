@@ -3,10 +3,10 @@
 //! The sum E is quadratic, so its gradient Q(T) is linear, and E(T) = <Q(T), T> / 2.
 
 use super::Loss;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::geometry::Shape;
 use crate::plan::{Entry, dense_sums};
-use crate::runtime::{Buffer, Result, Room, Team, fit_products};
+use crate::runtime::{Allocator, Buffer, Result, Team, reserve_products};
 use crate::simd;
 
 /// A plan with the problem's marginals.
@@ -31,17 +31,18 @@ impl Scratch {
     /// Products take up to this many vectors at once, however short the other side is.
     pub const VECTORS: usize = 8;
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let (longer, rank) =
             (shape.n.max(shape.m), shape.forms[0].rank().max(shape.forms[1].rank()));
-        fit_products(room)?;
-        room.fit(&mut self.work, shape.entries())?;
-        room.fit(&mut self.thin, rank.saturating_mul(longer.max(rank).max(Self::VECTORS)))?;
-        room.fit_each(self.lines.each_mut(), longer)
+        reserve_products(allocator)?;
+        allocator.reserve(&mut self.work, shape.entries())?;
+        allocator
+            .reserve(&mut self.thin, rank.saturating_mul(longer.max(rank).max(Self::VECTORS)))?;
+        allocator.reserve_each(self.lines.each_mut(), longer)
     }
 }
 
-impl Quadratic {
+impl QuadraticProblem {
     /// Completes a problem whose inputs are loaded.
     pub fn prepare(&mut self, scratch: &mut Scratch) {
         let mut sums = std::mem::take(&mut self.own_sums);
@@ -89,7 +90,7 @@ impl Quadratic {
         let (n, m, is_split) = (self.n, self.m, self.method.loss != Loss::Absolute);
         let Scratch { work, thin, lines: [first, second, third, _] } = scratch;
         let mut column_terms = &*self.own_sums[1];
-        if self.method.is_relaxed && !matches!(plan, Iterate::Product) {
+        if self.method.is_semi_relaxed && !matches!(plan, Iterate::Product) {
             self.column_sums(plan, &mut first[..n], &mut second[..m]);
             self.own_sum(1, &second[..m], thin, &mut third[..m]);
             column_terms = &third[..m];

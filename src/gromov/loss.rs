@@ -3,7 +3,7 @@
 //! The square and KL losses split as f(a) + g(b) - c a h(b), so that their sums are matrix products
 //! (Peyré, Cuturi and Solomon). The target's structure is stored as h(b), which for KL is ln b.
 
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 
 /// Under the logarithm of the KL loss, a zero counts as this share of the largest entry.
 pub const KL_ZERO: f64 = 1e-18;
@@ -29,7 +29,7 @@ impl Loss {
     }
 }
 
-impl Quadratic {
+impl QuadraticProblem {
     /// The h of the KL loss.
     #[inline]
     pub fn log_of(&self, b: f64) -> f64 {

@@ -7,7 +7,9 @@ use crate::geometry::{
 };
 use crate::lowrank::{Descent, LinearCost, Objective, Terms, product};
 use crate::plan::Factors;
-use crate::runtime::{Buffer, Error, Result, Room, Team, fit_products, multiply, view, view_mut};
+use crate::runtime::{
+    Allocator, Buffer, Error, Result, Team, multiply, reserve_products, view, view_mut,
+};
 use crate::simd;
 use crate::solver::{Call, Finished, Options, Summary};
 
@@ -51,9 +53,9 @@ fn form(method: &Gromov, options: &Options, given: Form) -> Form {
 }
 
 impl LowRankSpace {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
         options: &Options,
@@ -65,18 +67,25 @@ impl LowRankSpace {
             shape.forms.map(|given| form(method, options, given)),
         );
         for (side, len) in shape.counts().into_iter().enumerate() {
-            structures.sides[side].fit(room, len, forms[side], ground)?;
-            room.fit_each(structures.products[side].each_mut(), rank.saturating_mul(len))?;
-            room.fit(&mut structures.coarse[side], rank * rank)?;
-            room.fit(&mut self.weights[side], len)?;
+            structures.sides[side].reserve(allocator, len, forms[side], ground)?;
+            allocator
+                .reserve_each(structures.products[side].each_mut(), rank.saturating_mul(len))?;
+            allocator.reserve(&mut structures.coarse[side], rank * rank)?;
+            allocator.reserve(&mut self.weights[side], len)?;
         }
         let width = forms[0].rank().max(forms[1].rank());
-        room.fit(&mut structures.thin, width.saturating_mul(width.max(rank)))?;
-        fit_products(room)?;
+        allocator.reserve(&mut structures.thin, width.saturating_mul(width.max(rank)))?;
+        reserve_products(allocator)?;
         if method.is_fused {
-            self.cost.fit(room, shape, [rank, LinearCost::USUAL_COST_RANK], options, threads)?;
+            self.cost.reserve(
+                allocator,
+                shape,
+                [rank, LinearCost::USUAL_COST_RANK],
+                options,
+                threads,
+            )?;
         }
-        self.descent.fit(room, shape, rank, 0)
+        self.descent.reserve(allocator, shape, rank, 0)
     }
 
     fn load(&mut self, call: &Call<'_>) -> Result<f64> {

@@ -1,16 +1,16 @@
 //! The methods `gw`, `fgw`, `srgw` and `srfgw`.
 
+use super::derivatives::GradientScratch;
 use super::descent::Task;
 use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use super::search::Search;
-use super::slopes::Bench;
 use super::{Gromov, Loss};
 use crate::geometry::{Balance, CostScale, Form, Inputs, SIDES, Shape, Start};
 use crate::lowrank::Settings;
 use crate::plan::Stored;
-use crate::runtime::{Error, Result, Room, Team, lock, view_mut};
+use crate::runtime::{Allocator, Error, Result, Team, lock, view_mut};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Summary,
@@ -23,12 +23,12 @@ const MAX_UNSPLIT_ENTRIES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Workspace {
-    pub(super) problem: Quadratic,
+    pub(super) problem: QuadraticProblem,
     pub(super) search: Search,
     pub(super) outcome: Outcome,
     /// Locked, because gradients are computed when they are read.
-    bench: Mutex<Bench>,
-    is_bench_lent: bool,
+    gradient_scratch: Mutex<GradientScratch>,
+    is_scratch_lent: bool,
     costs: CostScale,
     threads: usize,
     low_rank: LowRankSpace,
@@ -37,15 +37,15 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    fn lend_bench(&mut self, is_lent: bool) {
-        if std::mem::replace(&mut self.is_bench_lent, is_lent) != is_lent {
-            lock(&self.bench).exchange(&mut self.search.descent.scratch);
+    fn lend_scratch(&mut self, is_lent: bool) {
+        if std::mem::replace(&mut self.is_scratch_lent, is_lent) != is_lent {
+            lock(&self.gradient_scratch).exchange(&mut self.search.descent.scratch);
         }
     }
 
     /// Loads the problem, and returns its scale if the algorithm takes an epsilon.
     pub(super) fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<f64> {
-        self.lend_bench(false);
+        self.lend_scratch(false);
         let (problem, descent) = (&mut self.problem, &mut self.search.descent);
         problem.load(method, call, matches!(call.start, Start::Warm))?;
         call.team.proceed()?;
@@ -62,18 +62,18 @@ impl Workspace {
         }
     }
 
-    fn fit(
+    fn reserve(
         &mut self,
         method: &Gromov,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
     ) -> Result<()> {
-        self.lend_bench(false);
-        self.search.fit(room, method, shape, self.threads)?;
-        self.problem.fit(room, method, shape, options)?;
-        self.outcome.fit(room, shape.counts())?;
-        lock(&self.bench).fit(room, shape)
+        self.lend_scratch(false);
+        self.search.reserve(allocator, method, shape, self.threads)?;
+        self.problem.reserve(allocator, method, shape, options)?;
+        self.outcome.reserve(allocator, shape.counts())?;
+        lock(&self.gradient_scratch).reserve(allocator, shape)
     }
 
     fn solve(&mut self, method: &Gromov, call: &Call<'_>) -> Result<Summary> {
@@ -100,14 +100,14 @@ impl Workspace {
 
     /// Solves the balanced problem in the same arrays, and keeps its plan. If that is stopped, it is the result.
     fn find_hint(&mut self, [balanced, relaxed]: [&Gromov; 2], call: &Call<'_>) -> Result<Summary> {
-        self.fit(balanced, &mut Room::allocating(), call.shape, call.options)?;
+        self.reserve(balanced, &mut Allocator::allocating(), call.shape, call.options)?;
         let summary = self.solve(balanced, call)?;
         if summary.finished == Finished::All {
             let Search { hint, has_hint, descent, .. } = &mut self.search;
             view_mut(hint, call.shape.n, call.shape.m)
                 .copy_from(self.problem.as_given(&descent.plan));
             *has_hint = true;
-            self.fit(relaxed, &mut Room::allocating(), call.shape, call.options)?;
+            self.reserve(relaxed, &mut Allocator::allocating(), call.shape, call.options)?;
         }
         Ok(summary)
     }
@@ -185,29 +185,29 @@ impl Algorithm for Gromov {
         Ok(inputs.cost.map_or(shape, |cost| shape.with_cost(cost)))
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         if self.is_low_rank() {
-            return space.low_rank.fit(room, self, shape, options, threads);
+            return space.low_rank.reserve(allocator, self, shape, options, threads);
         }
         space.threads = threads;
         if self.takes_epsilon() && self.is_fused {
-            space.costs.fit(room, shape)?;
+            space.costs.reserve(allocator, shape)?;
         }
         if let Some(balanced) = self.hint() {
-            room.fit(&mut space.search.hint, shape.entries())?;
+            allocator.reserve(&mut space.search.hint, shape.entries())?;
             // The two problems share nearly all of their arrays, which are counted once.
-            let mut uncounted = room.clone();
-            space.fit(&balanced, room, shape, options)?;
-            return space.fit(self, &mut uncounted, shape, options);
+            let mut uncounted = allocator.clone();
+            space.reserve(&balanced, allocator, shape, options)?;
+            return space.reserve(self, &mut uncounted, shape, options);
         }
-        space.fit(self, room, shape, options)
+        space.reserve(self, allocator, shape, options)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -228,7 +228,7 @@ impl Algorithm for Gromov {
             }
         }
         let summary = space.solve(self, call)?;
-        space.lend_bench(true);
+        space.lend_scratch(true);
         Ok(Summary {
             warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
             ..summary
@@ -253,7 +253,7 @@ impl Algorithm for Gromov {
     }
 
     fn is_symmetric(&self) -> bool {
-        self.may_turn() && self.initial_plan.is_none() && !self.is_low_rank()
+        self.may_transpose() && self.initial_plan.is_none() && !self.is_low_rank()
     }
 
     fn needs_scale(&self) -> bool {
@@ -278,7 +278,7 @@ impl Derivatives for Workspace {
             (Input::Points, _) | (Input::Structure, Form::Points { .. }) => 0,
             (Input::Structure, _) => structure.len,
             (Input::Features, _) => problem.features.given_dimension(),
-            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_relaxed),
+            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_semi_relaxed),
         };
         (columns > 0).then_some((structure.len, columns))
     }
@@ -287,8 +287,8 @@ impl Derivatives for Workspace {
         self.problem.balance
     }
 
-    fn mean_slope(&self, _: f64, side: usize) -> f64 {
-        simd::active().dot(&self.outcome.weight_slopes[side], &self.problem.weights[side])
+    fn mean_derivative(&self, _: f64, side: usize) -> f64 {
+        simd::active().dot(&self.outcome.weight_derivatives[side], &self.problem.weights[side])
     }
 
     fn add(
@@ -301,16 +301,16 @@ impl Derivatives for Workspace {
         let (problem, descent, axis) =
             (&self.problem, &self.search.descent, self.problem.side(side));
         let solved = (&*descent.plan, &*descent.sums[axis]);
-        let add_row = |out: faer::RowMut<'_, f64>, slopes: &[f64]| {
-            out.iter_mut().zip(slopes).for_each(|(out, slope)| *out += slope)
+        let add_row = |out: faer::RowMut<'_, f64>, derivatives: &[f64]| {
+            out.iter_mut().zip(derivatives).for_each(|(out, slope)| *out += slope)
         };
         match input {
             Input::Weights => {
-                add_row(out.col_mut(0).transpose_mut(), &self.outcome.weight_slopes[side])
+                add_row(out.col_mut(0).transpose_mut(), &self.outcome.weight_derivatives[side])
             }
             Input::Features => {
                 Stored::Dense(problem.as_given(&descent.plan)).for_each(|i, j, mass| {
-                    problem.features.add_slope(
+                    problem.features.add_derivative(
                         side,
                         (i, j),
                         (1.0 - problem.method.alpha) * mass,
@@ -318,29 +318,35 @@ impl Derivatives for Workspace {
                     );
                 })
             }
-            Input::Structure => {
-                lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
-                    add_row(out.as_mut().row_mut(i), slopes)
-                })?
-            }
-            Input::Points => {
-                lock(&self.bench).for_each_row(problem, solved, axis, team, |i, slopes| {
-                    for (k, &slope) in slopes.iter().enumerate() {
-                        problem.structures[side].clouds.add_slope(
+            Input::Structure => lock(&self.gradient_scratch).for_each_row(
+                problem,
+                solved,
+                axis,
+                team,
+                |i, derivatives| add_row(out.as_mut().row_mut(i), derivatives),
+            )?,
+            Input::Points => lock(&self.gradient_scratch).for_each_row(
+                problem,
+                solved,
+                axis,
+                team,
+                |i, derivatives| {
+                    for (k, &slope) in derivatives.iter().enumerate() {
+                        problem.structures[side].clouds.add_derivative(
                             0,
                             (i, k),
                             slope,
                             out.as_mut().row_mut(i),
                         );
-                        problem.structures[side].clouds.add_slope(
+                        problem.structures[side].clouds.add_derivative(
                             1,
                             (i, k),
                             slope,
                             out.as_mut().row_mut(k),
                         );
                     }
-                })?
-            }
+                },
+            )?,
         }
         Ok(())
     }

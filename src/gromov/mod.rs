@@ -1,13 +1,14 @@
 //! Gromov-Wasserstein: one quadratic problem, with a linear term and a choice of constraints.
 
+mod active_set;
 mod admm;
 mod coarse;
 mod conditional;
 mod coupler;
+mod derivatives;
 mod descent;
 mod exchange;
 mod gradient;
-mod hull;
 mod loss;
 mod lowrank;
 mod method;
@@ -22,11 +23,10 @@ mod relabelling;
 mod scale;
 mod scaled;
 mod search;
-mod slopes;
 mod soft;
 mod spectral;
 
+pub use active_set::exchange_weights;
 pub use coupler::{Begin, Coupler};
-pub use hull::exchange_weights;
 pub use loss::Loss;
 pub use options::{Gromov, GromovAlgorithm, GromovStart};

@@ -63,7 +63,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gromov {
     pub(crate) is_fused: bool,
-    pub(crate) is_relaxed: bool,
+    pub(crate) is_semi_relaxed: bool,
     pub(crate) role: Role,
     pub(crate) alpha: f64,
     pub(crate) algorithm: GromovAlgorithm,
@@ -82,7 +82,7 @@ impl Default for Gromov {
     fn default() -> Self {
         Self {
             is_fused: false,
-            is_relaxed: false,
+            is_semi_relaxed: false,
             role: Role::Caller,
             alpha: 1.0,
             algorithm: GromovAlgorithm::default(),
@@ -117,7 +117,7 @@ impl Gromov {
     /// Leaves the target's weights free. Those given serve only the start.
     #[must_use]
     pub fn semi_relaxed(self) -> Self {
-        Self { is_relaxed: true, ..self }
+        Self { is_semi_relaxed: true, ..self }
     }
 
     /// The default is conditional gradient.
@@ -204,15 +204,15 @@ impl Gromov {
         Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))?;
         Limits::POSITIVE.check("relative_epsilon", self.relative_epsilon)?;
         Settings::STEP.check("step", self.low_rank.step)?;
-        let problem = if self.is_relaxed { "semi-relaxed" } else { "balanced" };
+        let problem = if self.is_semi_relaxed { "semi-relaxed" } else { "balanced" };
         if self.algorithm != ConditionalGradient
-            && (self.algorithm == MirrorDescent) != self.is_relaxed
+            && (self.algorithm == MirrorDescent) != self.is_semi_relaxed
         {
             return Err(Error::Option(text!(
                 "option algorithm is {:?}, which does not solve the {problem} problem",
                 self.algorithm
             )));
-        } else if self.sparsity > 0.0 && !self.is_relaxed {
+        } else if self.sparsity > 0.0 && !self.is_semi_relaxed {
             return Err(Error::Option(text!(
                 "option sparsity is set, but the {problem} problem has fixed weights"
             )));
@@ -244,21 +244,21 @@ impl Gromov {
     }
 
     pub(super) fn has_rival_starts(&self) -> bool {
-        !self.is_relaxed && self.start == GromovStart::Auto && self.alpha > 0.0
+        !self.is_semi_relaxed && self.start == GromovStart::Auto && self.alpha > 0.0
     }
 
     /// The balanced problem, whose plan is one of the starts of a semi-relaxed one.
     pub(super) fn hint(&self) -> Option<Self> {
         let is_free = self.start == GromovStart::Auto && self.initial_plan.is_none();
-        (self.is_relaxed && self.role == Role::Caller && is_free && self.alpha > 0.0).then(|| {
-            Self {
-                is_relaxed: false,
+        (self.is_semi_relaxed && self.role == Role::Caller && is_free && self.alpha > 0.0).then(
+            || Self {
+                is_semi_relaxed: false,
                 role: Role::Hint,
                 algorithm: GromovAlgorithm::ConditionalGradient,
                 sparsity: 0.0,
                 ..self.clone()
-            }
-        })
+            },
+        )
     }
 
     pub(super) fn epsilon_at(&self, scale: f64) -> Result<f64> {

@@ -1,13 +1,13 @@
 //! The linear problem that each step of conditional gradient solves.
 
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Inputs, Measure, Shape, Start, least_at};
 use crate::plan::{Entry, SparsePlan};
-use crate::runtime::{Result, Room, Team, view};
+use crate::runtime::{Allocator, Result, Team, view};
 use crate::solver::{Algorithm, Call, Options};
 
-impl Quadratic {
+impl QuadraticProblem {
     pub fn linear_inputs<'a>(&'a self, cost: &'a [f64]) -> (Inputs<'a>, Shape) {
         let [source, target] = self.marginals().map(|weights| Measure::new().weights(weights));
         let cost = Some(view(cost, self.n, self.m).into());
@@ -39,25 +39,30 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2], threads: usize) -> Result<()> {
-        Emd::new().fit(
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        [n, m]: [usize; 2],
+        threads: usize,
+    ) -> Result<()> {
+        Emd::new().reserve(
             &mut self.exact,
-            room,
+            allocator,
             Shape::of_points(n, m, 0),
             &Options::new(),
             threads,
         )?;
-        self.least.fit(room, n + 1)
+        self.least.reserve(allocator, n + 1)
     }
 
     /// The plan of least cost among those that the problem allows.
     pub fn vertex(
         &mut self,
-        problem: &Quadratic,
+        problem: &QuadraticProblem,
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {
-        if !problem.method.is_relaxed {
+        if !problem.method.is_semi_relaxed {
             return self.balanced(problem, cost, team);
         }
         self.least.clear();
@@ -70,7 +75,7 @@ impl Oracle {
     /// The plan of least cost that has both marginals.
     pub fn balanced(
         &mut self,
-        problem: &Quadratic,
+        problem: &QuadraticProblem,
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {

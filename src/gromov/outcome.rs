@@ -4,11 +4,11 @@ use super::GromovAlgorithm::Entropic;
 use super::Loss;
 use super::descent::{Descent, Task, price};
 use super::gradient::Iterate;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::entropic::write_logs;
 use crate::geometry::least_at;
 use crate::plan::SparsePlan;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 use crate::solver::{Finished, Summary};
 
@@ -18,22 +18,22 @@ const SPARSE: usize = 3;
 #[derive(Default)]
 pub struct Outcome {
     /// By source and target.
-    pub weight_slopes: [Buffer<f64>; 2],
+    pub weight_derivatives: [Buffer<f64>; 2],
     pub matching: Buffer<usize>,
     entries: SparsePlan,
 }
 
 impl Outcome {
-    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2]) -> Result<()> {
-        room.fit(&mut self.weight_slopes[0], n)?;
-        room.fit(&mut self.weight_slopes[1], m)?;
-        room.fit(&mut self.matching, n)?;
-        self.entries.fit(room, SPARSE * (n + m) + 1)
+    pub fn reserve(&mut self, allocator: &mut Allocator, [n, m]: [usize; 2]) -> Result<()> {
+        allocator.reserve(&mut self.weight_derivatives[0], n)?;
+        allocator.reserve(&mut self.weight_derivatives[1], m)?;
+        allocator.reserve(&mut self.matching, n)?;
+        self.entries.reserve(allocator, SPARSE * (n + m) + 1)
     }
 
     pub fn conclude(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Summary> {
         let (problem, method, simd) = (task.problem, &task.problem.method, simd::active());
-        let duality_gap = self.find_weight_slopes(descent, task)?;
+        let duality_gap = self.find_weight_derivatives(descent, task)?;
         let structure_cost = self.structure_cost(descent, task)?;
         let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
         let value =
@@ -80,15 +80,21 @@ impl Outcome {
     }
 
     /// The multipliers of the linear problem on the gradient. Returns its gap, if it is exact.
-    fn find_weight_slopes(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Option<f64>> {
+    fn find_weight_derivatives(
+        &mut self,
+        descent: &mut Descent,
+        task: Task<'_>,
+    ) -> Result<Option<f64>> {
         let (problem, simd, m) = (task.problem, simd::active(), task.problem.m);
         let here = 2.0 * descent.objective - descent.linear;
-        if problem.method.is_relaxed {
+        if problem.method.is_semi_relaxed {
             descent.update_penalties();
             let line = &mut descent.scratch.lines[0][..m];
-            for (out, slopes) in self.weight_slopes[0].iter_mut().zip(descent.gradient.chunks(m)) {
+            for (out, derivatives) in
+                self.weight_derivatives[0].iter_mut().zip(descent.gradient.chunks(m))
+            {
                 line.iter_mut()
-                    .zip(slopes)
+                    .zip(derivatives)
                     .zip(&*descent.penalties)
                     .for_each(|((out, slope), penalty)| *out = slope + penalty);
                 *out = line[least_at(line)];
@@ -99,7 +105,7 @@ impl Outcome {
                 0.0
             };
             return Ok(Some(
-                here + paid - simd.dot(&self.weight_slopes[0], problem.marginals()[0]),
+                here + paid - simd.dot(&self.weight_derivatives[0], problem.marginals()[0]),
             ));
         }
         let (potentials, constant, gap) = if problem.method.algorithm == Entropic {
@@ -117,7 +123,7 @@ impl Outcome {
             let exact = &mut descent.oracle.exact;
             (exact.potentials(), 0.0, Some(here - price(exact.entries(), &descent.gradient, m)))
         };
-        for (side, out) in self.weight_slopes.iter_mut().enumerate() {
+        for (side, out) in self.weight_derivatives.iter_mut().enumerate() {
             out.iter_mut()
                 .zip(potentials[problem.side(side)])
                 .for_each(|(out, potential)| *out = potential + constant);
@@ -158,12 +164,13 @@ impl Outcome {
     }
 
     /// A source without weight goes where the gradient would send it.
-    fn find_matching(&mut self, descent: &Descent, problem: &Quadratic) {
+    fn find_matching(&mut self, descent: &Descent, problem: &QuadraticProblem) {
         let (plan, gradient) =
             (problem.as_given(&descent.plan), problem.as_given(&descent.gradient));
         for (i, out) in self.matching.iter_mut().enumerate() {
-            let potential =
-                |j: usize| if problem.method.is_relaxed { 0.0 } else { self.weight_slopes[1][j] };
+            let potential = |j: usize| {
+                if problem.method.is_semi_relaxed { 0.0 } else { self.weight_derivatives[1][j] }
+            };
             let merit = |j: usize| {
                 if problem.weights[0][i] > 0.0 {
                     plan[(i, j)]
@@ -181,9 +188,9 @@ impl Outcome {
 
 impl Descent {
     /// It leaves the plan's sums.
-    fn marginal_error(&mut self, problem: &Quadratic) -> f64 {
+    fn marginal_error(&mut self, problem: &QuadraticProblem) -> f64 {
         self.find_sums();
-        let errors = (0..2 - usize::from(problem.method.is_relaxed)).map(|axis| {
+        let errors = (0..2 - usize::from(problem.method.is_semi_relaxed)).map(|axis| {
             simd::active().gap_sum(&self.sums[axis], problem.marginals()[axis], 0.0, false)
         });
         errors.sum::<f64>() / problem.balance.mass

@@ -1,7 +1,7 @@
 //! The best permutation between a few nodes of equal weight, by branch and bound.
 
 use super::descent::{Descent, Task};
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::runtime::Result;
 
 /// The worst case takes about a millisecond.
@@ -14,7 +14,7 @@ fn nodes(weights: &[f64]) -> impl Iterator<Item = usize> + Clone {
 }
 
 /// Nodes without weight do not count.
-pub fn applies(problem: &Quadratic) -> bool {
+pub fn applies(problem: &QuadraticProblem) -> bool {
     let count = nodes(problem.marginals()[0]).take(MOST + 1).count();
     let is_equal = |weight: f64| (weight / problem.balance.mass * count as f64 - 1.0).abs() < 1e-6;
     let are_equal = |weights: &[f64]| nodes(weights).all(|k| is_equal(weights[k]));
@@ -22,7 +22,7 @@ pub fn applies(problem: &Quadratic) -> bool {
 }
 
 struct Tree<'a> {
-    problem: &'a Quadratic,
+    problem: &'a QuadraticProblem,
     count: usize,
     structures: [Table; 2],
     /// What a pair costs alone, less the least of its row, so that no term is negative.

@@ -2,7 +2,7 @@
 
 use super::descent::{Descent, Task, blend, blend_sparse};
 use super::gradient::Iterate;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::runtime::{Error, Result, Stream, view};
 use crate::solver::Table;
 
@@ -12,7 +12,7 @@ pub const BLUR: f64 = 0.5;
 const FEASIBLE: f64 = 1e-4;
 
 impl Descent {
-    pub fn write_product(&mut self, problem: &Quadratic) {
+    pub fn write_product(&mut self, problem: &QuadraticProblem) {
         let [a, b] = problem.marginals();
         for (row, a) in self.plan.chunks_mut(b.len()).zip(a) {
             row.iter_mut().zip(b).for_each(|(out, b)| *out = a / problem.balance.mass * b);
@@ -57,7 +57,7 @@ impl Descent {
         for (side, name) in ["row", "column"]
             .into_iter()
             .enumerate()
-            .take(2 - usize::from(problem.method.is_relaxed))
+            .take(2 - usize::from(problem.method.is_semi_relaxed))
         {
             let gaps =
                 || self.sums[problem.side(side)].iter().zip(&*problem.weights[side]).enumerate();
@@ -117,11 +117,11 @@ impl Descent {
     }
 
     /// Whether the gradient prices every allowed plan alike.
-    pub fn is_flat(&self, problem: &Quadratic) -> bool {
+    pub fn is_flat(&self, problem: &QuadraticProblem) -> bool {
         let (first, slack) =
             (&self.gradient[..problem.m], 1e3 * self.noise(problem) / problem.balance.mass);
         let column_term =
-            |j: usize| if problem.method.is_relaxed { 0.0 } else { first[j] - first[0] };
+            |j: usize| if problem.method.is_semi_relaxed { 0.0 } else { first[j] - first[0] };
         self.gradient.chunks(problem.m).all(|row| {
             row.iter().enumerate().all(|(j, x)| (x - row[0] - column_term(j)).abs() <= slack)
         })

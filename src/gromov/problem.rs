@@ -10,7 +10,7 @@ use crate::geometry::{
     Balance, Clouds, Combine, Form, Ground, Inputs, ProblemSpace, SIDES, Shape, SparseRows,
     Structure, read_weights,
 };
-use crate::runtime::{Buffer, Error, Result, Room, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, view, view_mut};
 use crate::simd;
 use crate::solver::{Call, Options};
 use faer::{MatMut, MatRef};
@@ -23,10 +23,10 @@ const RANGE: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
 pub const SMALL: usize = 64;
 
 #[derive(Default)]
-pub struct Quadratic {
+pub struct QuadraticProblem {
     pub method: Gromov,
     /// Whether the rows are the target's. All else here is by rows and columns, except where noted.
-    pub is_turned: bool,
+    pub is_transposed: bool,
     pub n: usize,
     pub m: usize,
     pub balance: Balance,
@@ -45,19 +45,19 @@ pub struct Quadratic {
     given_cost: ProblemSpace,
 }
 
-impl Quadratic {
+impl QuadraticProblem {
     /// The numbers of rows and columns.
     pub fn size(method: &Gromov, shape: Shape) -> [usize; 2] {
-        if method.may_turn() {
+        if method.may_transpose() {
             [shape.n.min(shape.m), shape.n.max(shape.m)]
         } else {
             shape.counts()
         }
     }
 
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
         options: &Options,
@@ -65,20 +65,20 @@ impl Quadratic {
         [self.n, self.m] = Self::size(method, shape);
         let ground = Ground { power: method.structure_power, ..options.ground() };
         for (side, len) in shape.counts().into_iter().enumerate() {
-            self.structures[side].fit(room, len, shape.forms[side], ground)?;
-            room.fit(&mut self.weights[side], len)?;
-            room.fit(&mut self.own_sums[side], [self.n, self.m][side])?;
+            self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
+            allocator.reserve(&mut self.weights[side], len)?;
+            allocator.reserve(&mut self.own_sums[side], [self.n, self.m][side])?;
         }
-        room.fit(&mut self.cost, if method.is_fused { shape.entries() } else { 0 })?;
+        allocator.reserve(&mut self.cost, if method.is_fused { shape.entries() } else { 0 })?;
         if method.is_fused && shape.d == 0 {
-            self.given_cost.fit(room, shape, options.ground(), 1)?;
+            self.given_cost.reserve(allocator, shape, options.ground(), 1)?;
         }
-        self.features.fit(room, shape, options.ground())
+        self.features.reserve(allocator, shape, options.ground())
     }
 
     /// The source or target that gives the rows (`axis` 0) or the columns, and the reverse.
     pub fn side(&self, axis: usize) -> usize {
-        axis ^ usize::from(self.is_turned)
+        axis ^ usize::from(self.is_transposed)
     }
 
     pub fn structure(&self, axis: usize) -> &Structure {
@@ -101,7 +101,7 @@ impl Quadratic {
 
     /// An n x m array with the sources as its rows.
     pub fn as_given<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
-        if self.is_turned {
+        if self.is_transposed {
             view(values, self.n, self.m).transpose()
         } else {
             view(values, self.n, self.m)
@@ -110,18 +110,23 @@ impl Quadratic {
 
     pub fn as_given_mut<'a>(&self, values: &'a mut [f64]) -> MatMut<'a, f64> {
         let values = view_mut(values, self.n, self.m);
-        if self.is_turned { values.transpose_mut() } else { values }
+        if self.is_transposed { values.transpose_mut() } else { values }
     }
 
-    /// With `keeps_turn`, measures of equal size stay the way round that they were last time.
-    pub fn load(&mut self, method: &Gromov, call: &Call<'_>, keeps_turn: bool) -> Result<()> {
+    /// With `keeps_orientation`, measures of equal size stay the way round that they were last time.
+    pub fn load(
+        &mut self,
+        method: &Gromov,
+        call: &Call<'_>,
+        keeps_orientation: bool,
+    ) -> Result<()> {
         self.method.clone_from(method);
         let (measures, mut totals) = (call.inputs.sides(), [0.0; 2]);
         for side in [0, 1] {
             totals[side] = read_weights(measures[side], SIDES[side], &mut self.weights[side])?;
             self.structures[side].load(measures[side], SIDES[side], call.team)?;
         }
-        let is_rescaled = method.is_relaxed || method.role == Role::Hint;
+        let is_rescaled = method.is_semi_relaxed || method.role == Role::Hint;
         self.balance =
             Balance::new([totals[0], totals[usize::from(!is_rescaled)]], call.options.normalize)?;
         if is_rescaled {
@@ -135,9 +140,9 @@ impl Quadratic {
         if let (true, [Some(source), Some(target)]) = (call.shape.d > 0, features) {
             self.features.load_named([source, target], [&"source.features", &"target.features"])?;
         }
-        self.is_turned = method.may_turn()
+        self.is_transposed = method.may_transpose()
             && match call.shape.n.cmp(&call.shape.m) {
-                Ordering::Equal if keeps_turn => self.is_turned,
+                Ordering::Equal if keeps_orientation => self.is_transposed,
                 order => order.then_with(|| self.compare_sides()).is_gt(),
             };
         if method.is_fused { self.read_cost(call) } else { Ok(()) }
@@ -226,7 +231,7 @@ impl Quadratic {
 
     fn write_cost(&mut self, call: &Call<'_>, cost: &mut [f64]) -> Result<()> {
         if call.inputs.cost.is_none() {
-            if self.is_turned {
+            if self.is_transposed {
                 self.features.fill_all_transposed(cost, self.n);
             } else {
                 self.features.fill_all(call.team, cost, self.m)?;
@@ -250,7 +255,7 @@ impl Quadratic {
 
 impl Gromov {
     /// Whether exchanging the measures leaves the problem as it is.
-    pub(super) fn may_turn(&self) -> bool {
-        !self.is_relaxed && self.loss != Loss::Kl
+    pub(super) fn may_transpose(&self) -> bool {
+        !self.is_semi_relaxed && self.loss != Loss::Kl
     }
 }

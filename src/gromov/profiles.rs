@@ -4,8 +4,8 @@
 //! degrees of a node's neighbours, and not its own degree alone.
 
 use super::descent::{Descent, Task};
-use super::problem::Quadratic;
-use crate::runtime::{Buffer, Result, Room, multiply_shared, view};
+use super::problem::QuadraticProblem;
+use crate::runtime::{Allocator, Buffer, Result, multiply_shared, view};
 use crate::simd;
 
 /// Sides that differ more in size are no copies of each other, and the rows of the longer take long to sort.
@@ -19,13 +19,13 @@ pub struct Profiles {
 }
 
 impl Profiles {
-    pub fn applies(problem: &Quadratic) -> bool {
+    pub fn applies(problem: &QuadraticProblem) -> bool {
         problem.is_worth_care() && problem.n.max(problem.m) <= LOPSIDED * problem.n.min(problem.m)
     }
 
-    pub fn fit(&mut self, room: &mut Room, longer: usize) -> Result<()> {
-        room.fit(&mut self.row, longer)?;
-        room.fit_each(self.eccentricities.each_mut(), longer)
+    pub fn reserve(&mut self, allocator: &mut Allocator, longer: usize) -> Result<()> {
+        allocator.reserve(&mut self.row, longer)?;
+        allocator.reserve_each(self.eccentricities.each_mut(), longer)
     }
 
     /// Writes into `next_gradient` the squared distances between the rows' quantiles, up to terms in one

@@ -4,8 +4,8 @@
 //! matched at will. Only the first such choice is ever taken back, so a few graphs are missed.
 
 use super::Loss;
-use super::problem::Quadratic;
-use crate::runtime::{Buffer, Result, Room, Team};
+use super::problem::QuadraticProblem;
+use crate::runtime::{Allocator, Buffer, Result, Team};
 
 /// The search gives up once it has read each row this many times over.
 const PATIENCE: usize = 256;
@@ -29,15 +29,15 @@ struct Partition {
 }
 
 impl Relabelling {
-    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2]) -> Result<()> {
-        self.forced.fit(room, n.min(m))?;
-        self.chosen.fit(room, n.min(m))
+    pub fn reserve(&mut self, allocator: &mut Allocator, [n, m]: [usize; 2]) -> Result<()> {
+        self.forced.reserve(allocator, n.min(m))?;
+        self.chosen.reserve(allocator, n.min(m))
     }
 
     /// The pairs of a row and a column that are the same node.
     pub fn find<'s>(
         &'s mut self,
-        problem: &Quadratic,
+        problem: &QuadraticProblem,
         spare: &mut [f64],
         team: Team<'_>,
     ) -> Option<impl Iterator<Item = (usize, usize)> + use<'s>> {
@@ -78,11 +78,11 @@ impl Relabelling {
 }
 
 impl Partition {
-    fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
+    fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
         let [rows, columns] = &mut self.order;
-        room.fit_each([rows, columns, &mut self.classes], len)?;
-        room.fit_each(self.keys.each_mut(), len)?;
-        room.fit(&mut self.is_news, len)
+        allocator.reserve_each([rows, columns, &mut self.classes], len)?;
+        allocator.reserve_each(self.keys.each_mut(), len)?;
+        allocator.reserve(&mut self.is_news, len)
     }
 
     fn copy_from(&mut self, other: &Self) {
@@ -99,7 +99,7 @@ impl Partition {
         (1..self.classes.len()).rfind(|&at| self.classes[at] as usize != at)
     }
 
-    fn read_nodes(&mut self, problem: &Quadratic) {
+    fn read_nodes(&mut self, problem: &QuadraticProblem) {
         for (axis, weights) in problem.marginals().into_iter().enumerate() {
             for (i, (key, &weight)) in self.keys[axis].iter_mut().zip(weights).enumerate() {
                 *key = mix(0, weight);
@@ -113,7 +113,7 @@ impl Partition {
     }
 
     /// Adds to each key the entries that join its node with those whose class is news.
-    fn spread_news(&mut self, problem: &Quadratic, spare: &mut [f64]) {
+    fn spread_news(&mut self, problem: &QuadraticProblem, spare: &mut [f64]) {
         let is_directed = problem.structures.iter().any(|structure| !structure.is_symmetric);
         for (axis, keys) in self.keys.iter_mut().enumerate() {
             // The target of the KL loss is held as logarithms.

@@ -4,7 +4,7 @@ use super::GromovAlgorithm::Entropic;
 use super::Loss;
 use super::descent::Descent;
 use super::gradient::{Iterate, Scratch};
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::geometry::CostScale;
 use crate::runtime::{Result, Team};
 use crate::simd;
@@ -15,7 +15,7 @@ const ENTROPY: f64 = 0.4;
 /// A node whose row has more than this many times the median mean square is an outlier.
 const FENCE: f64 = 4.0;
 
-impl Quadratic {
+impl QuadraticProblem {
     /// An entropy must not grow with outliers. An inverse step must, since the curvature does.
     pub fn scale(
         &self,

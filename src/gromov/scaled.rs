@@ -82,10 +82,10 @@ impl Descent {
         }
         self.update_penalties();
         write_logs(&self.plan, task.problem.balance.mass, &mut self.next_gradient);
-        for (out, slopes) in
+        for (out, derivatives) in
             self.next_gradient.chunks_mut(task.problem.m).zip(self.gradient.chunks(task.problem.m))
         {
-            let terms = slopes.iter().zip(&*self.penalties);
+            let terms = derivatives.iter().zip(&*self.penalties);
             out.iter_mut()
                 .zip(terms)
                 .for_each(|(log, (slope, penalty))| *log = slope + penalty - task.epsilon * *log);

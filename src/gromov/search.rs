@@ -6,13 +6,13 @@ use super::descent::{Descent, Task};
 use super::exchange::Exchanges;
 use super::options::Role;
 use super::placing::BLUR;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use super::profiles::Profiles;
 use super::relabelling::Relabelling;
 use super::spectral::Embedder;
 use super::{Gromov, GromovStart, Loss, permutations};
 use crate::geometry::{Shape, Start};
-use crate::runtime::{Buffer, Result, Room, Status, Stream};
+use crate::runtime::{Allocator, Buffer, Result, Status, Stream};
 use crate::simd;
 use crate::solver::Call;
 
@@ -58,20 +58,24 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
         threads: usize,
     ) -> Result<()> {
-        self.descent.fit(room, method, shape, threads)?;
-        room.fit(&mut self.best, shape.entries())?;
-        self.relabelling.fit(room, shape.counts())?;
-        self.profiles.fit(room, shape.n.max(shape.m))?;
-        self.exchanges.fit(room, Quadratic::size(method, shape))?;
-        self.embedder.fit(room, Quadratic::size(method, shape))?;
-        if Coarse::applies(method, shape) { self.coarse.fit(room, method, shape) } else { Ok(()) }
+        self.descent.reserve(allocator, method, shape, threads)?;
+        allocator.reserve(&mut self.best, shape.entries())?;
+        self.relabelling.reserve(allocator, shape.counts())?;
+        self.profiles.reserve(allocator, shape.n.max(shape.m))?;
+        self.exchanges.reserve(allocator, QuadraticProblem::size(method, shape))?;
+        self.embedder.reserve(allocator, QuadraticProblem::size(method, shape))?;
+        if Coarse::applies(method, shape) {
+            self.coarse.reserve(allocator, method, shape)
+        } else {
+            Ok(())
+        }
     }
 
     /// Leaves the best plan in `descent`, and returns why its descent or the search stopped early.

@@ -5,7 +5,7 @@
 
 use super::descent::{Descent, Task};
 use super::gradient::Iterate;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::entropic::soften;
 use crate::runtime::Result;
 use crate::simd;
@@ -47,11 +47,11 @@ impl Descent {
         let steps = STEPS[usize::from(problem.is_worth_care())];
         let sharp = SHARP * simd.dot(a, a).min(simd.dot(b, b));
         for step in 0..steps {
-            let (slopes, line) = (&mut *self.next_gradient, &mut *self.sums[1]);
-            slopes.copy_from_slice(&self.gradient);
-            centre(problem, slopes, line);
+            let (derivatives, line) = (&mut *self.next_gradient, &mut *self.sums[1]);
+            derivatives.copy_from_slice(&self.gradient);
+            centre(problem, derivatives, line);
             let spread =
-                spread(problem, slopes, problem.method.is_fused.then_some(&self.next), line);
+                spread(problem, derivatives, problem.method.is_fused.then_some(&self.next), line);
             let rate = LENGTH / spread;
             if step == 0 && DOMINANT * spread <= linear_spread {
                 return Ok(());
@@ -59,8 +59,8 @@ impl Descent {
                 break;
             }
             self.is_measured = false;
-            for (row, slopes) in self.plan.chunks_mut(m).zip(slopes.chunks(m)) {
-                soften(slopes, rate, 1.0, line);
+            for (row, derivatives) in self.plan.chunks_mut(m).zip(derivatives.chunks(m)) {
+                soften(derivatives, rate, 1.0, line);
                 row.iter_mut().zip(&*line).for_each(|(x, factor)| *x *= factor + LEAST_FACTOR);
             }
             let ratio = |wanted: f64, sum: f64| if sum > 1e-300 { wanted / sum } else { 0.0 };
@@ -90,7 +90,7 @@ impl Descent {
 }
 
 /// Takes out what depends on the row alone or the column alone, for which all plans pay alike.
-fn centre(problem: &Quadratic, values: &mut [f64], means: &mut [f64]) {
+fn centre(problem: &QuadraticProblem, values: &mut [f64], means: &mut [f64]) {
     let (simd, [a, b], unit) = (simd::active(), problem.marginals(), 1.0 / problem.balance.mass);
     means.fill(0.0);
     values.chunks(problem.m).zip(a).for_each(|(row, a)| simd.add_scaled(a * unit, row, means));
@@ -102,7 +102,12 @@ fn centre(problem: &Quadratic, values: &mut [f64], means: &mut [f64]) {
 }
 
 /// The mean magnitude of `values` less `others`, under the product plan.
-fn spread(problem: &Quadratic, values: &[f64], others: Option<&[f64]>, sums: &mut [f64]) -> f64 {
+fn spread(
+    problem: &QuadraticProblem,
+    values: &[f64],
+    others: Option<&[f64]>,
+    sums: &mut [f64],
+) -> f64 {
     let (m, [a, b], unit) = (problem.m, problem.marginals(), 1.0 / problem.balance.mass);
     sums.fill(0.0);
     for (i, (row, a)) in values.chunks(m).zip(a).enumerate() {

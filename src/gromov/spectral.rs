@@ -3,7 +3,9 @@
 use super::GromovStart;
 use super::gradient::Scratch;
 use crate::geometry::Structure;
-use crate::runtime::{Buffer, Decomposer, Result, Room, Stream, Team, multiply, view, view_mut};
+use crate::runtime::{
+    Allocator, Buffer, Decomposer, Result, Stream, Team, multiply, view, view_mut,
+};
 use crate::simd;
 
 /// The eigenvectors that are used, and those that are iterated so that the first converge quickly.
@@ -20,11 +22,11 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    pub fn fit(&mut self, room: &mut Room, [n, m]: [usize; 2]) -> Result<()> {
-        room.fit(&mut self.places[0], KEPT * n)?;
-        room.fit(&mut self.places[1], KEPT * m)?;
-        room.fit_each(self.vectors.each_mut(), BLOCK * n.max(m))?;
-        self.decomposer.fit_eigen(room, BLOCK)
+    pub fn reserve(&mut self, allocator: &mut Allocator, [n, m]: [usize; 2]) -> Result<()> {
+        allocator.reserve(&mut self.places[0], KEPT * n)?;
+        allocator.reserve(&mut self.places[1], KEPT * m)?;
+        allocator.reserve_each(self.vectors.each_mut(), BLOCK * n.max(m))?;
+        self.decomposer.reserve_eigen(allocator, BLOCK)
     }
 
     /// A cost whose optimal plan is that of the squared distances between the places.

@@ -4,7 +4,7 @@ use super::lanes::{Batch, Context, Lane, Lanes, Record};
 use super::learned::Learned;
 use super::options::{GraphModel, Kind};
 use crate::gromov::Begin;
-use crate::runtime::{Result, Room, Status, Team, grow};
+use crate::runtime::{Allocator, Result, Status, Team, grow};
 use crate::simd;
 use crate::solver::Gathering;
 
@@ -37,7 +37,7 @@ impl Attempt {
         (self.value, self.iterations, self.status) = (f64::NAN, 0, Status::Solved);
         self.history.clear();
         grow(&mut self.history, HISTORY)?;
-        Room::allocating().fit_many(&mut self.records, count, |_, _, record| {
+        Allocator::allocating().reserve_many(&mut self.records, count, |_, _, record| {
             record.loss = f64::NAN;
             Ok(())
         })

@@ -14,7 +14,7 @@ const LOGIT: f64 = 4.0;
 
 impl Lane {
     /// Adds the slopes of the member's loss by the atoms.
-    pub fn add_slopes(
+    pub fn add_derivatives(
         &mut self,
         context: Context<'_>,
         record: &Record,
@@ -22,12 +22,12 @@ impl Lane {
         team: Team<'_>,
     ) -> Result<()> {
         match context.method.kind {
-            Kind::Linear => self.add_linear_slopes(context, record, sums, team),
-            Kind::Factorization => self.add_factor_slopes(context, record, sums, team),
+            Kind::Linear => self.add_linear_derivatives(context, record, sums, team),
+            Kind::Factorization => self.add_factor_derivatives(context, record, sums, team),
             _ => {
                 self.mixed.copy_from_slice(&context.model.atoms);
-                self.find_slopes(context, &record.plans, team)?;
-                simd::active().add_scaled(1.0, &self.pulled, sums);
+                self.find_derivatives(context, &record.plans, team)?;
+                simd::active().add_scaled(1.0, &self.projected, sums);
                 Ok(())
             }
         }
@@ -88,14 +88,14 @@ impl Attempt {
         job.lanes.visit(context, (batch, records), team, |lane, record, team| {
             lane.embed(context, record, team)
         })?;
-        let slopes = job.lanes.sum(context, batch, team, |lane, at, sums, team| {
-            lane.add_slopes(context, &records[at], sums, team)
+        let derivatives = job.lanes.sum(context, batch, team, |lane, at, sums, team| {
+            lane.add_derivatives(context, &records[at], sums, team)
         })?;
         if team.poll().is_none() {
             let count = numbers.len() as f64;
             push(&mut self.history, records.iter().map(|record| record.loss / count).sum())?;
             let units = (count, self.model.outline.unit_loss(job.method));
-            self.model.descend(slopes, units, pace * job.method.learning_rate, team)?;
+            self.model.descend(derivatives, units, pace * job.method.learning_rate, team)?;
             self.model.find_products(job.method);
             self.iterations += 1;
             team.checkpoint(self.iterations, f64::NAN);
@@ -105,21 +105,22 @@ impl Attempt {
 }
 
 impl Learned {
-    /// `slopes` are by the atoms, summed over `count` graphs. Scaled graphs give scaled atoms.
+    /// `derivatives` are by the atoms, summed over `count` graphs. Scaled graphs give scaled atoms.
     fn descend(
         &mut self,
-        slopes: &mut [f64],
+        derivatives: &mut [f64],
         (count, unit_loss): (f64, f64),
         rate: f64,
         team: Team<'_>,
     ) -> Result<()> {
-        let (outline, frame, units) = (self.outline, self.outline.frame, self.outline.habits.units);
+        let (outline, frame, units) =
+            (self.outline, self.outline.frame, self.outline.statistics.units);
         let is_logit = outline.kind == Kind::Factorization;
-        for (slopes, atom) in slopes.chunks_mut(frame.len()).zip(self.atoms()) {
+        for (derivatives, atom) in derivatives.chunks_mut(frame.len()).zip(self.atoms()) {
             team.proceed()?;
             let ([by_structure, _, by_weights], [structure, _, weights]) =
-                (frame.split_mut(slopes), frame.split(atom));
-            if !outline.habits.is_directed {
+                (frame.split_mut(derivatives), frame.split(atom));
+            if !outline.statistics.is_directed {
                 frame.symmetrise(by_structure);
             }
             if is_logit {
@@ -147,7 +148,7 @@ impl Learned {
             self.adam.step(
                 start..start + len,
                 &mut self.parameters,
-                (slopes, unit_slope),
+                (derivatives, unit_slope),
                 rate * unit,
             );
             start += len;

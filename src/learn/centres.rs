@@ -2,14 +2,14 @@
 //! (Peyré, Cuturi and Solomon; Vayer et al.).
 
 use super::attempt::{Attempt, Job};
-use super::graphon::{Finisher, sort_by_degree};
+use super::graphon::{Smoother, sort_by_degree};
 use super::grouping::write_staircase;
 use super::lanes::{Context, Lane, Record};
 use super::options::{GraphModel, Hold, Kind};
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Inputs, Measure, Start, least_at};
 use crate::gromov::Begin;
-use crate::runtime::{Buffer, Result, Room, Status, Team, push, view};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team, push, view};
 use crate::simd;
 use crate::solver::{Options, solve_part};
 
@@ -65,7 +65,7 @@ fn average_unlike(
     structure: &mut [f64],
 ) -> Result<()> {
     let (size, simd) = (sums.len().isqrt(), simd::active());
-    Room::allocating().fit(spare, size * (size + 1))?;
+    Allocator::allocating().reserve(spare, size * (size + 1))?;
     spare.fill(0.0);
     let (weights, products) = spare.split_at_mut(size);
     for (record, share) in records.iter().zip(shares) {
@@ -97,7 +97,7 @@ pub struct Centres {
     /// Whether a graph has just left its centre, whose mean still holds it.
     has_moved: bool,
     exact: EmdSpace,
-    finisher: Finisher,
+    smoother: Smoother,
 }
 
 impl Centres {
@@ -148,9 +148,9 @@ impl Centres {
 
     /// Sends each graph to its nearest centre, or in a balanced mixture of graphons, an equal mass to each centre.
     fn assign(&mut self, job: &Job<'_, '_>, attempt: &Attempt) -> Result<f64> {
-        let (count, centres, room) =
-            (job.shares.len(), attempt.model.outline.count, &mut Room::allocating());
-        room.fit_each([&mut self.memberships, &mut self.losses], count * centres)?;
+        let (count, centres, allocator) =
+            (job.shares.len(), attempt.model.outline.count, &mut Allocator::allocating());
+        allocator.reserve_each([&mut self.memberships, &mut self.losses], count * centres)?;
         self.has_moved = false;
         self.losses
             .chunks_mut(centres)
@@ -205,11 +205,11 @@ impl Centres {
                 .zip(sums.chunks_mut(frame.len()))
                 .zip(masses);
             for ((plan, sum), &mass) in parts.filter(|part| *part.1 > 0.0) {
-                lane.member.pull(plan, frame, team, &mut lane.pulled)?;
+                lane.member.project(plan, frame, team, &mut lane.projected)?;
                 if is_final {
                     lane.replace_loops(plan, context.model.outline.frame);
                 }
-                simd::active().add_scaled(mass, &lane.pulled, sum);
+                simd::active().add_scaled(mass, &lane.projected, sum);
             }
             Ok(())
         })?;
@@ -231,18 +231,18 @@ impl Centres {
             } else {
                 frame.average(atom, sums, simd::active().total(weights), is_held);
             }
-            if !outline.habits.is_directed {
+            if !outline.statistics.is_directed {
                 frame.symmetrise(atom);
             }
             if outline.kind == Kind::Compression || job.method.frees_clusters() {
                 frame.split_mut(atom)[2].copy_from_slice(weights);
             } else if is_final {
-                self.finisher.run(frame, atom, (job.method.smoothing, outline.habits))?;
+                self.smoother.run(frame, atom, (job.method.smoothing, outline.statistics))?;
                 for record in &mut attempt.records[..job.shares.len()] {
                     let len = record.len * frame.size;
                     record.plans[c * len..][..len]
                         .chunks_mut(frame.size)
-                        .for_each(|row| self.finisher.reorder(row));
+                        .for_each(|row| self.smoother.reorder(row));
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::member::Member;
 use super::subspace::Subspace;
 use crate::geometry::{KMeans, Measure, heaviest, least_at};
 use crate::gromov::{Begin, Coupler, Gromov};
-use crate::runtime::{Buffer, Result, Room, Stream, Team, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team, multiply, view, view_mut};
 use crate::simd;
 
 /// The pieces that are merged are this many for each cluster, and this many more.
@@ -51,11 +51,11 @@ impl Blocks {
         count: usize,
         team: Team<'_>,
     ) -> Result<()> {
-        let (room, len) = (&mut Room::allocating(), member.len());
-        room.fit_each([&mut self.plan, &mut self.links], len * count)?;
-        room.fit(&mut self.sums, count * count)?;
-        room.fit_each([&mut self.masses, &mut self.line], count)?;
-        room.fit(&mut self.thin, member.structure.form.rank() * count)?;
+        let (allocator, len) = (&mut Allocator::allocating(), member.len());
+        allocator.reserve_each([&mut self.plan, &mut self.links], len * count)?;
+        allocator.reserve(&mut self.sums, count * count)?;
+        allocator.reserve_each([&mut self.masses, &mut self.line], count)?;
+        allocator.reserve(&mut self.thin, member.structure.form.rank() * count)?;
         [&mut self.plan, &mut self.links, &mut self.masses].into_iter().for_each(|x| x.fill(0.0));
         for (i, (&label, &weight)) in labels.iter().zip(&*member.weights).enumerate() {
             self.plan[i * count + label] = weight;
@@ -138,9 +138,9 @@ impl Clustering {
         team: Team<'_>,
         plan: &mut [f64],
     ) -> Result<()> {
-        let (room, method) = (&mut Room::allocating(), (&Gromov::new(), 1e-5));
-        room.fit_each(self.labels.each_mut(), member.len())?;
-        room.fit_each([&mut self.identity, &mut self.alignment], count * count)?;
+        let (allocator, method) = (&mut Allocator::allocating(), (&Gromov::new(), 1e-5));
+        allocator.reserve_each(self.labels.each_mut(), member.len())?;
+        allocator.reserve_each([&mut self.identity, &mut self.alignment], count * count)?;
         for (at, x) in self.identity.iter_mut().enumerate() {
             *x = f64::from(at % (count + 1) == 0) * member.structure.largest;
         }
@@ -192,11 +192,12 @@ impl Clustering {
 
     /// k-means among the nodes' images under the kernel's leading eigenvectors.
     fn find_pieces(&mut self, member: &Member, pieces: usize, team: Team<'_>) -> Result<()> {
-        let (room, len, space) = (&mut Room::allocating(), member.len(), &mut self.subspace);
+        let (allocator, len, space) =
+            (&mut Allocator::allocating(), member.len(), &mut self.subspace);
         let (stream, thin) = (&mut Stream::new(0, 0), &mut self.blocks.thin);
-        space.fit(room, len, pieces)?;
-        room.fit(thin, member.structure.form.rank() * pieces)?;
-        self.kmeans.fit(room, len, pieces, pieces)?;
+        space.reserve(allocator, len, pieces)?;
+        allocator.reserve(thin, member.structure.form.rank() * pieces)?;
+        self.kmeans.reserve(allocator, len, pieces, pieces)?;
         stream.fill_normal(&mut space.image);
         for _ in 0..POWER_STEPS {
             space.orthonormalise()?;

@@ -2,7 +2,9 @@
 
 use super::learned::Learned;
 use crate::geometry::KMeans;
-use crate::runtime::{Buffer, Decomposer, Result, Room, Stream, Team, multiply, view, view_mut};
+use crate::runtime::{
+    Allocator, Buffer, Decomposer, Result, Stream, Team, multiply, view, view_mut,
+};
 use crate::simd;
 
 const TRIES: usize = 10;
@@ -28,13 +30,13 @@ impl Clusterer {
         stream: &mut Stream,
         team: Team<'_>,
     ) -> Result<()> {
-        let (count, width, room, simd) =
-            (shares.len(), model.outline.width(), &mut Room::allocating(), simd::active());
+        let (count, width, allocator, simd) =
+            (shares.len(), model.outline.width(), &mut Allocator::allocating(), simd::active());
         self.points.assign(embeddings)?;
         if !model.products.is_empty() {
-            room.fit(&mut self.values, width)?;
-            room.fit(&mut self.axes, width * width)?;
-            self.decomposer.fit_eigen(room, width)?;
+            allocator.reserve(&mut self.values, width)?;
+            allocator.reserve(&mut self.axes, width * width)?;
+            self.decomposer.reserve_eigen(allocator, width)?;
             let unit = simd.largest(&model.products).max(f64::MIN_POSITIVE);
             self.scaled.assign(&model.products)?;
             self.scaled.iter_mut().for_each(|x| *x /= unit);
@@ -49,7 +51,7 @@ impl Clusterer {
                 view(&self.axes, width, width).transpose(),
             );
         }
-        self.kmeans.fit(room, count, width, model.outline.clusters)?;
+        self.kmeans.reserve(allocator, count, width, model.outline.clusters)?;
         self.kmeans.label((&self.points, shares), TRIES, stream, team, labels)?;
         for (c, centre) in model.centres.chunks_mut(width).enumerate() {
             let members = || {

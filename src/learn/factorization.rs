@@ -86,7 +86,7 @@ impl Lane {
     }
 
     /// The slopes by an atom are the residual, pulled back by that atom's plan. It overwrites the member.
-    pub fn add_factor_slopes(
+    pub fn add_factor_derivatives(
         &mut self,
         context: Context<'_>,
         record: &Record,
@@ -109,14 +109,14 @@ impl Lane {
             .zip(sums.chunks_mut(frame.len()))
             .zip(&*record.code);
         for ((plan, sum), &share) in parts.filter(|part| *part.1 > 0.0) {
-            self.member.pull(plan, frame, team, &mut self.pulled)?;
-            for ((pulled, sum), weight) in frame
-                .split(&self.pulled)
+            self.member.project(plan, frame, team, &mut self.projected)?;
+            for ((projected, sum), weight) in frame
+                .split(&self.projected)
                 .into_iter()
                 .zip(frame.split_mut(sum))
                 .zip([alpha, 1.0 - alpha])
             {
-                simd.add_scaled(2.0 * weight * share, pulled, sum);
+                simd.add_scaled(2.0 * weight * share, projected, sum);
             }
         }
         Ok(())

@@ -2,8 +2,8 @@
 
 use super::atoms::Frame;
 use super::lanes::Lane;
-use super::learned::Habits;
-use crate::runtime::{Buffer, Decomposer, Result, Room, multiply, view, view_mut};
+use super::learned::TrainingStatistics;
+use crate::runtime::{Allocator, Buffer, Decomposer, Result, multiply, view, view_mut};
 use crate::simd;
 use std::f64::consts::PI;
 
@@ -18,11 +18,11 @@ pub fn sort_by_degree(lane: &mut Lane) {
 
 impl Lane {
     /// A node's pair with itself was never drawn, and would thin the blocks on the diagonal. In
-    /// `pulled`, this gives such pairs the mean of the other pairs of their blocks.
+    /// `projected`, this gives such pairs the mean of the other pairs of their blocks.
     pub fn replace_loops(&mut self, plan: &[f64], frame: Frame) {
         let (member, size, simd) = (&self.member, frame.size, simd::active());
         let ([sums, _, weights], loops) =
-            (frame.split_mut(&mut self.pulled), &mut self.mixed[..size * size]);
+            (frame.split_mut(&mut self.projected), &mut self.mixed[..size * size]);
         loops.fill(0.0);
         for (i, row) in plan.chunks(size).enumerate() {
             let entry = member.structure.row(i, false, &mut self.spare_plan)[i];
@@ -39,7 +39,7 @@ impl Lane {
 }
 
 #[derive(Default)]
-pub struct Finisher {
+pub struct Smoother {
     /// The old place of each block.
     order: Buffer<usize>,
     line: Buffer<f64>,
@@ -47,20 +47,20 @@ pub struct Finisher {
     decomposer: Decomposer,
 }
 
-impl Finisher {
+impl Smoother {
     /// Orders the blocks so that neighbours are alike, and smooths them.
     pub fn run(
         &mut self,
         frame: Frame,
         atom: &mut [f64],
-        (smoothing, habits): (Option<f64>, Habits),
+        (smoothing, statistics): (Option<f64>, TrainingStatistics),
     ) -> Result<()> {
-        let (size, room, [graphon, _, weights]) =
-            (frame.size, &mut Room::allocating(), frame.split_mut(atom));
-        room.fit(&mut self.order, size)?;
-        room.fit(&mut self.line, size)?;
-        room.fit_each(self.squares.each_mut(), size * size)?;
-        self.decomposer.fit_eigen(room, size)?;
+        let (size, allocator, [graphon, _, weights]) =
+            (frame.size, &mut Allocator::allocating(), frame.split_mut(atom));
+        allocator.reserve(&mut self.order, size)?;
+        allocator.reserve(&mut self.line, size)?;
+        allocator.reserve_each(self.squares.each_mut(), size * size)?;
+        self.decomposer.reserve_eigen(allocator, size)?;
         self.find_order(graphon)?;
         self.squares[0].copy_from_slice(graphon);
         for (j, row) in graphon.chunks_mut(size).enumerate() {
@@ -71,9 +71,9 @@ impl Finisher {
         if smoothing != Some(0.0) && size > 1 {
             self.smooth(graphon, smoothing);
         }
-        let low = if habits.is_signed { -habits.largest } else { 0.0 };
-        graphon.iter_mut().for_each(|x| *x = x.clamp(low, habits.largest));
-        if !habits.is_directed {
+        let low = if statistics.is_signed { -statistics.largest } else { 0.0 };
+        graphon.iter_mut().for_each(|x| *x = x.clamp(low, statistics.largest));
+        if !statistics.is_directed {
             frame.symmetrise(atom);
         }
         Ok(())

@@ -5,7 +5,7 @@ use super::lanes::{Context, Lane};
 use super::options::Kind;
 use super::subspace::Subspace;
 use crate::geometry::KMeans;
-use crate::runtime::{Buffer, Result, Room, Stream, Team};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 
 const RANK: usize = 16;
 const POWER_STEPS: usize = 6;
@@ -58,14 +58,14 @@ impl Grouper {
         stream: &mut Stream,
         team: Team<'_>,
     ) -> Result<()> {
-        let (member, frame, alpha, room) =
-            (&lane.member, context.frame(), context.alpha(), &mut Room::allocating());
+        let (member, frame, alpha, allocator) =
+            (&lane.member, context.frame(), context.alpha(), &mut Allocator::allocating());
         let (len, rank, space) = (member.len(), frame.size.min(RANK), &mut self.subspace);
-        space.fit(room, len, rank)?;
-        room.fit(&mut self.thin, member.structure.form.rank() * rank)?;
-        room.fit(&mut self.points, len * (rank + frame.d))?;
-        room.fit(&mut self.labels, len)?;
-        self.kmeans.fit(room, len, rank + frame.d, frame.size)?;
+        space.reserve(allocator, len, rank)?;
+        allocator.reserve(&mut self.thin, member.structure.form.rank() * rank)?;
+        allocator.reserve(&mut self.points, len * (rank + frame.d))?;
+        allocator.reserve(&mut self.labels, len)?;
+        self.kmeans.reserve(allocator, len, rank + frame.d, frame.size)?;
         stream.fill_normal(&mut space.image);
         for step in (0..POWER_STEPS).take_while(|_| team.poll().is_none()) {
             space.orthonormalise()?;

@@ -3,11 +3,11 @@
 use super::atoms::Frame;
 use super::clustering::Clustering;
 use super::learned::{Learned, Outline};
-use super::member::{Demands, Member};
+use super::member::{Member, Requirements};
 use super::options::{GraphModel, Kind};
 use crate::geometry::{Form, Shape};
 use crate::gromov::{Begin, Coupler, Gromov};
-use crate::runtime::{Buffer, Ranks, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
 use crate::simd;
 use crate::solver::{Collection, Gathering};
 
@@ -25,13 +25,13 @@ fn is_own(at: usize, ranks: Ranks<'_>) -> bool {
 pub struct Context<'a> {
     pub method: &'a GraphModel,
     pub model: &'a Learned,
-    pub demands: Demands,
+    pub demands: Requirements,
     pub tolerance: f64,
 }
 
 impl<'a> Context<'a> {
     pub fn new(method: &'a GraphModel, model: &'a Learned, call: &Gathering<'_, '_>) -> Self {
-        let demands = Demands::new(method, model.outline.frame.d, call.options.normalize);
+        let demands = Requirements::new(method, model.outline.frame.d, call.options.normalize);
         Self { method, model, demands, tolerance: call.options.tolerance }
     }
 
@@ -73,9 +73,9 @@ impl Record {
             + if outline.learns_weights { outline.count + outline.frame.size } else { 0 }
     }
 
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         len: usize,
         outline: &Outline,
         completes: bool,
@@ -83,9 +83,10 @@ impl Record {
         let (plans, Frame { size, d }) =
             (if outline.kind == Kind::Linear { 1 } else { outline.count }, outline.frame);
         self.len = len;
-        room.fit(&mut self.plans, len.saturating_mul(size).saturating_mul(plans))?;
-        room.fit(&mut self.code, Self::code_len(outline))?;
-        room.fit(&mut self.completed, if completes { Frame { size: len, d }.len() } else { 0 })
+        allocator.reserve(&mut self.plans, len.saturating_mul(size).saturating_mul(plans))?;
+        allocator.reserve(&mut self.code, Self::code_len(outline))?;
+        allocator
+            .reserve(&mut self.completed, if completes { Frame { size: len, d }.len() } else { 0 })
     }
 }
 
@@ -101,7 +102,7 @@ pub struct Lane {
     pub member: Member,
     pub coupler: Coupler,
     /// Each as long as an atom.
-    pub pulled: Buffer<f64>,
+    pub projected: Buffer<f64>,
     pub mixed: Buffer<f64>,
     pub spare_plan: Buffer<f64>,
     /// The inner products of the atoms, and a line as long as their count.
@@ -114,22 +115,24 @@ pub struct Lane {
 }
 
 impl Lane {
-    fn fit(
+    fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         len: usize,
         outline: &Outline,
         completes: bool,
     ) -> Result<()> {
         let Outline { frame, count, kind, .. } = *outline;
-        room.fit_each([&mut self.pulled, &mut self.mixed], frame.len())?;
-        room.fit(&mut self.spare_plan, len.saturating_mul(frame.size))?;
-        room.fit(&mut self.products, if kind.mixes_atoms() { count * count } else { 0 })?;
-        room.fit(&mut self.line, count)?;
-        room.fit(&mut self.order, len)?;
+        allocator.reserve_each([&mut self.projected, &mut self.mixed], frame.len())?;
+        allocator.reserve(&mut self.spare_plan, len.saturating_mul(frame.size))?;
+        allocator
+            .reserve(&mut self.products, if kind.mixes_atoms() { count * count } else { 0 })?;
+        allocator.reserve(&mut self.line, count)?;
+        allocator.reserve(&mut self.order, len)?;
         let pushed =
             if kind == Kind::Factorization { count + 1 } else { 2 * usize::from(completes) };
-        room.fit(&mut self.pushed, Frame { size: len, ..frame }.len().saturating_mul(pushed))
+        allocator
+            .reserve(&mut self.pushed, Frame { size: len, ..frame }.len().saturating_mul(pushed))
     }
 
     pub fn load(
@@ -140,8 +143,8 @@ impl Lane {
         team: Team<'_>,
     ) -> Result<()> {
         self.member.load((k, &(measures.get)(k)?), context.frame().size, context.demands, team)?;
-        self.fit(
-            &mut Room::allocating(),
+        self.reserve(
+            &mut Allocator::allocating(),
             self.member.len(),
             &context.model.outline,
             context.demands.allows_unknown,
@@ -160,25 +163,25 @@ impl Lane {
         self.coupler.couple((&context.coupling(), context.tolerance), measures, start, team)
     }
 
-    /// Leaves in `pulled` the slopes of the plan's objective by the structure and features of its target.
-    pub fn find_slopes(
+    /// Leaves in `projected` the slopes of the plan's objective by the structure and features of its target.
+    pub fn find_derivatives(
         &mut self,
         context: Context<'_>,
         plan: &[f64],
         team: Team<'_>,
     ) -> Result<()> {
         let (frame, alpha) = (context.frame(), context.alpha());
-        self.member.pull(plan, frame, team, &mut self.pulled)?;
+        self.member.project(plan, frame, team, &mut self.projected)?;
         let (weights, factors) = (frame.len() - frame.size, [2.0 * alpha, 2.0 * (1.0 - alpha)]);
         // The plan's column sums are the weights that count.
-        self.mixed[weights..].copy_from_slice(&self.pulled[weights..]);
+        self.mixed[weights..].copy_from_slice(&self.projected[weights..]);
         frame.each_entry(
-            &mut self.pulled,
+            &mut self.projected,
             &self.mixed,
             &self.mixed[weights..],
             |x, target, weight, part| *x = factors[part] * (weight * target - *x),
         );
-        self.pulled[weights..].fill(0.0);
+        self.projected[weights..].fill(0.0);
         Ok(())
     }
 }
@@ -194,33 +197,34 @@ pub struct Lanes {
 
 impl Lanes {
     pub fn hire(&mut self, threads: usize) -> Result<()> {
-        Room::allocating().fit_many(&mut self.lanes, threads, |_, _, _| Ok(()))
+        Allocator::allocating().reserve_many(&mut self.lanes, threads, |_, _, _| Ok(()))
     }
 
-    pub fn reserve(
+    pub fn reserve_ahead(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         (method, outline): (&GraphModel, &Outline),
         shape: Shape,
         threads: usize,
     ) -> Result<()> {
         let (Frame { size, d }, coupling) = (outline.frame, outline.coupling(method));
-        let demands = Demands::new(method, d, false);
-        let demands = Demands { needs_dense: demands.needs_dense || method.complete, ..demands };
-        room.fit(
+        let demands = Requirements::new(method, d, false);
+        let demands =
+            Requirements { needs_dense: demands.needs_dense || method.complete, ..demands };
+        allocator.reserve(
             &mut self.sums,
             outline.lengths()[0].saturating_mul(BANDS.min(method.batch_size)),
         )?;
-        room.fit_many(&mut self.lanes, threads, |room, _, lane| {
+        allocator.reserve_many(&mut self.lanes, threads, |allocator, _, lane| {
             for (len, form) in shape.counts().into_iter().zip(shape.forms) {
-                lane.member.fit(room, (len, form), size, demands)?;
-                lane.fit(room, len, outline, method.complete)?;
+                lane.member.reserve(allocator, (len, form), size, demands)?;
+                lane.reserve(allocator, len, outline, method.complete)?;
                 for (len, form) in [
                     (len.min(Member::DENSE_NODES), Form::Dense),
                     (len, Member::form(len, form, demands)),
                 ] {
-                    lane.coupler.fit(
-                        room,
+                    lane.coupler.reserve(
+                        allocator,
                         &coupling,
                         Shape { forms: [form, Form::Dense], ..Shape::of_points(len, size, d) },
                     )?;
@@ -257,8 +261,8 @@ impl Lanes {
                     return Ok(());
                 }
                 let loss = lane.load(context, batch.measures, k, team).and_then(|()| {
-                    record.fit(
-                        &mut Room::allocating(),
+                    record.reserve(
+                        &mut Allocator::allocating(),
                         lane.member.len(),
                         &context.model.outline,
                         context.demands.allows_unknown,
@@ -280,14 +284,14 @@ impl Lanes {
         records: &mut [Record],
         ranks: Ranks<'_>,
     ) -> Result<()> {
-        let (room, width) = (&mut Room::allocating(), 1 + Record::code_len(outline));
-        room.fit(&mut self.reports, records.len() * width)?;
+        let (allocator, width) = (&mut Allocator::allocating(), 1 + Record::code_len(outline));
+        allocator.reserve(&mut self.reports, records.len() * width)?;
         self.reports.fill(0.0);
         for (at, (record, report)) in
             records.iter_mut().zip(self.reports.chunks_mut(width)).enumerate()
         {
             if !is_own(at, ranks) {
-                record.fit(room, 0, outline, false)?;
+                record.reserve(allocator, 0, outline, false)?;
             } else {
                 report[0] = record.loss;
                 report[1..].iter_mut().zip(&*record.code).for_each(|(out, x)| *out = *x);
@@ -312,7 +316,7 @@ impl Lanes {
     ) -> Result<&mut [f64]> {
         let (len, count) = (context.model.atoms.len(), batch.numbers.len());
         let (bands, ranks) = (BANDS.min(count), team.ranks());
-        Room::allocating().fit(&mut self.sums, bands * len)?;
+        Allocator::allocating().reserve(&mut self.sums, bands * len)?;
         team.try_share(
             self.lanes.iter_mut(),
             self.sums.chunks_mut(len).enumerate(),

@@ -3,14 +3,14 @@
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::gromov::{Gromov, GromovAlgorithm};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use crate::solver::Adam;
 use std::slice::Chunks;
 
 /// What the graphs of the fit were like.
 #[derive(Clone, Copy, Default)]
-pub struct Habits {
+pub struct TrainingStatistics {
     /// The typical size of an entry of the structures, and of the features.
     pub units: [f64; 2],
     pub largest: f64,
@@ -29,7 +29,7 @@ pub struct Outline {
     /// Of a dictionary's embeddings.
     pub clusters: usize,
     pub learns_weights: bool,
-    pub habits: Habits,
+    pub statistics: TrainingStatistics,
 }
 
 impl Outline {
@@ -56,10 +56,10 @@ impl Outline {
         match self.kind {
             Kind::Graphon => {
                 // At about this, a row of the plan is the posterior of its node's place.
-                let usual = 2.0 * self.habits.units[0].powi(2) / self.habits.len;
+                let usual = 2.0 * self.statistics.units[0].powi(2) / self.statistics.len;
                 plain.algorithm(GromovAlgorithm::Entropic).epsilon(method.epsilon.unwrap_or(usual))
             }
-            kind if kind.is_relaxed() || method.frees_clusters() => {
+            kind if kind.is_semi_relaxed() || method.frees_clusters() => {
                 plain.semi_relaxed().sparsity(method.sparsity)
             }
             _ => plain,
@@ -68,13 +68,16 @@ impl Outline {
 
     /// The size of an objective.
     pub fn unit_loss(&self, method: &GraphModel) -> f64 {
-        let (alpha, [structure, features]) = (self.alpha(method), self.habits.units);
+        let (alpha, [structure, features]) = (self.alpha(method), self.statistics.units);
         alpha * structure * structure + (1.0 - alpha) * features * features
     }
 
     /// The least and the greatest entry of a factorization's structures.
     fn bounds(&self) -> (f64, f64) {
-        (if self.habits.is_signed { -self.habits.largest } else { 0.0 }, self.habits.largest)
+        (
+            if self.statistics.is_signed { -self.statistics.largest } else { 0.0 },
+            self.statistics.largest,
+        )
     }
 
     /// The slope of an entry of a factorization's structure by its parameter.
@@ -109,13 +112,13 @@ impl Learned {
         [&mut self.atoms, &mut self.parameters, means, squares, &mut self.centres]
     }
 
-    pub fn fit(&mut self, room: &mut Room, outline: Outline) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, outline: Outline) -> Result<()> {
         self.outline = outline;
         self.arrays_mut()
             .into_iter()
             .zip(outline.lengths())
-            .try_for_each(|(array, len)| room.fit(array, len))?;
-        room.fit(
+            .try_for_each(|(array, len)| allocator.reserve(array, len))?;
+        allocator.reserve(
             &mut self.products,
             if outline.kind == Kind::Linear { outline.count.pow(2) } else { 0 },
         )
@@ -155,13 +158,13 @@ impl Learned {
 
     /// Projects the parameters, and makes the atoms of them.
     pub fn derive_atoms(&mut self, team: Team<'_>) -> Result<()> {
-        let (Outline { frame, habits, kind, learns_weights, .. }, (low, high)) =
+        let (Outline { frame, statistics, kind, learns_weights, .. }, (low, high)) =
             (self.outline, self.outline.bounds());
         for (atom, parameters) in
             self.atoms.chunks_mut(frame.len()).zip(self.parameters.chunks_mut(frame.len()))
         {
             team.proceed()?;
-            if !habits.is_directed {
+            if !statistics.is_directed {
                 frame.symmetrise(parameters);
             }
             let ([structure, features, weights], given) =
@@ -169,7 +172,7 @@ impl Learned {
             for (entry, x) in structure.iter_mut().zip(&mut *given[0]) {
                 *entry = match kind {
                     Kind::Factorization => low + (high - low) / (1.0 + (-*x).exp()),
-                    _ if habits.is_signed => *x,
+                    _ if statistics.is_signed => *x,
                     _ => {
                         *x = x.max(0.0);
                         *x
@@ -206,7 +209,7 @@ impl Outline {
     /// differences, and else nothing. Shares total 1, so no choice of origin changes a mixture.
     pub fn origin<'a>(&self, graph: &'a [f64]) -> &'a [f64] {
         let first = &self.frame.split(graph)[1][..self.frame.d];
-        if simd::active().largest(first) > 1024.0 * self.habits.units[1] { first } else { &[] }
+        if simd::active().largest(first) > 1024.0 * self.statistics.units[1] { first } else { &[] }
     }
 }
 

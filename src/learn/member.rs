@@ -4,7 +4,7 @@ use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::geometry::{Balance, Form, Ground, Measure, Metric, Structure, read_weights};
 use crate::runtime::{
-    Buffer, Error, Result, Room, Team, multiply, multiply_shared, view, view_mut,
+    Allocator, Buffer, Error, Result, Team, multiply, multiply_shared, view, view_mut,
 };
 use crate::simd;
 use crate::solver::named;
@@ -15,7 +15,7 @@ const DISTANCES: Ground = Ground { metric: Metric::Euclidean, power: 1.0 };
 
 /// What is asked of every graph of a call.
 #[derive(Clone, Copy)]
-pub struct Demands {
+pub struct Requirements {
     pub d: usize,
     pub ignores_features: bool,
     pub normalize: bool,
@@ -23,7 +23,7 @@ pub struct Demands {
     pub allows_unknown: bool,
 }
 
-impl Demands {
+impl Requirements {
     pub fn new(method: &GraphModel, d: usize, normalize: bool) -> Self {
         let (ignores_features, needs_dense) =
             (d == 0 && method.ignores_features(), method.kind == Kind::Factorization);
@@ -50,7 +50,7 @@ impl Member {
     pub const DENSE_NODES: usize = 256;
 
     /// The form in which a structure is held.
-    pub fn form(len: usize, given: Form, demands: Demands) -> Form {
+    pub fn form(len: usize, given: Form, demands: Requirements) -> Form {
         if len <= Self::DENSE_NODES || demands.needs_dense || given.is_dense() {
             Form::Dense
         } else {
@@ -59,24 +59,29 @@ impl Member {
     }
 
     /// For plans to atoms of `size` nodes.
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         (len, given): (usize, Form),
         size: usize,
-        demands: Demands,
+        demands: Requirements,
     ) -> Result<()> {
         if given != Form::Dense {
-            self.given.fit(room, len, given, DISTANCES)?;
+            self.given.reserve(allocator, len, given, DISTANCES)?;
         }
-        if room.is_reserving {
-            self.structure.fit(room, len.min(Self::DENSE_NODES), Form::Dense, DISTANCES)?;
+        if allocator.is_reserving {
+            self.structure.reserve(
+                allocator,
+                len.min(Self::DENSE_NODES),
+                Form::Dense,
+                DISTANCES,
+            )?;
         }
-        self.structure.fit(room, len, Self::form(len, given, demands), DISTANCES)?;
-        room.fit(&mut self.features, len.saturating_mul(demands.d))?;
-        room.fit(&mut self.weights, len)?;
-        room.fit(&mut self.work, len.saturating_mul(size))?;
-        room.fit(&mut self.thin, given.rank().saturating_mul(size.max(given.rank())))
+        self.structure.reserve(allocator, len, Self::form(len, given, demands), DISTANCES)?;
+        allocator.reserve(&mut self.features, len.saturating_mul(demands.d))?;
+        allocator.reserve(&mut self.weights, len)?;
+        allocator.reserve(&mut self.work, len.saturating_mul(size))?;
+        allocator.reserve(&mut self.thin, given.rank().saturating_mul(size.max(given.rank())))
     }
 
     pub fn len(&self) -> usize {
@@ -88,7 +93,7 @@ impl Member {
         &mut self,
         (k, measure): (usize, &Measure<'_>),
         size: usize,
-        demands: Demands,
+        demands: Requirements,
         team: Team<'_>,
     ) -> Result<()> {
         self.number = k;
@@ -106,7 +111,7 @@ impl Member {
                     demands.d
                 )));
             }
-            self.fit(&mut Room::allocating(), (len, form), size, demands)?;
+            self.reserve(&mut Allocator::allocating(), (len, form), size, demands)?;
             self.read_weights(measure, name, demands.normalize)?;
             if self.structure.form == form {
                 self.structure.read(measure, name, team)?;
@@ -167,7 +172,7 @@ impl Member {
     }
 
     /// Writes T' A T, T' X and T' 1. The objective of a plan T depends on the graph through them alone.
-    pub fn pull(
+    pub fn project(
         &mut self,
         plan: &[f64],
         frame: Frame,

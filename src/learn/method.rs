@@ -6,12 +6,12 @@ use super::centres::Centres;
 use super::clusters::Clusterer;
 use super::lanes::{Batch, Context, Lanes};
 use super::learned::Learned;
-use super::member::Demands;
+use super::member::Requirements;
 use super::options::{GraphModel, Kind};
 use super::seeds::Seeder;
 use super::survey::Survey;
 use crate::geometry::{Form, Inputs, Measure, Shape, least_at};
-use crate::runtime::{Buffer, Error, Result, Room, Stream, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream, view};
 use crate::solver::{
     Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Shares, Sharing, Solution,
     Solver, Summary, Verb, only_fits,
@@ -71,10 +71,10 @@ impl Fitting for GraphModel {
     }
 
     /// For updates and transforms of up to a batch of graphs.
-    fn reserve(
+    fn reserve_calls(
         &self,
         space: &mut Space,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
@@ -84,15 +84,15 @@ impl Fitting for GraphModel {
             fitted if fitted.count > 0 => fitted,
             _ => self.outline(options, len, shape.d)?,
         };
-        space.lanes.reserve(room, (self, &outline), shape, threads)?;
+        space.lanes.reserve_ahead(allocator, (self, &outline), shape, threads)?;
         attempt.begin(0)?;
-        attempt.model.fit(room, outline)?;
-        room.fit_many(&mut attempt.records, count, |room, _, record| {
-            record.fit(room, len, &outline, self.complete)
+        attempt.model.reserve(allocator, outline)?;
+        allocator.reserve_many(&mut attempt.records, count, |allocator, _, record| {
+            record.reserve(allocator, len, &outline, self.complete)
         })?;
-        room.fit_each([&mut space.shares.weights, &mut space.losses], count)?;
-        room.fit_each([&mut space.numbers, &mut space.labels], count)?;
-        room.fit_each(space.codes.each_mut(), count * outline.width())
+        allocator.reserve_each([&mut space.shares.weights, &mut space.losses], count)?;
+        allocator.reserve_each([&mut space.numbers, &mut space.labels], count)?;
+        allocator.reserve_each(space.codes.each_mut(), count * outline.width())
     }
 
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
@@ -103,7 +103,7 @@ impl Fitting for GraphModel {
         let weighs = call.verb == Verb::Fit && !self.kind.is_dictionary();
         space.shares.load(count, call.options.measure_weights.as_deref().filter(|_| weighs))?;
         space.lanes.hire(call.threads)?;
-        Room::allocating().fit(&mut space.numbers, count)?;
+        Allocator::allocating().reserve(&mut space.numbers, count)?;
         space.numbers.iter_mut().enumerate().for_each(|(k, number)| *number = k);
         match call.verb {
             Verb::Fit => space.fit(self, call)?,
@@ -132,7 +132,7 @@ impl Fitting for GraphModel {
         call.team.ranks().agreed()?;
         std::mem::swap(&mut space.model, &mut attempt.model);
         // Room for the next call. If there is none, that call will say so.
-        attempt.model.fit(&mut Room::allocating(), space.model.outline).ok();
+        attempt.model.reserve(&mut Allocator::allocating(), space.model.outline).ok();
         Ok(summary)
     }
 
@@ -188,12 +188,12 @@ impl Space {
             (&*self.shares.weights, Batch { measures: call.measures, numbers: &self.numbers });
         let outline = self.survey.run(method, call, shares, self.lanes.first())?;
         let job = &mut Job { method, call, lanes: &mut self.lanes, all, shares };
-        Room::allocating().fit(&mut self.order, shares.len())?;
+        Allocator::allocating().reserve(&mut self.order, shares.len())?;
         for start in 0..=call.options.restart_count::<GraphModel>() {
             let (attempt, stream) =
                 (&mut self.attempts[start.min(1)], &mut Stream::new(call.options.seed, start));
             attempt.begin(shares.len())?;
-            attempt.model.fit(&mut Room::allocating(), outline)?;
+            attempt.model.reserve(&mut Allocator::allocating(), outline)?;
             self.seeder.run(
                 (method, call),
                 (&self.survey, shares),
@@ -228,7 +228,7 @@ impl Space {
         attempt.model.find_products(method);
         let context = Context::new(method, &attempt.model, call);
         if call.verb == Verb::Transform {
-            let demands = Demands {
+            let demands = Requirements {
                 needs_dense: context.demands.needs_dense || method.complete,
                 allows_unknown: method.complete,
                 ..context.demands
@@ -245,32 +245,32 @@ impl Space {
             attempt.value = attempt.mean_loss(shares);
             return Ok(());
         }
-        let (mut habits, lane) = (attempt.model.outline.habits, self.lanes.first());
+        let (mut statistics, lane) = (attempt.model.outline.statistics, self.lanes.first());
         for k in 0..shares.len() {
             call.team.proceed()?;
             lane.load(context, call.measures, k, call.team)?;
-            habits.note_kind(&lane.member);
+            statistics.note_kind(&lane.member);
         }
         // The bounds of a factorization's sigmoid are part of its atoms.
-        let own = &mut attempt.model.outline.habits;
+        let own = &mut attempt.model.outline.statistics;
         (own.is_directed, own.is_signed) = (
-            habits.is_directed,
-            if method.kind == Kind::Factorization { own.is_signed } else { habits.is_signed },
+            statistics.is_directed,
+            if method.kind == Kind::Factorization { own.is_signed } else { statistics.is_signed },
         );
         attempt.go_on(&mut Job { method, call, lanes: &mut self.lanes, all, shares })
     }
 
     /// Gathers the records into matrices, and labels them.
     fn collect(&mut self, call: &Gathering<'_, '_>) -> Result<()> {
-        let (count, room, Attempt { model, records, .. }) =
-            (call.measures.len, &mut Room::allocating(), &mut self.attempts[0]);
+        let (count, allocator, Attempt { model, records, .. }) =
+            (call.measures.len, &mut Allocator::allocating(), &mut self.attempts[0]);
         let (records, outline, width) = (&records[..count], model.outline, model.outline.width());
-        room.fit(&mut self.losses, count)?;
+        allocator.reserve(&mut self.losses, count)?;
         self.losses.iter_mut().zip(records).for_each(|(loss, record)| *loss = record.loss);
         let are_wanted =
             [outline.kind.is_dictionary() || outline.kind.has_centres(), outline.learns_weights];
         for (part, (codes, is_wanted)) in self.codes.iter_mut().zip(are_wanted).enumerate() {
-            room.fit(codes, if is_wanted { count * width } else { 0 })?;
+            allocator.reserve(codes, if is_wanted { count * width } else { 0 })?;
             codes.fill(f64::NAN);
             for (row, record) in
                 codes.chunks_mut(width).zip(records).filter(|(_, record)| !record.loss.is_nan())
@@ -281,7 +281,7 @@ impl Space {
         let is_whole = self.losses.iter().all(|loss| !loss.is_nan());
         if call.verb == Verb::Fit && !is_whole {
             model.outline.clusters = 0;
-            room.fit(&mut model.centres, 0)?;
+            allocator.reserve(&mut model.centres, 0)?;
         }
         let labelled = match outline.kind {
             _ if !is_whole => 0,
@@ -289,7 +289,7 @@ impl Space {
             kind if kind.has_centres() || outline.clusters > 0 => count,
             _ => 0,
         };
-        room.fit(&mut self.labels, labelled)?;
+        allocator.reserve(&mut self.labels, labelled)?;
         if call.verb == Verb::Fit && model.outline.clusters > 0 {
             let stream = &mut Stream::new(call.options.seed, usize::MAX);
             self.clusterer.run(
@@ -339,7 +339,7 @@ impl Solver<GraphModel> {
     /// Goes on learning a dictionary from these graphs, in order, with a step for each `batch_size`
     /// of them. The results for a graph are from before its step. On an error the model is kept.
     ///
-    /// After `reserve` with the largest graphs, a call with up to `batch_size` graphs, on one
+    /// After `reserve_calls` with the largest graphs, a call with up to `batch_size` graphs, on one
     /// thread, allocates nothing.
     pub fn update(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
         self.gather_slice(Verb::Update, measures)

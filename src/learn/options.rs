@@ -58,7 +58,7 @@ impl Kind {
         matches!(self, Self::Linear | Self::Factorization)
     }
 
-    pub fn is_relaxed(self) -> bool {
+    pub fn is_semi_relaxed(self) -> bool {
         matches!(self, Self::Compression | Self::Relaxed)
     }
 }

@@ -6,7 +6,7 @@ use super::learned::Learned;
 use super::options::{GraphModel, Kind};
 use super::survey::Survey;
 use crate::gromov::Begin;
-use crate::runtime::{Buffer, Result, Room, Stream};
+use crate::runtime::{Allocator, Buffer, Result, Stream};
 use crate::solver::Gathering;
 
 /// Further atoms are chosen among this many graphs.
@@ -32,7 +32,7 @@ impl Seeder {
         (model, lanes): (&mut Learned, &mut Lanes),
         stream: &mut Stream,
     ) -> Result<()> {
-        let (frame, units) = (model.outline.frame, model.outline.habits.units);
+        let (frame, units) = (model.outline.frame, model.outline.statistics.units);
         for array in model.arrays_mut() {
             call.team.in_runs(array, |_, run| run.fill(0.0))?;
         }
@@ -49,7 +49,7 @@ impl Seeder {
         }
         if method.kind == Kind::Fusion && method.balanced {
             let diagonal = frame.split_mut(&mut model.atoms)[0].iter_mut().step_by(frame.size + 1);
-            diagonal.for_each(|x| *x = model.outline.habits.largest);
+            diagonal.for_each(|x| *x = model.outline.statistics.largest);
         } else if given.iter().all(|table| table.is_none()) {
             self.draw((method, call), (survey, shares), (model, lanes), stream)?;
             for atom in model.atoms.chunks_mut(frame.len()).filter(|_| method.kind.is_dictionary())
@@ -82,11 +82,12 @@ impl Seeder {
         (model, lanes): (&mut Learned, &mut Lanes),
         stream: &mut Stream,
     ) -> Result<()> {
-        let (frame, room, count) = (model.outline.frame, &mut Room::allocating(), shares.len());
+        let (frame, allocator, count) =
+            (model.outline.frame, &mut Allocator::allocating(), shares.len());
         let pool = count.min(POOL.max(model.outline.count));
-        room.fit(&mut self.numbers, pool)?;
-        room.fit(&mut self.nearest, pool)?;
-        room.fit_many(&mut self.records, pool, |_, _, _| Ok(()))?;
+        allocator.reserve(&mut self.numbers, pool)?;
+        allocator.reserve(&mut self.nearest, pool)?;
+        allocator.reserve_many(&mut self.records, pool, |_, _, _| Ok(()))?;
         self.numbers.iter_mut().enumerate().for_each(|(at, k)| *k = at * count / pool);
         self.nearest.fill(f64::INFINITY);
         // A graph of about the atoms' size loses the least.
@@ -103,7 +104,7 @@ impl Seeder {
             }
             let (context, lane) = (Context::new(method, model, call), lanes.first());
             lane.load(context, call.measures, chosen, call.team)?;
-            room.fit(&mut self.plan, lane.member.len() * frame.size)?;
+            allocator.reserve(&mut self.plan, lane.member.len() * frame.size)?;
             if method.kind == Kind::Linear && s > 0 {
                 // Atoms that are mixed must number their nodes alike.
                 lane.couple(context, &model.atoms, (Begin::Afresh, &mut self.plan), call.team)?;
@@ -120,10 +121,11 @@ impl Seeder {
                     &mut self.plan,
                 )?;
             }
-            lane.member.pull(&self.plan, frame, call.team, &mut lane.pulled)?;
-            frame.average(&mut model.atoms[s * frame.len()..], &lane.pulled, 1.0, [false; 2]);
+            lane.member.project(&self.plan, frame, call.team, &mut lane.projected)?;
+            frame.average(&mut model.atoms[s * frame.len()..], &lane.projected, 1.0, [false; 2]);
             if method.kind == Kind::Compression {
-                frame.split_mut(&mut model.atoms)[2].copy_from_slice(frame.split(&lane.pulled)[2]);
+                frame.split_mut(&mut model.atoms)[2]
+                    .copy_from_slice(frame.split(&lane.projected)[2]);
             }
             if s + 1 == model.outline.count {
                 break;

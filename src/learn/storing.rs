@@ -1,10 +1,10 @@
 //! The words of a model of graphs, in format 1.
 
 use super::atoms::Frame;
-use super::learned::{Habits, Learned, Outline};
+use super::learned::{Learned, Outline, TrainingStatistics};
 use super::method::Space;
 use super::options::{GraphModel, Kind};
-use crate::runtime::{Result, Room};
+use crate::runtime::{Allocator, Result};
 use crate::solver::{Options, SavedModel, Solver, Storing, Words, Writer, refuse};
 
 /// A model that has been read, and the options that came with it.
@@ -22,18 +22,18 @@ impl Space {
         out: &mut Writer<'_>,
     ) -> Result<()> {
         self.check_model(method)?;
-        let Outline { frame, count, clusters, learns_weights, habits, .. } = self.model.outline;
+        let Outline { frame, count, clusters, learns_weights, statistics, .. } = self.model.outline;
         out.counts([count, frame.size, frame.d, clusters]);
         out.integers([self.model.adam.steps, method.batch_size as u64]);
         let flags = [
             learns_weights,
-            habits.is_signed,
-            habits.is_directed,
+            statistics.is_signed,
+            statistics.is_directed,
             options.normalize,
             method.complete,
         ];
         out.integers(flags.map(u64::from));
-        out.reals(&[habits.units[0], habits.units[1], habits.largest, habits.len]);
+        out.reals(&[statistics.units[0], statistics.units[1], statistics.largest, statistics.len]);
         out.reals(&[method.alpha, method.epsilon, method.threshold].map(|x| x.unwrap_or(f64::NAN)));
         out.reals(&[method.sparsity, method.learning_rate, options.tolerance]);
         self.model.arrays().into_iter().for_each(|array| out.reals(array));
@@ -51,9 +51,15 @@ impl Loaded {
         let sizes @ [structure, features, largest, len] = words.reals()?;
         let [alpha, epsilon, threshold] = words.reals()?.map(|x| Some(x).filter(|x| !x.is_nan()));
         let [sparsity, learning_rate, tolerance] = words.reals()?;
-        let habits = Habits { units: [structure, features], largest, len, is_signed, is_directed };
+        let statistics = TrainingStatistics {
+            units: [structure, features],
+            largest,
+            len,
+            is_signed,
+            is_directed,
+        };
         let outline =
-            Outline { kind, frame: Frame { size, d }, count, clusters, learns_weights, habits };
+            Outline { kind, frame: Frame { size, d }, count, clusters, learns_weights, statistics };
         let is_one = !kind.has_centres() && !kind.mixes_atoms();
         Words::require(
             size > 0
@@ -70,7 +76,7 @@ impl Loaded {
                 && outline.lengths().into_iter().fold(0, usize::saturating_add) == words.len(),
         )?;
         let mut model = Learned::default();
-        model.fit(&mut Room::allocating(), outline)?;
+        model.reserve(&mut Allocator::allocating(), outline)?;
         model.adam.steps = steps;
         model.arrays_mut().into_iter().try_for_each(|array| words.array(array, array.len()))?;
 

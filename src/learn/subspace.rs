@@ -1,6 +1,6 @@
 //! A block of orthonormal vectors, with a row a node, for finding leading eigenvectors.
 
-use crate::runtime::{Buffer, Decomposer, Result, Room, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Decomposer, Result, multiply, view, view_mut};
 use crate::simd;
 
 #[derive(Default)]
@@ -14,11 +14,11 @@ pub struct Subspace {
 }
 
 impl Subspace {
-    pub fn fit(&mut self, room: &mut Room, len: usize, rank: usize) -> Result<()> {
-        room.fit_each([&mut self.vectors, &mut self.image], len.saturating_mul(rank))?;
-        room.fit(&mut self.values, rank)?;
-        room.fit_each(self.small.each_mut(), rank * rank)?;
-        self.decomposer.fit_eigen(room, rank)
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize, rank: usize) -> Result<()> {
+        allocator.reserve_each([&mut self.vectors, &mut self.image], len.saturating_mul(rank))?;
+        allocator.reserve(&mut self.values, rank)?;
+        allocator.reserve_each(self.small.each_mut(), rank * rank)?;
+        self.decomposer.reserve_eigen(allocator, rank)
     }
 
     /// Finds the eigenvalues of left' image, where left is the image itself or the vectors.

@@ -2,11 +2,11 @@
 
 use super::atoms::Frame;
 use super::lanes::Lane;
-use super::learned::{Habits, Outline};
-use super::member::Demands;
+use super::learned::{Outline, TrainingStatistics};
+use super::member::Requirements;
 use super::options::{GraphModel, Hold, Kind};
 use crate::geometry::{Form, Measure, or_one};
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
 use crate::solver::{Gathering, Options, named};
 
@@ -85,7 +85,12 @@ impl GraphModel {
             count,
             clusters: if self.kind.is_dictionary() { self.clusters } else { 0 },
             learns_weights: self.learn_weights,
-            habits: Habits { units: [1.0; 2], largest: 1.0, len: len as f64, ..Habits::default() },
+            statistics: TrainingStatistics {
+                units: [1.0; 2],
+                largest: 1.0,
+                len: len as f64,
+                ..TrainingStatistics::default()
+            },
         })
     }
 }
@@ -107,7 +112,7 @@ impl Survey {
         shares: &[f64],
         lane: &mut Lane,
     ) -> Result<Outline> {
-        let (count, room) = (call.measures.len, &mut Room::allocating());
+        let (count, allocator) = (call.measures.len, &mut Allocator::allocating());
         if method.kind == Kind::Compression && count > 1 {
             return Err(Error::Input(text!(
                 "there are {count} measures, but a compression takes one"
@@ -118,7 +123,7 @@ impl Survey {
                 method.clusters
             )));
         }
-        room.fit(&mut self.lens, count)?;
+        allocator.reserve(&mut self.lens, count)?;
         for (k, len) in self.lens.iter_mut().enumerate() {
             let measure = Measure { features: None, ..(call.measures.get)(k)? };
             *len = named(k, |name| Form::of(&measure, name))?.0;
@@ -127,38 +132,38 @@ impl Survey {
         let d = (call.measures.get)(0)?.features.map_or(0, |features| features.size().1);
         let mut outline = method.outline(call.options, mean.round() as usize, d)?;
         let Frame { size, d } = outline.frame;
-        room.fit(&mut self.origin, d)?;
-        room.fit(&mut self.weights, size)?;
+        allocator.reserve(&mut self.origin, d)?;
+        allocator.reserve(&mut self.weights, size)?;
         self.weights.fill(if method.resample_weights { 0.0 } else { 1.0 / size as f64 });
         if let Some(given) = &call.options.support_weights {
             self.weights.copy_from_slice(&given.values);
         }
-        let (mut habits, demands, simd) = (
-            Habits { len: mean, ..Habits::default() },
-            Demands::new(method, d, call.options.normalize),
+        let (mut statistics, demands, simd) = (
+            TrainingStatistics { len: mean, ..TrainingStatistics::default() },
+            Requirements::new(method, d, call.options.normalize),
             simd::active(),
         );
         for (k, share) in shares.iter().enumerate() {
             call.team.proceed()?;
             let member = &mut lane.member;
             member.load((k, &(call.measures.get)(k)?), 1, demands, call.team)?;
-            habits.note_kind(member);
-            habits.largest = habits.largest.max(member.structure.largest);
-            room.fit(&mut self.line, member.len())?;
+            statistics.note_kind(member);
+            statistics.largest = statistics.largest.max(member.structure.largest);
+            allocator.reserve(&mut self.line, member.len())?;
             member.structure.both_sums(
                 |x| x * x,
                 &member.weights,
                 &mut member.thin,
                 &mut self.line,
             );
-            habits.units[0] += 0.5 * share * simd.dot(&self.line, &member.weights);
+            statistics.units[0] += 0.5 * share * simd.dot(&self.line, &member.weights);
             let rows = member.features.chunks(d.max(1)).zip(&*member.weights);
             if k == 0 {
                 self.origin.fill(0.0);
                 rows.clone()
                     .for_each(|(row, &weight)| simd.add_scaled(weight, row, &mut self.origin));
             }
-            habits.units[1] += rows
+            statistics.units[1] += rows
                 .map(|(row, weight)| {
                     share * weight * simd.gap_sum(row, &self.origin, 0.0, true) / d as f64
                 })
@@ -168,23 +173,23 @@ impl Survey {
                 add_resampled(&mut self.line, *share, &mut self.weights);
             }
         }
-        (habits.units, habits.largest) =
-            (habits.units.map(|square| or_one(square.sqrt())), or_one(habits.largest));
+        (statistics.units, statistics.largest) =
+            (statistics.units.map(|square| or_one(square.sqrt())), or_one(statistics.largest));
         if let Some(given) = &method.initial_structure {
             let mut atoms = given.values.chunks(size * size);
-            habits.is_directed |= atoms.any(|atom| {
+            statistics.is_directed |= atoms.any(|atom| {
                 (0..size * size).any(|at| atom[at] != atom[at % size * size + at / size])
             });
             let (low, high) = simd.span(&given.values);
-            (habits.is_signed, habits.largest) =
-                (habits.is_signed || low < 0.0, habits.largest.max(high).max(-low));
+            (statistics.is_signed, statistics.largest) =
+                (statistics.is_signed || low < 0.0, statistics.largest.max(high).max(-low));
         }
-        outline.habits = habits;
+        outline.statistics = statistics;
         Ok(outline)
     }
 }
 
-impl Habits {
+impl TrainingStatistics {
     pub fn note_kind(&mut self, member: &super::member::Member) {
         let structure = &member.structure;
         self.is_directed |= !structure.is_symmetric;

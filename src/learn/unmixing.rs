@@ -29,12 +29,17 @@ pub fn mix(frame: Frame, graphs: &[f64], [shares, weight_shares]: [&[f64]; 2], o
 }
 
 /// Lowers w' products w + 2 <slopes, w> over the simplex. Returns the gain.
-pub fn reweigh(products: &[f64], slopes: &mut [f64], shares: &mut [f64], least_gain: f64) -> f64 {
+pub fn reweigh(
+    products: &[f64],
+    derivatives: &mut [f64],
+    shares: &mut [f64],
+    least_gain: f64,
+) -> f64 {
     let count = shares.len();
     exchange_weights(
         0..count,
         |p| &products[p * count..][..count],
-        [shares, slopes],
+        [shares, derivatives],
         (least_gain, 100 * count),
     )
 }
@@ -49,7 +54,7 @@ impl Lane {
     ) -> Result<f64> {
         let (outline, simd) = (&context.model.outline, simd::active());
         let (shares, rest) = record.code.split_at_mut(outline.count);
-        let (weight_shares, slopes) = rest.split_at_mut(rest.len().min(outline.count));
+        let (weight_shares, derivatives) = rest.split_at_mut(rest.len().min(outline.count));
         shares
             .iter_mut()
             .chain(&mut *weight_shares)
@@ -65,10 +70,10 @@ impl Lane {
                 team,
             )?;
             if outline.learns_weights {
-                slopes.copy_from_slice(self.coupler.target_slopes());
+                derivatives.copy_from_slice(self.coupler.target_derivatives());
                 misfit = self.move_weights(
                     context,
-                    (shares, weight_shares, slopes),
+                    (shares, weight_shares, derivatives),
                     (&mut step, misfit),
                     &mut record.plans,
                     team,
@@ -114,12 +119,13 @@ impl Lane {
     ) -> Result<f64> {
         let (frame, alpha, model, simd) =
             (context.frame(), context.alpha(), context.model, simd::active());
-        self.member.pull(plan, frame, team, &mut self.pulled)?;
-        let (pulled, origin) = (frame.split(&self.pulled), model.outline.origin(&model.atoms));
+        self.member.project(plan, frame, team, &mut self.projected)?;
+        let (projected, origin) =
+            (frame.split(&self.projected), model.outline.origin(&model.atoms));
         if weight_shares.is_empty() {
             self.products.copy_from_slice(&model.products);
         } else {
-            write_products(frame, &model.atoms, (pulled[2], alpha, origin), &mut self.products);
+            write_products(frame, &model.atoms, (projected[2], alpha, origin), &mut self.products);
         }
         self.products
             .iter_mut()
@@ -128,9 +134,9 @@ impl Lane {
         for (slope, atom) in self.line.iter_mut().zip(model.atoms()) {
             let [structure, features, _] = frame.split(atom);
             let width = if origin.is_empty() { features.len().max(1) } else { frame.d };
-            let nodes = pulled[1].chunks(width).zip(pulled[2]).zip(features.chunks(width));
+            let nodes = projected[1].chunks(width).zip(projected[2]).zip(features.chunks(width));
             let likeness: f64 = nodes.map(|((x, &mass), y)| dot_from(origin, (x, mass), y)).sum();
-            *slope = -alpha * simd.dot(pulled[0], structure) - (1.0 - alpha) * likeness;
+            *slope = -alpha * simd.dot(projected[0], structure) - (1.0 - alpha) * likeness;
         }
         Ok(reweigh(&self.products, &mut self.line, shares, 1e-3 * context.tolerance * misfit))
     }
@@ -139,7 +145,7 @@ impl Lane {
     fn move_weights(
         &mut self,
         context: Context<'_>,
-        (shares, weight_shares, slopes): (&[f64], &mut [f64], &mut [f64]),
+        (shares, weight_shares, derivatives): (&[f64], &mut [f64], &mut [f64]),
         (step, misfit): (&mut f64, f64),
         plan: &mut [f64],
         team: Team<'_>,
@@ -150,7 +156,7 @@ impl Lane {
         tried
             .iter_mut()
             .zip(context.model.atoms())
-            .for_each(|(out, atom)| *out = simd::active().dot(slopes, frame.split(atom)[2]));
+            .for_each(|(out, atom)| *out = simd::active().dot(derivatives, frame.split(atom)[2]));
         let best = least_at(&tried);
         tried.iter_mut().zip(&*weight_shares).for_each(|(out, share)| *out = (1.0 - *step) * share);
         tried[best] += *step;
@@ -160,7 +166,7 @@ impl Lane {
         if outcome.as_ref().is_ok_and(|&own| !context.is_settled(misfit - own, own)) {
             weight_shares.copy_from_slice(&tried);
             plan.copy_from_slice(&spare);
-            slopes.copy_from_slice(self.coupler.target_slopes());
+            derivatives.copy_from_slice(self.coupler.target_derivatives());
         } else {
             (*step, outcome) = (*step / 3.0, outcome.map(|_| misfit));
         }
@@ -168,7 +174,7 @@ impl Lane {
         outcome
     }
 
-    pub fn add_linear_slopes(
+    pub fn add_linear_derivatives(
         &mut self,
         context: Context<'_>,
         record: &Record,
@@ -177,15 +183,15 @@ impl Lane {
     ) -> Result<()> {
         let (frame, count, simd) = (context.frame(), context.model.outline.count, simd::active());
         let (shares, rest) = record.code.split_at(count);
-        let (weight_shares, slopes) = rest.split_at(rest.len().min(count));
+        let (weight_shares, derivatives) = rest.split_at(rest.len().min(count));
         mix(frame, &context.model.atoms, [shares, weight_shares], &mut self.mixed);
-        self.find_slopes(context, &record.plans, team)?;
+        self.find_derivatives(context, &record.plans, team)?;
         for (s, sum) in sums.chunks_mut(frame.len()).enumerate() {
-            simd.add_scaled(shares[s], &self.pulled, sum);
+            simd.add_scaled(shares[s], &self.projected, sum);
             weight_shares
                 .get(s)
                 .into_iter()
-                .for_each(|&share| simd.add_scaled(share, slopes, frame.split_mut(sum)[2]));
+                .for_each(|&share| simd.add_scaled(share, derivatives, frame.split_mut(sum)[2]));
         }
         Ok(())
     }

@@ -8,7 +8,9 @@ use crate::geometry::{
     heaviest,
 };
 use crate::plan::Factors;
-use crate::runtime::{Buffer, Error, Limits, Ranks, Result, Room, Team, fit_products, sum, view};
+use crate::runtime::{
+    Allocator, Buffer, Error, Limits, Ranks, Result, Team, reserve_products, sum, view,
+};
 use crate::simd;
 use crate::solver::{Call, Options};
 
@@ -64,9 +66,9 @@ impl LinearCost {
         }
     }
 
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         [rank, cost_rank]: [usize; 2],
         options: &Options,
@@ -84,7 +86,7 @@ impl LinearCost {
             None if is_computed && shape.entries() > WHOLE => (Route::Sampled, cost_rank),
             None => (Route::Whole, 0),
         };
-        if shape.spread.is_some() && !matches!(terms.route, Route::Squared(_)) {
+        if shape.distributed.is_some() && !matches!(terms.route, Route::Squared(_)) {
             return Err(Error::Option(text!(
                 "on several ranks, lowrank takes its cost from the points: euclidean to the power 2, or cosine to the power 1"
             )));
@@ -93,27 +95,30 @@ impl LinearCost {
             Route::Whole if !is_computed => {
                 let advice = " for a copy of the cost, which is more than memory_limit or the machine \
                               allows. Points, factors or a callback need no copy";
-                room.fit_pairs(&mut terms.whole, shape.entries(), options.pair_bytes()).map_err(
-                    |_| Error::OutOfMemory { bytes: 8 * shape.entries() as u128, advice },
-                )?;
+                allocator
+                    .reserve_pairs(&mut terms.whole, shape.entries(), options.pair_bytes())
+                    .map_err(|_| Error::OutOfMemory {
+                        bytes: 8 * shape.entries() as u128,
+                        advice,
+                    })?;
             }
             // A reservation for a sampled cost also serves the smaller ones.
-            Route::Whole => room.fit(&mut terms.whole, shape.entries())?,
-            Route::Sampled => room.fit(&mut terms.whole, WHOLE)?,
+            Route::Whole => allocator.reserve(&mut terms.whole, shape.entries())?,
+            Route::Sampled => allocator.reserve(&mut terms.whole, WHOLE)?,
             Route::Squared(_) | Route::Factored => {}
         }
         for (side, count) in shape.counts().into_iter().enumerate() {
-            room.fit(&mut terms.factors[side], count.saturating_mul(width))?;
-            room.fit(&mut terms.by_point[side], count)?;
-            room.fit(&mut terms.moments[side], rank * width)?;
+            allocator.reserve(&mut terms.factors[side], count.saturating_mul(width))?;
+            allocator.reserve(&mut terms.by_point[side], count)?;
+            allocator.reserve(&mut terms.moments[side], rank * width)?;
         }
-        room.fit(&mut terms.partials, MAX_BANDS * rank * width)?;
-        self.problem.fit(room, shape, ground, threads)?;
+        allocator.reserve(&mut terms.partials, MAX_BANDS * rank * width)?;
+        self.problem.reserve(allocator, shape, ground, threads)?;
         if terms.route == Route::Sampled {
-            self.problem.clouds.fit_targets(room, shape.m)?;
-            self.landmarks.fit(room, shape, cost_rank)?;
+            self.problem.clouds.reserve_targets(allocator, shape.m)?;
+            self.landmarks.reserve(allocator, shape, cost_rank)?;
         }
-        fit_products(room)
+        reserve_products(allocator)
     }
 
     /// The weights are scaled to a total of 1.

@@ -5,11 +5,11 @@
 
 use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
-use super::pace::Pace;
 use super::projection::Projection;
+use super::step::StepControl;
 use crate::geometry::{KMeans, MAX_BANDS, Shape};
-use crate::plan::{Factors, dense_sums, round_spread};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team};
+use crate::plan::{Factors, dense_sums, round_distributed};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream, Team};
 use crate::simd;
 use crate::solver::{Call, Finished, Summary};
 use std::ops::Range;
@@ -109,20 +109,26 @@ fn minima(
 
 impl Descent {
     /// `d` is the dimension of the objective's coordinates, or 0.
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, rank: usize, d: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        rank: usize,
+        d: usize,
+    ) -> Result<()> {
         let counts = shape.counts();
-        self.factors.fit(room, counts, rank)?;
-        self.last_whole.fit(room, counts, rank)?;
+        self.factors.reserve(allocator, counts, rank)?;
+        self.last_whole.reserve(allocator, counts, rank)?;
         self.gradients
             .iter_mut()
             .zip(counts)
-            .try_for_each(|(array, count)| room.fit(array, rank * count))?;
-        room.fit(&mut self.multipliers, 2 * rank)?;
-        room.fit_each([&mut self.tilts, &mut self.sums[0]], rank)?;
-        room.fit(&mut self.sums[1], counts[0].max(counts[1]))?;
-        room.fit(&mut self.partials, MAX_BANDS * rank.max(2))?;
-        self.kmeans.fit(room, shape.whole().n, d.max(rank), rank)?;
-        self.projection.fit(room, rank)
+            .try_for_each(|(array, count)| allocator.reserve(array, rank * count))?;
+        allocator.reserve(&mut self.multipliers, 2 * rank)?;
+        allocator.reserve_each([&mut self.tilts, &mut self.sums[0]], rank)?;
+        allocator.reserve(&mut self.sums[1], counts[0].max(counts[1]))?;
+        allocator.reserve(&mut self.partials, MAX_BANDS * rank.max(2))?;
+        self.kmeans.reserve(allocator, shape.whole().n, d.max(rank), rank)?;
+        self.projection.reserve(allocator, rank)
     }
 
     /// Sets the multipliers, and returns the `offer`.
@@ -140,8 +146,8 @@ impl Descent {
         }
         let (n, means) = (weights[0].len(), &mut *self.sums[0]);
         reduce(team, (n, std::iter::repeat(())), (&mut self.partials, means), |band, (), out| {
-            for (out, (slopes, row)) in out.iter_mut().zip(rows(0).zip(sides[0].chunks(n))) {
-                *out = simd.dot(&slopes[band.clone()], &row[band.clone()]);
+            for (out, (derivatives, row)) in out.iter_mut().zip(rows(0).zip(sides[0].chunks(n))) {
+                *out = simd.dot(&derivatives[band.clone()], &row[band.clone()]);
             }
         })?;
         ranks[0].sum(means);
@@ -173,10 +179,10 @@ impl Descent {
                             minima(&self.gradients[side], count, multipliers, strip.clone()),
                             &mut [0.0; STRIP][..strip.len()],
                         );
-                        for (k, (slopes, row)) in
+                        for (k, (derivatives, row)) in
                             rows(side).zip(sides[side].chunks(count)).enumerate()
                         {
-                            simd.subtract(&slopes[strip.clone()], &least, excess);
+                            simd.subtract(&derivatives[strip.clone()], &least, excess);
                             simd.add_constant(-multipliers[k], excess);
                             out[0] += simd.dot(excess, &row[strip.clone()]);
                             out[1] += masses[k] * simd.dot(excess, &weights[side][strip.clone()]);
@@ -203,8 +209,8 @@ impl Descent {
                         let least = minima(gradient, weights.len(), multipliers, strip.clone());
                         let (excess, factors) =
                             (&mut [0.0; STRIP][..strip.len()], &mut [0.0; STRIP][..strip.len()]);
-                        for (k, slopes) in gradient.chunks(weights.len()).enumerate() {
-                            excess.copy_from_slice(&slopes[strip.clone()]);
+                        for (k, derivatives) in gradient.chunks(weights.len()).enumerate() {
+                            excess.copy_from_slice(&derivatives[strip.clone()]);
                             simd.add_constant(-multipliers[k], excess);
                             simd.add_scaled(-1.0, &least, excess);
                             simd.decay(excess, 0.0, rate, factors, &[]);
@@ -233,7 +239,7 @@ impl Descent {
         for ((array, weights), ranks) in sides.iter_mut().zip(weights).zip(ranks) {
             let by_point = &mut by_point[..weights.len()];
             team.proceed()?;
-            round_spread(array, [masses, weights], false, [by_component, by_point], ranks);
+            round_distributed(array, [masses, weights], false, [by_component, by_point], ranks);
             dense_sums(array, [by_component, by_point]);
             ranks.sum(by_component);
             error += ranks.total(simd::active().gap_sum(by_point, weights, 0.0, false))
@@ -271,7 +277,7 @@ impl Descent {
     ) -> Result<Summary> {
         let (team, seed, rank) = (call.team, call.options.seed, self.tilts.len());
         let parts = call.inputs.sides().map(|side| side.part);
-        self.factors.is_spread = parts.map(|part| part.ranks.exist());
+        self.factors.is_distributed = parts.map(|part| part.ranks.exist());
         (0..2).try_for_each(|side| self.place(side, weights[side], None, team))?;
         objective.write_gradients(&self.factors, team, &mut self.gradients)?;
         let (independent, magnitude) = (objective.value(), objective.magnitude());
@@ -288,7 +294,7 @@ impl Descent {
                 self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team)?;
         }
         let (mut pace, mut error, mut iterations, mut rounded) =
-            (Pace::new(settings.step), 0.0, 0, None);
+            (StepControl::new(settings.step), 0.0, 0, None);
         loop {
             objective.write_gradients(&self.factors, team, &mut self.gradients)?;
             let ([gap, spread], value) =

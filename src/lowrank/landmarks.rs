@@ -5,7 +5,7 @@ use super::blocks::{STRIP, bands, split, strips};
 use crate::geometry::{Problem, Shape};
 use crate::plan::Factors;
 use crate::runtime::{
-    Buffer, Decomposer, Error, Result, Room, Stream, Team, multiply, view, view_mut,
+    Allocator, Buffer, Decomposer, Error, Result, Stream, Team, multiply, view, view_mut,
 };
 use crate::simd;
 use std::iter::repeat;
@@ -41,14 +41,14 @@ pub fn no_forbidden(i: usize, costs: &[f64], column: impl Fn(usize) -> usize) ->
 }
 
 impl Landmarks {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, rank: usize) -> Result<()> {
-        room.fit(&mut self.columns, rank)?;
-        room.fit(&mut self.values, rank)?;
-        room.fit(&mut self.rows, OVERSAMPLING * rank)?;
-        room.fit_each([&mut self.core, &mut self.inverse], OVERSAMPLING * rank * rank)?;
-        room.fit_each([&mut self.gram, &mut self.vectors], rank * rank)?;
-        room.fit(&mut self.drawn, PAIRS.min(shape.entries()) + 2)?;
-        self.decomposer.fit_eigen(room, rank)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape, rank: usize) -> Result<()> {
+        allocator.reserve(&mut self.columns, rank)?;
+        allocator.reserve(&mut self.values, rank)?;
+        allocator.reserve(&mut self.rows, OVERSAMPLING * rank)?;
+        allocator.reserve_each([&mut self.core, &mut self.inverse], OVERSAMPLING * rank * rank)?;
+        allocator.reserve_each([&mut self.gram, &mut self.vectors], rank * rank)?;
+        allocator.reserve(&mut self.drawn, PAIRS.min(shape.entries()) + 2)?;
+        self.decomposer.reserve_eigen(allocator, rank)
     }
 
     /// Writes U' and V', where the cost is about U V'.

@@ -3,8 +3,8 @@
 use super::{Descent, LinearCost, LowRankStart, Settings};
 use crate::geometry::{Balance, Inputs, Shape, read_weights};
 use crate::plan::Stored;
-use crate::runtime::{Result, Room};
-use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Spreading, Summary};
+use crate::runtime::{Allocator, Result};
+use crate::solver::{Algorithm, Call, Distribution, Finished, Method, Options, Parts, Summary};
 
 /// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +61,7 @@ impl Method for LowRank {}
 impl Algorithm for LowRank {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const SPREADING: Spreading = Spreading::BothSides;
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = 2000;
 
     fn tolerance(&self) -> f64 {
@@ -79,17 +79,17 @@ impl Algorithm for LowRank {
         self.settings.rank_for(shape.whole().counts()).map(|_| shape)
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let rank = self.settings.rank_for(shape.whole().counts())?;
-        space.descent.fit(room, shape, rank, shape.d)?;
-        space.cost.fit(room, shape, [rank, self.cost_rank], options, threads)
+        space.descent.reserve(allocator, shape, rank, shape.d)?;
+        space.cost.reserve(allocator, shape, [rank, self.cost_rank], options, threads)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {

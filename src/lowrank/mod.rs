@@ -5,9 +5,9 @@ mod cost;
 mod descent;
 mod landmarks;
 mod method;
-mod pace;
 mod projection;
 mod start;
+mod step;
 
 pub use blocks::product;
 pub use cost::{LinearCost, Terms};

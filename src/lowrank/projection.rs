@@ -5,7 +5,7 @@
 use super::blocks::{STRIP, bands, reduce, split, strips};
 use crate::geometry::MAX_BANDS;
 use crate::plan::Factors;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Level};
 use crate::solver::Anderson;
 use std::ops::Range;
@@ -47,14 +47,14 @@ fn row_factors(
 }
 
 impl Projection {
-    pub fn fit(&mut self, room: &mut Room, rank: usize) -> Result<()> {
-        room.fit_each(
+    pub fn reserve(&mut self, allocator: &mut Allocator, rank: usize) -> Result<()> {
+        allocator.reserve_each(
             [&mut self.logs, &mut self.image, &mut self.scalings, &mut self.sums],
             2 * rank,
         )?;
-        room.fit_each([&mut self.masses, &mut self.roots], rank)?;
-        room.fit(&mut self.partials, MAX_BANDS * rank)?;
-        self.anderson.fit(room, 2 * rank)
+        allocator.reserve_each([&mut self.masses, &mut self.roots], rank)?;
+        allocator.reserve(&mut self.partials, MAX_BANDS * rank)?;
+        self.anderson.reserve(allocator, 2 * rank)
     }
 
     /// Projects `factors` until their column sums are within `accuracy`, and returns the error.

@@ -1,6 +1,6 @@
 //! A plan as Q diag(1 / g) R'.
 
-use crate::runtime::{Buffer, Ranks, Result, Room, Team, view};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team, view};
 use crate::simd::{self, Real};
 use faer::{MatMut, MatRef};
 
@@ -13,7 +13,7 @@ pub struct Factors {
     pub sides: [Buffer<f64>; 2],
     pub masses: Buffer<f64>,
     /// Whether each side holds only this rank's points.
-    pub is_spread: [bool; 2],
+    pub is_distributed: [bool; 2],
 }
 
 impl Factors {
@@ -21,16 +21,21 @@ impl Factors {
     pub fn copy_from(&mut self, other: &Self) {
         self.sides.iter_mut().zip(&other.sides).for_each(|(own, other)| own.copy_from_slice(other));
         self.masses.copy_from_slice(&other.masses);
-        self.is_spread = other.is_spread;
+        self.is_distributed = other.is_distributed;
     }
-    pub fn fit(&mut self, room: &mut Room, counts: [usize; 2], rank: usize) -> Result<()> {
-        room.fit(&mut self.sides[0], rank.saturating_mul(counts[0]))?;
-        room.fit(&mut self.sides[1], rank.saturating_mul(counts[1]))?;
-        room.fit(&mut self.masses, rank)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        counts: [usize; 2],
+        rank: usize,
+    ) -> Result<()> {
+        allocator.reserve(&mut self.sides[0], rank.saturating_mul(counts[0]))?;
+        allocator.reserve(&mut self.sides[1], rank.saturating_mul(counts[1]))?;
+        allocator.reserve(&mut self.masses, rank)
     }
 
     pub fn ranks<'a>(&self, side: usize, team: Team<'a>) -> Ranks<'a> {
-        team.ranks().only_if(self.is_spread[side])
+        team.ranks().only_if(self.is_distributed[side])
     }
 
     pub fn count(&self, side: usize) -> usize {

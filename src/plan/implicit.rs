@@ -2,7 +2,7 @@
 
 use super::row_blocks;
 use crate::geometry::{Clouds, Separable, Shape, Stages};
-use crate::runtime::{Buffer, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Buffer, Result, Team, lock};
 use crate::simd::{self, PANEL, Real};
 use faer::{MatMut, MatRef};
 use std::ops::Range;
@@ -22,9 +22,9 @@ pub struct Gibbs {
 }
 
 impl Gibbs {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        room.fit_each([&mut self.factors, &mut self.least], shape.n)?;
-        room.fit(&mut self.offsets, shape.m)
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        allocator.reserve_each([&mut self.factors, &mut self.least], shape.n)?;
+        allocator.reserve(&mut self.offsets, shape.m)
     }
 
     pub fn copy_from(&mut self, other: &Self) {

@@ -2,9 +2,9 @@
 
 mod apply;
 mod factored;
+mod gradient;
 mod implicit;
 mod monotone;
-mod pull;
 mod round;
 mod scaled;
 mod sparse;
@@ -12,7 +12,7 @@ mod sparse;
 pub use factored::Factors;
 pub use implicit::{Axes, Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
-pub use round::{dense_sums, round_spread, round_to};
+pub use round::{dense_sums, round_distributed, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 

@@ -7,7 +7,7 @@ use std::iter::repeat;
 
 /// Running totals of the two sides that are this close, as a share of the mass, differ by the
 /// rounding of the weights alone. They are taken as equal, so that no sliver joins distant points.
-const DUST: f64 = 8.0 * f64::EPSILON;
+const ROUND_OFF: f64 = 8.0 * f64::EPSILON;
 
 /// One measure's points in some order. Positions in it are called ranks.
 #[derive(Clone, Copy)]
@@ -65,14 +65,18 @@ impl Monotone<'_> {
             (0..a.words.len()).for_each(|rank| visit(rank, rank, mass));
             return 0.0;
         }
-        let (last_i, last_j, dust) = (a.last_with_weight(), b.last_with_weight(), DUST * self.mass);
+        let (last_i, last_j, round_off) =
+            (a.last_with_weight(), b.last_with_weight(), ROUND_OFF * self.mass);
         let (mut i, mut j, mut supply, mut demand) = (0, 0, a.weight(0), b.weight(0));
         let (mut drift, mut error) = (0.0, 0.0);
         while i < last_i && j < last_j {
             let (lead, moved) = (supply - demand, crate::simd::lesser(supply, demand));
             let (next_supply, next_demand) = (a.weight(i + 1), b.weight(j + 1));
             visit(i, j, moved);
-            if lead.abs() <= dust && lead.abs() <= moved / 16.0 && f64::abs(drift + lead) <= dust {
+            if lead.abs() <= round_off
+                && lead.abs() <= moved / 16.0
+                && f64::abs(drift + lead) <= round_off
+            {
                 (drift, error) = (drift + lead, error + lead.abs());
                 (i, j, supply, demand) = (i + 1, j + 1, next_supply, next_demand);
             } else {

@@ -20,11 +20,11 @@ pub fn round_to(
     are_columns_free: bool,
     sums: [&mut [f64]; 2],
 ) {
-    round_spread(plan, [a, b], are_columns_free, sums, Ranks::default());
+    round_distributed(plan, [a, b], are_columns_free, sums, Ranks::default());
 }
 
 /// `round_to`, with the columns spread over ranks.
-pub fn round_spread(
+pub fn round_distributed(
     plan: &mut [f64],
     [a, b]: [&[f64]; 2],
     are_columns_free: bool,

@@ -1,7 +1,7 @@
 //! A plan as diag(u) K diag(v), with K dense or on the pattern of a sparse cost.
 
 use crate::geometry::{Pattern, Shape};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::Real;
 use faer::MatMut;
 use std::ops::Range;
@@ -22,15 +22,20 @@ impl ScaledKernel {
     /// The library's own samples are in f64 up to this size, so larger ones leave room for that.
     pub const SMALL_SAMPLE: usize = 1 << 22;
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, only_single: bool) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        only_single: bool,
+    ) -> Result<()> {
         let words = shape.entries().div_ceil(if only_single { 2 } else { 1 });
         let least = if shape.is_packed { shape.entries().min(Self::SMALL_SAMPLE) } else { 0 };
-        room.fit_pairs(&mut self.words, words.max(least), f64::INFINITY)?;
-        room.fit(&mut self.u, shape.n)?;
-        room.fit(&mut self.v, shape.m)?;
+        allocator.reserve_pairs(&mut self.words, words.max(least), f64::INFINITY)?;
+        allocator.reserve(&mut self.u, shape.n)?;
+        allocator.reserve(&mut self.v, shape.m)?;
         self.is_sparse = shape.nonzeros.is_some();
         shape.nonzeros.map_or(Ok(()), |nonzeros| {
-            self.pattern.fit(room, shape.n, if shape.is_packed { 0 } else { nonzeros })
+            self.pattern.reserve(allocator, shape.n, if shape.is_packed { 0 } else { nonzeros })
         })
     }
 

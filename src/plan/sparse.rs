@@ -1,6 +1,6 @@
 //! A plan as a list of its entries.
 
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct Entry {
@@ -16,8 +16,8 @@ pub struct SparsePlan {
 }
 
 impl SparsePlan {
-    pub fn fit(&mut self, room: &mut Room, capacity: usize) -> Result<()> {
-        room.fit(&mut self.slots, capacity)
+    pub fn reserve(&mut self, allocator: &mut Allocator, capacity: usize) -> Result<()> {
+        allocator.reserve(&mut self.slots, capacity)
     }
 
     pub fn clear(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::heap::{ensure_headroom, in_turn};
 use super::machine::shared_cache;
-use super::{Buffer, Error, Result, Room, Stream, Team};
+use super::{Allocator, Buffer, Error, Result, Stream, Team};
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
@@ -134,10 +134,10 @@ pub(super) fn is_ready_for_products() -> bool {
 }
 
 /// Makes faer take its buffer now. It is twice the machine's cache, and faer aborts without it.
-pub fn fit_products(room: &mut Room) -> Result<()> {
+pub fn reserve_products(allocator: &mut Allocator) -> Result<()> {
     const SIDE: usize = 24;
-    room.has_products = true;
-    if room.is_allocating() && !is_ready_for_products() {
+    allocator.has_products = true;
+    if allocator.is_allocating() && !is_ready_for_products() {
         let (zeros, mut out) = ([0.0; SIDE * SIDE], [0.0; SIDE * SIDE]);
         let zeros = view(&zeros, SIDE, SIDE);
         in_turn(|| {
@@ -159,7 +159,7 @@ pub fn product_signature() -> Result<u64> {
         return Ok(known);
     }
     let (mut decomposer, mut terms) = (Decomposer::default(), Buffer::zeroed(SIDE * DEPTH)?);
-    decomposer.fit_eigen(&mut Room::allocating(), SIDE)?;
+    decomposer.reserve_eigen(&mut Allocator::allocating(), SIDE)?;
     let mut stream = Stream::new(0, 0);
     terms.fill_with(|| stream.unit() - 0.5);
     let (mut product, mut values) = ([0.0; SIDE * SIDE], [0.0; SIDE]);
@@ -177,22 +177,25 @@ pub struct Decomposer {
 }
 
 impl Decomposer {
-    pub fn fit_eigen(&mut self, room: &mut Room, n: usize) -> Result<()> {
+    pub fn reserve_eigen(&mut self, allocator: &mut Allocator, n: usize) -> Result<()> {
         let wanted = ComputeEigenvectors::Yes;
-        self.fit(
-            room,
+        self.reserve(
+            allocator,
             evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default()),
         )
     }
 
-    pub fn fit_singular(&mut self, room: &mut Room, n: usize) -> Result<()> {
+    pub fn reserve_singular(&mut self, allocator: &mut Allocator, n: usize) -> Result<()> {
         let wanted = ComputeSvdVectors::Full;
-        self.fit(room, svd::svd_scratch::<f64>(n, n, wanted, wanted, Par::Seq, Default::default()))
+        self.reserve(
+            allocator,
+            svd::svd_scratch::<f64>(n, n, wanted, wanted, Par::Seq, Default::default()),
+        )
     }
 
-    fn fit(&mut self, room: &mut Room, need: StackReq) -> Result<()> {
-        fit_products(room)?;
-        room.fit(&mut self.scratch, need.unaligned_bytes_required())
+    fn reserve(&mut self, allocator: &mut Allocator, need: StackReq) -> Result<()> {
+        reserve_products(allocator)?;
+        allocator.reserve(&mut self.scratch, need.unaligned_bytes_required())
     }
 
     /// The rising eigenvalues of a symmetric matrix, and its eigenvectors, one a row. Its norm must

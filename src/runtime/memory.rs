@@ -1,4 +1,4 @@
-//! Workspace arrays. One `fit` routine a solver both measures and allocates them.
+//! Workspace arrays. One `reserve` routine a solver both measures and allocates them.
 
 use super::heap::in_turn;
 use super::{Error, Result, usable_memory};
@@ -74,19 +74,19 @@ impl<T: PartialEq> PartialEq for Buffer<T> {
 impl<T: Zeroable> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let mut buffer = Self::default();
-        Room::allocating().fit(&mut buffer, len).map(|()| buffer)
+        Allocator::allocating().reserve(&mut buffer, len).map(|()| buffer)
     }
 }
 
 impl<T: Zeroable + Copy> Buffer<T> {
     pub fn assign(&mut self, values: &[T]) -> Result<()> {
-        Room::allocating().fit(self, values.len()).map(|()| self.copy_from_slice(values))
+        Allocator::allocating().reserve(self, values.len()).map(|()| self.copy_from_slice(values))
     }
 }
 
 /// Gives buffers their lengths, or only adds up what they would take.
 #[derive(Clone)]
-pub struct Room {
+pub struct Allocator {
     allocate: bool,
     /// Whether smaller problems must later fit in what is allocated now.
     pub is_reserving: bool,
@@ -95,7 +95,7 @@ pub struct Room {
     bytes: u128,
 }
 
-impl Room {
+impl Allocator {
     pub fn allocating() -> Self {
         Self { allocate: true, is_reserving: false, has_products: false, bytes: 0 }
     }
@@ -114,7 +114,7 @@ impl Room {
 
     /// Sets the length of `buffer`. The contents survive unless it has to grow.
     #[inline]
-    pub fn fit<T: Zeroable>(&mut self, buffer: &mut Buffer<T>, len: usize) -> Result<()> {
+    pub fn reserve<T: Zeroable>(&mut self, buffer: &mut Buffer<T>, len: usize) -> Result<()> {
         let bytes = len as u128 * size_of::<T>() as u128;
         self.bytes += padded::<T>(len) as u128 * size_of::<T>() as u128;
         if self.allocate && buffer.len() != len {
@@ -124,10 +124,15 @@ impl Room {
         Ok(())
     }
 
-    /// `fit`, for an array of an entry a pair, which may take no more than `limit` bytes.
-    pub fn fit_pairs(&mut self, buffer: &mut Buffer<f64>, len: usize, limit: f64) -> Result<()> {
+    /// `reserve`, for an array of an entry a pair, which may take no more than `limit` bytes.
+    pub fn reserve_pairs(
+        &mut self,
+        buffer: &mut Buffer<f64>,
+        len: usize,
+        limit: f64,
+    ) -> Result<()> {
         let bytes = len as u128 * 8;
-        if (!self.allocate || bytes as f64 <= limit) && self.fit(buffer, len).is_ok() {
+        if (!self.allocate || bytes as f64 <= limit) && self.reserve(buffer, len).is_ok() {
             return Ok(());
         }
         let advice = " for its pairs, which is more than memory_limit or the machine allows. The \
@@ -136,33 +141,33 @@ impl Room {
     }
 
     /// Fits `count` items that hold buffers of their own, such as one a thread. Any more are kept.
-    pub fn fit_many<T: Default>(
+    pub fn reserve_many<T: Default>(
         &mut self,
         items: &mut Vec<T>,
         count: usize,
-        mut fit: impl FnMut(&mut Self, usize, &mut T) -> Result<()>,
+        mut reserve: impl FnMut(&mut Self, usize, &mut T) -> Result<()>,
     ) -> Result<()> {
         let bytes = count as u128 * size_of::<T>() as u128;
         self.bytes += bytes;
         if !self.allocate {
-            return (0..count).try_for_each(|k| fit(self, k, &mut T::default()));
+            return (0..count).try_for_each(|k| reserve(self, k, &mut T::default()));
         }
         let missing = count.saturating_sub(items.len());
         items.try_reserve_exact(missing).map_err(|_| Error::OutOfMemory { bytes, advice: "" })?;
         items.resize_with(items.len() + missing, T::default);
-        items[..count].iter_mut().enumerate().try_for_each(|(k, item)| fit(self, k, item))
+        items[..count].iter_mut().enumerate().try_for_each(|(k, item)| reserve(self, k, item))
     }
 
     pub fn is_allocating(&self) -> bool {
         self.allocate
     }
 
-    pub fn fit_each<const K: usize, T: Zeroable>(
+    pub fn reserve_each<const K: usize, T: Zeroable>(
         &mut self,
         buffers: [&mut Buffer<T>; K],
         len: usize,
     ) -> Result<()> {
-        buffers.into_iter().try_for_each(|buffer| self.fit(buffer, len))
+        buffers.into_iter().try_for_each(|buffer| self.reserve(buffer, len))
     }
 }
 

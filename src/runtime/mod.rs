@@ -25,12 +25,12 @@ pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
 pub use linalg::{
-    Decomposer, fit_products, multiply, multiply_add, multiply_add_shared, multiply_shared,
-    product_signature, view, view_mut,
+    Decomposer, multiply, multiply_add, multiply_add_shared, multiply_shared, product_signature,
+    reserve_products, view, view_mut,
 };
 pub use link::Peers;
 pub use machine::{usable_memory, with_variable};
-pub use memory::{Buffer, Room};
+pub use memory::{Allocator, Buffer};
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use random::Stream;
 pub use ranks::Ranks;

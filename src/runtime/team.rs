@@ -12,7 +12,8 @@ use super::heap::ensure_headroom;
 use super::linalg::is_ready_for_products;
 use super::link::Link;
 use super::{
-    CancelToken, Error, Peers, Ranks, Result, Room, Status, ThreadPool, Watch, fit_products,
+    Allocator, CancelToken, Error, Peers, Ranks, Result, Status, ThreadPool, Watch,
+    reserve_products,
 };
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -345,7 +346,8 @@ impl Crew {
             }
             let posted = self.job.read().unwrap_or_else(PoisonError::into_inner);
             if let Some(job) = *posted
-                && (!self.multiplies.load(SeqCst) || fit_products(&mut Room::allocating()).is_ok())
+                && (!self.multiplies.load(SeqCst)
+                    || reserve_products(&mut Allocator::allocating()).is_ok())
                 && let Err(fault) = panic::catch_unwind(AssertUnwindSafe(|| job(false)))
             {
                 *lock(&self.fault) = Some(fault);

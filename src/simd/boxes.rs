@@ -15,12 +15,12 @@ pub struct Family {
     pub centres: [Lanes; 3],
     /// Half the sides.
     pub reaches: [Lanes; 3],
-    pub slopes: [Lanes; 3],
+    pub derivatives: [Lanes; 3],
     pub offsets: Lanes,
 }
 
 /// A point, and how its squared distances become costs.
-pub struct Eye {
+pub struct QueryPoint {
     pub at: [f64; 3],
     pub power: f64,
     pub raise: fn(&mut [f64], f64),
@@ -38,19 +38,19 @@ fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
 
 /// The squared distances and the costs, with the bits that `norms` gives.
 #[inline(always)]
-fn look<S: Simd>(simd: S, eye: &Eye, points: &[Lanes; 3]) -> [Lanes; 2] {
+fn look<S: Simd>(simd: S, point: &QueryPoint, points: &[Lanes; 3]) -> [Lanes; 2] {
     let mut squares = [0.0; PANEL];
-    for (&x, ys) in eye.at.iter().zip(points) {
+    for (&x, ys) in point.at.iter().zip(points) {
         for (sum, &y) in S::as_mut_simd_f64s(&mut squares).0.iter_mut().zip(S::as_simd_f64s(ys).0) {
             let gap = simd.sub_f64s(simd.splat_f64s(x), y);
             *sum = simd.mul_add_e_f64s(gap, gap, *sum);
         }
     }
-    if eye.power == 2.0 {
+    if point.power == 2.0 {
         return [squares; 2];
     }
     let mut costs = squares;
-    (eye.raise)(&mut costs, 0.5 * eye.power);
+    (point.raise)(&mut costs, 0.5 * point.power);
     [squares, costs]
 }
 
@@ -62,19 +62,19 @@ pub fn lane_of(floor: f64) -> usize {
 kernel! {
     /// Writes the least, over each box, of the cost's tangent less the plane. The last bits of each
     /// tell its lane.
-    pub fn find_floors(simd, eye: &Eye, family: &Family, floors: &mut Lanes) {
-        let [squares, costs] = look(simd, eye, &family.centres);
+    pub fn find_floors(simd, point: &QueryPoint, family: &Family, floors: &mut Lanes) {
+        let [squares, costs] = look(simd, point, &family.centres);
         let mut rates = [2.0; PANEL];
-        if eye.power != 2.0 {
+        if point.power != 2.0 {
             for lane in 0..PANEL {
                 // Too near the centre for a tangent, the box has to be opened.
-                rates[lane] = if squares[lane] > 1e-290 { eye.power * costs[lane] / squares[lane] } else { f64::NAN };
+                rates[lane] = if squares[lane] > 1e-290 { point.power * costs[lane] / squares[lane] } else { f64::NAN };
             }
         }
         for lane in 0..PANEL {
             let mut loss = SLACK * costs[lane] + 1e-300;
-            for (k, x) in eye.at.iter().enumerate() {
-                let (rise, slope) = (rates[lane] * (family.centres[k][lane] - x), family.slopes[k][lane]);
+            for (k, x) in point.at.iter().enumerate() {
+                let (rise, slope) = (rates[lane] * (family.centres[k][lane] - x), family.derivatives[k][lane]);
                 loss += ((rise - slope).abs() + SLACK * (rise.abs() + slope.abs())) * family.reaches[k][lane];
             }
             let floor = lesser(costs[lane] - lesser(loss, 0.1 * FAR) - family.offsets[lane], FAR);
@@ -88,8 +88,8 @@ kernel! {
     }
 
     /// Writes the costs, and those less the potential, and returns the least of these.
-    pub fn reduce_panel(simd, eye: &Eye, points: &[Lanes; 3], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
-        let [_, costs] = look(simd, eye, points);
+    pub fn reduce_panel(simd, point: &QueryPoint, points: &[Lanes; 3], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
+        let [_, costs] = look(simd, point, points);
         *out = [costs, from_fn(#[inline(always)] |lane| costs[lane] - potential[lane])];
         least_lane(simd, &out[1])
     }

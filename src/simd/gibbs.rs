@@ -19,7 +19,7 @@ pub struct GibbsRows<'a> {
 
 /// A few rows of 2 ^ (shift + offset + source . target). The offsets fill whole panels.
 #[derive(Clone, Copy)]
-pub struct RoundedRows<'a> {
+pub struct SingleRows<'a> {
     pub sources: [&'a [f32]; TOGETHER],
     pub shifts: [f32; TOGETHER],
     pub panels: &'a [f32],
@@ -90,9 +90,9 @@ kernel! {
     }
 
     /// `gibbs_pass` in f32. It returns the sums, and the greatest exponents before the shift.
-    pub fn rounded_pass(
+    pub fn single_pass(
         simd,
-        rows: RoundedRows<'_>,
+        rows: SingleRows<'_>,
         factors: [f32; TOGETHER],
         entries: &mut [f32],
         totals: &mut [f32],

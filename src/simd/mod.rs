@@ -39,22 +39,22 @@ macro_rules! kernel {
 mod boxes;
 mod distance;
 mod gibbs;
+mod gradient;
 mod hilbert;
 mod lanes;
 mod level;
 mod math;
 mod order;
 mod projection;
-mod pull;
 mod scaling;
 mod scan;
 mod segment;
 #[cfg(test)]
 mod tests;
 
-pub use boxes::{Eye, FAR, Family, SLACK, lane_of};
+pub use boxes::{FAR, Family, QueryPoint, SLACK, lane_of};
 pub use distance::{Norm, PANEL};
-pub use gibbs::{GibbsRows, RoundedRows, TOGETHER};
+pub use gibbs::{GibbsRows, SingleRows, TOGETHER};
 pub use hilbert::Cells;
 pub use lanes::Real;
 pub use level::{Level, active};

@@ -7,7 +7,7 @@ use pulp::Simd;
 const GROUP: usize = 4;
 
 /// What multiplies a row's mass, given its index and its sum.
-type RowTilt<'a> = &'a dyn Fn(usize, f64) -> f64;
+type RowDensity<'a> = &'a dyn Fn(usize, f64) -> f64;
 
 /// A row sum below this holds nothing that was not flushed.
 const EMPTY_ROW: f64 = 1e-280;
@@ -127,7 +127,7 @@ kernel! {
         simd,
         kernel: &[T],
         v: &[f64],
-        masses: (&[f64], Option<RowTilt<'_>>),
+        masses: (&[f64], Option<RowDensity<'_>>),
         sums: &mut [f64],
         totals: &mut [f64],
     ) {

@@ -1,6 +1,6 @@
 //! Every level that the machine has against the scalar one, and exp and log against libm.
 
-use super::{Level, Norm, PANEL, Real, RoundedRows, TOGETHER};
+use super::{Level, Norm, PANEL, Real, SingleRows, TOGETHER};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -100,7 +100,7 @@ fn products_agree() {
 }
 
 #[test]
-fn the_rounded_pass_meets_its_definition() {
+fn the_single_pass_meets_its_definition() {
     let singles = |values: Vec<f64>| values.into_iter().map(|x| x as f32).collect::<Vec<_>>();
     let (len, shifts, factors) = (5 * PANEL, [0.0, 3.0, -20.0, -200.0], [1.0, 0.5, 2.0, 1.0]);
     let (panels, mut offsets) =
@@ -112,12 +112,12 @@ fn the_rounded_pass_meets_its_definition() {
         f64::from(offsets[j]) + f64::from(term(0)) + f64::from(term(1))
     };
     let entry = |r: usize, j: usize| (height(r, j) + f64::from(shifts[r])).exp2();
-    let rows = RoundedRows { sources, shifts, panels: &panels, offsets: &offsets };
+    let rows = SingleRows { sources, shifts, panels: &panels, offsets: &offsets };
     for level in Level::available() {
         let (mut entries, mut totals) = (vec![0.0; TOGETHER * len], vec![0.0; len]);
         // The totals are of the entries that the pass before has left.
-        level.rounded_pass(rows, factors, &mut entries, &mut totals);
-        let [sums, peaks] = level.rounded_pass(rows, factors, &mut entries, &mut totals);
+        level.single_pass(rows, factors, &mut entries, &mut totals);
+        let [sums, peaks] = level.single_pass(rows, factors, &mut entries, &mut totals);
         let wanted_sums = (0..3).map(|r| (0..len).map(|j| entry(r, j)).sum()).chain([0.0]);
         let wanted_peaks = (0..4).map(|r| (0..len).map(|j| height(r, j)).fold(f64::MIN, f64::max));
         let columns = (0..len).map(|j| (0..3).map(|r| f64::from(factors[r]) * entry(r, j)).sum());

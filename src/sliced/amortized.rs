@@ -6,7 +6,7 @@ use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
 use crate::geometry::{Balance, Layout, Matrix, Sample, Shape, Start};
-use crate::runtime::{Arc, Buffer, Error, Limits, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, PANEL};
 use crate::solver::{
     Adam, Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, Table, sample_size,
@@ -57,7 +57,7 @@ pub struct Workspace {
     used: Buffer<f64>,
     parameters: Buffer<f64>,
     /// By the parameters. Its first d entries are also the derivative by the model's output.
-    slopes: Buffer<f64>,
+    derivatives: Buffer<f64>,
     adam: Adam,
     /// Of the points that the parameters are for.
     columns: usize,
@@ -106,23 +106,32 @@ impl Algorithm for AmortizedMaxSliced {
         Self::RATE.check("learning_rate", self.learning_rate)
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         _: &Options,
         _: usize,
     ) -> Result<()> {
-        space.slices.fit(room, Slicer::default(), shape, &Options::new().projections(1), 1)?;
+        space.slices.reserve(
+            allocator,
+            Slicer::default(),
+            shape,
+            &Options::new().projections(1),
+            1,
+        )?;
         let Workspace {
             used,
             parameters,
-            slopes,
+            derivatives,
             adam: Adam { moments: [means, squares], .. },
             ..
         } = space;
-        room.fit_each([used, parameters, slopes, means, squares], shape.d + shape.n + shape.m)
+        allocator.reserve_each(
+            [used, parameters, derivatives, means, squares],
+            shape.d + shape.n + shape.m,
+        )
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -139,7 +148,7 @@ impl Algorithm for AmortizedMaxSliced {
             slices: Slices { scene, directions: direction, crew, .. },
             used,
             parameters,
-            slopes,
+            derivatives,
             adam,
             columns,
         } = space;
@@ -173,7 +182,7 @@ impl Algorithm for AmortizedMaxSliced {
         call.team.proceed()?;
         let crew = &mut *lock(crew);
         let (worker, scratch) = crew.members().next().expect("one thread");
-        let (by_output, by_factors) = slopes.split_at_mut(d);
+        let (by_output, by_factors) = derivatives.split_at_mut(d);
         let distance = scene.height(direction, worker, scratch, by_output)?;
         call.team.proceed()?;
         scene.project(direction, worker, scratch)?;
@@ -202,17 +211,22 @@ impl Algorithm for AmortizedMaxSliced {
             adam.step(
                 0..d,
                 parameters,
-                (slopes, by_reach),
+                (derivatives, by_reach),
                 -self.learning_rate * reach.min(distance),
             );
-            adam.step(d..slopes.len(), parameters, (slopes, by_count), -self.learning_rate);
+            adam.step(
+                d..derivatives.len(),
+                parameters,
+                (derivatives, by_count),
+                -self.learning_rate,
+            );
             // The value stands, though the step has overflowed.
             if !parameters.iter().all(|parameter| parameter.is_finite()) {
                 parameters.copy_from_slice(used);
                 adam.restart();
             }
         }
-        slopes.iter_mut().for_each(|slope| *slope *= by_distance);
+        derivatives.iter_mut().for_each(|slope| *slope *= by_distance);
         let status = call.team.poll().unwrap_or_default();
         Ok(Summary { status, value, distance: Some(distance), warm_started, ..Summary::default() })
     }
@@ -221,8 +235,8 @@ impl Algorithm for AmortizedMaxSliced {
         Parts {
             direction: Some(&space.slices.directions),
             parameters: Some(&space.parameters),
-            parameter_gradient: Some(&*space.slopes)
-                .filter(|slopes| simd::active().magnitude(slopes).is_finite()),
+            parameter_gradient: Some(&*space.derivatives)
+                .filter(|derivatives| simd::active().magnitude(derivatives).is_finite()),
             derivatives: Some(space),
             ..Parts::default()
         }
@@ -258,7 +272,9 @@ impl Derivatives for Workspace {
         let (factors, len) =
             (&self.used[first_of(&self.slices.scene.samples, side)..], out.nrows() as f64);
         for (row, factor) in out.row_iter_mut().zip(factors).filter(|_| input == Input::Points) {
-            row.iter_mut().zip(&*self.slopes).for_each(|(out, slope)| *out += factor / len * slope);
+            row.iter_mut()
+                .zip(&*self.derivatives)
+                .for_each(|(out, slope)| *out += factor / len * slope);
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 
 use super::directions::{normalise, remove_component};
 use super::mixture::{MAX_CUTS, minimise_on_simplex};
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
 
 /// A cut made at a distance r is trusted only to this times r squared.
@@ -34,13 +34,13 @@ pub struct Goal {
 }
 
 impl Bundle {
-    pub fn fit(&mut self, room: &mut Room, width: usize) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, width: usize) -> Result<()> {
         self.width = width;
-        room.fit_each(
+        allocator.reserve_each(
             [&mut self.directions, &mut self.gradients],
             (2 * width + 4).min(MAX_CUTS) * width,
         )?;
-        room.fit(&mut self.step, width)
+        allocator.reserve(&mut self.step, width)
     }
 
     /// The best direction so far.

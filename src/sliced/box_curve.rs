@@ -3,7 +3,7 @@
 use super::line::Line;
 use super::route::Places;
 use crate::geometry::{Word, index_of};
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd::{self, Cells, PANEL};
 
 /// The bits of a position that fit in a double, and are sorted by radix.
@@ -24,14 +24,20 @@ pub struct BoxCurve {
 }
 
 impl BoxCurve {
-    pub fn fit(&mut self, room: &mut Room, len: usize, d: usize, order: u32) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        len: usize,
+        d: usize,
+        order: u32,
+    ) -> Result<()> {
         self.order = order as usize;
         let words = (d * self.order).div_ceil(32);
-        room.fit(&mut self.bounds, d)?;
-        room.fit(&mut self.cells, d)?;
-        room.fit(&mut self.digits, words.max(2))?;
-        room.fit(&mut self.leading, len.next_multiple_of(PANEL))?;
-        room.fit(
+        allocator.reserve(&mut self.bounds, d)?;
+        allocator.reserve(&mut self.cells, d)?;
+        allocator.reserve(&mut self.digits, words.max(2))?;
+        allocator.reserve(&mut self.leading, len.next_multiple_of(PANEL))?;
+        allocator.reserve(
             &mut self.positions,
             if d * self.order > LEADING { len.saturating_mul(words) } else { 0 },
         )

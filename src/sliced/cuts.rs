@@ -5,7 +5,7 @@
 
 use super::line::Line;
 use crate::geometry::{Sample, index_of};
-use crate::runtime::{Buffer, Ranks, Result, Room, Sum};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Sum};
 use std::ops::Range;
 
 /// The places that are tried at once for each cut.
@@ -42,15 +42,21 @@ fn probe([low, high]: [u64; 2], k: usize) -> u64 {
 
 impl Cuts {
     /// `piece` is the expected length of a piece. One that is longer finds its own room.
-    pub fn fit(&mut self, room: &mut Room, len: usize, piece: usize, ranks: usize) -> Result<()> {
-        self.own.fit(room, len)?;
-        room.fit(&mut self.weights, len)?;
-        room.fit(&mut self.running, len + 1)?;
-        room.fit(&mut self.places, ranks + 1)?;
-        room.fit(&mut self.bounds, ranks - 1)?;
-        room.fit(&mut self.masses, PROBES * (ranks + 1))?;
-        room.fit(&mut self.starts, ranks + 1)?;
-        self.piece.fit(room, piece, 1)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        len: usize,
+        piece: usize,
+        ranks: usize,
+    ) -> Result<()> {
+        self.own.reserve(allocator, len)?;
+        allocator.reserve(&mut self.weights, len)?;
+        allocator.reserve(&mut self.running, len + 1)?;
+        allocator.reserve(&mut self.places, ranks + 1)?;
+        allocator.reserve(&mut self.bounds, ranks - 1)?;
+        allocator.reserve(&mut self.masses, PROBES * (ranks + 1))?;
+        allocator.reserve(&mut self.starts, ranks + 1)?;
+        self.piece.reserve(allocator, piece, 1)
     }
 
     /// Sorts own points, whose weights are those of `sample` times `factor`.
@@ -129,15 +135,15 @@ impl Cuts {
         ranks.agreed()?;
         (0..count).for_each(|k| self.starts[k + 1] += self.starts[k]);
         let last = self.starts[count];
-        self.piece.fit(&mut Room::allocating(), last + 1, 1)?;
+        self.piece.reserve(&mut Allocator::allocating(), last + 1, 1)?;
         ranks.agreed()?;
         for [to, from] in std::iter::once([rank; 2]).chain(ranks.turns()) {
-            let (sent, room) = (self.inside(to), self.starts[from]..self.starts[from + 1]);
+            let (sent, allocator) = (self.inside(to), self.starts[from]..self.starts[from + 1]);
             for (own, piece) in [
                 (&self.own.values, &mut self.piece.points),
                 (&self.weights, &mut self.piece.weights),
             ] {
-                pass(ranks, [to, from], &own[sent.clone()], &mut piece[room.clone()]);
+                pass(ranks, [to, from], &own[sent.clone()], &mut piece[allocator.clone()]);
             }
         }
         let [low, high] = [rank, rank + 1].map(|k| mass * k as f64 / count as f64);

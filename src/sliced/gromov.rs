@@ -8,7 +8,7 @@ use super::line::{Line, couple};
 use super::slices::overflow;
 use crate::geometry::{Balance, Form, Inputs, Layout, Measure, Sample, Shape};
 use crate::plan::Monotone;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, Norm, PANEL};
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
@@ -182,25 +182,25 @@ impl Algorithm for SlicedGromov {
         })
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let count = directions::count(options, 1);
         (space.width, space.threads) = (shape.d, threads);
-        room.fit(&mut space.directions, count.saturating_mul(shape.d))?;
-        room.fit(&mut space.values, count)?;
+        allocator.reserve(&mut space.directions, count.saturating_mul(shape.d))?;
+        allocator.reserve(&mut space.values, count)?;
         for (side, len) in shape.counts().into_iter().enumerate() {
-            space.scene.samples[side].fit(room, len, shape.forms[side].dimension())?;
+            space.scene.samples[side].reserve(allocator, len, shape.forms[side].dimension())?;
         }
-        room.fit_many(&mut lock(&space.workers), threads, |room, _, worker| {
+        allocator.reserve_many(&mut lock(&space.workers), threads, |allocator, _, worker| {
             shape.counts().into_iter().enumerate().try_for_each(|(side, len)| {
-                room.fit(&mut worker.rows[side], len.next_multiple_of(PANEL))?;
-                worker.lines[side].fit(room, len)
+                allocator.reserve(&mut worker.rows[side], len.next_multiple_of(PANEL))?;
+                worker.lines[side].reserve(allocator, len)
             })
         })
     }
@@ -271,7 +271,7 @@ impl Derivatives for Workspace {
         self.scene.balance
     }
 
-    fn mean_slope(&self, value: f64, _: usize) -> f64 {
+    fn mean_derivative(&self, value: f64, _: usize) -> f64 {
         value
     }
 

@@ -2,14 +2,14 @@
 
 use super::directions::{self, standard_error};
 use super::line::couple;
-use super::price::{ORDER, Price, Slope};
+use super::price::{GapDerivative, ORDER, Price};
 use super::projector::Slicer;
 use super::route::{Curve, Pairing, Places, Route};
 use super::slices::Scene;
-use super::subspace::{Search, Viewer};
+use super::subspace::{Search, SubspaceCoupler};
 use crate::geometry::{Balance, Layout, Shape};
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
 };
@@ -99,7 +99,7 @@ pub struct Workspace {
     done: usize,
     search: Search,
     /// Locked, because gradients are computed when they are read.
-    viewers: Mutex<Vec<Viewer>>,
+    couplers: Mutex<Vec<SubspaceCoupler>>,
     potentials: Mutex<[Buffer<f64>; 2]>,
     threads: usize,
 }
@@ -137,18 +137,18 @@ impl Workspace {
     }
 
     fn solve_projected(&mut self, call: &Call<'_>) -> Result<Summary> {
-        let (len, scene, viewers) = (self.basis_len(), &self.scene, &mut *lock(&self.viewers));
+        let (len, scene, couplers) = (self.basis_len(), &self.scene, &mut *lock(&self.couplers));
         let columns = (scene.projector.d, "coordinates in a point");
         directions::fill(call.options, call.team, columns, scene.block, &mut self.bases)?;
         self.prices.fill(Price::UNKNOWN);
         let tasks = self.bases.chunks(len).zip(self.prices.iter_mut()).enumerate();
         call.team.try_share(
-            viewers[..self.threads].iter_mut(),
+            couplers[..self.threads].iter_mut(),
             tasks,
-            |team, viewer, (k, (basis, price))| {
+            |team, coupler, (k, (basis, price))| {
                 if k == 0 || team.poll().is_none() {
                     *price = Price::of(
-                        &viewer.view(scene, basis, team)?,
+                        &coupler.view(scene, basis, team)?,
                         scene.balance.mass,
                         scene.power,
                     );
@@ -165,7 +165,7 @@ impl Workspace {
                 (Price::greatest(&self.prices[..known]), call.options.iteration_limit::<Hcp>());
             let start = (&self.bases[k * len..][..len], self.prices[k]);
             let (price, steps, stop) =
-                self.search.climb(scene, start, &mut viewers[0], limit, call.team)?;
+                self.search.climb(scene, start, &mut couplers[0], limit, call.team)?;
             self.bases[..len].copy_from_slice(&self.search.best);
             (self.prices[0], self.done) = (price, 1);
             (summary.iterations, summary.status) =
@@ -193,10 +193,10 @@ impl Algorithm for Hcp {
         Self::SUBSPACE_DIMENSION.check("subspace_dimension", self.subspace_dimension as f64)
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
@@ -217,24 +217,24 @@ impl Algorithm for Hcp {
         }
         (space.subspaces, space.threads, scene.block) = (self.subspaces, threads, q);
         for (side, len) in shape.counts().into_iter().enumerate() {
-            scene.samples[side].fit(room, len, shape.d)?;
-            room.fit(&mut lock(&space.potentials)[side], len)?;
+            scene.samples[side].reserve(allocator, len, shape.d)?;
+            allocator.reserve(&mut lock(&space.potentials)[side], len)?;
             if is_whole {
-                space.routes[side].fit(room, (len, shape.d), curve)?;
+                space.routes[side].reserve(allocator, (len, shape.d), curve)?;
             }
         }
         if is_whole {
-            return room.fit(&mut space.no_shift, shape.d);
+            return allocator.reserve(&mut space.no_shift, shape.d);
         } else if self.subspaces == Subspaces::Worst {
-            space.search.fit(room, shape, q)?;
+            space.search.reserve(allocator, shape, q)?;
         }
         let count = directions::count(options, q);
-        scene.projector.fit(room, Slicer::default(), shape.d)?;
-        room.fit(&mut space.bases, count.saturating_mul(q).saturating_mul(shape.d))?;
-        room.fit(&mut space.prices, count)?;
-        room.fit_each([&mut space.values, &mut space.shares], count)?;
-        room.fit_many(&mut lock(&space.viewers), threads, |room, _, viewer| {
-            viewer.fit(room, scene, shape, curve)
+        scene.projector.reserve(allocator, Slicer::default(), shape.d)?;
+        allocator.reserve(&mut space.bases, count.saturating_mul(q).saturating_mul(shape.d))?;
+        allocator.reserve(&mut space.prices, count)?;
+        allocator.reserve_each([&mut space.values, &mut space.shares], count)?;
+        allocator.reserve_many(&mut lock(&space.couplers), threads, |allocator, _, coupler| {
+            coupler.reserve(allocator, scene, shape, curve)
         })
     }
 
@@ -298,8 +298,8 @@ impl Derivatives for Workspace {
                 }
                 return;
             }
-            let slope = Slope::of_value(&pairing, power, [share, -share][side]);
-            pairing.slopes(slope, |points, axis, term| match basis {
+            let slope = GapDerivative::of_value(&pairing, power, [share, -share][side]);
+            pairing.derivatives(slope, |points, axis, term| match basis {
                 None => out[(points[side], axis)] += term,
                 Some(basis) => {
                     let row = out.as_mut().row_mut(points[side]);
@@ -311,10 +311,10 @@ impl Derivatives for Workspace {
             add(self.whole(), None, 1.0);
             return Ok(());
         }
-        let viewer = &mut lock(&self.viewers)[0];
+        let coupler = &mut lock(&self.couplers)[0];
         for (basis, &share) in self.bases.chunks(self.basis_len()).zip(&self.shares[..self.done]) {
             if share > 0.0 {
-                add(viewer.view(&self.scene, basis, team)?, Some(basis), share);
+                add(coupler.view(&self.scene, basis, team)?, Some(basis), share);
             }
         }
         Ok(())

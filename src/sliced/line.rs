@@ -1,9 +1,9 @@
 //! Points in order along a line, and the transport between two such lines.
 
-use super::price::{Gaps, Price, Slope, raise};
+use super::price::{GapDerivative, Gaps, Price, raise};
 use crate::geometry::{Balance, Sample, Word, index_of, sort_plain, sort_values};
 use crate::plan::{Monotone, Order};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -17,9 +17,9 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
-        room.fit_each([&mut self.words, &mut self.spare], len)?;
-        room.fit(&mut self.values, len)
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
+        allocator.reserve_each([&mut self.words, &mut self.spare], len)?;
+        allocator.reserve(&mut self.values, len)
     }
 
     /// `values` are finite, and may be followed by padding.
@@ -100,7 +100,11 @@ impl<'a> Coupling<'a> {
 
     /// Calls `add(side, point, place, term)` with terms whose sums are the derivatives by the places.
     #[inline]
-    pub fn slopes(&self, mut slope: Slope, mut add: impl FnMut(usize, usize, f64, f64)) {
+    pub fn derivatives(
+        &self,
+        mut slope: GapDerivative,
+        mut add: impl FnMut(usize, usize, f64, f64),
+    ) {
         self.plan.walk(|i, j, mass| {
             let term = slope.at(mass, self.gap(i, j));
             add(0, self.plan.sides[0].index(i), self.values[0][i], term);
@@ -108,10 +112,10 @@ impl<'a> Coupling<'a> {
         });
     }
 
-    /// `slopes`, in one plain loop, if the plan pairs equal ranks and the slope is linear.
-    pub fn write_matched_slopes(
+    /// `derivatives`, in one plain loop, if the plan pairs equal ranks and the slope is linear.
+    pub fn write_matched_derivatives(
         &self,
-        slope: &Slope,
+        slope: &GapDerivative,
         [source, target]: &mut [&mut [f64]; 2],
     ) -> bool {
         let Some(rate) = self.plan.matched_mass().and_then(|mass| slope.rate(mass)) else {
@@ -132,7 +136,7 @@ impl<'a> Coupling<'a> {
     }
 
     /// The price and the L1 error of the marginals, in one walk.
-    pub fn audit(&self, power: f64) -> (Price, f64) {
+    pub fn residual(&self, power: f64) -> (Price, f64) {
         let mut total = 0.0;
         let error = self.plan.walk(|i, j, mass| total += mass * raise(self.gap(i, j), power));
         (

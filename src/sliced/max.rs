@@ -4,14 +4,14 @@
 //! Each is rough, and the highest then goes on to the tolerance.
 
 use super::ascent::{Bundle, Goal};
+use super::derivatives::write_derivatives;
 use super::directions::{self, normalise};
 use super::mean::worth_threads;
-use super::price::{ORDER, Price, Slope};
+use super::price::{GapDerivative, ORDER, Price};
 use super::projector::{Scratch, Slicer};
 use super::slices::{Scene, Slices, Worker};
-use super::slopes::write_slopes;
 use crate::geometry::{Balance, Shape};
-use crate::runtime::{Buffer, Limits, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Buffer, Limits, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
@@ -68,20 +68,22 @@ impl Algorithm for MaxSliced {
         self.slicer.check()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        space.slices.fit(room, self.slicer, shape, options, threads)?;
+        space.slices.reserve(allocator, self.slicer, shape, options, threads)?;
         let width = space.slices.scene.projector.width;
         let starts = 1 + options.restart_count::<Self>().min(directions::count(options, 1));
-        room.fit(&mut space.peaks, starts * width)?;
-        room.fit(&mut space.climbs, starts)?;
-        room.fit_many(&mut space.bundles, threads, |room, _, bundle| bundle.fit(room, width))
+        allocator.reserve(&mut space.peaks, starts * width)?;
+        allocator.reserve(&mut space.climbs, starts)?;
+        allocator.reserve_many(&mut space.bundles, threads, |allocator, _, bundle| {
+            bundle.reserve(allocator, width)
+        })
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -181,10 +183,10 @@ impl Scene {
         self.project(direction, worker, scratch)?;
         let (coupling, mut rows) = self.sort(direction, (0, true), worker);
         let distance = Price::of(&coupling, self.balance.mass, self.power).distance;
-        write_slopes(
+        write_derivatives(
             &self.projector,
             &coupling,
-            Slope::of_distance(distance, self.power),
+            GapDerivative::of_distance(distance, self.power),
             &mut rows,
         );
         self.projector.by_direction(

@@ -1,15 +1,15 @@
 //! The methods `sliced` and `generalized_sliced`: the mean over directions.
 
 use super::directions::{self, standard_error};
+use super::distributed::RankSizes;
 use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
-use super::spread::Spread;
 use super::together::{self, Member};
 use crate::geometry::{Balance, Shape};
-use crate::runtime::{Buffer, Limits, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Spreading, Summary,
+    Algorithm, Call, Derivatives, Distribution, Input, Method, Options, Pairs, Parts, Summary,
     sample_size,
 };
 use faer::{MatMut, MatRef};
@@ -45,7 +45,7 @@ pub struct Workspace {
     /// The measures of a pairwise call.
     members: Vec<Member>,
     /// Present on ranks.
-    spread: Option<Spread>,
+    distributed: Option<RankSizes>,
 }
 
 impl Method for Sliced {}
@@ -53,31 +53,38 @@ impl Method for Sliced {}
 impl Algorithm for Sliced {
     type Workspace = Workspace;
     const POWER: Limits = ORDER;
-    const SPREADING: Spreading = Spreading::BothSides;
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn check(&self) -> Result<()> {
         self.slicer.check()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        space.slices.fit(room, self.slicer, Spread::own_shape(shape), options, threads)?;
-        match shape.spread {
-            Some(_) => space.spread.get_or_insert_default().fit(
-                room,
+        space.slices.reserve(
+            allocator,
+            self.slicer,
+            RankSizes::own_shape(shape),
+            options,
+            threads,
+        )?;
+        match shape.distributed {
+            Some(_) => space.distributed.get_or_insert_default().reserve(
+                allocator,
                 shape,
                 options.spread_gradients,
                 threads,
             )?,
-            None => space.spread = None,
+            None => space.distributed = None,
         }
-        room.fit_each([&mut space.values, &mut space.shares], directions::count(options, 1))
+        allocator
+            .reserve_each([&mut space.values, &mut space.shares], directions::count(options, 1))
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -85,10 +92,10 @@ impl Algorithm for Sliced {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { slices, values, shares, spread, .. } = space;
+        let Workspace { slices, values, shares, distributed, .. } = space;
         let block = slices.aim(call.options, call.team)?;
-        let stop = match spread {
-            Some(spread) => spread.price(slices, call).map(|()| call.team.poll())?,
+        let stop = match distributed {
+            Some(distributed) => distributed.price(slices, call).map(|()| call.team.poll())?,
             None => slices.price(call)?,
         };
         let (prices, power) = (&slices.prices[..slices.done], call.options.power);
@@ -140,7 +147,12 @@ impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         let (len, width) =
             sample_size(&self.slices.scene.samples[side], input, self.slices.scene.power)?;
-        Some((self.spread.as_ref().map_or(len, |spread| spread.gradients[side][1].len()), width))
+        Some((
+            self.distributed
+                .as_ref()
+                .map_or(len, |distributed| distributed.gradients[side][1].len()),
+            width,
+        ))
     }
 
     fn balance(&self) -> Balance {
@@ -148,8 +160,8 @@ impl Derivatives for Workspace {
     }
 
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
-        if let Some(spread) = &self.spread {
-            spread.add(input, side, out);
+        if let Some(distributed) = &self.distributed {
+            distributed.add(input, side, out);
             return Ok(());
         }
         let (done, width) = (self.slices.done, self.slices.scene.projector.width);

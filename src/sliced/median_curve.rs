@@ -2,7 +2,7 @@
 
 use super::route::Places;
 use crate::geometry::Word;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, PANEL};
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
@@ -60,16 +60,16 @@ pub struct MedianCurve {
 }
 
 impl MedianCurve {
-    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
-        room.fit(&mut self.records, len)?;
-        room.fit(&mut self.keys, len.next_multiple_of(PANEL))
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
+        allocator.reserve(&mut self.records, len)?;
+        allocator.reserve(&mut self.keys, len.next_multiple_of(PANEL))
     }
 
     /// A stop leaves the order unfinished, which still gives a feasible plan.
     pub fn order(&mut self, places: Places<'_>, words: &mut [Word], team: Team<'_>) {
         self.records.iter_mut().zip(0..).for_each(|(record, index)| record.index = index);
         let frame = Frame { slots: std::array::from_fn(|axis| axis as u8), next: 0, parity: false };
-        Halver { places, keys: &mut self.keys, team }.descend(
+        MedianSplit { places, keys: &mut self.keys, team }.descend(
             &mut self.records,
             &frame,
             [u8::MAX; HELD],
@@ -78,7 +78,7 @@ impl MedianCurve {
     }
 }
 
-struct Halver<'a> {
+struct MedianSplit<'a> {
     places: Places<'a>,
     keys: &'a mut [i32],
     team: Team<'a>,
@@ -99,7 +99,7 @@ impl Cut {
     }
 }
 
-impl Halver<'_> {
+impl MedianSplit<'_> {
     /// `held` are the axes of the records' keys.
     fn descend(&mut self, records: &mut [Record], frame: &Frame, mut held: [u8; HELD]) {
         if records.len() < 2 || (records.len() > BETWEEN_POLLS && self.team.poll().is_some()) {

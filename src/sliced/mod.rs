@@ -4,7 +4,9 @@ mod amortized;
 mod ascent;
 mod box_curve;
 mod cuts;
+mod derivatives;
 mod directions;
+mod distributed;
 mod gromov;
 mod hcp;
 mod line;
@@ -18,8 +20,6 @@ mod price;
 mod projector;
 mod route;
 mod slices;
-mod slopes;
-mod spread;
 mod subspace;
 mod together;
 

@@ -1,6 +1,6 @@
 //! The monomials of one degree, in lexicographic order, each made by one product from a lower one.
 
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd::{Lanes, PANEL};
 
 const MAX_TERMS: f64 = 100_000.0;
@@ -35,8 +35,8 @@ impl Monomials {
         )))
     }
 
-    pub fn fit(&mut self, room: &mut Room, nodes: usize) -> Result<()> {
-        room.fit(&mut self.nodes, nodes)
+    pub fn reserve(&mut self, allocator: &mut Allocator, nodes: usize) -> Result<()> {
+        allocator.reserve(&mut self.nodes, nodes)
     }
 
     pub fn build(&mut self, d: usize) {
@@ -66,11 +66,13 @@ impl Monomials {
     }
 
     /// Carries derivatives by the terms down to the first `d` entries, which are the coordinates.
-    pub fn pull_back(&self, d: usize, values: &[Lanes], slopes: &mut [Lanes]) {
+    pub fn pull_back(&self, d: usize, values: &[Lanes], derivatives: &mut [Lanes]) {
         for (k, node) in self.nodes.iter().enumerate().skip(d).rev() {
-            let (slope, factors) = (slopes[k], [node.lower as usize, node.first_variable as usize]);
+            let (slope, factors) =
+                (derivatives[k], [node.lower as usize, node.first_variable as usize]);
             for (own, other) in [(factors[0], factors[1]), (factors[1], factors[0])] {
-                (0..PANEL).for_each(|lane| slopes[own][lane] += slope[lane] * values[other][lane]);
+                (0..PANEL)
+                    .for_each(|lane| derivatives[own][lane] += slope[lane] * values[other][lane]);
             }
         }
     }

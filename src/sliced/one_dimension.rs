@@ -1,10 +1,10 @@
 //! The method `wasserstein_1d`.
 
 use super::line::{Coupling, Line};
-use super::price::{ORDER, Price, Slope};
+use super::price::{GapDerivative, ORDER, Price};
 use crate::geometry::{Balance, Inputs, Layout, Sample, Shape};
 use crate::plan::Stored;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Team, lock};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Duals, FindsPotentials, Input, Method, Options, Parts, Summary,
@@ -90,10 +90,10 @@ impl Algorithm for Wasserstein1d {
         }
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         _: &Options,
         _: usize,
@@ -103,9 +103,12 @@ impl Algorithm for Wasserstein1d {
             *potentials = found;
         }
         for (side, len) in shape.counts().into_iter().enumerate() {
-            room.fit_each([&mut potentials.by_rank[side], &mut potentials.by_point[side]], len)?;
-            space.samples[side].fit(room, len, 1)?;
-            space.lines[side].fit(room, len)?;
+            allocator.reserve_each(
+                [&mut potentials.by_rank[side], &mut potentials.by_point[side]],
+                len,
+            )?;
+            space.samples[side].reserve(allocator, len, 1)?;
+            space.lines[side].reserve(allocator, len)?;
         }
         Ok(())
     }
@@ -122,7 +125,7 @@ impl Algorithm for Wasserstein1d {
             Ok(())
         })?;
 
-        let (Price { value, distance }, error) = space.coupling().audit(space.power);
+        let (Price { value, distance }, error) = space.coupling().residual(space.power);
         Ok(Summary {
             status: call.team.poll().unwrap_or_default(),
             value,
@@ -156,11 +159,14 @@ impl Derivatives for Workspace {
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         let (coupling, mut out) = (self.coupling(), out.col_mut(0));
         if input == Input::Points {
-            coupling.slopes(Slope::of_value(&coupling, self.power, 1.0), |own, point, _, term| {
-                if own == side {
-                    out[point] += term;
-                }
-            });
+            coupling.derivatives(
+                GapDerivative::of_value(&coupling, self.power, 1.0),
+                |own, point, _, term| {
+                    if own == side {
+                        out[point] += term;
+                    }
+                },
+            );
         } else {
             out.iter_mut()
                 .zip(&*self.find_potentials(team).by_point[side])

@@ -108,13 +108,13 @@ impl Gaps for Mean<'_> {
 }
 
 /// The derivative by one gap after another. It is 0 at a gap of 0.
-pub struct Slope {
+pub struct GapDerivative {
     power: f64,
     unit: f64,
     factor: f64,
 }
 
-impl Slope {
+impl GapDerivative {
     /// Of `share` times the value.
     pub fn of_value(gaps: &impl Gaps, power: f64, share: f64) -> Self {
         match power {

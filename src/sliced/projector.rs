@@ -2,7 +2,7 @@
 
 use super::monomials::Monomials;
 use crate::geometry::Sample;
-use crate::runtime::{Buffer, Error, Limits, Result, Room};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
 use crate::simd::{self, Lanes, Norm, PANEL};
 use std::array::from_fn;
 
@@ -69,24 +69,24 @@ pub struct Projector {
 #[derive(Default)]
 pub struct Scratch {
     monomials: Buffer<Lanes>,
-    slopes: Buffer<Lanes>,
+    derivatives: Buffer<Lanes>,
     centres: Buffer<f64>,
 }
 
 impl Projector {
-    pub fn fit(&mut self, room: &mut Room, slicer: Slicer, d: usize) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, slicer: Slicer, d: usize) -> Result<()> {
         (self.width, self.nodes) = match slicer.family {
             Family::Polynomial => Monomials::counts(d, slicer.degree as usize)?,
             _ => (d, 0),
         };
         (self.slicer, self.d) = (slicer, d);
-        self.monomials.fit(room, self.nodes)
+        self.monomials.reserve(allocator, self.nodes)
     }
 
-    pub fn fit_scratch(&self, room: &mut Room, scratch: &mut Scratch) -> Result<()> {
-        room.fit(&mut scratch.monomials, self.nodes)?;
-        room.fit(&mut scratch.slopes, self.nodes.max(self.d))?;
-        room.fit(&mut scratch.centres, MAX_BLOCK * self.d)
+    pub fn reserve_scratch(&self, allocator: &mut Allocator, scratch: &mut Scratch) -> Result<()> {
+        allocator.reserve(&mut scratch.monomials, self.nodes)?;
+        allocator.reserve(&mut scratch.derivatives, self.nodes.max(self.d))?;
+        allocator.reserve(&mut scratch.centres, MAX_BLOCK * self.d)
     }
 
     /// Returns what the entries of a direction stand for.
@@ -177,24 +177,25 @@ impl Projector {
         directions: impl Iterator<Item = (&'a [f64], &'a Lanes)>,
         scratch: &'s mut Scratch,
     ) -> &'s [Lanes] {
-        let (simd, slopes, mut total) = (simd::active(), &mut *scratch.slopes, [0.0; PANEL]);
-        slopes.fill([0.0; PANEL]);
-        let terms = slopes.len() - self.width;
+        let (simd, derivatives, mut total) =
+            (simd::active(), &mut *scratch.derivatives, [0.0; PANEL]);
+        derivatives.fill([0.0; PANEL]);
+        let terms = derivatives.len() - self.width;
         let directions =
             directions.inspect(|(_, lanes)| total = from_fn(|lane| total[lane] + lanes[lane]));
-        add_outers(directions, &mut slopes[terms..]);
+        add_outers(directions, &mut derivatives[terms..]);
         match self.slicer.family {
             Family::Linear => {}
             Family::Circular => {
-                slopes.as_flattened_mut().iter_mut().for_each(|x| *x *= -self.slicer.radius);
-                simd.add_weighted(panel, &total, slopes);
+                derivatives.as_flattened_mut().iter_mut().for_each(|x| *x *= -self.slicer.radius);
+                simd.add_weighted(panel, &total, derivatives);
             }
             Family::Polynomial => {
                 self.monomials.evaluate(panel, &mut scratch.monomials);
-                self.monomials.pull_back(self.d, &scratch.monomials, slopes);
+                self.monomials.pull_back(self.d, &scratch.monomials, derivatives);
             }
         }
-        &slopes[..self.d]
+        &derivatives[..self.d]
     }
 
     /// Writes the derivative by the direction, up to a multiple of the direction itself, from those
@@ -202,15 +203,15 @@ impl Projector {
     pub fn by_direction(
         &self,
         samples: [&Sample; 2],
-        slopes: [&[f64]; 2],
+        derivatives: [&[f64]; 2],
         scratch: &mut Scratch,
         out: &mut [f64],
     ) {
-        let totals = &mut scratch.slopes[..self.width];
+        let totals = &mut scratch.derivatives[..self.width];
         totals.fill([0.0; PANEL]);
-        for (sample, slopes) in samples.into_iter().zip(slopes) {
+        for (sample, derivatives) in samples.into_iter().zip(derivatives) {
             for (p, lanes) in
-                slopes[..sample.len.next_multiple_of(PANEL)].as_chunks().0.iter().enumerate()
+                derivatives[..sample.len.next_multiple_of(PANEL)].as_chunks().0.iter().enumerate()
             {
                 simd::active().add_weighted(
                     self.terms(sample.panel(p), &mut scratch.monomials),
@@ -223,7 +224,7 @@ impl Projector {
         out.iter_mut()
             .zip(totals)
             .for_each(|(out, lanes)| *out = factor * lanes.iter().sum::<f64>());
-        let source_total = simd::active().total(&slopes[0][..samples[0].len]);
+        let source_total = simd::active().total(&derivatives[0][..samples[0].len]);
         for ((out, x), y) in out.iter_mut().zip(&*samples[0].origin).zip(&*samples[1].origin) {
             *out += source_total * (x - y);
         }

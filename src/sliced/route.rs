@@ -3,10 +3,10 @@
 use super::box_curve::BoxCurve;
 use super::line::Line;
 use super::median_curve::MedianCurve;
-use super::price::{Gaps, Slope, raise};
+use super::price::{GapDerivative, Gaps, raise};
 use crate::geometry::{Sample, index_of};
 use crate::plan::Monotone;
-use crate::runtime::{Result, Room, Team};
+use crate::runtime::{Allocator, Result, Team};
 use crate::simd::{self, PANEL};
 use std::cmp::Ordering;
 
@@ -69,17 +69,17 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         (len, d): (usize, usize),
         (curve, order): (Curve, u32),
     ) -> Result<()> {
-        self.line.fit(room, len)?;
+        self.line.reserve(allocator, len)?;
         if curve == Curve::Box {
-            self.grid.fit(room, len, d, order)
+            self.grid.reserve(allocator, len, d, order)
         } else {
-            self.medians.fit(room, len)
+            self.medians.reserve(allocator, len)
         }
     }
 
@@ -110,7 +110,11 @@ impl Pairing<'_> {
 
     /// Calls `add([source, target], axis, term)`, where the terms sum to the derivatives by the
     /// source's places, and to minus those by the target's.
-    pub fn slopes(&self, mut slope: Slope, mut add: impl FnMut([usize; 2], usize, f64)) {
+    pub fn derivatives(
+        &self,
+        mut slope: GapDerivative,
+        mut add: impl FnMut([usize; 2], usize, f64),
+    ) {
         self.plan.walk(|i, j, mass| {
             let points = [self.plan.sides[0].index(i), self.plan.sides[1].index(j)];
             self.gaps(i, j)

@@ -5,7 +5,7 @@ use super::line::{Coupling, Line};
 use super::price::Price;
 use super::projector::{MAX_BLOCK, Projector, Scratch, Slicer};
 use crate::geometry::{Balance, Layout, SIDES, Sample, Shape};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Team, lock};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, lock};
 use crate::simd::{Lanes, PANEL};
 use crate::solver::{Call, Options};
 use std::sync::Mutex;
@@ -60,37 +60,40 @@ pub struct Slices {
 }
 
 impl Slices {
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         slicer: Slicer,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let (scene, count) = (&mut self.scene, directions::count(options, 1));
-        scene.projector.fit(room, slicer, shape.d)?;
+        scene.projector.reserve(allocator, slicer, shape.d)?;
         // Enough to pay for a pass over the points, and never more memory than they take.
         scene.block = scene.projector.width.min(MAX_BLOCK).min(count);
-        room.fit(&mut self.directions, count.saturating_mul(scene.projector.width))?;
-        room.fit(&mut self.prices, count)?;
+        allocator.reserve(&mut self.directions, count.saturating_mul(scene.projector.width))?;
+        allocator.reserve(&mut self.prices, count)?;
         for (sample, len) in scene.samples.iter_mut().zip(shape.counts()) {
-            sample.fit(room, len, shape.d)?;
+            sample.reserve(allocator, len, shape.d)?;
         }
         let crew = &mut *lock(&self.crew);
         crew.size = threads;
         let part = shape.n.max(shape.m).div_ceil(PANEL).saturating_mul(shape.d).min(MAX_PART);
-        room.fit(&mut crew.sums, PARTS * part)?;
-        room.fit_many(&mut crew.scratches, threads, |room, _, scratch| {
-            scene.projector.fit_scratch(room, scratch)
+        allocator.reserve(&mut crew.sums, PARTS * part)?;
+        allocator.reserve_many(&mut crew.scratches, threads, |allocator, _, scratch| {
+            scene.projector.reserve_scratch(allocator, scratch)
         })?;
-        room.fit_many(
+        allocator.reserve_many(
             &mut crew.workers,
-            if shape.spread.is_some() { 0 } else { threads },
-            |room, _, worker| {
+            if shape.distributed.is_some() { 0 } else { threads },
+            |allocator, _, worker| {
                 for (side, len) in shape.counts().into_iter().enumerate() {
-                    room.fit(&mut worker.rows[side], scene.block * len.next_multiple_of(PANEL))?;
-                    worker.lines[side].fit(room, len)?;
+                    allocator.reserve(
+                        &mut worker.rows[side],
+                        scene.block * len.next_multiple_of(PANEL),
+                    )?;
+                    worker.lines[side].reserve(allocator, len)?;
                 }
                 Ok(())
             },

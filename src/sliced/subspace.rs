@@ -2,17 +2,17 @@
 
 use super::directions::{normalise, orthonormalise};
 use super::line::couple;
-use super::price::{Price, Slope};
+use super::price::{GapDerivative, Price};
 use super::projector::Scratch;
 use super::route::{Curve, Pairing, Places, Route};
 use super::slices::{Scene, overflow};
 use crate::geometry::Shape;
-use crate::runtime::{Buffer, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd::{self, PANEL};
 
 /// What one thread needs to price a subspace.
 #[derive(Default)]
-pub struct Viewer {
+pub struct SubspaceCoupler {
     curve: Curve,
     routes: [Route; 2],
     /// For each side, a padded row an axis of the subspace.
@@ -21,24 +21,24 @@ pub struct Viewer {
     scratch: Scratch,
 }
 
-impl Viewer {
-    pub fn fit(
+impl SubspaceCoupler {
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         scene: &Scene,
         shape: Shape,
         curve: (Curve, u32),
     ) -> Result<()> {
         self.curve = curve.0;
         for (side, len) in shape.counts().into_iter().enumerate() {
-            self.routes[side].fit(room, (len, scene.block), curve)?;
-            room.fit(
+            self.routes[side].reserve(allocator, (len, scene.block), curve)?;
+            allocator.reserve(
                 &mut self.places[side],
                 len.next_multiple_of(PANEL).saturating_mul(scene.block),
             )?;
         }
-        room.fit(&mut self.shift, scene.block)?;
-        scene.projector.fit_scratch(room, &mut self.scratch)
+        allocator.reserve(&mut self.shift, scene.block)?;
+        scene.projector.reserve_scratch(allocator, &mut self.scratch)
     }
 
     /// Projects both clouds on the rows of `basis`, and couples them there.
@@ -77,7 +77,7 @@ pub struct Search {
     pub best: Buffer<f64>,
     basis: Buffer<f64>,
     gradient: Buffer<f64>,
-    slopes: [Buffer<f64>; 2],
+    derivatives: [Buffer<f64>; 2],
 }
 
 impl Search {
@@ -85,14 +85,19 @@ impl Search {
     const GAIN: f64 = 1e-3;
     const PATIENCE: u32 = 3;
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, dimension: usize) -> Result<()> {
-        room.fit_each(
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        dimension: usize,
+    ) -> Result<()> {
+        allocator.reserve_each(
             [&mut self.best, &mut self.basis, &mut self.gradient],
             dimension.saturating_mul(shape.d),
         )?;
-        let mut sides = self.slopes.iter_mut().zip(shape.counts());
-        sides.try_for_each(|(slopes, len)| {
-            room.fit(slopes, len.next_multiple_of(PANEL).saturating_mul(dimension))
+        let mut sides = self.derivatives.iter_mut().zip(shape.counts());
+        sides.try_for_each(|(derivatives, len)| {
+            allocator.reserve(derivatives, len.next_multiple_of(PANEL).saturating_mul(dimension))
         })
     }
 
@@ -101,7 +106,7 @@ impl Search {
         &mut self,
         scene: &Scene,
         (start, mut best): (&[f64], Price),
-        viewer: &mut Viewer,
+        coupler: &mut SubspaceCoupler,
         limit: u64,
         team: Team<'_>,
     ) -> Result<(Price, u64, Option<Status>)> {
@@ -109,7 +114,7 @@ impl Search {
         self.best.copy_from_slice(start);
         let mut failures = 0;
         for step in 1..=limit {
-            let pairing = viewer.view(scene, &self.basis, team)?;
+            let pairing = coupler.view(scene, &self.basis, team)?;
             let price = Price::of(&pairing, scene.balance.mass, scene.power);
             if let Some(stop) = team.poll() {
                 return Ok((best, step, Some(stop)));
@@ -120,22 +125,23 @@ impl Search {
                 best = price;
                 self.best.copy_from_slice(&self.basis);
             }
-            self.slopes.iter_mut().for_each(|slopes| slopes.fill(0.0));
-            let padded = self.slopes.each_ref().map(|slopes| slopes.len() / scene.block);
-            pairing.slopes(
-                Slope::of_distance(price.distance, scene.power),
+            self.derivatives.iter_mut().for_each(|derivatives| derivatives.fill(0.0));
+            let padded =
+                self.derivatives.each_ref().map(|derivatives| derivatives.len() / scene.block);
+            pairing.derivatives(
+                GapDerivative::of_distance(price.distance, scene.power),
                 |[i, j], axis, term| {
-                    self.slopes[0][axis * padded[0] + i] += term;
-                    self.slopes[1][axis * padded[1] + j] -= term;
+                    self.derivatives[0][axis * padded[0] + i] += term;
+                    self.derivatives[1][axis * padded[1] + j] -= term;
                 },
             );
             for (axis, out) in self.gradient.chunks_mut(scene.projector.d).enumerate() {
                 team.proceed()?;
-                let slopes = [0, 1].map(|side| &self.slopes[side][axis * padded[side]..]);
+                let derivatives = [0, 1].map(|side| &self.derivatives[side][axis * padded[side]..]);
                 scene.projector.by_direction(
                     scene.samples.each_ref(),
-                    slopes,
-                    &mut viewer.scratch,
+                    derivatives,
+                    &mut coupler.scratch,
                     out,
                 );
             }

@@ -8,7 +8,7 @@ use super::price::Price;
 use super::projector::Slicer;
 use super::slices::Slices;
 use crate::geometry::{Balance, Inputs, Layout, Sample, Shape};
-use crate::runtime::{Result, Room, Team, lock};
+use crate::runtime::{Allocator, Result, Team, lock};
 use crate::simd::PANEL;
 use crate::solver::Pairs;
 
@@ -27,7 +27,8 @@ pub fn solve(
     team: Team<'_>,
     values: &mut [f64],
 ) -> Result<()> {
-    let (options, first_right) = (pairs.options, if pairs.mirrors { 0 } else { pairs.left.len });
+    let (options, first_right) =
+        (pairs.options, if pairs.is_symmetric { 0 } else { pairs.left.len });
     let count = first_right + pairs.right.len;
     let measure = |k: usize| match k.checked_sub(first_right) {
         Some(j) => (pairs.right.get)(j),
@@ -42,9 +43,9 @@ pub fn solve(
     };
     let len = |k: usize| shape(k).filter(|shape| shape.d == d).map_or(0, |shape| shape.n);
     let largest = Shape::of_points((0..count).map(len).max().unwrap_or(1), 1, d);
-    let room = &mut Room::allocating();
+    let allocator = &mut Allocator::allocating();
     if slices
-        .fit(room, slicer, largest, options, pairs.threads)
+        .reserve(allocator, slicer, largest, options, pairs.threads)
         .and_then(|()| slices.aim(options, team))
         .is_err()
     {
@@ -52,9 +53,11 @@ pub fn solve(
     }
     let (projector, block, crew) =
         (&slices.scene.projector, slices.scene.block, &mut *lock(&slices.crew));
-    room.fit_many(members, count, |room, k, member| {
-        member.sample.fit(room, len(k), d)?;
-        room.fit_many(&mut member.lines, block, |room, _, line| line.fit(room, member.sample.len))
+    allocator.reserve_many(members, count, |allocator, k, member| {
+        member.sample.reserve(allocator, len(k), d)?;
+        allocator.reserve_many(&mut member.lines, block, |allocator, _, line| {
+            line.reserve(allocator, member.sample.len)
+        })
     })?;
     let members = &mut members[..count];
     team.each(members.iter_mut().enumerate(), |(k, Member { sample, is_sound, .. })| {
@@ -89,10 +92,10 @@ pub fn solve(
                 let pair = [&members[i], &members[first_right + j]];
                 let samples = pair.map(|member| &member.sample);
                 let totals = samples.map(|sample| sample.total);
-                let is_mirrored =
-                    pairs.mirrors && j < i && (options.normalize || totals[0] == totals[1]);
+                let is_symmetric =
+                    pairs.is_symmetric && j < i && (options.normalize || totals[0] == totals[1]);
                 let is_wanted =
-                    !value.is_nan() && !is_mirrored && pair.iter().all(|member| member.is_sound);
+                    !value.is_nan() && !is_symmetric && pair.iter().all(|member| member.is_sound);
                 let Some(Ok(balance)) = is_wanted.then(|| Balance::new(totals, options.normalize))
                 else {
                     *value = f64::NAN;

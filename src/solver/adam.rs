@@ -26,7 +26,7 @@ impl Adam {
         &mut self,
         range: Range<usize>,
         parameters: &mut [f64],
-        (slopes, unit): (&[f64], f64),
+        (derivatives, unit): (&[f64], f64),
         length: f64,
     ) {
         let [first, second] =
@@ -34,7 +34,7 @@ impl Adam {
         let [means, squares] = &mut self.moments;
         for at in range {
             // Its square must not overflow.
-            let slope = (slopes[at] / unit).clamp(-1e150, 1e150);
+            let slope = (derivatives[at] / unit).clamp(-1e150, 1e150);
             means[at] += (1.0 - MEMORIES[0]) * (slope - means[at]);
             squares[at] += (1.0 - MEMORIES[1]) * (slope * slope - squares[at]);
             if squares[at] < 1e-100 {

@@ -3,7 +3,7 @@
 use super::{Derivatives, Gathering, Linear, Options, Pairs};
 use crate::geometry::{Balance, Bands, Inputs, Layout, SIDES, Sample, Shape, Start};
 use crate::plan::Stored;
-use crate::runtime::{Error, Limits, Result, Room, Status, Team};
+use crate::runtime::{Allocator, Error, Limits, Result, Status, Team};
 use faer::MatRef;
 use std::fmt::Debug;
 
@@ -38,7 +38,7 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     const IS_MODEL: bool = false;
 
     #[doc(hidden)]
-    const SPREADING: Spreading = Spreading::None;
+    const DISTRIBUTION: Distribution = Distribution::None;
 
     #[doc(hidden)]
     fn sharing(&self) -> Sharing {
@@ -59,10 +59,10 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
 
     /// Sizes every array. No length may shrink as the shape grows.
     #[doc(hidden)]
-    fn fit(
+    fn reserve(
         &self,
         workspace: &mut Self::Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
@@ -132,13 +132,13 @@ pub fn solve_part<M: Algorithm>(
     (team, threads): (Team<'_>, usize),
 ) -> Result<Summary> {
     let shape = method.shape(&inputs)?;
-    method.fit(space, &mut Room::allocating(), shape, options, threads)?;
+    method.reserve(space, &mut Allocator::allocating(), shape, options, threads)?;
     method.solve(space, &Call { inputs, shape, options, team, start })
 }
 
 /// What a solve does with measures that are spread over ranks.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Spreading {
+pub enum Distribution {
     None,
     BothSides,
     /// A spread target is first given to every rank.

@@ -1,6 +1,6 @@
 //! Anderson's acceleration of a fixed-point iteration on logarithms.
 
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 const DEPTH: usize = 10;
@@ -34,9 +34,9 @@ pub struct Anderson {
 }
 
 impl Anderson {
-    pub fn fit(&mut self, room: &mut Room, len: usize) -> Result<()> {
-        room.fit_each([&mut self.steps, &mut self.changes], DEPTH.saturating_mul(len))?;
-        room.fit_each([&mut self.image, &mut self.residual, &mut self.record_point], len)
+    pub fn reserve(&mut self, allocator: &mut Allocator, len: usize) -> Result<()> {
+        allocator.reserve_each([&mut self.steps, &mut self.changes], DEPTH.saturating_mul(len))?;
+        allocator.reserve_each([&mut self.image, &mut self.residual, &mut self.record_point], len)
     }
 
     pub fn forget(&mut self) {

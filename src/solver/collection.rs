@@ -2,7 +2,7 @@
 
 use super::{Gathering, Table};
 use crate::geometry::{Balance, Layout, Measure, Sample, check_count};
-use crate::runtime::{Buffer, Error, Result, Room};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use std::io::Write;
 
 /// Squared distances stay far from overflow.
@@ -25,8 +25,8 @@ pub fn load_points<'m>(
     named(k, |name| {
         let points =
             measure.points.ok_or_else(|| Error::Input(text!("{name}.points is absent")))?;
-        sample.fit(
-            &mut Room::allocating(),
+        sample.reserve(
+            &mut Allocator::allocating(),
             measure.len(name, None)?,
             check_count(points.size().1, name, "coordinates")?,
         )?;
@@ -52,7 +52,7 @@ pub struct Shares {
 
 impl Shares {
     pub fn load(&mut self, count: usize, given: Option<&Table>) -> Result<()> {
-        Room::allocating().fit(&mut self.weights, count)?;
+        Allocator::allocating().reserve(&mut self.weights, count)?;
         match given {
             None => self.weights.fill(1.0 / count as f64),
             Some(given) if given.rows == count => self.weights.copy_from_slice(&given.values),

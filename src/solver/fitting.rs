@@ -1,11 +1,11 @@
 //! Methods that make one result from a collection of measures.
 
-use super::spread::check_products;
+use super::distributed::check_products;
 use super::{
     Algorithm, Call, Collection, Method, Options, Parts, Sharing, Solution, Solver, Summary,
 };
 use crate::geometry::{Inputs, Measure, Shape};
-use crate::runtime::{Error, Limits, Result, Room, Status, Team, fit_products};
+use crate::runtime::{Allocator, Error, Limits, Result, Status, Team, reserve_products};
 use std::fmt::Debug;
 
 /// A method that `Solver::fit` runs, such as a barycenter. Only this crate implements it.
@@ -59,10 +59,10 @@ pub trait Fitting: Clone + Debug + Default + Send + Sync + 'static {
         only_fits()
     }
 
-    fn reserve(
+    fn reserve_calls(
         &self,
         _: &mut Self::Space,
-        _: &mut Room,
+        _: &mut Allocator,
         _: Shape,
         _: &Options,
         _threads: usize,
@@ -104,15 +104,15 @@ impl<F: Fitting> Algorithm for F {
         self.largest(inputs)
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut F::Space,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        self.reserve(space, room, shape, options, threads)
+        self.reserve_calls(space, allocator, shape, options, threads)
     }
 
     fn worth_threads(&self, _: Shape) -> bool {
@@ -166,7 +166,7 @@ impl<M: Method> Solver<M> {
             let (ranks, sharing) = (team.ranks(), self.method.sharing());
             measures.check_same("measures", ranks.only_if(sharing != Sharing::Measures))?;
             // Any model may multiply matrices, and ranks that repeat each other's work must agree.
-            fit_products(&mut Room::allocating())?;
+            reserve_products(&mut Allocator::allocating())?;
             check_products(ranks.only_if(sharing != Sharing::Measures))?;
             let team = if sharing == Sharing::Nothing { team.apart() } else { team };
             let is_warm = had_result && options.warm_start;

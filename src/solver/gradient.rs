@@ -23,7 +23,7 @@ pub trait Derivatives: Sync {
     fn balance(&self) -> Balance;
 
     /// The weighted mean of the derivative by the weights, which is linear in the value.
-    fn mean_slope(&self, value: f64, _side: usize) -> f64 {
+    fn mean_derivative(&self, value: f64, _side: usize) -> f64 {
         0.5 * value
     }
 
@@ -48,25 +48,25 @@ pub trait Linear: Sync {
     fn plan(&self) -> Option<Stored<'_>>;
 
     /// Adds the derivative by one side's points.
-    fn add_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
-        self.add_own_pull(side, team, out)
+    fn add_gradient(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+        self.add_own_gradient(side, team, out)
     }
 
-    /// `add_pull`, from the plan that this rank holds.
-    fn add_own_pull(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+    /// `add_gradient`, from the plan that this rank holds.
+    fn add_own_gradient(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         if let (Some(clouds), Some(plan)) = (self.problem().clouds(), self.plan()) {
-            plan.add_pull(clouds, side, team, out)?;
+            plan.add_gradient(clouds, side, team, out)?;
         }
         Ok(())
     }
 
     /// The derivatives by one side's weights, less a constant, and that constant.
-    fn slopes(&self, side: usize) -> (&[f64], f64);
+    fn derivatives(&self, side: usize) -> (&[f64], f64);
 }
 
 impl<L: Linear> Derivatives for L {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
-        let count = self.slopes(side).0.len();
+        let count = self.derivatives(side).0.len();
         match input {
             Input::Points => Some((count, self.problem().clouds()?.given_dimension())),
             Input::Weights => Some((count, 1)),
@@ -78,17 +78,18 @@ impl<L: Linear> Derivatives for L {
         self.problem().weights.balance
     }
 
-    fn mean_slope(&self, _: f64, side: usize) -> f64 {
-        let ((slopes, constant), weights) = (self.slopes(side), &self.problem().weights);
-        sum(slopes.iter().zip(&**[&weights.a, &weights.b][side]).map(|(x, w)| x * w)) + constant
+    fn mean_derivative(&self, _: f64, side: usize) -> f64 {
+        let ((derivatives, constant), weights) = (self.derivatives(side), &self.problem().weights);
+        sum(derivatives.iter().zip(&**[&weights.a, &weights.b][side]).map(|(x, w)| x * w))
+            + constant
     }
 
     fn add(&self, input: Input, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         if input == Input::Points {
-            return self.add_pull(side, team, out);
+            return self.add_gradient(side, team, out);
         }
-        let (slopes, constant) = self.slopes(side);
-        out.col_mut(0).iter_mut().zip(slopes).for_each(|(out, x)| *out += x + constant);
+        let (derivatives, constant) = self.derivatives(side);
+        out.col_mut(0).iter_mut().zip(derivatives).for_each(|(out, x)| *out += x + constant);
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ mod algorithm;
 mod anderson;
 mod collection;
 mod cooling;
+mod distributed;
 mod epsilon;
 mod fitting;
 mod gradient;
@@ -13,13 +14,12 @@ mod pairwise;
 mod shared;
 mod shares;
 mod solution;
-mod spread;
 mod storing;
 
 pub use adam::Adam;
 pub use algorithm::{
-    Algorithm, Call, Duals, FindsPotentials, Finished, List, Lists, Method, Parts, Sharing,
-    Spreading, Summary, solve_part,
+    Algorithm, Call, Distribution, Duals, FindsPotentials, Finished, List, Lists, Method, Parts,
+    Sharing, Summary, solve_part,
 };
 pub use anderson::Anderson;
 pub use collection::{Shares, load_points, named};
@@ -36,7 +36,7 @@ pub use storing::{SavedModel, Storing, Words, Writer, refuse};
 
 use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
 use crate::runtime::{
-    Buffer, CancelToken, Error, Progress, ProgressCallback, Reader, Result, Room, ThreadPool,
+    Allocator, Buffer, CancelToken, Error, Progress, ProgressCallback, Reader, Result, ThreadPool,
 };
 use std::fmt;
 use std::ops::ControlFlow;
@@ -48,7 +48,7 @@ pub struct Solver<M: Method> {
     workspace: M::Workspace,
     /// The workspaces of the other threads of a pairwise call.
     helpers: Vec<M::Workspace>,
-    spread: spread::SpreadSpace,
+    distributed: distributed::DistributedSpace,
     /// Present while `workspace` holds a result.
     last: Option<(Shape, Summary)>,
 }
@@ -63,7 +63,7 @@ impl<M: Method> Solver<M> {
             shared,
             workspace: Default::default(),
             helpers: Vec::new(),
-            spread: Default::default(),
+            distributed: Default::default(),
             last: None,
         })
     }
@@ -146,12 +146,18 @@ impl<M: Method> Solver<M> {
             )));
         }
         let shape = self.method.shape(&Inputs { source: *source, target: *target, cost })?;
-        let (mut room, threads) = (Room::measuring(), self.shared.pool().threads());
-        self.method.fit(&mut Default::default(), &mut room, shape, self.options(), threads)?;
+        let (mut allocator, threads) = (Allocator::measuring(), self.shared.pool().threads());
+        self.method.reserve(
+            &mut Default::default(),
+            &mut allocator,
+            shape,
+            self.options(),
+            threads,
+        )?;
         for len in shape.counts().into_iter().filter(|_| M::TAKES_POTENTIALS) {
-            room.fit(&mut Buffer::<f64>::default(), len)?;
+            allocator.reserve(&mut Buffer::<f64>::default(), len)?;
         }
-        let bytes = room.bytes();
+        let bytes = allocator.bytes();
         i64::try_from(bytes)
             .map(i64::unsigned_abs)
             .map_err(|_| Error::OutOfMemory { bytes, advice: "" })
@@ -168,17 +174,21 @@ impl<M: Method> Solver<M> {
         let inputs = Inputs { source: *source, target: *target, cost };
         if self.shared.peers.is_some() {
             self.last = None;
-            return self.reserve_spread(&inputs);
+            return self.reserve_distributed(&inputs);
         }
         let shape = self.method.shape(&inputs)?;
         self.last = None;
-        self.make_room(Room::reserving(), shape)?;
-        if M::TAKES_POTENTIALS { self.shared.fit(&mut Room::allocating(), shape) } else { Ok(()) }
+        self.reserve_workspace(Allocator::reserving(), shape)?;
+        if M::TAKES_POTENTIALS {
+            self.shared.reserve(&mut Allocator::allocating(), shape)
+        } else {
+            Ok(())
+        }
     }
 
-    fn make_room(&mut self, mut room: Room, shape: Shape) -> Result<()> {
+    fn reserve_workspace(&mut self, mut allocator: Allocator, shape: Shape) -> Result<()> {
         let (options, threads) = (&self.shared.options, self.shared.pool().threads());
-        self.method.fit(&mut self.workspace, &mut room, shape, options, threads)
+        self.method.reserve(&mut self.workspace, &mut allocator, shape, options, threads)
     }
 
     /// Transports `source` to `target`. Without a `cost`, it comes from their points.
@@ -197,12 +207,13 @@ impl<M: Method> Solver<M> {
         let is_given = self.shared.given.each_mut().map(|(_, is_set)| std::mem::take(is_set));
         let inputs = Inputs { source: *source, target: *target, cost };
         if self.shared.peers.is_some() {
-            self.last = Some(self.solve_spread(&inputs, is_given, previous.map(|(_, m)| m))?);
+            self.last =
+                Some(self.solve_distributed(&inputs, is_given, previous.map(|(_, m)| m))?);
             return Ok(self.solution().expect("just stored"));
         }
         let shape = self.method.shape(&inputs)?;
         self.shared.check_given(is_given, shape.counts())?;
-        self.make_room(Room::allocating(), shape)?;
+        self.reserve_workspace(Allocator::allocating(), shape)?;
         let (method, workspace) = (&self.method, &mut self.workspace);
         let summary =
             self.shared.run(&(), method.worth_threads(shape), |team, options, given| {
@@ -237,7 +248,11 @@ impl<M: Method> Solver<M> {
             reader: Reader { pool, cancel: self.shared.cancel.as_ref() },
             own: None,
         };
-        Some(if shape.spread.is_some() { whole.of_rank(&self.spread.kept, *shape) } else { whole })
+        Some(if shape.distributed.is_some() {
+            whole.of_rank(&self.distributed.kept, *shape)
+        } else {
+            whole
+        })
     }
 
     pub(crate) fn shared(&self) -> &Shared {

@@ -3,7 +3,7 @@
 use super::Method;
 use crate::geometry::{Ground, Matrix, Metric, read_masses};
 use crate::runtime::{
-    Arc, Buffer, Error, Limits, Result, Room, THREADS, counted, usable_memory, view,
+    Allocator, Arc, Buffer, Error, Limits, Result, THREADS, counted, usable_memory, view,
 };
 use faer::MatRef;
 
@@ -49,7 +49,7 @@ impl Table {
         if rows == 0 || cols == 0 {
             return Err(Error::Shape(text!("{name} is {rows} x {cols}; it must not be empty")));
         }
-        Room::allocating().fit(&mut values, rows.saturating_mul(cols))?;
+        Allocator::allocating().reserve(&mut values, rows.saturating_mul(cols))?;
         matrix.read_finite(name, 0..rows, &mut values)?;
         counted(Self { values, rows, cols })
     }
@@ -57,7 +57,7 @@ impl Table {
     /// A copy of a vector of weights, scaled to a total of 1.
     pub fn shares(name: &str, weights: Matrix<'_>) -> Result<Arc<Self>> {
         let (rows, mut values) = (weights.vector_len(name)?, Buffer::default());
-        Room::allocating().fit(&mut values, rows)?;
+        Allocator::allocating().reserve(&mut values, rows)?;
         let total = read_masses(weights, format_args!("{name}"), &mut values)?;
         values.iter_mut().for_each(|weight| *weight /= total);
         counted(Self { values, rows, cols: 1 })

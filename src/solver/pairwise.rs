@@ -2,7 +2,7 @@
 
 use super::{Call, Method, Options, Solver, Summary};
 use crate::geometry::{Digest, Inputs, Measure, Start, totals_agree};
-use crate::runtime::{Buffer, Error, Ranks, Result, Room, Status, Team, grow, lock, sum};
+use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, Status, Team, grow, lock, sum};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -91,10 +91,12 @@ impl<M: Method> Solver<M> {
     ) -> Result<Pairwise> {
         let others = right.unwrap_or(left);
         let count = left.len().saturating_mul(others.len());
-        let (mut values, mut records, room) =
-            (Buffer::default(), Buffer::default(), &mut Room::allocating());
+        let (mut values, mut records, allocator) =
+            (Buffer::default(), Buffer::default(), &mut Allocator::allocating());
         let mut statuses = Vec::new();
-        let fitted = room.fit(&mut values, count).and_then(|()| room.fit(&mut records, count));
+        let fitted = allocator
+            .reserve(&mut values, count)
+            .and_then(|()| allocator.reserve(&mut records, count));
         self.shared.admit(fitted.and_then(|()| grow(&mut statuses, count)))?;
         let (get_left, get_right) = (|i: usize| Ok(left[i]), |j: usize| Ok(others[j]));
         let summary = self.pairwise_into(
@@ -119,22 +121,22 @@ impl<M: Method> Solver<M> {
         if M::IS_MODEL {
             return self.shared.admit(super::only_fits());
         }
-        let (mirrors, right) =
+        let (is_symmetric, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let (threads, options) = (self.shared.pool().threads(), self.options());
         let lanes = count_lanes(&self.method, [left, right], options, threads.min(values.len()));
         self.helpers.truncate(lanes - 1);
-        self.shared.admit(Room::allocating().fit_many(
+        self.shared.admit(Allocator::allocating().reserve_many(
             &mut self.helpers,
             lanes - 1,
             |_, _, _| Ok(()),
         ))?;
         let Self { method, shared, workspace, helpers, .. } = self;
-        shared.run(&(mirrors, &*method), threads > 1, |team, options, _| {
+        shared.run(&(is_symmetric, &*method), threads > 1, |team, options, _| {
             let ranks = team.ranks();
             left.check_same("left", ranks)?;
             right.check_same("right", ranks)?;
-            let pairs = Pairs { left, right, mirrors, options, threads, lanes };
+            let pairs = Pairs { left, right, is_symmetric, options, threads, lanes };
             let mut scale = 1.0;
             if method.needs_scale() {
                 pairs.share(
@@ -158,7 +160,8 @@ impl<M: Method> Solver<M> {
 
             let rows = ranks.slice(left.len);
             let own = Collection { len: rows.len(), get: &|i| (left.get)(rows.start + i) };
-            let own = Pairs { left: own, mirrors: mirrors && rows.len() == left.len, ..pairs };
+            let own =
+                Pairs { left: own, is_symmetric: is_symmetric && rows.len() == left.len, ..pairs };
             values.fill(0.0);
             let own_values = &mut values[rows.start * right.len..rows.end * right.len];
             own_values.fill(f64::NAN);
@@ -174,7 +177,7 @@ impl<M: Method> Solver<M> {
                 (workspace, helpers),
                 (values, records),
                 |team, space, at, value, slot| {
-                    if mirrors && pairs.twin(at).is_some() {
+                    if is_symmetric && pairs.twin(at).is_some() {
                         return team.count_one();
                     }
                     let outcome = match team.poll() {
@@ -201,7 +204,7 @@ impl<M: Method> Solver<M> {
                 ranks.sum(sums);
                 records.iter_mut().zip(sums).for_each(|(record, sum)| *record = *sum as i8);
             }
-            for at in (0..values.len()).filter(|_| mirrors) {
+            for at in (0..values.len()).filter(|_| is_symmetric) {
                 if let Some(twin) = pairs.twin(at) {
                     (values[at], records[at]) = (values[twin], records[twin]);
                 }
@@ -236,10 +239,10 @@ fn count_lanes<M: Method>(
     }
     let bytes = |i: usize, j: usize| -> Result<f64> {
         let (source, target) = ((sides[0].get)(i)?, (sides[1].get)(j)?);
-        let (shape, mut room) =
-            (method.shape(&Inputs { source, target, cost: None })?, Room::measuring());
-        method.fit(&mut Default::default(), &mut room, shape, options, 1)?;
-        Ok(room.bytes() as f64)
+        let (shape, mut allocator) =
+            (method.shape(&Inputs { source, target, cost: None })?, Allocator::measuring());
+        method.reserve(&mut Default::default(), &mut allocator, shape, options, 1)?;
+        Ok(allocator.bytes() as f64)
     };
     let pairs = (0..sides[0].len).flat_map(|i| (0..sides[1].len).map(move |j| (i, j)));
     let lanes = limit / pairs.filter_map(|(i, j)| bytes(i, j).ok()).fold(1.0, f64::max);
@@ -257,7 +260,7 @@ pub struct Pairs<'a, 'm> {
     pub left: Collection<'a, 'm>,
     pub right: Collection<'a, 'm>,
     /// Whether `right` is `left`, and the method is symmetric.
-    pub mirrors: bool,
+    pub is_symmetric: bool,
     pub options: &'a Options,
     pub threads: usize,
     /// The pairs that are solved at once. If it is 1, the threads share each pair.
@@ -330,7 +333,7 @@ impl Pairs<'_, '_> {
         let target = (self.right.get)(at % self.right.len)?;
         let inputs = Inputs { source, target, cost: None };
         let shape = method.shape(&inputs)?;
-        method.fit(space, &mut Room::allocating(), shape, self.options, team.size())?;
+        method.reserve(space, &mut Allocator::allocating(), shape, self.options, team.size())?;
         work(space, &Call { inputs, shape, options: self.options, team, start: Start::Cold })
     }
 

@@ -3,8 +3,8 @@
 use super::Options;
 use crate::geometry::{Digest, Matrix, SIDES, Shape};
 use crate::runtime::{
-    Buffer, CancelToken, Error, Peers, ProgressCallback, Result, Room, Team, ThreadPool, Watch,
-    default_threads, resolve_threads,
+    Allocator, Buffer, CancelToken, Error, Peers, ProgressCallback, Result, Team, ThreadPool,
+    Watch, default_threads, resolve_threads,
 };
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -76,7 +76,7 @@ impl Shared {
         *is_set &= potential.is_some();
         let Some(potential) = potential else { return Ok(()) };
         let name = format_args!("initial_{}_potential", SIDES[side]);
-        Room::allocating().fit(values, potential.vector_len(name)?)?;
+        Allocator::allocating().reserve(values, potential.vector_len(name)?)?;
         *is_set = false;
         potential.read_vector(name, values)?;
         if let Some(i) = values.iter().position(|x| x.abs() > 1e300) {
@@ -100,10 +100,10 @@ impl Shared {
         Ok(())
     }
 
-    pub(super) fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub(super) fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let unset =
             self.given.iter_mut().zip([shape.n, shape.m]).filter(|((_, is_set), _)| !is_set);
-        { unset }.try_for_each(|((values, _), len)| room.fit(values, len))
+        { unset }.try_for_each(|((values, _), len)| allocator.reserve(values, len))
     }
 
     /// Runs `body` with the team of one call, which has workers if `parallel`. All ranks must give

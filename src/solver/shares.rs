@@ -1,8 +1,8 @@
 //! The inputs of a solve on ranks: checked against each other, packed, and never empty.
 
-use super::{Options, Spreading};
+use super::{Distribution, Options};
 use crate::geometry::{Digest, Inputs, Matrix, Measure, Part, SIDES, check_count, read_weights};
-use crate::runtime::{Buffer, Error, Ranks, Result, Room, view};
+use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, view};
 
 /// The first of this rank's own rows among the results of each side, and their number.
 pub type Own = [(usize, usize); 2];
@@ -16,7 +16,7 @@ struct Share {
     reports: Buffer<Report>,
     counts: Buffer<usize>,
     d: usize,
-    is_spread: bool,
+    is_distributed: bool,
     /// Where this rank's own points lie in the arrays, and how many they are.
     own: (usize, usize),
 }
@@ -47,9 +47,9 @@ impl Share {
         ranks: Ranks<'_>,
         is_gathered: bool,
     ) -> Result<()> {
-        let room = &mut Room::allocating();
-        room.fit(&mut self.reports, ranks.count())?;
-        room.fit(&mut self.counts, ranks.count())?;
+        let allocator = &mut Allocator::allocating();
+        allocator.reserve(&mut self.reports, ranks.count())?;
+        allocator.reserve(&mut self.counts, ranks.count())?;
         ranks.gather(own, &mut self.reports)?;
         self.counts.iter_mut().zip(&*self.reports).for_each(|(count, report)| *count = report[0]);
         let Some(first) = self.counts.iter().position(|&count| count > 0) else {
@@ -67,11 +67,11 @@ impl Share {
             )));
         }
         let (before, whole) = (self.counts[..ranks.own()].iter().sum(), self.counts.iter().sum());
-        (self.d, self.is_spread) = (d, ranks.exist() && !is_gathered);
+        (self.d, self.is_distributed) = (d, ranks.exist() && !is_gathered);
         self.own = (if is_gathered { before } else { 0 }, own[0]);
         let len = if is_gathered { check_count(whole, side, "points")? } else { own[0].max(1) };
-        room.fit(&mut self.points, len.saturating_mul(d))?;
-        room.fit(&mut self.weights, len)
+        allocator.reserve(&mut self.points, len.saturating_mul(d))?;
+        allocator.reserve(&mut self.weights, len)
     }
 
     fn pack(&mut self, measure: &Measure<'_>, side: &str, ranks: Ranks<'_>) -> Result<()> {
@@ -89,7 +89,7 @@ impl Share {
         } else {
             weights.fill(1.0 / whole as f64);
         }
-        if !self.is_spread {
+        if !self.is_distributed {
             ranks.sum(&mut self.points);
             ranks.sum(&mut self.weights);
         } else if self.counts.contains(&0) {
@@ -110,7 +110,7 @@ impl Share {
     }
 
     fn measure<'a>(&'a self, ranks: Ranks<'a>) -> Measure<'a> {
-        let part = self.is_spread.then(|| Part {
+        let part = self.is_distributed.then(|| Part {
             ranks,
             first: self.counts[..ranks.own()].iter().sum(),
             whole: self.counts.iter().sum(),
@@ -131,11 +131,11 @@ impl Shares {
     pub fn load<'a>(
         &'a mut self,
         given: &Inputs<'a>,
-        (spreading, options): (Spreading, &Options),
+        (distribution, options): (Distribution, &Options),
         ranks: Ranks<'a>,
         reads: bool,
     ) -> Result<Inputs<'a>> {
-        if spreading == Spreading::None {
+        if distribution == Distribution::None {
             return Err(Error::Input(text!(
                 "this method does not solve one problem on several ranks; sinkhorn, sinkhorn_divergence, \
                  lowrank, spar_sink and sliced do, and any method shares the pairs of a pairwise call"
@@ -151,7 +151,7 @@ impl Shares {
         })?;
         for (side, (share, measure)) in self.sides.iter_mut().zip(given.sides()).enumerate() {
             let (name, among) = (SIDES[side], ranks.only_if(side == 0 || options.spread_target));
-            let is_gathered = side == 1 && spreading == Spreading::SourceOnly;
+            let is_gathered = side == 1 && distribution == Distribution::SourceOnly;
             share.survey(report(measure, name, by_cost[side])?, name, among, is_gathered)?;
             if reads {
                 share.pack(measure, name, among)?;
@@ -168,7 +168,7 @@ impl Shares {
         let cost = match given.cost.map(|cost| (cost.size(), cost.nonzeros())) {
             Some(((0, m), Some(_))) => Some(Matrix::csr(&[0, 0], &[], &[], m)),
             Some(((0, m), None)) => {
-                Room::allocating().fit(&mut self.blank, m)?;
+                Allocator::allocating().reserve(&mut self.blank, m)?;
                 Some(view(&self.blank, 1, m).into())
             }
             _ => given.cost,

@@ -1,7 +1,7 @@
 //! The results of a solve.
 
+use super::distributed::StoredGradients;
 use super::shares::Own;
-use super::spread::Kept;
 use super::{Duals, Gradient, Input, List, Parts, Summary};
 use crate::geometry::Shape;
 use crate::plan::{Factors, Plan, Stored};
@@ -22,7 +22,7 @@ pub struct Solution<'a> {
 
 impl<'a> Solution<'a> {
     /// The part that is this rank's own.
-    pub(super) fn of_rank(self, kept: &'a Kept, shape: Shape) -> Self {
+    pub(super) fn of_rank(self, kept: &'a StoredGradients, shape: Shape) -> Self {
         let (parts, size) =
             (Parts { derivatives: Some(kept), ..self.parts }, (kept.own[0].1, shape.whole().m));
         Self { parts, size, own: Some((kept.own, shape.is_ring())), ..self }
@@ -334,8 +334,11 @@ impl<'a> Solution<'a> {
     fn gradient(&self, input: Input, side: usize) -> Option<Gradient<'a>> {
         let derivatives = self.parts.derivatives?;
         let (size, balance) = (derivatives.size(input, side)?, derivatives.balance());
-        let offset =
-            if balance.is_normalized { derivatives.mean_slope(self.value(), side) } else { 0.0 };
+        let offset = if balance.is_normalized {
+            derivatives.mean_derivative(self.value(), side)
+        } else {
+            0.0
+        };
         let factor = balance.factors[side];
         Some(Gradient { derivatives, input, side, size, offset, factor, reader: self.reader })
     }

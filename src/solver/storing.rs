@@ -2,7 +2,7 @@
 //! docs/models.md describes the formats, which every release must load.
 
 use super::{Method, Solver};
-use crate::runtime::{Buffer, Error, Result, Room, grow};
+use crate::runtime::{Allocator, Buffer, Error, Result, grow};
 use std::fmt::Display;
 
 type Word = [u8; 8];
@@ -91,7 +91,7 @@ impl Words<'_> {
     /// Finite numbers. The words are counted first, so a false length allocates nothing.
     pub fn array(&mut self, out: &mut Buffer<f64>, len: usize) -> Result<()> {
         let words = self.take(len)?;
-        Room::allocating().fit(out, len)?;
+        Allocator::allocating().reserve(out, len)?;
         out.iter_mut().zip(words).for_each(|(out, &word)| *out = f64::from_le_bytes(word));
         Self::require(out.iter().all(|x| x.is_finite()))
     }

@@ -2,10 +2,10 @@
 //!
 //! The Hessian is the Laplacian that joins the columns in the support of each row.
 
-use crate::entropic::{Cholesky, KEPT, Point};
+use crate::entropic::{DualPoint, KEPT, LaplacianSolver};
 use crate::geometry::{Problem, Shape};
 use crate::plan::Entry;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 
 const MAX_STEPS: usize = 60;
@@ -15,7 +15,7 @@ const STEADY: f64 = 0.3;
 #[derive(Default)]
 pub struct Newton {
     pub direction: Buffer<f64>,
-    cholesky: Cholesky,
+    laplacian: LaplacianSolver,
     pub counts: Buffer<f64>,
     /// Each column's own factor of the damping, and its gradient at the last step.
     brakes: Buffer<f64>,
@@ -27,12 +27,13 @@ pub struct Newton {
 }
 
 impl Newton {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        let Self { direction, cholesky, counts, brakes, last, diagonal, residual, search, work } =
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        let Self { direction, laplacian, counts, brakes, last, diagonal, residual, search, work } =
             self;
-        room.fit_each([direction, brakes, last, diagonal, residual, search, work], shape.m)?;
-        room.fit(counts, shape.n)?;
-        cholesky.fit(room, shape)
+        allocator
+            .reserve_each([direction, brakes, last, diagonal, residual, search, work], shape.m)?;
+        allocator.reserve(counts, shape.n)?;
+        laplacian.reserve(allocator, shape)
     }
 
     pub fn forget(&mut self) {
@@ -59,7 +60,7 @@ impl Newton {
         [damping, accuracy]: [f64; 2],
     ) -> Result<()> {
         self.ease(gradient);
-        let Self { direction, cholesky, counts, brakes, diagonal, residual, search, work, .. } =
+        let Self { direction, laplacian, counts, brakes, diagonal, residual, search, work, .. } =
             self;
         let (simd, rows) = (simd::active(), || support.chunk_by(|p, q| p.source == q.source));
         let damping = |brake: &f64| (damping * brake).max(1e-13);
@@ -68,9 +69,10 @@ impl Newton {
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
         work.fill(0.0);
         support.iter().for_each(|entry| work[entry.target as usize] = 1.0);
-        cholesky.largest.allot(problem, KEPT);
+        laplacian.largest.allot(problem, KEPT);
         let mut remaining = rows().peekable();
-        for (band, mut lists) in problem.bands.ranges().zip(cholesky.largest.split(problem.bands)) {
+        for (band, mut lists) in problem.bands.ranges().zip(laplacian.largest.split(problem.bands))
+        {
             while let Some(row) = remaining.next_if(|row| band.contains(&(row[0].source as usize)))
             {
                 let (i, mut list) =
@@ -80,14 +82,14 @@ impl Newton {
                 kept.for_each(|entry| list.push(entry.target as usize, 1.0));
             }
         }
-        cholesky.factor(
+        laplacian.factor(
             team,
             counts,
-            Point {
+            DualPoint {
                 dual: 0.0,
                 columns: diagonal,
                 wanted: diagonal,
-                give: &[],
+                curvature: &[],
                 ranks: Default::default(),
             },
             1e-13,
@@ -102,7 +104,7 @@ impl Newton {
         let (goal, mut last) = (accuracy * simd.magnitude(gradient), f64::INFINITY);
         for _ in 0..MAX_STEPS {
             work.copy_from_slice(residual);
-            cholesky.solve(work);
+            laplacian.solve(work);
             let size = simd.dot(work, residual);
             search.iter_mut().zip(&**work).for_each(|(p, z)| *p = z + size / last * *p);
             work.iter_mut()

@@ -10,7 +10,7 @@ use crate::geometry::{
     fill_least,
 };
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Buffer, Error, Result, Room, Status, Team, sum};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Epsilon, Linear, Method, Options, Parts, Summary, epsilon_builders,
@@ -131,7 +131,7 @@ impl Dual {
         Ok(())
     }
 
-    fn check_room(&self) -> Result<()> {
+    fn check_capacity(&self) -> Result<()> {
         let advice = " for the entries of the plan. Raise memory_limit, or lower epsilon";
         self.excess.map_or(Ok(()), |len| {
             Err(Error::OutOfMemory { bytes: (len * size_of::<Entry>()) as u128, advice })
@@ -174,7 +174,7 @@ impl Dual {
         let (mut steps, mut best, mut was_full) = (0, (self.error, 0), None);
         newton.forget();
         while self.error > call.options.tolerance {
-            self.check_room()?;
+            self.check_capacity()?;
             if let Some(stop) = call.team.step(steps, limit, self.error) {
                 return Ok((steps, stop));
             } else if steps - best.1 > PATIENCE {
@@ -219,24 +219,27 @@ impl Algorithm for Quadratic {
         inputs.shape()
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let Dual { potentials, x, shifts, gradient, plan, .. } = &mut space.dual;
-        space.scale.fit(room, shape)?;
+        space.scale.reserve(allocator, shape)?;
         let usual = || PLAN_BYTES.min(0.25 * options.pair_bytes());
         let slots = options.memory_limit.unwrap_or_else(usual) / size_of::<Entry>() as f64;
-        plan.fit(room, shape.entries().min((slots as usize).max(16 * (shape.n + shape.m))))?;
-        room.fit_each([x, shifts, gradient], shape.m)?;
-        potentials.fit(room, shape)?;
-        space.newton.fit(room, shape)?;
-        space.problem.fit(room, shape, options.ground(), threads)?;
-        Emd::new().fit(&mut space.exact, room, shape, options, threads)
+        plan.reserve(
+            allocator,
+            shape.entries().min((slots as usize).max(16 * (shape.n + shape.m))),
+        )?;
+        allocator.reserve_each([x, shifts, gradient], shape.m)?;
+        potentials.reserve(allocator, shape)?;
+        space.newton.reserve(allocator, shape)?;
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        Emd::new().reserve(&mut space.exact, allocator, shape, options, threads)
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -257,7 +260,7 @@ impl Algorithm for Quadratic {
         dual.x.fill(0.0);
         dual.evaluate(problem, call.team)?;
         let (iterations, status) = dual.ascend(problem, newton, call)?;
-        dual.check_room()?;
+        dual.check_capacity()?;
         dual.plan.retain(|entry| entry.mass > 0.0);
         simd::active().add_scaled(1.0, &dual.shifts, &mut dual.potentials.g);
         dual.potentials.finish(problem, call.team, 0.0)?;
@@ -278,7 +281,7 @@ impl Algorithm for Quadratic {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, [0, 1].map(|side| space.slopes(side).0))
+        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
@@ -298,7 +301,7 @@ impl Linear for Workspace {
         Some(Stored::Sparse(&self.dual.plan))
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
         ([&self.dual.potentials.f, &self.dual.potentials.g][side], 0.0)
     }
 }

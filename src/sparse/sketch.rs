@@ -5,7 +5,7 @@
 
 use crate::geometry::{Combine, Cost, Problem, Shape, SparseRows};
 use crate::plan::{Entry, SparsePlan};
-use crate::runtime::{Buffer, Error, Result, Room, Stream, Team, lock};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team, lock};
 use crate::simd;
 use std::sync::Mutex;
 
@@ -124,13 +124,18 @@ impl Sketch {
         shape.entries().min(own.saturating_add(2 * (shape.n + shape.m)))
     }
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, entries: usize) -> Result<()> {
-        room.fit(&mut self.rows.values, entries)?;
-        room.fit(&mut self.log_rates, entries)?;
-        self.rows.pattern.fit(room, shape.n, entries)?;
-        self.backbone.fit(room, shape.n + shape.m + 1)?;
-        room.fit(&mut self.cumulative, shape.m)?;
-        room.fit(&mut self.guide, shape.m)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        entries: usize,
+    ) -> Result<()> {
+        allocator.reserve(&mut self.rows.values, entries)?;
+        allocator.reserve(&mut self.log_rates, entries)?;
+        self.rows.pattern.reserve(allocator, shape.n, entries)?;
+        self.backbone.reserve(allocator, shape.n + shape.m + 1)?;
+        allocator.reserve(&mut self.cumulative, shape.m)?;
+        allocator.reserve(&mut self.guide, shape.m)
     }
 
     /// Takes the pairs of the north-west corner rule as the backbone. Ranks go on from each other in turn.
@@ -206,7 +211,7 @@ impl Sketch {
             starts[i + 1] = starts[i] + m.min(starts[i + 1] + drawn);
         }
         let entries = starts[problem.shape.n];
-        self.fit(&mut Room::allocating(), problem.shape, entries).map(|()| entries)
+        self.reserve(&mut Allocator::allocating(), problem.shape, entries).map(|()| entries)
     }
 
     /// Draws by the roots of b, or mostly by the rows of the plan that has these offsets.

@@ -9,10 +9,10 @@ use crate::geometry::{
     Start, offsets,
 };
 use crate::plan::{ScaledKernel, Stored};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Team, sum};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum};
 use crate::simd::Real;
 use crate::solver::{
-    Algorithm, Call, Linear, Method, Options, Parts, Spreading, Summary, epsilon_builders,
+    Algorithm, Call, Distribution, Linear, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,
 };
 
@@ -113,7 +113,7 @@ fn sketch_shape(shape: Shape, entries: usize) -> Shape {
     Shape {
         nonzeros: Some(entries),
         is_packed: true,
-        spread: shape.spread,
+        distributed: shape.distributed,
         ..Shape::of_points(shape.n, shape.m, 0)
     }
 }
@@ -147,9 +147,9 @@ impl Sampled {
             guide.map_or(Start::Cold, |[g, _]| Start::Given([None, Some(g)])),
         );
         let inner = method.inner(problem.ranks()[0].total(entries as f64) as usize);
-        inner.fit(
+        inner.reserve(
             &mut self.sinkhorn,
-            &mut Room::allocating(),
+            &mut Allocator::allocating(),
             shape,
             call.options,
             self.threads,
@@ -166,7 +166,7 @@ impl Sampled {
         guide: Option<[&[f64]; 2]>,
     ) -> Result<Summary> {
         match self.solve(method, problem, call, guide) {
-            Err(Error::Infeasible(_)) if call.shape.d == 0 && call.shape.spread.is_none() => {}
+            Err(Error::Infeasible(_)) if call.shape.d == 0 && call.shape.distributed.is_none() => {}
             found => return found,
         }
         let is_unbalanced = method.sinkhorn.is_unbalanced();
@@ -213,7 +213,7 @@ impl Method for SparSink {}
 impl Algorithm for SparSink {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const SPREADING: Spreading = Spreading::SourceOnly;
+    const DISTRIBUTION: Distribution = Distribution::SourceOnly;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn tolerance(&self) -> f64 {
@@ -244,39 +244,39 @@ impl Algorithm for SparSink {
         Ok(own)
     }
 
-    fn fit(
+    fn reserve(
         &self,
         space: &mut Workspace,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         options: &Options,
         threads: usize,
     ) -> Result<()> {
         let (entries, sampled) =
             (Sketch::capacity(shape, self.sample_count(shape)), &mut space.sampled);
-        sampled.sketch.fit(room, shape, entries)?;
-        self.inner(entries).fit(
+        sampled.sketch.reserve(allocator, shape, entries)?;
+        self.inner(entries).reserve(
             &mut sampled.sinkhorn,
-            room,
+            allocator,
             sketch_shape(shape, entries),
             options,
             threads,
         )?;
         sampled.threads = threads;
-        space.problem.fit(room, shape, options.ground(), threads)?;
-        space.problem.clouds.fit_targets(room, shape.m)?;
-        space.scale.fit(room, shape)?;
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        space.problem.clouds.reserve_targets(allocator, shape.m)?;
+        space.scale.reserve(allocator, shape)?;
         let whole = Shape { grid: None, ..shape };
-        self.sinkhorn.fit(
+        self.sinkhorn.reserve(
             &mut space.rough,
-            room,
+            allocator,
             whole,
             &options.clone().memory_limit(0.0),
             threads,
         )?;
-        room.fit(&mut space.offsets, shape.m)?;
-        if shape.d == 0 && shape.spread.is_none() {
-            Emd::new().fit(&mut space.sampled.exact, room, shape, options, threads)
+        allocator.reserve(&mut space.offsets, shape.m)?;
+        if shape.d == 0 && shape.distributed.is_none() {
+            Emd::new().reserve(&mut space.sampled.exact, allocator, shape, options, threads)
         } else {
             Ok(())
         }
@@ -384,7 +384,7 @@ impl Linear for Workspace {
         sinkhorn.plan().map(|_| Stored::ScaledOn(sinkhorn.kernel(), &sketch.rows.pattern))
     }
 
-    fn slopes(&self, side: usize) -> (&[f64], f64) {
-        self.sampled.sinkhorn.slopes(side)
+    fn derivatives(&self, side: usize) -> (&[f64], f64) {
+        self.sampled.sinkhorn.derivatives(side)
     }
 }

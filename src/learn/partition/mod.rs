@@ -10,7 +10,7 @@ mod sweeps;
 
 use super::subspace::Subspace;
 use crate::geometry::KMeans;
-use crate::runtime::{Buffer, Error, Limits, Result, Room, Status, Stream, Team, push};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream, Team, push};
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 use moves::Mover;
 use network::Network;
@@ -89,7 +89,7 @@ impl Partition {
 }
 
 /// The steps of one descent.
-pub struct Course<'a> {
+pub struct Progression<'a> {
     team: Team<'a>,
     tolerance: f64,
     limit: u64,
@@ -99,7 +99,7 @@ pub struct Course<'a> {
     status: Status,
 }
 
-impl Course<'_> {
+impl Progression<'_> {
     /// Notes a step to labels of this modularity, and tells whether to take another.
     fn goes_on(&mut self, gain: f64, modularity: f64) -> Result<bool> {
         self.steps += 1;
@@ -224,14 +224,14 @@ impl Found {
 
 impl Partition {
     fn search(&self, space: &mut Space, count: usize, call: &Gathering<'_, '_>) -> Result<Found> {
-        let (len, room, [best, tried]) =
-            (space.network.len(), &mut Room::allocating(), &mut space.labels);
-        room.fit_each([&mut space.start, best, tried], len)?;
-        room.fit(&mut space.weights, count)?;
-        room.fit(&mut space.numbers, count)?;
-        space.subspace.fit(room, len, count)?;
-        space.kmeans.fit(room, len, count, count)?;
-        space.mover.fit(room, count)?;
+        let (len, allocator, [best, tried]) =
+            (space.network.len(), &mut Allocator::allocating(), &mut space.labels);
+        allocator.reserve_each([&mut space.start, best, tried], len)?;
+        allocator.reserve(&mut space.weights, count)?;
+        allocator.reserve(&mut space.numbers, count)?;
+        space.subspace.reserve(allocator, len, count)?;
+        space.kmeans.reserve(allocator, len, count, count)?;
+        space.mover.reserve(allocator, count)?;
         let (mut best, mut steps) = (None, 0);
         call.team.salvage(self.descend(space, call, &mut best, &mut steps))?;
         let (_, status) = best.ok_or(Error::ABANDONED)?;
@@ -283,7 +283,7 @@ impl Partition {
                 history.clear();
                 let (tolerance, limit) =
                     (call.options.tolerance, call.options.iteration_limit::<Self>());
-                let course = &mut Course {
+                let course = &mut Progression {
                     team,
                     tolerance,
                     limit,
@@ -343,7 +343,7 @@ impl Space {
             }
             *label = *number;
         }
-        Room::allocating().fit(&mut self.weights, used)?;
+        Allocator::allocating().reserve(&mut self.weights, used)?;
         Ok(network.judge(labels, &mut self.weights).modularity())
     }
 }

@@ -1,8 +1,8 @@
 //! Descent on the adjacency matrix, a row of the plan at a time, and the merging of clusters.
 
-use super::Course;
+use super::Progression;
 use super::network::{Network, Verdict};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 
 #[derive(Default)]
@@ -15,10 +15,10 @@ pub struct Mover {
 }
 
 impl Mover {
-    pub fn fit(&mut self, room: &mut Room, count: usize) -> Result<()> {
-        room.fit_each([&mut self.masses, &mut self.links], count)?;
-        room.fit(&mut self.between, count * count)?;
-        room.fit(&mut self.names, count)
+    pub fn reserve(&mut self, allocator: &mut Allocator, count: usize) -> Result<()> {
+        allocator.reserve_each([&mut self.masses, &mut self.links], count)?;
+        allocator.reserve(&mut self.between, count * count)?;
+        allocator.reserve(&mut self.names, count)
     }
 
     /// Each sweep weighs the clusters' masses as the likelihood of its first labels does, and so raises it.
@@ -26,7 +26,7 @@ impl Mover {
         &mut self,
         network: &Network,
         labels: &mut [usize],
-        course: &mut Course<'_>,
+        course: &mut Progression<'_>,
     ) -> Result<()> {
         let mut verdict = network.judge(labels, &mut self.masses);
         loop {

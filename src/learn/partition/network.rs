@@ -2,7 +2,7 @@
 
 use crate::geometry::{Measure, SparseRows, read_weights};
 use crate::graph;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 
 const NAME: &str = "measures[0]";
@@ -58,9 +58,9 @@ impl Network {
     pub fn load(&mut self, measure: &Measure<'_>, is_uniform: bool, team: Team<'_>) -> Result<()> {
         self.edges = SparseRows::default();
         self.edges = graph::undirected(measure, NAME, team)?;
-        let (len, room, simd) = (self.len(), &mut Room::allocating(), simd::active());
-        room.fit_each([&mut self.degrees, &mut self.masses], len)?;
-        room.fit(&mut self.scaled, self.edges.values.len())?;
+        let (len, allocator, simd) = (self.len(), &mut Allocator::allocating(), simd::active());
+        allocator.reserve_each([&mut self.degrees, &mut self.masses], len)?;
+        allocator.reserve(&mut self.scaled, self.edges.values.len())?;
         let largest = self.edges.values.iter().copied().fold(0.0, f64::max);
         self.edges.values.iter_mut().for_each(|x| *x /= largest);
         let total = simd.total(&self.edges.values);

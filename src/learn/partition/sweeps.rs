@@ -1,11 +1,11 @@
 //! Descent by whole steps of conditional gradient: on the heat kernel, or with clusters of equal weight.
 
-use super::Course;
+use super::Progression;
 use super::network::Network;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Inputs, Measure, Start, least_at};
 use crate::learn::subspace::Subspace;
-use crate::runtime::{Buffer, Result, Room, Team, view};
+use crate::runtime::{Allocator, Buffer, Result, Team, view};
 use crate::solver::{Options, solve_part};
 
 #[derive(Default)]
@@ -22,11 +22,11 @@ impl Sweeper {
         (network, space): (&mut Network, &mut Subspace),
         (time, is_balanced): (Option<f64>, bool),
         labels: &mut [usize],
-        course: &mut Course<'_>,
+        course: &mut Progression<'_>,
     ) -> Result<()> {
-        let (len, count, room, team) =
-            (labels.len(), space.values.len(), &mut Room::allocating(), course.team);
-        room.fit(&mut self.masses, count)?;
+        let (len, count, allocator, team) =
+            (labels.len(), space.values.len(), &mut Allocator::allocating(), course.team);
+        allocator.reserve(&mut self.masses, count)?;
         self.last.assign(labels)?;
         network.scale(|own, _| own);
         let mut merit = f64::NEG_INFINITY;

@@ -9,7 +9,7 @@ const RECOVERY: f64 = 1.1;
 /// A step that takes less of the gain on offer has left the objective level.
 const PROGRESS: f64 = 0.01;
 
-pub struct Pace {
+pub struct StepControl {
     step: f64,
     rate: f64,
     safe_rate: f64,
@@ -20,7 +20,7 @@ pub struct Pace {
     pub promised: f64,
 }
 
-impl Pace {
+impl StepControl {
     pub fn new(step: f64) -> Self {
         Self {
             step,

@@ -5,7 +5,7 @@ use super::descent::{Descent, Task};
 use super::terms::Terms;
 use super::whitening::{Whitened, Whitener};
 use crate::geometry::{Measure, heaviest};
-use crate::runtime::{Buffer, Error, Result, Room, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, multiply, view, view_mut};
 use crate::simd;
 use crate::solver::{
     Finished, Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary,
@@ -60,13 +60,14 @@ impl Space {
         support: impl Fn(&[Whitened]) -> usize,
     ) -> Result<()> {
         let count = call.measures.len;
-        Room::allocating().fit_many(&mut self.views, count, |_, k, view| view.load(call, k))?;
-        Room::allocating().fit(&mut self.groups, count)?;
+        Allocator::allocating()
+            .reserve_many(&mut self.views, count, |_, k, view| view.load(call, k))?;
+        Allocator::allocating().reserve(&mut self.groups, count)?;
         self.terms.prepare(count, method.references, call.threads)?;
         for (s, cloud) in self.terms.clouds[..count + method.references].iter_mut().enumerate() {
             let weights = self.views[..count].get(s).map(|view| &*view.sample.weights);
             let len = weights.map_or_else(|| support(&self.views[..count]), <[f64]>::len);
-            cloud.fit(len, method.components)?;
+            cloud.reserve(len, method.components)?;
             cloud
                 .weights
                 .iter_mut()
@@ -77,7 +78,8 @@ impl Space {
     }
 
     fn fit(&mut self, method: &ViewModel, call: &Gathering<'_, '_>) -> Result<Summary> {
-        let (count, k, room) = (call.measures.len, method.components, &mut Room::allocating());
+        let (count, k, allocator) =
+            (call.measures.len, method.components, &mut Allocator::allocating());
         if count < 2 {
             return Err(Error::Input(text!(
                 "there is 1 measure, but a model of views needs at least two"
@@ -139,11 +141,11 @@ impl Space {
         if call.team.salvage(task.terms.evaluate(method, call, None))?.is_none() {
             best = Summary::unfinished(Finished::Nothing);
         }
-        room.fit_many(&mut model.pieces, blocks.len(), |room, s, piece| {
+        allocator.reserve_many(&mut model.pieces, blocks.len(), |allocator, s, piece| {
             let Some(own) = task.views.get(s) else { return piece.matrix.assign(&blocks[s].best) };
             let d = own.mean.len();
-            room.fit(&mut piece.matrix, k * d)?;
-            room.fit(&mut piece.offset, k)?;
+            allocator.reserve(&mut piece.matrix, k * d)?;
+            allocator.reserve(&mut piece.offset, k)?;
             multiply(
                 view_mut(&mut piece.matrix, k, d),
                 1.0,

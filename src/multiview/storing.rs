@@ -2,7 +2,7 @@
 
 use super::ViewModel;
 use super::method::Learned;
-use crate::runtime::{Result, Room};
+use crate::runtime::{Allocator, Result};
 use crate::solver::{Options, SavedModel, Solver, Storing, Words, Writer, refuse};
 
 impl SavedModel for ViewModel {}
@@ -56,16 +56,20 @@ impl Storing for ViewModel {
         let epsilon = own.is_hierarchical.then_some(epsilon);
         let mut model = Learned { pieces: Vec::new(), views, references, components, epsilon };
         let mut support = None;
-        Room::allocating().fit_many(&mut model.pieces, views + references, |_, s, piece| {
-            let [len] = words.counts()?;
-            Words::require(len > 0 && (s < views || *support.get_or_insert(len) == len))?;
-            words.array(&mut piece.matrix, len.saturating_mul(components))?;
-            if s < views {
-                words.array(&mut piece.mean, len)?;
-                words.array(&mut piece.offset, components)?;
-            }
-            Ok(())
-        })?;
+        Allocator::allocating().reserve_many(
+            &mut model.pieces,
+            views + references,
+            |_, s, piece| {
+                let [len] = words.counts()?;
+                Words::require(len > 0 && (s < views || *support.get_or_insert(len) == len))?;
+                words.array(&mut piece.matrix, len.saturating_mul(components))?;
+                if s < views {
+                    words.array(&mut piece.mean, len)?;
+                    words.array(&mut piece.offset, components)?;
+                }
+                Ok(())
+            },
+        )?;
         words.end()?;
         solver.set_options(solver.options().clone().projections(projections).seed(seed))?;
         solver.set_method(method)?;

@@ -4,7 +4,7 @@
 use super::ViewModel;
 use crate::entropic::{Sinkhorn, SinkhornSpace, soften};
 use crate::geometry::{CostScale, Inputs, Measure, Shape, Start, least_at, or_one};
-use crate::runtime::{Buffer, Error, Result, Room, Team, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team, view, view_mut};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
 use crate::solver::{Algorithm, Gathering, Input, Options, solve_part};
@@ -46,10 +46,10 @@ pub struct Terms {
 }
 
 impl Cloud {
-    pub fn fit(&mut self, len: usize, components: usize) -> Result<()> {
-        Room::allocating().fit(&mut self.weights, len)?;
-        Room::allocating()
-            .fit_each([&mut self.points, &mut self.gradient], len.saturating_mul(components))
+    pub fn reserve(&mut self, len: usize, components: usize) -> Result<()> {
+        Allocator::allocating().reserve(&mut self.weights, len)?;
+        Allocator::allocating()
+            .reserve_each([&mut self.points, &mut self.gradient], len.saturating_mul(components))
     }
 
     fn measure(&self) -> Measure<'_> {
@@ -70,8 +70,11 @@ impl Term {
         options: &Options,
         team: Team<'_>,
     ) -> Result<()> {
-        let (method, room, [source, target]) =
-            (M::default(), &mut Room::allocating(), self.ends.map(|end| clouds[end].measure()));
+        let (method, allocator, [source, target]) = (
+            M::default(),
+            &mut Allocator::allocating(),
+            self.ends.map(|end| clouds[end].measure()),
+        );
         let inputs = Inputs { source, target, cost: None };
         let shape = method.shape(&inputs)?;
         self.value = solve_part((&method, space), (inputs, options, Start::Cold), (team, 1))?.value;
@@ -81,7 +84,7 @@ impl Term {
         }
         let derivatives = M::parts(space).derivatives.expect("a method with gradients");
         for (end, (gradient, len)) in self.gradients.iter_mut().zip(shape.counts()).enumerate() {
-            room.fit(gradient, len * shape.d)?;
+            allocator.reserve(gradient, len * shape.d)?;
             gradient.fill(0.0);
             derivatives.add(Input::Points, end, team, view_mut(gradient, len, shape.d))?;
         }
@@ -91,21 +94,22 @@ impl Term {
 
 impl Terms {
     pub fn prepare(&mut self, views: usize, references: usize, threads: usize) -> Result<()> {
-        let (room, columns) =
-            (&mut Room::allocating(), if references > 0 { references } else { views });
-        room.fit_each([&mut self.values, &mut self.plan], views.saturating_mul(columns))?;
+        let (allocator, columns) =
+            (&mut Allocator::allocating(), if references > 0 { references } else { views });
+        allocator
+            .reserve_each([&mut self.values, &mut self.plan], views.saturating_mul(columns))?;
         let count = if references > 0 { views * references } else { views * (views - 1) / 2 };
         let mut pairs = (0..views).flat_map(|s| {
             if references > 0 { views..views + references } else { s + 1..views }
                 .map(move |t| [s, t])
         });
-        room.fit_many(&mut self.terms, count, |_, _, term| {
+        allocator.reserve_many(&mut self.terms, count, |_, _, term| {
             term.ends = pairs.next().expect("as many as were counted");
             Ok(())
         })?;
-        room.fit_many(&mut self.clouds, views + references, |_, _, _| Ok(()))?;
+        allocator.reserve_many(&mut self.clouds, views + references, |_, _, _| Ok(()))?;
         self.counts = (views, count);
-        room.fit_many(&mut self.lanes, threads, |_, _, _| Ok(()))
+        allocator.reserve_many(&mut self.lanes, threads, |_, _, _| Ok(()))
     }
 
     /// A row a view.
@@ -175,7 +179,7 @@ impl Terms {
         let epsilon = settled.map_or_else(
             || {
                 plan.fill(1.0);
-                scale.fit(&mut Room::allocating(), Shape::of_points(views, columns, 0))?;
+                scale.reserve(&mut Allocator::allocating(), Shape::of_points(views, columns, 0))?;
                 let cost = |s: usize, t: usize| values[s * columns + t];
                 method.epsilon.resolve(|| {
                     Ok(or_one(scale.of_entries([&plan[..views], &plan[..columns]], cost)))

@@ -1,13 +1,13 @@
 //! `sliced` on spread points. Along each direction, every rank couples one piece of the mass.
 
 use super::cuts::Cuts;
+use super::derivatives::add_panel;
 use super::line::{Coupling, Line};
-use super::price::{Price, Slope};
+use super::price::{GapDerivative, Price};
 use super::slices::{Scene, Slices, overflow};
-use super::slopes::add_panel;
 use crate::geometry::{Balance, Layout, Measure, SIDES, Shape, index_of};
 use crate::plan::row_blocks;
-use crate::runtime::{Buffer, Error, Ranks, Result, Room, Team, lock, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, Team, lock, view, view_mut};
 use crate::simd::{self, PANEL};
 use crate::solver::{Call, Input};
 use faer::MatMut;
@@ -25,7 +25,7 @@ struct Lane {
 }
 
 #[derive(Default)]
-pub struct Spread {
+pub struct RankSizes {
     lanes: Vec<Lane>,
     on_cuts: Buffer<f64>,
     sorted: Buffer<f64>,
@@ -34,19 +34,19 @@ pub struct Spread {
 }
 
 impl Lane {
-    fn fit_piece(
+    fn reserve_piece(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         side: usize,
         len: usize,
         differentiates: bool,
     ) -> Result<()> {
-        let [slopes, potential] = &mut self.found[side];
-        room.fit_each(
-            [slopes, potential, &mut self.by_rank[side]],
+        let [derivatives, potential] = &mut self.found[side];
+        allocator.reserve_each(
+            [derivatives, potential, &mut self.by_rank[side]],
             if differentiates { len } else { 0 },
         )?;
-        self.lines[side].fit(room, len)
+        self.lines[side].reserve(allocator, len)
     }
 
     fn couple(&mut self, scene: &Scene, direction: &[f64], ranks: usize, team: Team<'_>) {
@@ -64,11 +64,11 @@ impl Lane {
         let coupling = Coupling::new(self.lines.each_ref(), pieces, balance, shift);
         self.price = Price::of(&coupling, balance.mass, scene.power);
         if !self.by_rank[0].is_empty() {
-            self.found.iter_mut().for_each(|[slopes, _]| slopes.fill(0.0));
-            coupling
-                .slopes(Slope::of_value(&coupling, scene.power, 1.0), |side, point, _, term| {
-                    self.found[side][0][point] += term
-                });
+            self.found.iter_mut().for_each(|[derivatives, _]| derivatives.fill(0.0));
+            coupling.derivatives(
+                GapDerivative::of_value(&coupling, scene.power, 1.0),
+                |side, point, _, term| self.found[side][0][point] += term,
+            );
             coupling.potentials(scene.power, self.by_rank.each_mut().map(|side| &mut **side), team);
             (0..2).for_each(|side| {
                 Line::unsort(&self.lines[side].words, &self.by_rank[side], &mut self.found[side][1])
@@ -88,34 +88,35 @@ impl Lane {
     }
 }
 
-impl Spread {
+impl RankSizes {
     /// The shape of this rank's own points: a target that every rank holds is cut.
     pub fn own_shape(shape: Shape) -> Shape {
-        let ranks = shape.spread.filter(|spread| !spread.is_ring).map_or(1, |spread| spread.ranks);
+        let ranks =
+            shape.distributed.filter(|spread| !spread.is_ring).map_or(1, |spread| spread.ranks);
         Shape { m: shape.m.div_ceil(ranks), ..shape }
     }
 
-    pub fn fit(
+    pub fn reserve(
         &mut self,
-        room: &mut Room,
+        allocator: &mut Allocator,
         shape: Shape,
         differentiates: bool,
         threads: usize,
     ) -> Result<()> {
-        let (spread, own) = (shape.spread.unwrap_or_default(), Self::own_shape(shape));
-        room.fit_many(&mut self.lanes, threads, |room, _, lane| {
+        let (spread, own) = (shape.distributed.unwrap_or_default(), Self::own_shape(shape));
+        allocator.reserve_many(&mut self.lanes, threads, |allocator, _, lane| {
             own.counts().into_iter().enumerate().try_for_each(|(side, len)| {
                 let piece = spread.whole[side].div_ceil(spread.ranks) * 5 / 4 + 16;
-                room.fit(&mut lane.rows[side], len.next_multiple_of(PANEL))?;
-                lane.cuts[side].fit(room, len, piece, spread.ranks)?;
-                lane.fit_piece(room, side, piece, differentiates)
+                allocator.reserve(&mut lane.rows[side], len.next_multiple_of(PANEL))?;
+                lane.cuts[side].reserve(allocator, len, piece, spread.ranks)?;
+                lane.reserve_piece(allocator, side, piece, differentiates)
             })
         })?;
-        room.fit(&mut self.on_cuts, spread.ranks + 1)?;
-        room.fit(&mut self.sorted, own.n.max(own.m))?;
+        allocator.reserve(&mut self.on_cuts, spread.ranks + 1)?;
+        allocator.reserve(&mut self.sorted, own.n.max(own.m))?;
         for ([points, weights], len) in self.gradients.iter_mut().zip(shape.counts()) {
-            room.fit(points, if differentiates { len * shape.d } else { 0 })?;
-            room.fit(weights, if differentiates { len } else { 0 })?;
+            allocator.reserve(points, if differentiates { len * shape.d } else { 0 })?;
+            allocator.reserve(weights, if differentiates { len } else { 0 })?;
         }
         Ok(())
     }
@@ -132,7 +133,11 @@ impl Spread {
         let measures: [Measure<'_>; 2] =
             [call.inputs.source, if is_cut { target.own_slice(ranks) } else { target }];
         for (side, (sample, measure)) in scene.samples.iter_mut().zip(&measures).enumerate() {
-            sample.fit(&mut Room::allocating(), measure.len(SIDES[side], None)?, call.shape.d)?;
+            sample.reserve(
+                &mut Allocator::allocating(),
+                measure.len(SIDES[side], None)?,
+                call.shape.d,
+            )?;
             sample.load(measure, SIDES[side], Layout::Panels, scene.projector.is_linear())?;
         }
         scene.balance = Balance::new(
@@ -140,13 +145,14 @@ impl Spread {
             call.options.normalize,
         )?;
         scene.power = call.options.power;
-        let (scene, crew, room) = (&*scene, &mut *lock(&slices.crew), &mut Room::allocating());
+        let (scene, crew, allocator) =
+            (&*scene, &mut *lock(&slices.crew), &mut Allocator::allocating());
         let (wave, width) = (ranks.least(crew.size as f64) as usize, scene.projector.width);
         let (differentiates, firsts) =
             (call.options.spread_gradients, [0, if is_cut { measures[1].part.first } else { 0 }]);
         for lane in &mut self.lanes[..wave] {
             for (cuts, sample) in lane.cuts.iter_mut().zip(&scene.samples) {
-                cuts.fit(room, sample.len, 2, ranks.count())?;
+                cuts.reserve(allocator, sample.len, 2, ranks.count())?;
             }
         }
         self.gradients.iter_mut().flatten().for_each(|sums| sums.fill(0.0));
@@ -176,7 +182,7 @@ impl Spread {
             for (lane, side) in (0..lanes.len()).flat_map(|lane| [(lane, 0), (lane, 1)]) {
                 lanes[lane].cuts[side].deal(ranks)?;
                 let len = lanes[lane].cuts[side].piece.len;
-                lanes[lane].fit_piece(room, side, len, differentiates)?;
+                lanes[lane].reserve_piece(allocator, side, len, differentiates)?;
             }
             let count = ranks.count();
             team.share(

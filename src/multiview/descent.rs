@@ -5,7 +5,7 @@
 use super::ViewModel;
 use super::terms::Terms;
 use super::whitening::Whitened;
-use crate::runtime::{Buffer, Result, Room, Status, Stream, multiply, push, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Status, Stream, multiply, push, view, view_mut};
 use crate::simd;
 use crate::sliced::orthonormalise;
 use crate::solver::{Gathering, Summary};
@@ -68,11 +68,11 @@ impl Descent {
     ) -> Result<()> {
         let (k, views, count) =
             (task.method.components, task.views, task.views.len() + task.method.references);
-        Room::allocating().fit_many(
+        Allocator::allocating().reserve_many(
             &mut self.blocks,
             count,
-            |room, s, Block { best, trial, downhill, .. }| {
-                room.fit_each(
+            |allocator, s, Block { best, trial, downhill, .. }| {
+                allocator.reserve_each(
                     [best, trial, downhill],
                     views.get(s).map_or(task.terms.clouds[s].points.len(), |view| k * view.rank),
                 )

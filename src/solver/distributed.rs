@@ -4,8 +4,8 @@ use super::shares::{Own, Shares};
 use super::{Call, Derivatives, Finished, Input, Method, Solver, Summary};
 use crate::geometry::{Balance, Inputs, Kind, Shape, Start};
 use crate::runtime::{
-    Buffer, Communicator, Error, Peers, Ranks, Result, Room, Team, product_signature, sum, view,
-    view_mut,
+    Allocator, Buffer, Communicator, Error, Peers, Ranks, Result, Team, product_signature, sum,
+    view, view_mut,
 };
 use faer::MatMut;
 
@@ -13,23 +13,23 @@ const INPUTS: [Input; 2] = [Input::Points, Input::Weights];
 
 /// The derivatives of the last solve. They take communication, and a getter is called by one rank alone.
 #[derive(Default)]
-pub struct Kept {
+pub struct StoredGradients {
     /// For each side, by its points and by its weights.
-    slopes: [[Buffer<f64>; 2]; 2],
+    derivatives: [[Buffer<f64>; 2]; 2],
     widths: [[Option<usize>; 2]; 2],
     means: [f64; 2],
     balance: Balance,
     pub own: Own,
 }
 
-impl Kept {
-    fn fit(&mut self, shape: Shape, is_wanted: bool) -> Result<()> {
+impl StoredGradients {
+    fn reserve(&mut self, shape: Shape, is_wanted: bool) -> Result<()> {
         self.widths = Default::default();
         for ([points, weights], len) in
-            self.slopes.iter_mut().zip(shape.counts()).filter(|_| is_wanted)
+            self.derivatives.iter_mut().zip(shape.counts()).filter(|_| is_wanted)
         {
-            Room::allocating().fit(points, len * shape.d)?;
-            Room::allocating().fit(weights, len)?;
+            Allocator::allocating().reserve(points, len * shape.d)?;
+            Allocator::allocating().reserve(weights, len)?;
         }
         Ok(())
     }
@@ -45,7 +45,7 @@ impl Kept {
             let ranks = measure.part.ranks;
             for (k, input) in INPUTS.into_iter().enumerate() {
                 let Some((len, width)) = derivatives.size(input, side) else { continue };
-                let out = &mut *self.slopes[side][k];
+                let out = &mut *self.derivatives[side][k];
                 out.fill(0.0);
                 derivatives.add(input, side, team, view_mut(out, len, width))?;
                 team.ranks().only_if(input == Input::Points && !ranks.exist()).sum(out);
@@ -54,7 +54,7 @@ impl Kept {
             let Some(Kind::F64(weights)) = measure.weights.map(|weights| weights.0) else {
                 continue;
             };
-            let terms = self.slopes[side][1].iter().zip(weights.col(0).iter());
+            let terms = self.derivatives[side][1].iter().zip(weights.col(0).iter());
             self.means[side] = self.balance.factors[side]
                 * ranks.total(sum(terms.map(|(slope, weight)| slope * weight)));
         }
@@ -62,7 +62,7 @@ impl Kept {
     }
 }
 
-impl Derivatives for Kept {
+impl Derivatives for StoredGradients {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         Some((self.own[side].1, self.widths[side][INPUTS.iter().position(|&kept| kept == input)?]?))
     }
@@ -71,14 +71,14 @@ impl Derivatives for Kept {
         self.balance
     }
 
-    fn mean_slope(&self, _: f64, side: usize) -> f64 {
+    fn mean_derivative(&self, _: f64, side: usize) -> f64 {
         self.means[side]
     }
 
     fn add(&self, input: Input, side: usize, _: Team<'_>, mut out: MatMut<'_, f64>) -> Result<()> {
-        let (slopes, (len, width)) =
-            (&self.slopes[side][usize::from(input == Input::Weights)], out.shape());
-        out += view(&slopes[self.own[side].0 * width..], len, width);
+        let (derivatives, (len, width)) =
+            (&self.derivatives[side][usize::from(input == Input::Weights)], out.shape());
+        out += view(&derivatives[self.own[side].0 * width..], len, width);
         Ok(())
     }
 }
@@ -97,9 +97,9 @@ pub(super) fn check_products(ranks: Ranks<'_>) -> Result<()> {
 }
 
 #[derive(Default)]
-pub struct SpreadSpace {
+pub struct DistributedSpace {
     shares: Shares,
-    pub kept: Kept,
+    pub kept: StoredGradients,
 }
 
 impl<M: Method> Solver<M> {
@@ -118,51 +118,55 @@ impl<M: Method> Solver<M> {
         self.shared.peers.as_ref()?.stopper()
     }
 
-    pub(super) fn reserve_spread(&mut self, given: &Inputs<'_>) -> Result<()> {
-        let Self { method, shared, workspace, spread: SpreadSpace { shares, kept }, .. } = self;
+    pub(super) fn reserve_distributed(&mut self, given: &Inputs<'_>) -> Result<()> {
+        let Self {
+            method, shared, workspace, distributed: DistributedSpace { shares, kept }, ..
+        } = self;
         let shape = shared.run(&("reserve", &*method), false, |team, options, _| {
             let inputs = if M::IS_MODEL {
                 *given
             } else {
-                shares.load(given, (M::SPREADING, options), team.ranks(), false)?
+                shares.load(given, (M::DISTRIBUTION, options), team.ranks(), false)?
             };
             let shape = method.shape(&inputs)?;
-            method.fit(
+            method.reserve(
                 workspace,
-                &mut Room::reserving(),
+                &mut Allocator::reserving(),
                 shape,
                 options,
                 shared.pool().threads(),
             )?;
-            kept.fit(shape, options.spread_gradients).map(|()| shape)
+            kept.reserve(shape, options.spread_gradients).map(|()| shape)
         })?;
         // Room for given potentials is a convenience, whose lack the other ranks need not hear of.
         if M::TAKES_POTENTIALS {
-            shared.fit(&mut Room::allocating(), shape).ok();
+            shared.reserve(&mut Allocator::allocating(), shape).ok();
         }
         Ok(())
     }
 
     /// `previous` is the last solve's number of targets, if there was one.
-    pub(super) fn solve_spread(
+    pub(super) fn solve_distributed(
         &mut self,
         given: &Inputs<'_>,
         is_given: [bool; 2],
         previous: Option<usize>,
     ) -> Result<(Shape, Summary)> {
-        let Self { method, shared, workspace, spread: SpreadSpace { shares, kept }, .. } = self;
+        let Self {
+            method, shared, workspace, distributed: DistributedSpace { shares, kept }, ..
+        } = self;
         let solved = shared.run(&("solve", &*method), true, |team, options, potentials| {
             let ranks = team.ranks();
-            let inputs = shares.load(given, (M::SPREADING, options), ranks, true)?;
+            let inputs = shares.load(given, (M::DISTRIBUTION, options), ranks, true)?;
             let shape = method.shape(&inputs)?;
             let own_len = |side: usize| {
                 inputs.sides()[side].part.counts.get(ranks.own()).copied().unwrap_or(shape.m)
             };
             shared.check_given(is_given, [0, 1].map(own_len))?;
-            let room = &mut Room::allocating();
-            method.fit(workspace, room, shape, options, shared.pool().threads())?;
-            check_products(ranks.only_if(ranks.any(room.has_products)))?;
-            kept.fit(shape, options.spread_gradients)?;
+            let allocator = &mut Allocator::allocating();
+            method.reserve(workspace, allocator, shape, options, shared.pool().threads())?;
+            check_products(ranks.only_if(ranks.any(allocator.has_products)))?;
+            kept.reserve(shape, options.spread_gradients)?;
             // Only the target's potential carries over, so sources may have moved between the ranks.
             let start = if ranks.any(is_given.contains(&true)) {
                 Start::Given([0, 1].map(|side| is_given[side].then_some(potentials[side])))

@@ -27,7 +27,13 @@ impl Clouds {
 
     /// Adds `mass` times the derivative of the cost of (i, j) by the source's point (`side` 0) or
     /// the target's. Where the cost has a kink, it adds the mean of the slopes that meet there.
-    pub fn add_slope(&self, side: usize, (i, j): (usize, usize), mass: f64, out: RowMut<'_, f64>) {
+    pub fn add_derivative(
+        &self,
+        side: usize,
+        (i, j): (usize, usize),
+        mass: f64,
+        out: RowMut<'_, f64>,
+    ) {
         let Ground { metric, power } = self.ground;
         let pairs =
             || self.coordinates(i, j).map(move |(x, y)| if side == 0 { (x, y) } else { (y, x) });

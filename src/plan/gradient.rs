@@ -10,7 +10,7 @@ use std::ops::Range;
 
 impl Stored<'_> {
     /// Adds the derivative by the points of one side to `out`.
-    pub fn add_pull(
+    pub fn add_gradient(
         self,
         clouds: &Clouds,
         side: usize,
@@ -23,10 +23,10 @@ impl Stored<'_> {
                 let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
                     rows.zip(tile).for_each(|(i, out)| plan.write_run(i, cols.clone(), out))
                 };
-                pull_dense(&fill, clouds, side, team, out)
+                add_dense_gradient(&fill, clouds, side, team, out)
             }
             Self::Implicit(plan) if is_by_chords => {
-                pull_dense(&|block, tile| plan.fill(block, tile), clouds, side, team, out)
+                add_dense_gradient(&|block, tile| plan.fill(block, tile), clouds, side, team, out)
             }
             Self::Dense(plan) if is_by_chords => {
                 let fill = |[rows, cols]: [Range<usize>; 2], tile: &mut Tile| {
@@ -34,11 +34,11 @@ impl Stored<'_> {
                         read_dense(plan.subcols(cols.start, cols.len()), i..i + 1, out);
                     }
                 };
-                pull_dense(&fill, clouds, side, team, out)
+                add_dense_gradient(&fill, clouds, side, team, out)
             }
             _ => {
                 self.for_each(|i, j, mass| {
-                    clouds.add_slope(side, (i, j), mass, out.as_mut().row_mut([i, j][side]));
+                    clouds.add_derivative(side, (i, j), mass, out.as_mut().row_mut([i, j][side]));
                 });
                 Ok(())
             }
@@ -49,7 +49,7 @@ impl Stored<'_> {
 #[repr(align(64))]
 struct OnLine(Tile);
 
-fn pull_dense(
+fn add_dense_gradient(
     fill: &(dyn Fn([Range<usize>; 2], &mut Tile) + Sync),
     clouds: &Clouds,
     side: usize,
@@ -93,14 +93,14 @@ fn pull_dense(
             }
             let (tile, panels) = (tile[..rows.len()].as_flattened(), panels.as_chunks().0);
             if side == 0 {
-                simd.pull_sources(
+                simd.source_gradient(
                     tile,
                     sources,
                     panels,
                     out.as_mut().subrows_mut(rows.start - first, rows.len()),
                 );
             } else {
-                simd.pull_targets(tile, sources, panels, out.as_mut());
+                simd.target_gradient(tile, sources, panels, out.as_mut());
             }
         }
         for (k, (out, radial)) in

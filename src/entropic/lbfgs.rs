@@ -4,8 +4,8 @@
 //! gradient is b minus the plan's column sums. This is L-BFGS on that function. With no history
 //! its step is Sinkhorn's, and a step that does not raise the dual is shortened.
 
-use super::cholesky::Cholesky;
-use crate::runtime::{Buffer, Ranks, Result, Room};
+use super::laplacian::LaplacianSolver;
+use crate::runtime::{Allocator, Buffer, Ranks, Result};
 use crate::simd;
 
 const DEPTH: usize = 8;
@@ -20,13 +20,13 @@ const STRIDE: f64 = 10.0;
 
 /// The dual at a point: its value, and the column sums beside those wanted.
 #[derive(Clone, Copy)]
-pub struct Point<'a> {
+pub struct DualPoint<'a> {
     pub dual: f64,
     pub columns: &'a [f64],
     /// Zero for columns that are held still.
     pub wanted: &'a [f64],
     /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
-    pub give: &'a [f64],
+    pub curvature: &'a [f64],
     /// Those that the columns are spread over.
     pub ranks: Ranks<'a>,
 }
@@ -40,7 +40,7 @@ pub enum Verdict {
 }
 
 #[derive(Default)]
-pub struct Ascent {
+pub struct Lbfgs {
     /// The last steps, and the fall of the gradient over each, in a ring.
     steps: Buffer<f64>,
     changes: Buffer<f64>,
@@ -59,11 +59,11 @@ pub struct Ascent {
     flat_steps: i32,
 }
 
-impl Ascent {
-    pub fn fit(&mut self, room: &mut Room, m: usize) -> Result<()> {
-        room.fit_each([&mut self.steps, &mut self.changes], DEPTH * m)?;
+impl Lbfgs {
+    pub fn reserve(&mut self, allocator: &mut Allocator, m: usize) -> Result<()> {
+        allocator.reserve_each([&mut self.steps, &mut self.changes], DEPTH * m)?;
         let Self { origin, origin_gradient, gradient, direction, diagonal, .. } = self;
-        room.fit_each([origin, origin_gradient, gradient, direction, diagonal], m)
+        allocator.reserve_each([origin, origin_gradient, gradient, direction, diagonal], m)
     }
 
     pub fn forget(&mut self) {
@@ -71,7 +71,7 @@ impl Ascent {
     }
 
     /// Moves x by one plain Sinkhorn step, which never raises the marginal error.
-    pub fn plain_step(&mut self, x: &mut [f64], at: Point<'_>) {
+    pub fn plain_step(&mut self, x: &mut [f64], at: DualPoint<'_>) {
         self.linearise(at);
         for ((x, gradient), diagonal) in x.iter_mut().zip(&*self.gradient).zip(&*self.diagonal) {
             *x += gradient * diagonal;
@@ -79,7 +79,12 @@ impl Ascent {
     }
 
     /// Moves x to a trial point. `inverse` stands in for the inverse Hessian if there is one.
-    pub fn propose(&mut self, x: &mut [f64], at: Point<'_>, inverse: Option<&mut Cholesky>) {
+    pub fn propose(
+        &mut self,
+        x: &mut [f64],
+        at: DualPoint<'_>,
+        inverse: Option<&mut LaplacianSolver>,
+    ) {
         self.linearise(at);
         self.choose_direction(at, inverse);
         self.origin.copy_from_slice(x);
@@ -89,7 +94,7 @@ impl Ascent {
     }
 
     /// Judges the trial point x.
-    pub fn judge(&mut self, x: &mut [f64], at: Point<'_>) -> Verdict {
+    pub fn judge(&mut self, x: &mut [f64], at: DualPoint<'_>) -> Verdict {
         let (simd, m) = (simd::active(), x.len());
         let change = &mut self.diagonal;
         simd.subtract(at.columns, at.wanted, change);
@@ -128,7 +133,7 @@ impl Ascent {
     }
 
     /// Sets the gradient, and the diagonal that turns it into Sinkhorn's step ln(b / c).
-    fn linearise(&mut self, at: Point<'_>) {
+    fn linearise(&mut self, at: DualPoint<'_>) {
         let pairs = || at.wanted.iter().zip(at.columns);
         for (out, (&b, &c)) in self.diagonal.iter_mut().zip(pairs()) {
             *out = if b > 0.0 { c / b } else { 1.0 };
@@ -141,10 +146,13 @@ impl Ascent {
             let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
             (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
         }
-        self.diagonal.iter_mut().zip(at.give).for_each(|(diagonal, give)| *diagonal /= 1.0 + give);
+        self.diagonal
+            .iter_mut()
+            .zip(at.curvature)
+            .for_each(|(diagonal, curvature)| *diagonal /= 1.0 + curvature);
     }
 
-    fn choose_direction(&mut self, at: Point<'_>, inverse: Option<&mut Cholesky>) {
+    fn choose_direction(&mut self, at: DualPoint<'_>, inverse: Option<&mut LaplacianSolver>) {
         let (simd, m) = (simd::active(), self.gradient.len());
         let dot = |x: &[f64], y: &[f64]| at.ranks.total(simd.dot(x, y));
         let Self { direction, steps, changes, curvatures, gradient, diagonal, .. } = self;

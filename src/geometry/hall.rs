@@ -5,13 +5,13 @@
 //! only the sets of highest potential are tried.
 
 use super::{Combine, Problem, Shape};
-use crate::runtime::{Buffer, Error, Result, Room, Sum, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team};
 
 /// Weights carry this much rounding, whatever the tolerance.
 const ROUNDING: f64 = 1e-14;
 
 #[derive(Default)]
-pub struct Blockers {
+pub struct HallCertificate {
     by_potential: Buffer<u32>,
     rank: Buffer<u32>,
     /// For each source, the best rank among its allowed targets.
@@ -19,11 +19,11 @@ pub struct Blockers {
     supply: Buffer<Sum>,
 }
 
-impl Blockers {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
-        room.fit_each([&mut self.by_potential, &mut self.rank], shape.m)?;
-        room.fit(&mut self.first_reached, shape.n)?;
-        room.fit(&mut self.supply, shape.m + 1)
+impl HallCertificate {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        allocator.reserve_each([&mut self.by_potential, &mut self.rank], shape.m)?;
+        allocator.reserve(&mut self.first_reached, shape.n)?;
+        allocator.reserve(&mut self.supply, shape.m + 1)
     }
 
     /// Fails if the target potential `g` shows that no plan has a marginal error within `tolerance`.

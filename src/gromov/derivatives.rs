@@ -2,16 +2,16 @@
 
 use super::Loss;
 use super::gradient::Iterate;
-use super::problem::Quadratic;
+use super::problem::QuadraticProblem;
 use crate::geometry::Shape;
-use crate::runtime::{Buffer, Result, Room, Team, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Team, multiply, view, view_mut};
 
 /// The rows of the derivative that one product gives.
 const HEIGHT: usize = 32;
 
 /// The arrays that a gradient is computed in when it is read.
 #[derive(Default)]
-pub struct Bench {
+pub struct GradientScratch {
     /// The plan times the other structure.
     carried: Buffer<f64>,
     thin: Buffer<f64>,
@@ -19,12 +19,12 @@ pub struct Bench {
     lines: [Buffer<f64>; 2],
 }
 
-impl Bench {
+impl GradientScratch {
     /// `carried` is lent by the descent, which has finished with it.
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let longer = shape.n.max(shape.m);
-        room.fit(&mut self.block, HEIGHT.min(longer) * longer)?;
-        room.fit_each(self.lines.each_mut(), longer)
+        allocator.reserve(&mut self.block, HEIGHT.min(longer) * longer)?;
+        allocator.reserve_each(self.lines.each_mut(), longer)
     }
 
     /// Takes the large arrays from the descent, or gives them back.
@@ -37,7 +37,7 @@ impl Bench {
     /// columns. `sums` are the plan's along that axis.
     pub fn for_each_row(
         &mut self,
-        problem: &Quadratic,
+        problem: &QuadraticProblem,
         (plan, sums): (&[f64], &[f64]),
         axis: usize,
         team: Team<'_>,
@@ -91,7 +91,7 @@ impl Bench {
 
     fn for_each_unsplit(
         &mut self,
-        problem: &Quadratic,
+        problem: &QuadraticProblem,
         plan: &[f64],
         axis: usize,
         mut visit: impl FnMut(usize, &[f64]),

@@ -5,9 +5,9 @@
 //! largest entries of each row by elimination with sampled fill (after Kyng and Sachdeva). Dropped
 //! entries stay on the diagonal, where they give back Sinkhorn's own step.
 
-use super::ascent::Point;
+use super::lbfgs::DualPoint;
 use crate::geometry::{Shape, Shortlist};
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -38,7 +38,7 @@ struct Graph {
 }
 
 #[derive(Default)]
-pub struct Cholesky {
+pub struct LaplacianSolver {
     /// The largest entries of the plan's rows.
     pub largest: Shortlist,
     graph: Graph,
@@ -50,16 +50,17 @@ pub struct Cholesky {
     work: Buffer<f64>,
 }
 
-impl Cholesky {
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+impl LaplacianSolver {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let (m, slots) = (shape.m, Shortlist::capacity(shape, KEPT));
-        self.largest.fit(room, shape, slots)?;
-        room.fit(&mut self.graph.edges, slots)?;
-        room.fit(&mut self.multipliers, FILL * slots)?;
-        room.fit_each([&mut self.graph.head, &mut self.position, &mut self.ends], m)?;
-        room.fit_each([&mut self.graph.ground, &mut self.graph.prefix, &mut self.work], m)?;
-        room.fit(&mut self.star, m)?;
-        room.fit(&mut self.order, m)
+        self.largest.reserve(allocator, shape, slots)?;
+        allocator.reserve(&mut self.graph.edges, slots)?;
+        allocator.reserve(&mut self.multipliers, FILL * slots)?;
+        allocator.reserve_each([&mut self.graph.head, &mut self.position, &mut self.ends], m)?;
+        allocator
+            .reserve_each([&mut self.graph.ground, &mut self.graph.prefix, &mut self.work], m)?;
+        allocator.reserve(&mut self.star, m)?;
+        allocator.reserve(&mut self.order, m)
     }
 
     /// Factors the Hessian of a plan with these row and column sums, whose entries are in
@@ -68,7 +69,7 @@ impl Cholesky {
         &mut self,
         team: Team<'_>,
         rows: &[f64],
-        Point { columns, wanted, give, .. }: Point<'_>,
+        DualPoint { columns, wanted, curvature, .. }: DualPoint<'_>,
         damping: f64,
     ) -> Result<()> {
         let Self { largest, graph, star, position, order, multipliers, ends, .. } = self;
@@ -92,8 +93,8 @@ impl Cholesky {
                 1.0
             };
         }
-        for ((&node, b), give) in order.iter().zip(wanted).zip(give) {
-            graph.ground[node as usize] += give * b;
+        for ((&node, b), curvature) in order.iter().zip(wanted).zip(curvature) {
+            graph.ground[node as usize] += curvature * b;
         }
         for (i, total) in rows.iter().enumerate() {
             let (kept, masses) = largest.row(i);

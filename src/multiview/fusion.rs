@@ -3,7 +3,7 @@
 use crate::geometry::{Measure, Sample, heaviest};
 use crate::graph::{GraphBuilder, Representation};
 use crate::learn::{Atoms, GraphModel, Loaded};
-use crate::runtime::{Buffer, Error, Limits, Result, Room, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, view, view_mut};
 use crate::solver::{
     Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
     SavedModel, Solution, Solver, Storing, Summary, Verb, Words, Writer, load_points, named,
@@ -91,7 +91,7 @@ pub struct Space {
 impl View {
     fn load(&mut self, method: &KernelFusion, call: &Gathering<'_, '_>, k: usize) -> Result<()> {
         if (call.measures.get)(k)?.structure.is_some() {
-            return Room::allocating().fit(&mut self.kernel, 0);
+            return Allocator::allocating().reserve(&mut self.kernel, 0);
         }
         load_points(call, k, &mut self.sample)?;
         let (n, d) = (self.sample.len, self.sample.dimension());
@@ -107,7 +107,7 @@ impl View {
         }
         let scaled = Measure::new().points(view(self.sample.rows(), n, d));
         let graph = named(k, |name| method.builder().build_on((k, &scaled), name, call.team))?;
-        Room::allocating().fit(&mut self.kernel, n * n)?;
+        Allocator::allocating().reserve(&mut self.kernel, n * n)?;
         graph.write_to(view_mut(&mut self.kernel, n, n))?;
         if call.team.poll().is_some() {
             return Err(Error::ABANDONED);
@@ -145,7 +145,8 @@ impl Fitting for KernelFusion {
     }
 
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
-        let (count, k, room) = (call.measures.len, self.clusters, &mut Room::allocating());
+        let (count, k, allocator) =
+            (call.measures.len, self.clusters, &mut Allocator::allocating());
         if call.verb == Verb::Fit && count < 2 {
             return Err(Error::Input(text!(
                 "there is 1 measure, but a fusion needs at least two views; partition clusters one"
@@ -155,7 +156,7 @@ impl Fitting for KernelFusion {
                 "there is no model yet: kernel_fusion must first be fitted"
             )));
         }
-        room.fit_many(&mut space.views, count, |_, _, _| Ok(()))?;
+        allocator.reserve_many(&mut space.views, count, |_, _, _| Ok(()))?;
         let tasks = space.views[..count].iter_mut().enumerate();
         call.team.try_share(std::iter::repeat(()), tasks, |team, (), (s, view)| {
             view.load(self, &Gathering { team, ..*call }, s)
@@ -176,7 +177,7 @@ impl Fitting for KernelFusion {
         for (s, view) in space.views[..count].iter_mut().enumerate() {
             let plan =
                 space.barycenter.item(List::Plans, s).and_then(|plan| plan.try_as_row_major());
-            room.fit(&mut view.labels, plan.map_or(0, |plan| plan.nrows()))?;
+            allocator.reserve(&mut view.labels, plan.map_or(0, |plan| plan.nrows()))?;
             view.labels
                 .iter_mut()
                 .zip(plan.iter().flat_map(|plan| plan.row_iter()))

@@ -1,7 +1,7 @@
 //! Gradients of a weighted sum of values along directions.
 
 use super::line::{Coupling, Line};
-use super::price::Slope;
+use super::price::GapDerivative;
 use super::projector::{Family, Projector, add_outers};
 use super::slices::{Crew, PARTS, Scene, Slices, Worker};
 use crate::plan::row_blocks;
@@ -11,17 +11,19 @@ use crate::solver::Input;
 use faer::MatMut;
 
 /// Overwrites the projections with the derivatives by them, ready to be pulled back.
-pub fn write_slopes(
+pub fn write_derivatives(
     projector: &Projector,
     coupling: &Coupling<'_>,
-    slope: Slope,
+    slope: GapDerivative,
     rows: &mut [&mut [f64]; 2],
 ) {
     rows.iter_mut().for_each(|row| row.fill(0.0));
-    if projector.slicer.family != Family::Circular && coupling.write_matched_slopes(&slope, rows) {
+    if projector.slicer.family != Family::Circular
+        && coupling.write_matched_derivatives(&slope, rows)
+    {
         return;
     }
-    coupling.slopes(slope, |side, point, place, term| {
+    coupling.derivatives(slope, |side, point, place, term| {
         rows[side][point] += projector.scale_slope(term, place)
     });
 }
@@ -156,8 +158,8 @@ impl Scene {
     ) {
         let (coupling, mut rows) = self.sort(direction, (row, true), worker);
         if input == Input::Points {
-            let slope = Slope::of_value(&coupling, self.power, share);
-            return write_slopes(&self.projector, &coupling, slope, &mut rows);
+            let slope = GapDerivative::of_value(&coupling, self.power, share);
+            return write_derivatives(&self.projector, &coupling, slope, &mut rows);
         }
         let [source, target] = rows;
         coupling.potentials(

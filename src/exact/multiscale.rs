@@ -1,18 +1,18 @@
 //! Exact transport among points of few dimensions, from coarse to fine.
 //!
-//! Each rung merges neighbours of the one above it, and hands its potentials up as a guess. The
-//! rungs are priced through boxes, so no pass reads the whole cost.
+//! Each level merges neighbours of the one above it, and hands its potentials up as a guess. The
+//! levels are priced through boxes, so no pass reads the whole cost.
 
 use super::basis::Arc;
-use super::network::{Network, Origin, Outcome, Whole};
+use super::network::{Instance, Network, Origin, Outcome};
 use super::pricing::Near;
 use super::simplex::Simplex;
 use crate::geometry::{
-    AXES, Boxes, Clouds, Ground, Hunt, Inputs, KIN, Metric, Potentials, Problem, ProblemSpace,
+    AXES, Boxes, Clouds, Ground, Inputs, KIN, Metric, Potentials, Problem, ProblemSpace, Query,
     Shape, Site, Start,
 };
 use crate::plan::SparsePlan;
-use crate::runtime::{Buffer, Result, Room, Team};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::solver::Call;
 use std::ops::Range;
 
@@ -20,16 +20,16 @@ use std::ops::Range;
 const LEAST_SIDE: usize = 128;
 /// A side is not merged once it has this few points.
 const COARSEST: usize = 48;
-const MAX_RUNGS: usize = 16;
+const MAX_LEVELS: usize = 16;
 /// Past these, sums of squares and of costs could leave the range of a double.
 const SCALES: Range<f64> = 1e-100..1e100;
 
 #[derive(Default)]
-pub struct Ladder {
-    /// For each side, the points that have weight, and after them those of each coarser rung.
+pub struct Multiscale {
+    /// For each side, the points that have weight, and after them those of each coarser level.
     sites: [Buffer<Site>; 2],
     boxes: Boxes,
-    /// These three are of the rung being solved.
+    /// These three are of the level being solved.
     problem: ProblemSpace,
     potentials: Potentials,
     plan: SparsePlan,
@@ -39,30 +39,35 @@ pub struct Ladder {
     threads: usize,
 }
 
-type Rung = [Range<usize>; 2];
+type Level = [Range<usize>; 2];
 
 fn is_large(shape: Shape) -> bool {
     shape.d > 0 && shape.n.min(shape.m) >= LEAST_SIDE
 }
 
-impl Ladder {
+impl Multiscale {
     /// Whatever the metric and the dimension, so that a reservation covers every smaller problem.
-    pub fn fit(&mut self, room: &mut Room, shape: Shape, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
         if !is_large(shape) {
             return Ok(());
         }
         let (shape, longer) =
             (Shape::of_points(shape.n, shape.m, shape.d.min(AXES)), shape.n.max(shape.m));
         for (side, len) in shape.counts().into_iter().enumerate() {
-            room.fit(&mut self.sites[side], len + len / (KIN - 1) + MAX_RUNGS)?;
-            room.fit(&mut self.places[side], longer)?;
+            allocator.reserve(&mut self.sites[side], len + len / (KIN - 1) + MAX_LEVELS)?;
+            allocator.reserve(&mut self.places[side], longer)?;
         }
-        room.fit_each(self.spare.each_mut(), longer)?;
-        self.boxes.fit(room, longer)?;
+        allocator.reserve_each(self.spare.each_mut(), longer)?;
+        self.boxes.reserve(allocator, longer)?;
         self.threads = threads;
-        self.problem.fit(room, shape, Ground::SQUARED, threads)?;
-        self.potentials.fit(room, shape)?;
-        self.plan.fit(room, shape.n + shape.m)
+        self.problem.reserve(allocator, shape, Ground::SQUARED, threads)?;
+        self.potentials.reserve(allocator, shape)?;
+        self.plan.reserve(allocator, shape.n + shape.m)
     }
 
     /// A bound on the cost, if this route suits the problem.
@@ -80,42 +85,42 @@ impl Ladder {
         (SCALES.contains(&diameter) && SCALES.contains(&bound)).then_some(bound)
     }
 
-    /// Unless the start is cold, `whole` holds a guess of g, and if it is warm the last plan.
-    pub fn climb(
+    /// Unless the start is cold, `instance` holds a guess of g, and if it is warm the last plan.
+    pub fn solve(
         &mut self,
-        (whole, bound): (Whole<'_, '_>, f64),
+        (instance, bound): (Instance<'_, '_>, f64),
         network: &mut Network,
         simplex: &mut Simplex,
         call: &Call<'_>,
     ) -> Result<Outcome> {
-        let clouds = whole.problem.clouds().expect("it was admitted");
-        let weights = [whole.problem.a, whole.problem.b];
+        let clouds = instance.problem.clouds().expect("it was admitted");
+        let weights = [instance.problem.a, instance.problem.b];
         let counts = call.team.both(self.sites.each_mut(), |team, side, sites| {
             gather(sites, (clouds, side), weights[side], |weight| weight > 0.0, team)
         })?;
-        let mut rungs: [Rung; MAX_RUNGS] = std::array::from_fn(|_| counts.map(|count| 0..count));
-        let (mut rung, mut origin) = (0, Origin::Cold);
+        let mut levels: [Level; MAX_LEVELS] = std::array::from_fn(|_| counts.map(|count| 0..count));
+        let (mut level, mut origin) = (0, Origin::Cold);
         if matches!(call.start, Start::Cold) {
-            while let Some(coarser) = self.merge(&rungs[rung]) {
-                rung += 1;
-                rungs[rung] = coarser;
+            while let Some(coarser) = self.merge(&levels[level]) {
+                level += 1;
+                levels[level] = coarser;
             }
         } else {
-            origin = self.take_over(&whole, counts, network, call.start);
+            origin = self.take_over(&instance, counts, network, call.start);
         }
         let mut stop = None;
         let outcome = loop {
-            // Boxes prune little under potentials that are not solved, so a stop skips the rungs.
+            // Boxes prune little under potentials that are not solved, so a stop skips the levels.
             stop = stop.or(call.team.poll());
-            rung = if stop.is_some() { 0 } else { rung };
-            let sites = [0, 1].map(|side| &self.sites[side][rungs[rung][side].clone()]);
-            let (shape, room) = (
+            level = if stop.is_some() { 0 } else { level };
+            let sites = [0, 1].map(|side| &self.sites[side][levels[level][side].clone()]);
+            let (shape, allocator) = (
                 Shape::of_points(sites[0].len(), sites[1].len(), clouds.d),
-                &mut Room::allocating(),
+                &mut Allocator::allocating(),
             );
-            self.problem.fit(room, shape, clouds.ground, self.threads)?;
-            self.potentials.fit(room, shape)?;
-            network.fit(room, shape)?;
+            self.problem.reserve(allocator, shape, clouds.ground, self.threads)?;
+            self.potentials.reserve(allocator, shape)?;
+            network.reserve(allocator, shape)?;
             if origin == Origin::Cold || stop.is_some() {
                 self.potentials.g.fill(0.0);
             } else {
@@ -126,32 +131,32 @@ impl Ladder {
                 &mut self.problem.load(&Inputs { source, target, cost: None }, shape, false)?;
             problem.vouch(bound);
             let near = Near { boxes: &mut self.boxes, sites, power: clouds.ground.power };
-            let rung_whole =
-                Whole { problem, potentials: &mut self.potentials, plan: &mut self.plan };
+            let coarse =
+                Instance { problem, potentials: &mut self.potentials, plan: &mut self.plan };
             if stop.is_some() {
-                break Outcome { stop, bill: network.give_up(rung_whole)?, has_potentials: true };
+                break Outcome { stop, primal: network.give_up(coarse)?, has_potentials: true };
             }
-            let solved = network.solve(rung_whole, Some(near), origin, simplex, call);
+            let solved = network.solve(coarse, Some(near), origin, simplex, call);
             let Some(outcome) = call.team.salvage(solved)? else { continue };
-            if rung == 0 {
+            if level == 0 {
                 break outcome;
             }
             stop = outcome.stop;
-            rung -= 1;
-            self.refine([&rungs[rung + 1], &rungs[rung]], clouds.ground.power);
+            level -= 1;
+            self.refine([&levels[level + 1], &levels[level]], clouds.ground.power);
             origin = Origin::Guess;
         };
-        network.fit(&mut Room::allocating(), call.shape)?;
-        let is_extended = call.team.salvage(self.hand_back(whole, counts, call))?.is_some();
+        network.reserve(&mut Allocator::allocating(), call.shape)?;
+        let is_extended = call.team.salvage(self.hand_back(instance, counts, call))?.is_some();
         Ok(Outcome { has_potentials: outcome.has_potentials && is_extended, ..outcome })
     }
 
-    /// The next coarser rung. A side that is much the shorter waits for the other.
-    fn merge(&mut self, rung: &Rung) -> Option<Rung> {
-        let longer = rung[0].len().max(rung[1].len());
+    /// The next coarser level. A side that is much the shorter waits for the other.
+    fn merge(&mut self, level: &Level) -> Option<Level> {
+        let longer = level[0].len().max(level[1].len());
         (longer > COARSEST).then(|| {
             [0, 1].map(|side| {
-                let own = rung[side].clone();
+                let own = level[side].clone();
                 if 2 * own.len() <= longer {
                     return own;
                 }
@@ -166,8 +171,8 @@ impl Ladder {
         })
     }
 
-    /// Guesses g on the finer rung: each target keeps the sources of its group as good as before.
-    fn refine(&mut self, [coarse, fine]: [&Rung; 2], power: f64) {
+    /// Guesses g on the finer level: each target keeps the sources of its group as good as before.
+    fn refine(&mut self, [coarse, fine]: [&Level; 2], power: f64) {
         let (sources, targets) =
             (&self.sites[0][coarse[0].clone()], &self.sites[1][fine[1].clone()]);
         let (groups, g) = (&self.sites[1][coarse[1].clone()], &mut self.spare[0][..targets.len()]);
@@ -186,13 +191,13 @@ impl Ladder {
     /// Puts the caller's g, and any last plan, into the order of the sites.
     fn take_over(
         &mut self,
-        whole: &Whole<'_, '_>,
+        instance: &Instance<'_, '_>,
         counts: [usize; 2],
         network: &mut Network,
         start: Start<'_>,
     ) -> Origin {
         for (out, site) in self.spare[0].iter_mut().zip(&self.sites[1][..counts[1]]) {
-            *out = whole.potentials.g[site.index as usize];
+            *out = instance.potentials.g[site.index as usize];
         }
         if !matches!(start, Start::Warm) {
             return Origin::Guess;
@@ -203,7 +208,7 @@ impl Ladder {
                 .zip(&self.sites[side][..counts[side]])
                 .for_each(|(k, site)| places[site.index as usize] = k);
         }
-        let arcs = whole.plan.entries().iter().filter_map(|entry| {
+        let arcs = instance.plan.entries().iter().filter_map(|entry| {
             let (i, j) =
                 (self.places[0][entry.source as usize], self.places[1][entry.target as usize]);
             (i.max(j) < u32::MAX).then(|| Arc {
@@ -219,11 +224,11 @@ impl Ladder {
     /// without weight as `Potentials::extend` would.
     fn hand_back(
         &mut self,
-        whole: Whole<'_, '_>,
+        instance: Instance<'_, '_>,
         counts: [usize; 2],
         call: &Call<'_>,
     ) -> Result<()> {
-        let Whole { problem, potentials: Potentials { f, g, .. }, plan } = whole;
+        let Instance { problem, potentials: Potentials { f, g, .. }, plan } = instance;
         let index = |side: usize, k: u32| self.sites[side][k as usize].index as usize;
         plan.clear();
         for entry in self.plan.entries() {
@@ -247,11 +252,11 @@ impl Ladder {
                 .zip(&sites[..count])
                 .for_each(|(out, site)| *out = potentials[other][site.index as usize]);
             self.boxes.build(call.team, &sites[..count], &known[..count], clouds.ground.power)?;
-            let hunt = &mut Hunt { columns: &mut self.places[0], costs, reduced, spare };
+            let query = &mut Query { columns: &mut self.places[0], costs, reduced, spare };
             for k in (0..weights[side].len()).filter(|&k| weights[side][k] == 0.0) {
                 call.team.proceed()?;
                 potentials[side][k] =
-                    self.boxes.search(&Site::new(clouds, side, k, 0.0), (1, f64::MIN), hunt).1;
+                    self.boxes.search(&Site::new(clouds, side, k, 0.0), (1, f64::MIN), query).1;
             }
         }
         Ok(())

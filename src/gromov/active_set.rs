@@ -6,7 +6,7 @@
 
 use super::descent::best_share;
 use crate::plan::Entry;
-use crate::runtime::{Buffer, Result, Room};
+use crate::runtime::{Allocator, Buffer, Result};
 
 /// The first corner is a dense plan, which the caller holds. The others are vertices.
 const CORNERS: usize = 32;
@@ -15,7 +15,7 @@ const EXCHANGES: usize = 64;
 type Line = [f64; CORNERS];
 
 #[derive(Default)]
-pub struct Hull {
+pub struct ActiveSet {
     /// A corner without weight is a free slot, unless it is the first.
     weights: Line,
     /// The objective is the quadratic form of this matrix in the weights.
@@ -24,10 +24,10 @@ pub struct Hull {
     entries: Buffer<Entry>,
 }
 
-impl Hull {
-    pub fn fit(&mut self, room: &mut Room, nodes: usize) -> Result<()> {
-        room.fit(&mut self.products, CORNERS)?;
-        room.fit(&mut self.entries, CORNERS * nodes)
+impl ActiveSet {
+    pub fn reserve(&mut self, allocator: &mut Allocator, nodes: usize) -> Result<()> {
+        allocator.reserve(&mut self.products, CORNERS)?;
+        allocator.reserve(&mut self.entries, CORNERS * nodes)
     }
 
     /// Begins with the dense plan alone.
@@ -83,7 +83,7 @@ impl Hull {
 
     /// Moves weight between pairs of corners while that gains more than `least_gain`.
     pub fn reweigh(&mut self, least_gain: f64) {
-        let (mut corners, mut count, mut slopes) = ([0; CORNERS], 1, [0.0; CORNERS]);
+        let (mut corners, mut count, mut derivatives) = ([0; CORNERS], 1, [0.0; CORNERS]);
         for corner in self.vertices() {
             corners[count] = corner;
             count += 1;
@@ -92,7 +92,7 @@ impl Hull {
         exchange_weights(
             corners,
             |k| &products[k],
-            [&mut self.weights, &mut slopes],
+            [&mut self.weights, &mut derivatives],
             (least_gain, EXCHANGES),
         );
     }
@@ -109,22 +109,23 @@ impl Hull {
 }
 
 /// Lowers w' P w + 2 <l, w> over the simplex, by pairwise Frank-Wolfe steps among these corners.
-/// `row` gives the rows of P, and `slopes` begins as l. Returns the gain.
+/// `row` gives the rows of P, and `derivatives` begins as l. Returns the gain.
 #[inline]
 pub fn exchange_weights<'a>(
     corners: impl Iterator<Item = usize> + Clone,
     row: impl Fn(usize) -> &'a [f64],
-    [weights, slopes]: [&mut [f64]; 2],
+    [weights, derivatives]: [&mut [f64]; 2],
     (least_gain, steps): (f64, usize),
 ) -> f64 {
     for k in corners.clone() {
-        slopes.iter_mut().zip(row(k)).for_each(|(slope, x)| *slope += weights[k] * x);
+        derivatives.iter_mut().zip(row(k)).for_each(|(slope, x)| *slope += weights[k] * x);
     }
     let mut total = 0.0;
     for _ in 0..steps {
-        let to = corners.clone().fold(0, |to, k| if slopes[k] < slopes[to] { k } else { to });
+        let to =
+            corners.clone().fold(0, |to, k| if derivatives[k] < derivatives[to] { k } else { to });
         let exchanges = corners.clone().map(|from| {
-            let slope = 2.0 * weights[from] * (slopes[to] - slopes[from]);
+            let slope = 2.0 * weights[from] * (derivatives[to] - derivatives[from]);
             let bend = row(to)[to] + row(from)[from] - 2.0 * row(to)[from];
             let curvature = weights[from] * weights[from] * bend;
             let share = best_share(slope, curvature);
@@ -137,7 +138,7 @@ pub fn exchange_weights<'a>(
         }
         weights[from] -= amount;
         weights[to] += amount;
-        for (slope, (x, y)) in slopes.iter_mut().zip(row(to).iter().zip(row(from))) {
+        for (slope, (x, y)) in derivatives.iter_mut().zip(row(to).iter().zip(row(from))) {
             *slope += amount * (x - y);
         }
         total += gain;

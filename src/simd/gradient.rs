@@ -19,7 +19,7 @@ fn vectors<S: Simd>(lanes: &Lanes) -> &[S::f64s] {
 
 kernel! {
     /// out[i, k] += the sum over j of factors[i][j] * (x[i][k] - y[j][k]).
-    pub fn pull_sources(simd, factors: &[f64], x: &[f64], panels: &[Lanes], out: MatMut<'_, f64>) {
+    pub fn source_gradient(simd, factors: &[f64], x: &[f64], panels: &[Lanes], out: MatMut<'_, f64>) {
         let ((rows, d), mut out) = (out.shape(), out);
         let (factors, count) = (factors.as_chunks::<PANEL>().0, panels.len() / d);
         for top in (0..rows).step_by(4) {
@@ -50,7 +50,7 @@ kernel! {
     }
 
     /// out[j, k] += the sum over i of factors[i][j] * (y[j][k] - x[i][k]).
-    pub fn pull_targets(simd, factors: &[f64], x: &[f64], panels: &[Lanes], out: MatMut<'_, f64>) {
+    pub fn target_gradient(simd, factors: &[f64], x: &[f64], panels: &[Lanes], out: MatMut<'_, f64>) {
         let ((count, d), mut out) = (out.shape(), out);
         let factors = factors.as_chunks::<PANEL>().0;
         let width = factors.len() / (x.len() / d);

@@ -4,8 +4,8 @@
 //! term for its row and one for its column.
 
 use crate::geometry::{Clouds, Problem, Shape};
-use crate::runtime::{Buffer, Result, Room};
-use crate::simd::{self, PANEL, RoundedRows, TOGETHER};
+use crate::runtime::{Allocator, Buffer, Result};
+use crate::simd::{self, PANEL, SingleRows, TOGETHER};
 use std::f64::consts::LOG2_E;
 
 /// The marginal error that rounding leaves, over the mean squared radius in epsilons.
@@ -17,7 +17,7 @@ const MAX_POINT_NOISE: f64 = 1.0;
 const LIFT: f64 = (1u64 << 40) as f64;
 
 #[derive(Default)]
-pub struct Rounded {
+pub struct SinglePoints {
     centres: [Buffer<f64>; 2],
     /// What each point adds to its costs, beside the product.
     terms: [Buffer<f64>; 2],
@@ -29,18 +29,18 @@ pub struct Rounded {
     level: f64,
 }
 
-impl Rounded {
+impl SinglePoints {
     /// How far a row's least cost may be from its shift, in epsilons.
     pub const NEAR: f64 = 15.0;
 
-    pub fn fit(&mut self, room: &mut Room, shape: Shape) -> Result<()> {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
         let padded = shape.m.next_multiple_of(PANEL);
-        room.fit_each(self.centres.each_mut(), shape.d)?;
-        room.fit(&mut self.terms[0], shape.n)?;
-        room.fit(&mut self.terms[1], shape.m)?;
-        room.fit(&mut self.sources, shape.n.saturating_mul(shape.d))?;
-        room.fit(&mut self.panels, padded.saturating_mul(shape.d))?;
-        room.fit(&mut self.offsets, padded)
+        allocator.reserve_each(self.centres.each_mut(), shape.d)?;
+        allocator.reserve(&mut self.terms[0], shape.n)?;
+        allocator.reserve(&mut self.terms[1], shape.m)?;
+        allocator.reserve(&mut self.sources, shape.n.saturating_mul(shape.d))?;
+        allocator.reserve(&mut self.panels, padded.saturating_mul(shape.d))?;
+        allocator.reserve(&mut self.offsets, padded)
     }
 
     /// Returns the marginal error that sweeps at `epsilon` cannot get below, if they are of any use.
@@ -128,13 +128,13 @@ impl Rounded {
         totals: &mut [f32],
     ) -> [[f64; TOGETHER]; 2] {
         let (d, own) = (self.centres[0].len(), group.map(|i| self.terms[0][i] - self.level));
-        let rows = RoundedRows {
+        let rows = SingleRows {
             sources: group.map(|i| &self.sources[i * d..][..d]),
             shifts: std::array::from_fn(|r| ((shifts[r] - own[r]) / self.unit) as f32),
             panels: &self.panels,
             offsets: &self.offsets,
         };
-        let [sums, peaks] = simd::active().rounded_pass(
+        let [sums, peaks] = simd::active().single_pass(
             rows,
             factors.map(|factor| (LIFT * factor) as f32),
             entries,

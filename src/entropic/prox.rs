@@ -30,20 +30,20 @@ impl Marginal {
 
 /// A point of potential p has its weight times min(cap, exp((level - p) / temperature)).
 #[derive(Clone, Copy)]
-pub struct Tilt {
+pub struct MarginalProx {
     pub marginal: Marginal,
     pub temperature: f64,
     pub level: f64,
     log_cap: f64,
 }
 
-impl Tilt {
-    /// `warmth` is what the plan's own entropy, or a proximal term, adds to the temperature.
-    pub fn new(marginal: Marginal, warmth: f64, level: f64) -> Self {
+impl MarginalProx {
+    /// `smoothing` is what the plan's own entropy, or a proximal term, adds to the temperature.
+    pub fn new(marginal: Marginal, smoothing: f64, level: f64) -> Self {
         let (temperature, log_cap) = match marginal {
             Marginal::Fixed => (f64::INFINITY, NO_CAP),
-            Marginal::Penalised(penalty) => (penalty + warmth, NO_CAP),
-            Marginal::Capped(cap) => (warmth, cap.ln()),
+            Marginal::Penalised(penalty) => (penalty + smoothing, NO_CAP),
+            Marginal::Capped(cap) => (smoothing, cap.ln()),
         };
         Self { marginal, temperature, level, log_cap }
     }
@@ -57,7 +57,7 @@ impl Tilt {
     }
 
     /// How fast the log density falls as the potential rises by epsilon.
-    pub fn give(&self, potential: f64, epsilon: f64) -> f64 {
+    pub fn curvature(&self, potential: f64, epsilon: f64) -> f64 {
         if self.log_density(potential) < self.log_cap { epsilon / self.temperature } else { 0.0 }
     }
 
@@ -140,19 +140,24 @@ impl Tilt {
     fn fill(&self, points: impl Iterator<Item = (f64, f64)> + Clone, wanted: f64) -> f64 {
         // The weight that stays unused, and that of the points passed, whole and as they would be tilted.
         let unused = sum(points.clone().map(|(weight, _)| weight)) - wanted;
-        let (mut passed, mut tilted, mut last) = (0.0, 0.0, f64::NAN);
+        let (mut passed, mut reweighted, mut last) = (0.0, 0.0, f64::NAN);
         for (weight, potential) in points {
-            let lower = if tilted > 0.0 {
-                tilted * ((potential - last) / self.temperature).exp()
+            let lower = if reweighted > 0.0 {
+                reweighted * ((potential - last) / self.temperature).exp()
             } else {
                 0.0
             };
             if passed > 0.0 && passed - lower >= unused {
-                let brink = last + self.temperature * ((passed - unused).max(0.0) / tilted).ln();
+                let brink =
+                    last + self.temperature * ((passed - unused).max(0.0) / reweighted).ln();
                 return brink.clamp(potential, last);
             }
-            (passed, tilted, last) = (passed + weight, lower + weight, potential);
+            (passed, reweighted, last) = (passed + weight, lower + weight, potential);
         }
-        if passed > 0.0 { last + self.temperature * (wanted / tilted).min(1.0).ln() } else { 0.0 }
+        if passed > 0.0 {
+            last + self.temperature * (wanted / reweighted).min(1.0).ln()
+        } else {
+            0.0
+        }
     }
 }

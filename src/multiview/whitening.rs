@@ -2,7 +2,7 @@
 
 use crate::exact::MAX_DIMENSION;
 use crate::geometry::Sample;
-use crate::runtime::{Buffer, Decomposer, Error, Result, Room, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Decomposer, Error, Result, multiply, view, view_mut};
 use crate::simd;
 use crate::solver::{Gathering, load_points};
 
@@ -43,17 +43,17 @@ impl Whitened {
 impl Whitener {
     /// Columns are standardised first, so that their units do not decide the rank.
     pub fn run(&mut self, k: usize, own: &mut Whitened) -> Result<()> {
-        let (simd, room, n, d) =
-            (simd::active(), &mut Room::allocating(), own.sample.len, own.sample.dimension());
+        let (simd, allocator, n, d) =
+            (simd::active(), &mut Allocator::allocating(), own.sample.len, own.sample.dimension());
         if d > MAX_DIMENSION {
             return Err(Error::Range(text!(
                 "measures[{k}].points has {d} columns; the limit is {MAX_DIMENSION}"
             )));
         }
-        self.decomposer.fit_eigen(room, d)?;
-        room.fit_each(self.squares.each_mut(), d * d)?;
-        room.fit_each([&mut self.spreads, &mut self.variances, &mut own.mean], d)?;
-        room.fit(&mut self.weighted, n * d)?;
+        self.decomposer.reserve_eigen(allocator, d)?;
+        allocator.reserve_each(self.squares.each_mut(), d * d)?;
+        allocator.reserve_each([&mut self.spreads, &mut self.variances, &mut own.mean], d)?;
+        allocator.reserve(&mut self.weighted, n * d)?;
         let (points, weights) = (&mut own.sample.points[..n * d], &*own.sample.weights);
         // From a point of the view, so that a constant column becomes exactly 0.
         own.mean.copy_from_slice(&points[crate::geometry::heaviest(weights) * d..][..d]);
@@ -93,8 +93,8 @@ impl Whitener {
             .iter()
             .filter(|&&variance| variance > COLLINEAR * self.variances[d - 1])
             .count();
-        room.fit(&mut own.whitener, own.rank * d)?;
-        room.fit(&mut own.coordinates, n * own.rank)?;
+        allocator.reserve(&mut own.whitener, own.rank * d)?;
+        allocator.reserve(&mut own.coordinates, n * own.rank)?;
         for (out, (vector, variance)) in
             own.whitener.chunks_mut(d).zip(vectors.chunks(d).zip(&*self.variances).rev())
         {
