@@ -18,7 +18,13 @@ mod runtime;
 
 mod simd;
 
+mod numeric;
+
+mod input;
+
 mod geometry;
+
+mod distributed;
 
 mod plan;
 
@@ -28,6 +34,8 @@ mod entropic;
 
 mod exact;
 
+mod gaussian;
+
 mod sparse;
 
 mod lowrank;
@@ -36,9 +44,9 @@ mod sliced;
 
 mod gromov;
 
-mod graph;
-
 mod barycenter;
+
+mod graph;
 
 mod learn;
 
@@ -59,11 +67,13 @@ pub use entropic::{
     Badmm, Conditional, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence,
     SinkhornEnergy, Stochastic,
 };
-pub use exact::{Emd, Gaussian};
+pub use exact::Emd;
 pub use faer;
-pub use geometry::{CostBlocks, Matrix, Measure, Metric};
+pub use gaussian::Gaussian;
+pub use geometry::Metric;
 pub use graph::{EdgeWeight, Graph, GraphBuilder, Representation};
 pub use gromov::{Gromov, GromovAlgorithm, GromovStart, Loss};
+pub use input::{CostBlocks, Matrix, Measure};
 pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
 pub use multiview::{KernelFusion, ViewModel};

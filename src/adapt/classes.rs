@@ -1,9 +1,11 @@
 //! The method `sinkhorn_lpl1`: Sinkhorn, again and again, on the cost plus the slope of a concave penalty.
 
 use crate::entropic::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{CostScale, Inputs, Matrix, Measure, ProblemSpace, Shape, Start};
+use crate::geometry::{CostScale, ProblemSpace, Start};
+use crate::input::{Inputs, Matrix, Measure, Shape};
+use crate::numeric::view;
 use crate::plan::Stored;
-use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Status, sum, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Status, sum};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,

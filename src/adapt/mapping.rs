@@ -1,12 +1,11 @@
 //! The method `barycentric_map`: each source goes to the mean of where a plan sends it.
 
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{
-    Clouds, Ground, Inputs, Kind, Matrix, Measure, Metric, Sample, Shape, SparseRows, Start,
-    check_count, least_at,
-};
+use crate::geometry::{Clouds, Ground, Metric, Sample, Start};
+use crate::input::{Inputs, Kind, Matrix, Measure, Shape, SparseRows, check_count};
+use crate::numeric::{least_at, view};
 use crate::plan::{Entry, Stored};
-use crate::runtime::{Allocator, Arc, Buffer, Error, Result, counted, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Result, counted};
 use crate::simd;
 use crate::solver::{
     Fitting, Gathering, List, Lists, Method, Model, Options, Parts, SavedModel, Solution, Solver,

@@ -1,6 +1,7 @@
 //! Supports that are evenly spaced, as the cells of a histogram are.
 
-use crate::geometry::{Grid, Ground, Indices, Metric};
+use crate::geometry::{Ground, Metric};
+use crate::input::{Grid, Indices};
 use crate::solver::Table;
 
 const MOST_AXES: usize = 8;

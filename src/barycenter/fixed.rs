@@ -5,11 +5,13 @@ use super::kernels::Kernels;
 use super::members::Members;
 use super::remainder::Remainder;
 use crate::entropic::soften;
-use crate::geometry::{CostScale, Matrix, Shape, Stages, or_one};
-use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum, view};
+use crate::geometry::{CostScale, Stages, or_one};
+use crate::input::{Matrix, Shape};
+use crate::numeric::{Anderson, view};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
-    Anderson, Cooling, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
+    Cooling, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
     epsilon_builders,
 };
 

@@ -3,11 +3,10 @@
 //! Each covariance's factor is rotated to face the barycenter's, which is then their mean. No
 //! inverse is taken, so singular covariances need no care.
 
-use crate::exact::{MAX_DIMENSION, Moments, gaussian_size, singular_vectors};
-use crate::geometry::{Measure, check_count};
-use crate::runtime::{
-    Allocator, Buffer, Decomposer, Error, Result, Status, Team, multiply, view, view_mut,
-};
+use crate::gaussian::{MAX_DIMENSION, Moments, gaussian_size, singular_vectors};
+use crate::input::{Measure, check_count};
+use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team};
 use crate::simd;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Shares, Summary, named};
 

@@ -2,8 +2,10 @@
 
 use super::members::Members;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Start};
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, view};
+use crate::geometry::Start;
+use crate::input::Inputs;
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
 use crate::solver::{Algorithm, Call, Fitting, Gathering, Method, Model, Options, Parts, Summary};
 
 /// The measure on the way from one to another, each mass moving straight along the plan for W_2^2.

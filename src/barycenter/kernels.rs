@@ -2,8 +2,10 @@
 
 use super::cells::{Lattice, step_of_cost};
 use super::members::Members;
-use crate::geometry::{Clouds, Grid, GridSize, Separable, Shape, Stages};
-use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
+use crate::geometry::{Clouds, Separable, Stages};
+use crate::input::{Grid, GridSize, Shape};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::solver::{Gathering, Table, named};
 

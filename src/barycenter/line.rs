@@ -1,8 +1,8 @@
 //! The method `barycenter_1d`: the weighted mean of the quantile functions.
 
 use super::members::Members;
-use crate::geometry::index_of;
-use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team, sum, view};
+use crate::numeric::{index_of, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team, sum};
 use crate::sliced::Line;
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 

@@ -1,7 +1,9 @@
 //! Checked copies of the measures of a barycenter.
 
-use crate::geometry::{Measure, Sample, read_weights};
-use crate::runtime::{Allocator, Error, Result, view};
+use crate::geometry::Sample;
+use crate::input::{Measure, read_weights};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Error, Result};
 use crate::solver::{Gathering, Shares, load_points, named};
 
 #[derive(Default)]

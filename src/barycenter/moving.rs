@@ -3,8 +3,10 @@
 
 use super::members::Members;
 use crate::exact::Emd;
-use crate::geometry::{Inputs, Measure, Start};
-use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, sum, view, view_mut};
+use crate::geometry::Start;
+use crate::input::{Inputs, Measure};
+use crate::numeric::{view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, sum};
 use crate::simd;
 use crate::sliced::Sliced;
 use crate::solver::{

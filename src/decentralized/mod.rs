@@ -3,7 +3,8 @@
 mod agent;
 mod method;
 mod network;
+mod options;
 mod protocol;
 mod sketch;
 
-pub use method::Decentralized;
+pub use options::Decentralized;

@@ -4,8 +4,10 @@ use super::Decentralized;
 use super::agent::{Agent, Partner};
 use super::protocol::{AgentSummary, Protocol};
 use super::sketch::Sketcher;
-use crate::geometry::{Block, Clouds, CostScale, Ground, Shape, or_one};
-use crate::runtime::{Allocator, Error, Ranks, Result, view};
+use crate::geometry::{Block, Clouds, CostScale, Ground, or_one};
+use crate::input::Shape;
+use crate::numeric::view;
+use crate::runtime::{Allocator, Error, Ranks, Result};
 use crate::solver::{Gathering, load_points};
 
 #[derive(Default)]

@@ -2,7 +2,8 @@
 //! multipliers Z draw them together.
 
 use super::Regularizer;
-use crate::geometry::{Combine, Problem, Row, Scratch, Shape};
+use crate::geometry::{Combine, Problem, Row, Scratch};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 

@@ -4,12 +4,11 @@ use super::admm::{Admm, write_logs};
 use super::bound::{Bound, Regularizer};
 use super::proximal::FEASIBLE;
 use super::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{
-    Combine, CostScale, Inputs, Kind, Matrix, Measure, Potentials, Problem, ProblemSpace, Row,
-    Shape, SparseRows, Start,
-};
+use crate::geometry::{Combine, CostScale, Potentials, Problem, ProblemSpace, Row, Start};
+use crate::input::{Inputs, Kind, Matrix, Measure, Shape, SparseRows};
+use crate::numeric::view;
 use crate::plan::Stored;
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum, view};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Summary, epsilon_builders,

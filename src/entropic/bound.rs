@@ -1,6 +1,8 @@
 //! A lower bound on the optimum from a guess of g, which judges the plan of an inexact method.
 
-use crate::geometry::{Combine, MAX_BANDS, Potentials, Problem, Shape, fill_least};
+use crate::geometry::{Combine, MAX_BANDS, Potentials, Problem};
+use crate::input::Shape;
+use crate::numeric::fill_least;
 use crate::runtime::{Allocator, Result, Team, sum};
 
 /// A gap is measured against at least this share of the cost's typical excess.

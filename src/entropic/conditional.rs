@@ -1,10 +1,10 @@
 //! The method `conditional` (Zheng and Zhou): two one-sided plans, each a softmax of similarities.
 
-use crate::geometry::{
-    Balance, Clouds, CostScale, Ground, Inputs, ProblemSpace, SIDES, Shape, check_count, or_one,
-};
+use crate::geometry::{Clouds, CostScale, Ground, ProblemSpace, or_one};
+use crate::input::{Balance, Inputs, SIDES, Shape, check_count};
+use crate::numeric::view;
 use crate::plan::Stored;
-use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Epsilon, Input, Method, Options, Parts, Summary,

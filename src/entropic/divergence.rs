@@ -2,12 +2,15 @@
 
 use super::terms::{self, Term, add_term, solve_small};
 use super::{Precision, Sinkhorn, SinkhornSpace};
-use crate::geometry::{Balance, Inputs, Measure, RankSizes, Shape, Start, Weights};
-use crate::runtime::{Allocator, Buffer, Result, Team, view, view_mut};
+use crate::distributed::Distribution;
+use crate::geometry::Start;
+use crate::input::{Balance, Inputs, Measure, RankSizes, Shape, Weights};
+use crate::numeric::{view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Distribution, Input, Linear, Method, Options, Parts, Summary,
-    epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 use faer::MatMut;
 

@@ -2,8 +2,10 @@
 
 use super::terms::{self, Term, add_term, solve_small};
 use super::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Balance, Inputs, Layout, Measure, SIDES, Sample, Shape, Start};
-use crate::runtime::{Allocator, Error, Result, Team, sum, view};
+use crate::geometry::{Layout, Sample, Start};
+use crate::input::{Balance, Inputs, Measure, SIDES, Shape};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Error, Result, Team, sum};
 use crate::solver::{
     Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, epsilon_builders,
     epsilon_hooks,

@@ -1,10 +1,9 @@
 //! The largest entries of the plan, which stand for the dual's Hessian.
 
-use super::laplacian::KEPT;
-use super::lbfgs::DualPoint;
 use super::scaling::{Scaling, ScalingSpace};
 use super::sweep::in_stored_type;
-use crate::geometry::{Combine, List, Row, Scratch, select_least};
+use crate::geometry::{Combine, List, Row, Scratch};
+use crate::numeric::{DualPoint, select_least};
 use crate::runtime::Result;
 use crate::simd::{self, Real};
 
@@ -20,10 +19,10 @@ impl Scaling<'_, '_> {
         let stride = self.space.a.len().div_ceil(SAMPLED_ROWS);
         self.write_offsets();
         in_stored_type!(self.list_largest(stride))?;
-        let Some(laplacian) = &self.laplacian else { return Ok(true) };
+        let Some(preconditioner) = &self.preconditioner else { return Ok(true) };
         let rows = self.space.a.iter().enumerate().step_by(stride);
         let lack = |(i, a): (usize, &f64)| {
-            NARROW_SHARE * a - laplacian.largest.row(i).1.iter().sum::<f64>()
+            NARROW_SHARE * a - preconditioner.largest.row(i).1.iter().sum::<f64>()
         };
         Ok(rows.map(lack).sum::<f64>() > 0.0)
     }
@@ -31,7 +30,7 @@ impl Scaling<'_, '_> {
     pub(super) fn factor_hessian(&mut self) -> Result<()> {
         self.write_offsets();
         in_stored_type!(self.list_largest(1))?;
-        let Some(laplacian) = &mut self.laplacian else { return Ok(()) };
+        let Some(preconditioner) = &mut self.preconditioner else { return Ok(()) };
         let ScalingSpace { a, b, columns, least, sums, row_work, relaxed, .. } = &mut *self.space;
         // A row whose sum gives way ties its columns less tightly, as if it had more entries.
         for (i, out) in row_work.iter_mut().enumerate() {
@@ -49,16 +48,16 @@ impl Scaling<'_, '_> {
             curvature: &relaxed.curvature,
             ranks: Default::default(),
         };
-        laplacian.factor(self.team, row_work, at, damping)?;
+        preconditioner.factor(self.team, row_work, at, damping)?;
         Ok(())
     }
 
     /// In every `stride`th row.
     fn list_largest<T: Real>(&mut self, stride: usize) -> Result<()> {
-        let Some(laplacian) = &mut self.laplacian else { return Ok(()) };
+        let Some(preconditioner) = &mut self.preconditioner else { return Ok(()) };
         let ScalingSpace { a, least, sums, offsets, .. } = &*self.space;
-        laplacian.largest.allot(self.problem, KEPT);
-        let states = laplacian.largest.split(self.problem.bands);
+        preconditioner.begin(self.problem);
+        let states = preconditioner.largest.split(self.problem.bands);
         let is_listed = |i: usize| i.is_multiple_of(stride) && sums[i] > 0.0;
         // The negated entries of the row are in `scratch.reduced`.
         let keep = |row: Row<'_>, mut list: List<'_>, scratch: &mut Scratch<'_>| {

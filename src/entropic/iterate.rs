@@ -2,7 +2,7 @@
 
 use super::prox::MarginalProx;
 use super::scaling::{Scaling, ScalingSpace};
-use crate::geometry::Shape;
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 

@@ -5,7 +5,8 @@
 
 use super::bound::{Bound, Regularizer};
 use super::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Inputs, ProblemSpace, Shape, Start};
+use crate::geometry::{ProblemSpace, Start};
+use crate::input::{Inputs, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Result, Status};
 use crate::solver::{

@@ -5,7 +5,7 @@
 
 use super::prox::{Marginal, MarginalProx};
 use super::scaling::{ABSORB, DORMANT, Scaling, ScalingSpace};
-use crate::geometry::Shape;
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, sum};
 use crate::simd;
 use crate::solver::Summary;

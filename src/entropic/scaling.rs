@@ -1,14 +1,15 @@
 //! The Sinkhorn iteration at one epsilon. The mass is 1 throughout.
 
 use super::iterate::Iterate;
-use super::laplacian::LaplacianSolver;
-use super::lbfgs::{DualPoint, Lbfgs, Verdict};
+use super::preconditioner::Preconditioner;
 use super::prox::MarginalProx;
 use super::relaxed::RelaxedSpace;
 use super::single_points::SinglePoints;
 use super::spread::Wide;
 use super::stochastic::Sampler;
-use crate::geometry::{HallCertificate, Potentials, Problem, Shape};
+use crate::geometry::{HallCertificate, Potentials, Problem};
+use crate::input::Shape;
+use crate::numeric::{DualPoint, Lbfgs, Verdict};
 use crate::plan::ScaledKernel;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Status, Team};
 
@@ -118,7 +119,7 @@ pub struct Scaling<'a, 'p> {
     pub(super) is_fused: bool,
     /// Without these, that pass is always in f64.
     pub(super) single_points: Option<&'a mut SinglePoints>,
-    pub(super) laplacian: Option<&'a mut LaplacianSolver>,
+    pub(super) preconditioner: Option<&'a mut Preconditioner>,
     /// Present if a pass may be abandoned.
     pub(super) last_whole: Option<&'a mut Iterate>,
     /// If there is one, it takes the steps.
@@ -165,7 +166,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
             is_single: true,
             is_fused: false,
             single_points: None,
-            laplacian: None,
+            preconditioner: None,
             last_whole: None,
             sampler: None,
             proxes: None,
@@ -262,7 +263,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
                 // Small batches cannot move groups of points that are far apart.
                 self.sampler.take_if(|_| self.error > SAMPLED_PROGRESS * window_error);
                 window_error = self.error;
-            } else if steps.is_multiple_of(window) && self.laplacian.is_some() {
+            } else if steps.is_multiple_of(window) && self.preconditioner.is_some() {
                 let is_slow = self.error > GOOD_PROGRESS * window_error;
                 is_wide =
                     steps < LONG_RUN && (is_wide || (is_slow && !factored && self.is_wide()?));
@@ -303,7 +304,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
             return self.mirror_step();
         }
         let (lbfgs, x, at) = self.space.point(self.dual, self.problem.ranks());
-        lbfgs.propose(x, at, self.laplacian.as_deref_mut().filter(|_| factored));
+        lbfgs.propose(
+            x,
+            at,
+            self.preconditioner.as_deref_mut().filter(|_| factored).map(|own| &mut own.inverse),
+        );
         loop {
             self.sweep()?;
             let (lbfgs, x, at) = self.space.point(self.dual, self.problem.ranks());

@@ -3,7 +3,8 @@
 //! Each is centred, and scaled so that a kernel entry is two to the power of a dot product plus a
 //! term for its row and one for its column.
 
-use crate::geometry::{Clouds, Problem, Shape};
+use crate::geometry::{Clouds, Problem};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd::{self, PANEL, SingleRows, TOGETHER};
 use std::f64::consts::LOG2_E;

@@ -2,11 +2,12 @@
 
 use super::prox::Marginal;
 use super::solve::Workspace;
-use crate::geometry::{CostScale, Inputs, Problem, Shape, Totals, check_mass};
+use crate::distributed::Distribution;
+use crate::geometry::{CostScale, Problem};
+use crate::input::{Inputs, Shape, Totals, check_mass};
 use crate::runtime::{Allocator, Error, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Distribution, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Epsilon, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
 };
 
 /// The type that the n x m kernel is stored in.

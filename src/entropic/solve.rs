@@ -3,14 +3,13 @@
 
 use super::anneal::{cool, start_cold, try_start};
 use super::iterate::Iterate;
-use super::laplacian::LaplacianSolver;
+use super::preconditioner::Preconditioner;
 use super::single_points::SinglePoints;
 use super::spread::RingGradient;
 use super::stochastic::Sampler;
 use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{
-    CostScale, Ground, Potentials, Problem, ProblemSpace, RankSizes, Ring, Shape, Start, Totals,
-};
+use crate::geometry::{CostScale, Ground, Potentials, Problem, ProblemSpace, Ring, Start};
+use crate::input::{RankSizes, Shape, Totals};
 use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, lock, sum};
 use crate::solver::{Call, Finished, Linear, Options, Summary};
@@ -65,7 +64,7 @@ pub struct Workspace {
     pub(super) gibbs: Gibbs,
     axes: Mutex<Axes>,
     ring: Mutex<(Ring, RingGradient)>,
-    laplacian: LaplacianSolver,
+    preconditioner: Preconditioner,
     single_points: SinglePoints,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
@@ -159,7 +158,7 @@ impl Workspace {
         let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
         route.has_factor = shape.n.max(shape.m) <= most && shape.distributed.is_none();
         if shape.distributed.is_none() {
-            self.laplacian.reserve(
+            self.preconditioner.reserve(
                 allocator,
                 Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape },
             )?;
@@ -205,7 +204,7 @@ impl Workspace {
             gibbs,
             axes,
             ring,
-            laplacian,
+            preconditioner,
             single_points,
             derivatives,
             ..
@@ -253,7 +252,7 @@ impl Workspace {
         marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
         scaling.is_symmetric = self.is_symmetric && marginals.is_none();
         (scaling.has_prior, scaling.is_term) = (method.mass.is_some(), self.is_term);
-        scaling.laplacian = route.has_factor.then_some(laplacian);
+        scaling.preconditioner = route.has_factor.then_some(preconditioner);
         (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
         let ends_in_single = method.precision == Precision::Single && route.is_stored;
         (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);

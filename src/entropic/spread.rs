@@ -3,7 +3,8 @@
 
 use super::scaling::{ABSORB, Scaling, ScalingSpace};
 use super::sweep::RowMasses;
-use crate::geometry::{BandSpace, Bands, Combine, Ring, Shape, Visit};
+use crate::geometry::{BandSpace, Bands, Combine, Ring, Visit};
+use crate::input::Shape;
 use crate::plan::{Gibbs, Implicit, Stored};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Real};

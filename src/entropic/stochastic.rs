@@ -6,7 +6,7 @@
 
 use super::solve::Workspace as SinkhornSpace;
 use super::{Scaling, Sinkhorn};
-use crate::geometry::{Inputs, Shape};
+use crate::input::{Inputs, Shape};
 use crate::runtime::{Allocator, Buffer, Result, Stream};
 use crate::simd;
 use crate::solver::{

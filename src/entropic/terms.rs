@@ -2,7 +2,8 @@
 //! ones take turns in one.
 
 use super::{Sinkhorn, SinkhornSpace};
-use crate::geometry::{Clouds, Inputs, Shape, Start};
+use crate::geometry::{Clouds, Start};
+use crate::input::{Inputs, Shape};
 use crate::plan::{Gibbs, Implicit, Stored};
 use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Algorithm, Call, Finished, Linear, Options, Summary};

@@ -5,7 +5,7 @@
 //! Flows are integers, so degeneracy is exact: arcs without flow all point up (the tree is strongly
 //! feasible), and the simplex cannot cycle.
 
-use crate::geometry::Shape;
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Sum};
 
 /// The parent of a node that is not in the tree.

@@ -1,12 +1,9 @@
-//! Exact transport: by the network simplex, and in closed form between Gaussians.
+//! Exact transport by the network simplex.
 
 mod assignment;
 mod basis;
 mod certificate;
 mod emd;
-mod gaussian;
-mod graded;
-mod moments;
 mod multiscale;
 mod network;
 mod pivot;
@@ -15,5 +12,3 @@ mod simplex;
 mod start;
 
 pub use emd::{Emd, Workspace as EmdSpace};
-pub use gaussian::{Gaussian, MAX_DIMENSION, size as gaussian_size};
-pub use moments::{Moments, singular_vectors};

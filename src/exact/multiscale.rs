@@ -8,9 +8,9 @@ use super::network::{Instance, Network, Origin, Outcome};
 use super::pricing::Near;
 use super::simplex::Simplex;
 use crate::geometry::{
-    AXES, Boxes, Clouds, Ground, Inputs, KIN, Metric, Potentials, Problem, ProblemSpace, Query,
-    Shape, Site, Start,
+    AXES, Boxes, Clouds, Ground, KIN, Metric, Potentials, Problem, ProblemSpace, Query, Site, Start,
 };
+use crate::input::{Inputs, Shape};
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::solver::Call;

@@ -5,8 +5,8 @@
 use super::basis::Basis;
 use crate::geometry::{
     BandLists, Boxes, Combine, List, Potentials, Problem, Query, Row, Scratch, Shortlist, Site,
-    select_least,
 };
+use crate::numeric::select_least;
 use crate::runtime::{Result, Team};
 use crate::simd::active;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

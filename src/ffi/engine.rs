@@ -2,8 +2,8 @@
 
 use super::graphs::Graphs;
 use super::status;
-use crate::geometry::Inputs;
 use crate::graph::{Graph, GraphBuilder};
+use crate::input::Inputs;
 use crate::learn::{Atoms, GraphModel};
 use crate::runtime::{Error, Result, Status, boxed};
 use crate::solver::{

@@ -11,7 +11,7 @@ use super::status::{
     KANTOR_TIME_LIMIT,
 };
 use super::views::{Reading, kantor_matrix, kantor_measure};
-use crate::geometry::Inputs;
+use crate::input::Inputs;
 use crate::runtime::{Allocator, Buffer, Error, Peers, Result, boxed};
 use crate::solver::Collection;
 use faer::MatRef;

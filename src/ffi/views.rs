@@ -2,7 +2,7 @@
 
 use super::arithmetic::with_defaults;
 use super::pointers::{self, count};
-use crate::geometry::{Compressed, CostBlocks, Grid, Indices, Kind, Matrix, Measure, Values};
+use crate::input::{Compressed, CostBlocks, Grid, Indices, Kind, Matrix, Measure, Values};
 use crate::runtime::{Error, Result};
 use std::ffi::c_void;
 use std::fmt::Display;

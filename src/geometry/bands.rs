@@ -3,7 +3,7 @@
 //! Bands depend on the shape alone and are reduced in order, so the number of threads never
 //! changes a result.
 
-use super::Shape;
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
 use std::ops::Range;
 

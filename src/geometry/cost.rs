@@ -1,9 +1,7 @@
 //! One way to read every kind of cost: by rows.
 
-use super::compressed::{Pattern, SparseRows};
-use super::matrix::read_dense;
 use super::points::Clouds;
-use super::{CostBlocks, Shape};
+use crate::input::{CostBlocks, Pattern, Shape, SparseRows, read_dense};
 use crate::runtime::{Error, Result, Team};
 use crate::simd::{self, Real};
 use faer::MatRef;

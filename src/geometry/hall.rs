@@ -4,7 +4,8 @@
 //! hold (Hall's condition). Dual ascent drives the potentials of such a set upward without end, so
 //! only the sets of highest potential are tried.
 
-use super::{Combine, Problem, Shape};
+use super::{Combine, Problem};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team};
 
 /// Weights carry this much rounding, whatever the tolerance.

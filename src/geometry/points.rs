@@ -1,8 +1,8 @@
 //! Costs between points: a metric to a power.
 
-use super::{Inputs, Matrix, Shape, into_panel};
+use crate::input::{Inputs, Matrix, Shape};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
-use crate::simd::{self, Norm, PANEL};
+use crate::simd::{self, Lanes, Norm, PANEL};
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::fmt::Display;
 use std::ops::Range;
@@ -326,4 +326,13 @@ fn read(
         }
     }
     Ok(())
+}
+
+/// Transposes up to a panel of packed points. The last one is repeated to fill it.
+pub fn into_panel(rows: &[f64], panel: &mut [Lanes]) {
+    let d = panel.len();
+    for lane in 0..PANEL {
+        let point = &rows[(lane * d).min(rows.len() - d)..][..d];
+        panel.iter_mut().zip(point).for_each(|(coordinate, &x)| coordinate[lane] = x);
+    }
 }

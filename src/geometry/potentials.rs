@@ -3,7 +3,8 @@
 //! With `epsilon` zero a transform is a minimum, and otherwise a weighted soft minimum. It fills
 //! only the entries that are NaN, and leaves +inf where no pair is allowed.
 
-use super::{Combine, Problem, Shape};
+use super::{Combine, Problem};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Team, sum};
 use crate::simd;
 use std::iter::repeat;

@@ -1,15 +1,12 @@
 //! A checked linear transport problem, and passes over its cost.
 
 use super::bands::{BandSpace, TILE_ROWS};
-use super::compressed::{Pattern, SparseRows};
 use super::cost::{Cost, MAX_COST, Survey, padding};
 use super::points::Clouds;
-use super::weights::Weights;
-use super::{
-    Bands, Combine, Ground, Inputs, Kind, Part, Ring, Row, Scratch, Separable, Shape, Stages,
-    Totals,
-};
-use crate::runtime::{Allocator, Error, Ranks, Result, Team, view};
+use super::{Bands, Combine, Ground, Ring, Row, Scratch, Separable, Stages};
+use crate::input::{Inputs, Kind, Pattern, Shape, SparseRows, Totals, Weights};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Error, Part, Ranks, Result, Team};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 

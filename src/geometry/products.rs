@@ -1,7 +1,9 @@
 //! The products of a structure with plans and weights, in whichever form it has.
 
-use super::{Form, Structure};
-use crate::runtime::{Result, Team, multiply_add_shared, multiply_shared, view};
+use super::Structure;
+use crate::input::Form;
+use crate::numeric::{multiply_add_shared, multiply_shared, view};
+use crate::runtime::{Result, Team};
 use crate::simd;
 use faer::MatRef;
 

@@ -1,8 +1,10 @@
 //! Passes over the cost between two spread clouds. Each rank keeps its own points of one side, and
 //! the blocks of the other side go once round the ranks.
 
-use super::{Combine, Ground, Inputs, Measure, Problem, ProblemSpace, Scratch, Shape};
-use crate::runtime::{Allocator, Buffer, Result, Team, view};
+use super::{Combine, Ground, Problem, ProblemSpace, Scratch};
+use crate::input::{Inputs, Measure, Shape};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, GibbsRows, TOGETHER};
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! A checked, packed copy of one measure's points and weights.
 
-use super::weights::read_weights;
-use super::{Matrix, Measure, Part};
-use crate::runtime::{Allocator, Buffer, Result};
+use super::points::into_panel;
+use crate::input::{Matrix, Measure, read_weights};
+use crate::runtime::{Allocator, Buffer, Part, Result};
 use crate::simd::{self, Lanes, PANEL};
 
 /// How a sample keeps its points.
@@ -127,14 +127,5 @@ impl Sample {
             *origin = if median.abs() > FAR * spread { median } else { 0.0 };
         }
         Ok(self.origin.iter().any(|&origin| origin != 0.0))
-    }
-}
-
-/// Transposes up to a panel of packed points. The last one is repeated to fill it.
-pub fn into_panel(rows: &[f64], panel: &mut [Lanes]) {
-    let d = panel.len();
-    for lane in 0..PANEL {
-        let point = &rows[(lane * d).min(rows.len() - d)..][..d];
-        panel.iter_mut().zip(point).for_each(|(coordinate, &x)| coordinate[lane] = x);
     }
 }

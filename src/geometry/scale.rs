@@ -5,8 +5,9 @@
 //! cost is judged by a sample of its pairs, which is the same for every form of cost and on any ranks.
 //! Ranks exchange only sums, and never the costs.
 
-use super::{Part, Problem, Shape, Visit};
-use crate::runtime::{Allocator, Buffer, Ranks, Result, Stream, Team};
+use super::{Problem, Visit};
+use crate::input::Shape;
+use crate::runtime::{Allocator, Buffer, Part, Ranks, Result, Stream, Team};
 
 /// Up to this many pairs are all read, so that the order of the points does not matter.
 const ALL: usize = 1 << 14;

@@ -4,8 +4,10 @@
 //! An axis is a product with its kernel. A sum that comes out too small to trust is taken again
 //! term by term, so the result is right at any epsilon.
 
-use super::{Grid, Ground};
-use crate::runtime::{Allocator, Buffer, Result, Team, multiply, reserve_products, view, view_mut};
+use super::Ground;
+use crate::input::{Grid, GridSize};
+use crate::numeric::{multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Team, reserve_products};
 use crate::simd;
 use std::ops::Range;
 
@@ -21,32 +23,6 @@ const LINES: usize = 64;
 /// A single line is summed term by term, and not by a product, if it is longer than the first of these
 /// and the second times the kernel's reach in cells.
 const WINDOWED: [f64; 2] = [200.0, 30.0];
-
-/// What a pair of grids takes, or either of them with itself.
-#[derive(Clone, Copy, PartialEq)]
-pub struct GridSize {
-    axes: usize,
-    entries: usize,
-    tensor: usize,
-}
-
-impl GridSize {
-    /// Absent unless going by axes takes far less than going by pairs.
-    pub fn of(grids: [Grid<'_>; 2]) -> Option<Self> {
-        let axes = grids[0].counts.len();
-        let longer = (0..axes).map(|k| grids[0].counts.get(k).max(grids[1].counts.get(k)) as usize);
-        let entries =
-            longer.clone().fold(0, |sum, len| len.saturating_mul(len).saturating_add(sum));
-        let tensor = longer.fold(1, usize::saturating_mul);
-        let points = grids[0].len() + grids[1].len();
-        let is_lean = tensor <= 8 * points && entries <= 32 * points;
-        (axes > 1 && is_lean).then_some(Self { axes, entries, tensor })
-    }
-
-    pub fn dense(n: usize, m: usize) -> Self {
-        Self { axes: 1, entries: n.saturating_mul(m), tensor: n.max(m) }
-    }
-}
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Axis {

@@ -1,6 +1,7 @@
 //! A few entries of each row, in O(n + m) memory.
 
-use super::{Bands, Problem, Shape};
+use super::{Bands, Problem};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result};
 
 /// Each row has a fixed number of slots, so that rows can be filled in parallel.

@@ -1,6 +1,7 @@
 //! Points of few dimensions, in an order that keeps neighbours together.
 
-use super::{Clouds, Measure};
+use super::Clouds;
+use crate::input::Measure;
 use crate::runtime::{Result, Team};
 use crate::simd::{greater, lesser};
 use faer::MatRef;

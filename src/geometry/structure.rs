@@ -1,29 +1,14 @@
 //! The n x n matrix that a Gromov-Wasserstein method compares, in the form in which it was given.
 
-use super::matrix::read_dense;
-use super::{Clouds, Ground, Kind, Matrix, Measure, Shape, SparseRows, heaviest};
-use crate::runtime::{Allocator, Buffer, Error, Result, Team, view};
+use super::{Clouds, Ground};
+use crate::input::{Form, Kind, Matrix, Measure, Shape, SparseRows, heaviest, read_dense};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use std::fmt::Display;
 
 /// Entries that differ by this share of the largest are taken as equal, and the graph as undirected.
 const ASYMMETRY: f64 = 1e-12;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Form {
-    #[default]
-    Dense,
-    Sparse {
-        nonzeros: usize,
-    },
-    Factored {
-        rank: usize,
-    },
-    /// Dense, from the distances among points.
-    Points {
-        d: usize,
-    },
-}
 
 impl Form {
     /// The nodes of a measure, and the form of its structure.
@@ -46,7 +31,9 @@ impl Form {
             },
             (None, Some(points)) => (
                 points.size().0,
-                Self::Points { d: super::check_count(points.size().1, side, "coordinates")? },
+                Self::Points {
+                    d: crate::input::check_count(points.size().1, side, "coordinates")?,
+                },
             ),
             (None, None) => {
                 return Err(Error::Input(text!(
@@ -67,7 +54,7 @@ impl Form {
                 )));
             }
         }
-        Ok((super::check_count(len, side, "nodes")?, form))
+        Ok((crate::input::check_count(len, side, "nodes")?, form))
     }
 
     pub fn rank(self) -> usize {

@@ -1,7 +1,8 @@
 //! The edges of a graph: those given, or those between neighbouring points.
 
 use super::{EdgeWeight, GraphBuilder};
-use crate::geometry::{Clouds, Form, Ground, Kind, Matrix, Measure, Shape, SparseRows};
+use crate::geometry::{Clouds, Ground};
+use crate::input::{Form, Kind, Matrix, Measure, Shape, SparseRows};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 

@@ -1,9 +1,8 @@
 //! The heat kernel exp(-t L): by a Chebyshev series where that is short, and else by eigenvectors.
 
-use crate::geometry::SparseRows;
-use crate::runtime::{
-    Allocator, Buffer, Decomposer, Error, Result, Team, multiply, view, view_mut,
-};
+use crate::input::SparseRows;
+use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 
 /// The eigendecomposition takes n^3 steps, and cannot be interrupted.

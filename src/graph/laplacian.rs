@@ -1,7 +1,7 @@
 //! The Laplacian of a graph.
 
 use super::edges::{Edge, merge};
-use crate::geometry::SparseRows;
+use crate::input::SparseRows;
 use crate::runtime::{Buffer, Result, Team};
 
 /// Directions are averaged, and loops are left out. A node without edges has a row of zeros.

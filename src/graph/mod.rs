@@ -1,81 +1,23 @@
 //! Structures and weights for the Gromov-Wasserstein methods, from a graph or from points.
 
+mod builder;
 mod edges;
 mod heat;
 mod laplacian;
 mod paths;
 mod sample;
 
+pub use builder::{EdgeWeight, GraphBuilder, Representation};
 pub use edges::undirected;
 
-use crate::geometry::{Kind, Matrix, Measure, Metric, SparseRows};
+use crate::geometry::Metric;
+use crate::input::{Kind, Matrix, Measure, SparseRows};
+use crate::numeric::view;
 use crate::plan::{Plan, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Stream, Team, ThreadPool, view};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Stream, Team, ThreadPool};
 use crate::simd;
 use faer::MatMut;
 use std::fmt;
-
-/// The matrix that stands for a graph.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Representation {
-    /// The weights of the edges. It is sparse.
-    #[default]
-    Adjacency,
-    /// The length of the shortest path from each node to each other.
-    ShortestPaths,
-    /// L = D - W, where W is the adjacency matrix averaged with its transpose. It is sparse.
-    Laplacian,
-    /// exp(-t L), where t is `heat_time`.
-    HeatKernel,
-}
-
-/// The weight, or length, of an edge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum EdgeWeight {
-    /// Its entry in the given matrix; between neighbouring points, 1.
-    #[default]
-    Given,
-    /// 1.
-    Unit,
-    /// The distance between the points at its ends.
-    Distance,
-}
-
-/// Makes a `Graph` from a measure. The edges are the entries of its structure that are not zero;
-/// without a structure, they join each point and its nearest neighbours.
-#[derive(Clone, Debug, PartialEq)]
-pub struct GraphBuilder {
-    pub(crate) representation: Representation,
-    pub(crate) edge_weight: EdgeWeight,
-    pub(crate) neighbors: usize,
-    pub(crate) metric: Metric,
-    pub(crate) heat_time: f64,
-    pub(crate) normalized_laplacian: bool,
-    pub(crate) unreachable: Option<f64>,
-    pub(crate) rescale: bool,
-    /// The nodes of a graph that is drawn from a graphon, or 0.
-    pub(crate) nodes: usize,
-    pub(crate) seed: u64,
-}
-
-impl Default for GraphBuilder {
-    fn default() -> Self {
-        Self {
-            representation: Representation::default(),
-            edge_weight: EdgeWeight::default(),
-            neighbors: 10,
-            metric: Metric::default(),
-            heat_time: 1.0,
-            normalized_laplacian: false,
-            unreachable: None,
-            rescale: false,
-            nodes: 0,
-            seed: 0,
-        }
-    }
-}
 
 impl GraphBuilder {
     pub(crate) const LENGTH: Limits = Limits { min: 0.0, max: 1e150 };

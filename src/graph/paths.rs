@@ -1,6 +1,6 @@
 //! All shortest paths, by Dijkstra's method from each node.
 
-use crate::geometry::SparseRows;
+use crate::input::SparseRows;
 use crate::runtime::{Buffer, Error, Result, Team, lack_of};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

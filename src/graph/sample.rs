@@ -1,7 +1,8 @@
 //! Graphs drawn from a graphon, in time that grows with their edges (Batagelj and Brandes).
 
 use super::edges::{Edge, merge};
-use crate::geometry::{Form, Ground, Measure, SparseRows, Structure, read_weights};
+use crate::geometry::{Ground, Structure};
+use crate::input::{Form, Measure, SparseRows, read_weights};
 use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team};
 
 const MAX_ENTRIES: f64 = 1e9;

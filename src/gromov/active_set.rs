@@ -4,7 +4,7 @@
 //! Plain steps zigzag without end about an optimum inside a face. Weighing the same vertices anew
 //! needs only their products with each other.
 
-use super::descent::best_share;
+use crate::numeric::exchange_weights;
 use crate::plan::Entry;
 use crate::runtime::{Allocator, Buffer, Result};
 
@@ -106,42 +106,4 @@ impl ActiveSet {
             }
         }
     }
-}
-
-/// Lowers w' P w + 2 <l, w> over the simplex, by pairwise Frank-Wolfe steps among these corners.
-/// `row` gives the rows of P, and `derivatives` begins as l. Returns the gain.
-#[inline]
-pub fn exchange_weights<'a>(
-    corners: impl Iterator<Item = usize> + Clone,
-    row: impl Fn(usize) -> &'a [f64],
-    [weights, derivatives]: [&mut [f64]; 2],
-    (least_gain, steps): (f64, usize),
-) -> f64 {
-    for k in corners.clone() {
-        derivatives.iter_mut().zip(row(k)).for_each(|(slope, x)| *slope += weights[k] * x);
-    }
-    let mut total = 0.0;
-    for _ in 0..steps {
-        let to =
-            corners.clone().fold(0, |to, k| if derivatives[k] < derivatives[to] { k } else { to });
-        let exchanges = corners.clone().map(|from| {
-            let slope = 2.0 * weights[from] * (derivatives[to] - derivatives[from]);
-            let bend = row(to)[to] + row(from)[from] - 2.0 * row(to)[from];
-            let curvature = weights[from] * weights[from] * bend;
-            let share = best_share(slope, curvature);
-            (-share * (slope + share * curvature), from, share * weights[from])
-        });
-        let (gain, from, amount) =
-            exchanges.fold((0.0, 0, 0.0), |best, own| if own.0 > best.0 { own } else { best });
-        if gain <= least_gain {
-            break;
-        }
-        weights[from] -= amount;
-        weights[to] += amount;
-        for (slope, (x, y)) in derivatives.iter_mut().zip(row(to).iter().zip(row(from))) {
-            *slope += amount * (x - y);
-        }
-        total += gain;
-    }
-    total
 }

@@ -2,8 +2,9 @@
 //!
 //! The gradient is linear in the plan, so a step blends it with that at the vertex: one product.
 
-use super::descent::{Descent, Task, best_share, blend, blend_sparse, price};
+use super::descent::{Descent, Task, blend, blend_sparse, price};
 use super::gradient::Iterate;
+use crate::numeric::best_share;
 use crate::plan::Entry;
 use crate::runtime::{Result, Status};
 use crate::simd;

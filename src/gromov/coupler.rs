@@ -4,8 +4,10 @@ use super::Gromov;
 use super::descent::Task;
 use super::method::Workspace;
 use super::options::Role;
-use crate::geometry::{Inputs, Measure, Shape, Start};
-use crate::runtime::{Allocator, Result, Team, view, view_mut};
+use crate::geometry::Start;
+use crate::input::{Inputs, Measure, Shape};
+use crate::numeric::{view, view_mut};
+use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Algorithm, Call, Options};
 
 /// The model's own rounds go on from where a descent ends.

@@ -3,8 +3,9 @@
 use super::Loss;
 use super::gradient::Iterate;
 use super::problem::QuadraticProblem;
-use crate::geometry::Shape;
-use crate::runtime::{Allocator, Buffer, Result, Team, multiply, view, view_mut};
+use crate::input::Shape;
+use crate::numeric::{multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 
 /// The rows of the derivative that one product gives.
 const HEIGHT: usize = 32;

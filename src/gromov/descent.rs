@@ -6,7 +6,8 @@ use super::oracle::Oracle;
 use super::problem::QuadraticProblem;
 use super::{Gromov, GromovAlgorithm};
 use crate::entropic::{Admm, Sinkhorn, SinkhornSpace};
-use crate::geometry::{ProblemSpace, Shape};
+use crate::geometry::ProblemSpace;
+use crate::input::Shape;
 use crate::plan::{Entry, dense_sums, round_to};
 use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
@@ -196,13 +197,4 @@ pub fn price(entries: &[Entry], values: &[f64], m: usize) -> f64 {
         .iter()
         .map(|entry| entry.mass * values[entry.source as usize * m + entry.target as usize])
         .sum()
-}
-
-/// The share of a step, from 0 to 1, at which slope x + curvature x^2 is least.
-pub fn best_share(slope: f64, curvature: f64) -> f64 {
-    if curvature > 0.0 {
-        (-0.5 * slope / curvature).clamp(0.0, 1.0)
-    } else {
-        f64::from(slope + curvature < 0.0)
-    }
 }

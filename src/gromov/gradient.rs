@@ -4,7 +4,7 @@
 
 use super::Loss;
 use super::problem::QuadraticProblem;
-use crate::geometry::Shape;
+use crate::input::Shape;
 use crate::plan::{Entry, dense_sums};
 use crate::runtime::{Allocator, Buffer, Result, Team, reserve_products};
 use crate::simd;

@@ -2,14 +2,12 @@
 //! It takes no n x m array, and linear time on factored structures.
 
 use super::Gromov;
-use crate::geometry::{
-    Balance, Form, Ground, Inputs, Measure, SIDES, Shape, Structure, read_weights,
-};
+use crate::geometry::{Ground, Structure};
+use crate::input::{Balance, Form, Inputs, Measure, SIDES, Shape, read_weights};
 use crate::lowrank::{Descent, LinearCost, Objective, Terms, product};
+use crate::numeric::{multiply, view, view_mut};
 use crate::plan::Factors;
-use crate::runtime::{
-    Allocator, Buffer, Error, Result, Team, multiply, reserve_products, view, view_mut,
-};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team, reserve_products};
 use crate::simd;
 use crate::solver::{Call, Finished, Options, Summary};
 

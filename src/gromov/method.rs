@@ -7,10 +7,12 @@ use super::outcome::Outcome;
 use super::problem::QuadraticProblem;
 use super::search::Search;
 use super::{Gromov, Loss};
-use crate::geometry::{Balance, CostScale, Form, Inputs, SIDES, Shape, Start};
+use crate::geometry::{CostScale, Start};
+use crate::input::{Balance, Form, Inputs, SIDES, Shape};
 use crate::lowrank::Settings;
+use crate::numeric::view_mut;
 use crate::plan::Stored;
-use crate::runtime::{Allocator, Error, Result, Team, lock, view_mut};
+use crate::runtime::{Allocator, Error, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Summary,
@@ -127,7 +129,7 @@ impl Workspace {
         }
         match inputs.sides().map(|side| side.features.map(|features| features.size().1)) {
             [Some(d), Some(other)] if d == other => {
-                crate::geometry::check_count(d, "source.features", "columns")
+                crate::input::check_count(d, "source.features", "columns")
             }
             [Some(d), Some(other)] => Err(Error::Shape(text!(
                 "source.features has {d} columns and target.features has {other}; they must have the same"

@@ -26,7 +26,6 @@ mod search;
 mod soft;
 mod spectral;
 
-pub use active_set::exchange_weights;
 pub use coupler::{Begin, Coupler};
 pub use loss::Loss;
 pub use options::{Gromov, GromovAlgorithm, GromovStart};

@@ -1,7 +1,7 @@
 //! The options of the methods `gw`, `fgw`, `srgw` and `srfgw`.
 
 use super::Loss;
-use crate::geometry::Matrix;
+use crate::input::Matrix;
 use crate::lowrank::{LowRankStart, Settings};
 use crate::runtime::{Arc, Error, Limits, Result};
 use crate::solver::Table;

@@ -2,9 +2,11 @@
 
 use super::problem::QuadraticProblem;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Shape, Start, least_at};
+use crate::geometry::Start;
+use crate::input::{Inputs, Measure, Shape};
+use crate::numeric::{least_at, view};
 use crate::plan::{Entry, SparsePlan};
-use crate::runtime::{Allocator, Result, Team, view};
+use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Algorithm, Call, Options};
 
 impl QuadraticProblem {

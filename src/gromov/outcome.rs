@@ -6,7 +6,7 @@ use super::descent::{Descent, Task, price};
 use super::gradient::Iterate;
 use super::problem::QuadraticProblem;
 use crate::entropic::write_logs;
-use crate::geometry::least_at;
+use crate::numeric::least_at;
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;

@@ -3,7 +3,8 @@
 use super::descent::{Descent, Task, blend, blend_sparse};
 use super::gradient::Iterate;
 use super::problem::QuadraticProblem;
-use crate::runtime::{Error, Result, Stream, view};
+use crate::numeric::view;
+use crate::runtime::{Error, Result, Stream};
 use crate::solver::Table;
 
 /// The share of the product plan in any start of a multiplicative algorithm.

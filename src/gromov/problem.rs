@@ -6,11 +6,10 @@
 use super::loss::KL_ZERO;
 use super::options::Role;
 use super::{Gromov, Loss};
-use crate::geometry::{
-    Balance, Clouds, Combine, Form, Ground, Inputs, ProblemSpace, SIDES, Shape, SparseRows,
-    Structure, read_weights,
-};
-use crate::runtime::{Allocator, Buffer, Error, Result, view, view_mut};
+use crate::geometry::{Clouds, Combine, Ground, ProblemSpace, Structure};
+use crate::input::{Balance, Form, Inputs, SIDES, Shape, SparseRows, read_weights};
+use crate::numeric::{view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
 use crate::solver::{Call, Options};
 use faer::{MatMut, MatRef};
@@ -257,5 +256,41 @@ impl Gromov {
     /// Whether exchanging the measures leaves the problem as it is.
     pub(super) fn may_transpose(&self) -> bool {
         !self.is_semi_relaxed && self.loss != Loss::Kl
+    }
+}
+
+impl QuadraticProblem {
+    /// The h of the KL loss.
+    #[inline]
+    pub fn log_of(&self, b: f64) -> f64 {
+        if b > 0.0 { b.ln() } else { self.log_of_zero }
+    }
+
+    /// The entry that a stored one stands for.
+    #[inline]
+    pub fn as_entry(&self, axis: usize, stored: f64) -> f64 {
+        match (self.method.loss, axis) {
+            (Loss::Kl, 1) if stored == self.log_of_zero => 0.0,
+            (Loss::Kl, 1) => stored.exp(),
+            _ => stored,
+        }
+    }
+
+    /// The f of the KL loss on axis 0, and its g on axis 1, of a stored entry.
+    #[inline]
+    pub fn own_kl(&self, axis: usize, x: f64) -> f64 {
+        if axis == 0 { x * self.log_of(x) - x } else { self.as_entry(1, x) }
+    }
+
+    /// Of two stored entries.
+    #[inline]
+    pub fn loss(&self, a: f64, b: f64) -> f64 {
+        match self.method.loss {
+            Loss::Square => (a - b) * (a - b),
+            Loss::Kl if self.log_of(a) == b => 0.0,
+            Loss::Kl => self.own_kl(0, a) + self.own_kl(1, b) - a * b,
+            Loss::Absolute if self.method.loss_power == 1.0 => (a - b).abs(),
+            Loss::Absolute => (a - b).abs().powf(self.method.loss_power),
+        }
     }
 }

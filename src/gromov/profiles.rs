@@ -5,7 +5,8 @@
 
 use super::descent::{Descent, Task};
 use super::problem::QuadraticProblem;
-use crate::runtime::{Allocator, Buffer, Result, multiply_shared, view};
+use crate::numeric::{multiply_shared, view};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 /// Sides that differ more in size are no copies of each other, and the rows of the longer take long to sort.

@@ -6,7 +6,8 @@
 use super::GromovAlgorithm::{Entropic, MirrorDescent};
 use super::descent::{Descent, Task};
 use crate::entropic::{Sinkhorn, soften, write_logs};
-use crate::runtime::{Result, Status, view_mut};
+use crate::numeric::view_mut;
+use crate::runtime::{Result, Status};
 use crate::simd;
 use crate::solver::Options;
 

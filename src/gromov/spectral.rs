@@ -3,9 +3,8 @@
 use super::GromovStart;
 use super::gradient::Scratch;
 use crate::geometry::Structure;
-use crate::runtime::{
-    Allocator, Buffer, Decomposer, Result, Stream, Team, multiply, view, view_mut,
-};
+use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 use crate::simd;
 
 /// The eigenvectors that are used, and those that are iterated so that the first converge quickly.

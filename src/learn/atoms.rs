@@ -1,7 +1,7 @@
 //! A small graph as one array: its structure, then its features, then its weights.
 
-use crate::geometry::Measure;
-use crate::runtime::view;
+use crate::input::Measure;
+use crate::numeric::view;
 use faer::MatRef;
 use std::fmt;
 

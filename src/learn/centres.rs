@@ -7,9 +7,11 @@ use super::grouping::write_staircase;
 use super::lanes::{Context, Lane, Record};
 use super::options::{GraphModel, Hold, Kind};
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Start, least_at};
+use crate::geometry::Start;
 use crate::gromov::Begin;
-use crate::runtime::{Allocator, Buffer, Result, Status, Team, push, view};
+use crate::input::{Inputs, Measure};
+use crate::numeric::{least_at, view};
+use crate::runtime::{Allocator, Buffer, Result, Status, Team, push};
 use crate::simd;
 use crate::solver::{Options, solve_part};
 

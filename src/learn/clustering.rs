@@ -5,10 +5,10 @@
 //! better start, and it is kept unless the merged clusters have a clearly lower normalised cut.
 
 use super::member::Member;
-use super::subspace::Subspace;
-use crate::geometry::{KMeans, Measure, heaviest, least_at};
 use crate::gromov::{Begin, Coupler, Gromov};
-use crate::runtime::{Allocator, Buffer, Result, Stream, Team, multiply, view, view_mut};
+use crate::input::{Measure, heaviest};
+use crate::numeric::{KMeans, Subspace, least_at, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 use crate::simd;
 
 /// The pieces that are merged are this many for each cluster, and this many more.

@@ -1,10 +1,8 @@
 //! k-means on the embeddings of a dictionary, under the Mahalanobis distance if it has one.
 
 use super::learned::Learned;
-use crate::geometry::KMeans;
-use crate::runtime::{
-    Allocator, Buffer, Decomposer, Result, Stream, Team, multiply, view, view_mut,
-};
+use crate::numeric::{Decomposer, KMeans, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 use crate::simd;
 
 const TRIES: usize = 10;

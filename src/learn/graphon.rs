@@ -3,7 +3,8 @@
 use super::atoms::Frame;
 use super::lanes::Lane;
 use super::learned::TrainingStatistics;
-use crate::runtime::{Allocator, Buffer, Decomposer, Result, multiply, view, view_mut};
+use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 use std::f64::consts::PI;
 

@@ -3,8 +3,7 @@
 use super::graphon::sort_by_degree;
 use super::lanes::{Context, Lane};
 use super::options::Kind;
-use super::subspace::Subspace;
-use crate::geometry::KMeans;
+use crate::numeric::{KMeans, Subspace};
 use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 
 const RANK: usize = 16;

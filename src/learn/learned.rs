@@ -3,9 +3,9 @@
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
 use crate::gromov::{Gromov, GromovAlgorithm};
+use crate::numeric::Adam;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
-use crate::solver::Adam;
 use std::slice::Chunks;
 
 /// What the graphs of the fit were like.

@@ -2,10 +2,10 @@
 
 use super::atoms::Frame;
 use super::options::{GraphModel, Kind};
-use crate::geometry::{Balance, Form, Ground, Measure, Metric, Structure, read_weights};
-use crate::runtime::{
-    Allocator, Buffer, Error, Result, Team, multiply, multiply_shared, view, view_mut,
-};
+use crate::geometry::{Ground, Metric, Structure};
+use crate::input::{Balance, Form, Measure, read_weights};
+use crate::numeric::{multiply, multiply_shared, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::solver::named;
 

@@ -10,8 +10,9 @@ use super::member::Requirements;
 use super::options::{GraphModel, Kind};
 use super::seeds::Seeder;
 use super::survey::Survey;
-use crate::geometry::{Form, Inputs, Measure, Shape, least_at};
-use crate::runtime::{Allocator, Buffer, Error, Result, Stream, view};
+use crate::input::{Form, Inputs, Measure, Shape};
+use crate::numeric::{least_at, view};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream};
 use crate::solver::{
     Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Shares, Sharing, Solution,
     Solver, Summary, Verb, only_fits,
@@ -302,7 +303,7 @@ impl Space {
         }
         for (k, label) in self.labels.iter_mut().enumerate() {
             *label = match outline.kind {
-                Kind::Compression => crate::geometry::heaviest(
+                Kind::Compression => crate::input::heaviest(
                     &records[0].plans[k * outline.frame.size..][..outline.frame.size],
                 ),
                 kind if kind.has_centres() => least_at(&records[k].code),

@@ -18,7 +18,6 @@ mod options;
 mod partition;
 mod seeds;
 mod storing;
-mod subspace;
 mod survey;
 mod unmixing;
 

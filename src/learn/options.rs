@@ -1,7 +1,7 @@
 //! The kinds of `GraphModel`, and their options.
 
-use crate::geometry::Matrix;
 use crate::gromov::Gromov;
+use crate::input::Matrix;
 use crate::runtime::{Arc, Error, Limits, Result};
 use crate::solver::Table;
 

@@ -3,8 +3,8 @@
 use super::atoms::Frame;
 use super::lanes::{Context, Lane, Record};
 use super::learned::{dot_from, write_products};
-use crate::geometry::least_at;
-use crate::gromov::{Begin, exchange_weights};
+use crate::gromov::Begin;
+use crate::numeric::{exchange_weights, least_at};
 use crate::runtime::{Result, Team};
 use crate::simd;
 

@@ -1,8 +1,9 @@
 //! Passes over arrays that have a row a component and a column a point, by fixed blocks of points.
 
 use crate::geometry::MAX_BANDS;
+use crate::numeric::{multiply, multiply_add, view, view_mut};
 use crate::plan::row_blocks;
-use crate::runtime::{Result, Team, multiply, multiply_add, view, view_mut};
+use crate::runtime::{Result, Team};
 use crate::simd;
 use faer::{MatMut, MatRef};
 use std::ops::Range;

@@ -3,13 +3,12 @@
 use super::Objective;
 use super::blocks::{moments, product};
 use super::landmarks::{Landmarks, no_forbidden};
-use crate::geometry::{
-    Combine, Ground, Inputs, Kind, MAX_BANDS, Matrix, Metric, Problem, ProblemSpace, Shape,
-    heaviest,
-};
+use crate::geometry::{Combine, Ground, MAX_BANDS, Metric, Problem, ProblemSpace};
+use crate::input::{Inputs, Kind, Matrix, Shape, heaviest};
+use crate::numeric::view;
 use crate::plan::Factors;
 use crate::runtime::{
-    Allocator, Buffer, Error, Limits, Ranks, Result, Team, reserve_products, sum, view,
+    Allocator, Buffer, Error, Limits, Ranks, Result, Team, reserve_products, sum,
 };
 use crate::simd;
 use crate::solver::{Call, Options};

@@ -6,10 +6,13 @@
 use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
 use super::projection::Projection;
+use super::settings::Settings;
 use super::step::StepControl;
-use crate::geometry::{KMeans, MAX_BANDS, Shape};
+use crate::geometry::MAX_BANDS;
+use crate::input::Shape;
+use crate::numeric::KMeans;
 use crate::plan::{Factors, dense_sums, round_distributed};
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream, Team};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, Team};
 use crate::simd;
 use crate::solver::{Call, Finished, Summary};
 use std::ops::Range;
@@ -22,36 +25,6 @@ const LEAST_GAIN: f64 = 1e-3;
 const MOST_GAIN: f64 = 10.0;
 /// No step shrinks an entry by more.
 const LEAST_FACTOR: f64 = 1e-30;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Settings {
-    /// 0 stands for 20, or the smaller side if that is less.
-    pub rank: usize,
-    pub step: f64,
-    pub start: LowRankStart,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { rank: 0, step: 10.0, start: LowRankStart::KMeans }
-    }
-}
-
-impl Settings {
-    pub const STEP: Limits = Limits { min: 1e-3, max: 1e6 };
-    pub const TOLERANCE: f64 = 1e-3;
-
-    pub fn rank_for(self, [n, m]: [usize; 2]) -> Result<usize> {
-        match self.rank {
-            0 => Ok(n.min(m).min(20)),
-            rank if rank <= n.min(m) => Ok(rank),
-            rank => Err(Error::Option(text!(
-                "option rank is {rank}; for {n} x {m} points it must be from 1 to {}",
-                n.min(m)
-            ))),
-        }
-    }
-}
 
 pub trait Objective {
     /// Writes the gradients by Q' and R', up to a constant a point.

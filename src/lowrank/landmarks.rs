@@ -2,11 +2,11 @@
 //! Also the price of a plan on a cost that is too large to read whole.
 
 use super::blocks::{STRIP, bands, split, strips};
-use crate::geometry::{Problem, Shape};
+use crate::geometry::Problem;
+use crate::input::Shape;
+use crate::numeric::{Decomposer, multiply, view, view_mut};
 use crate::plan::Factors;
-use crate::runtime::{
-    Allocator, Buffer, Decomposer, Error, Result, Stream, Team, multiply, view, view_mut,
-};
+use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team};
 use crate::simd;
 use std::iter::repeat;
 

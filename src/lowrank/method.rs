@@ -1,10 +1,11 @@
 //! The method `lowrank`.
 
 use super::{Descent, LinearCost, LowRankStart, Settings};
-use crate::geometry::{Balance, Inputs, Shape, read_weights};
+use crate::distributed::Distribution;
+use crate::input::{Balance, Inputs, Shape, read_weights};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Result};
-use crate::solver::{Algorithm, Call, Distribution, Finished, Method, Options, Parts, Summary};
+use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Summary};
 
 /// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,11 +6,12 @@ mod descent;
 mod landmarks;
 mod method;
 mod projection;
+mod settings;
 mod start;
 mod step;
 
 pub use blocks::product;
 pub use cost::{LinearCost, Terms};
-pub use descent::{Descent, Objective, Settings};
+pub use descent::{Descent, Objective};
 pub use method::LowRank;
-pub use start::LowRankStart;
+pub use settings::{LowRankStart, Settings};

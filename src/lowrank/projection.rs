@@ -4,10 +4,10 @@
 
 use super::blocks::{STRIP, bands, reduce, split, strips};
 use crate::geometry::MAX_BANDS;
+use crate::numeric::Anderson;
 use crate::plan::Factors;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Level};
-use crate::solver::Anderson;
 use std::ops::Range;
 
 /// No component loses all its mass.

@@ -2,20 +2,9 @@
 
 use super::blocks::product;
 use super::{Descent, Objective};
-use crate::geometry::Part;
-use crate::runtime::{Result, Stream, Team, view};
+use crate::numeric::view;
+use crate::runtime::{Part, Result, Stream, Team};
 use crate::simd;
-
-/// Where a low-rank plan begins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LowRankStart {
-    /// From clusters of the sources.
-    #[default]
-    KMeans,
-    /// From factors drawn from `seed`.
-    Random,
-}
 
 impl Descent {
     /// The product plan. Given a seed and the number of the first point, each entry is multiplied by a draw.

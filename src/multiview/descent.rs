@@ -5,9 +5,9 @@
 use super::ViewModel;
 use super::terms::Terms;
 use super::whitening::Whitened;
-use crate::runtime::{Allocator, Buffer, Result, Status, Stream, multiply, push, view, view_mut};
+use crate::numeric::{multiply, orthonormalise, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result, Status, Stream, push};
 use crate::simd;
-use crate::sliced::orthonormalise;
 use crate::solver::{Gathering, Summary};
 
 /// It is done when this many trials in a row gain less than the tolerance.

@@ -1,9 +1,11 @@
 //! The method `kernel_fusion` (Gong, Nie and Xu): a small Gromov-Wasserstein barycenter of the views' kernels.
 
-use crate::geometry::{Measure, Sample, heaviest};
+use crate::geometry::Sample;
 use crate::graph::{GraphBuilder, Representation};
+use crate::input::{Measure, heaviest};
 use crate::learn::{Atoms, GraphModel, Loaded};
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, view, view_mut};
+use crate::numeric::{view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
 use crate::solver::{
     Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
     SavedModel, Solution, Solver, Storing, Summary, Verb, Words, Writer, load_points, named,

@@ -4,8 +4,9 @@ use super::ViewModel;
 use super::descent::{Descent, Task};
 use super::terms::Terms;
 use super::whitening::{Whitened, Whitener};
-use crate::geometry::{Measure, heaviest};
-use crate::runtime::{Allocator, Buffer, Error, Result, multiply, view, view_mut};
+use crate::input::{Measure, heaviest};
+use crate::numeric::{multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
 use crate::solver::{
     Finished, Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary,

@@ -3,8 +3,10 @@
 
 use super::ViewModel;
 use crate::entropic::{Sinkhorn, SinkhornSpace, soften};
-use crate::geometry::{CostScale, Inputs, Measure, Shape, Start, least_at, or_one};
-use crate::runtime::{Allocator, Buffer, Error, Result, Team, view, view_mut};
+use crate::geometry::{CostScale, Start, or_one};
+use crate::input::{Inputs, Measure, Shape};
+use crate::numeric::{least_at, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
 use crate::solver::{Algorithm, Gathering, Input, Options, solve_part};

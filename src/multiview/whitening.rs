@@ -1,8 +1,9 @@
 //! A view in coordinates whose covariance is the identity. Its maps are then orthonormal rows.
 
-use crate::exact::MAX_DIMENSION;
+use crate::gaussian::MAX_DIMENSION;
 use crate::geometry::Sample;
-use crate::runtime::{Allocator, Buffer, Decomposer, Error, Result, multiply, view, view_mut};
+use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
 use crate::solver::{Gathering, load_points};
 
@@ -56,7 +57,7 @@ impl Whitener {
         allocator.reserve(&mut self.weighted, n * d)?;
         let (points, weights) = (&mut own.sample.points[..n * d], &*own.sample.weights);
         // From a point of the view, so that a constant column becomes exactly 0.
-        own.mean.copy_from_slice(&points[crate::geometry::heaviest(weights) * d..][..d]);
+        own.mean.copy_from_slice(&points[crate::input::heaviest(weights) * d..][..d]);
         points.chunks_mut(d).for_each(|point| simd.add_scaled(-1.0, &own.mean, point));
         self.variances.fill(0.0);
         points

@@ -1,7 +1,8 @@
 //! A plan as an operator.
 
-use super::{Plan, ScaledKernel, Stored, check_size, fill_zero};
-use crate::geometry::{Kind, Matrix};
+use super::blocks::fill_zero;
+use super::{Plan, ScaledKernel, Stored, check_size};
+use crate::input::{Kind, Matrix};
 use crate::runtime::Result;
 use crate::simd::{self, Real};
 use faer::{MatMut, MatRef};

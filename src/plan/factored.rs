@@ -1,6 +1,7 @@
 //! A plan as Q diag(1 / g) R'.
 
-use crate::runtime::{Allocator, Buffer, Ranks, Result, Team, view};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
 use crate::simd::{self, Real};
 use faer::{MatMut, MatRef};
 

@@ -2,7 +2,8 @@
 
 use super::implicit::{STRIP, Tile, tiles};
 use super::{Stored, row_blocks};
-use crate::geometry::{Clouds, Ground, Metric, read_dense};
+use crate::geometry::{Clouds, Ground, Metric};
+use crate::input::read_dense;
 use crate::runtime::{Result, Team};
 use crate::simd::{self, PANEL};
 use faer::MatMut;

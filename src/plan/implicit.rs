@@ -1,7 +1,8 @@
 //! A Gibbs plan between points, whose entries are computed whenever they are read.
 
 use super::row_blocks;
-use crate::geometry::{Clouds, Separable, Shape, Stages};
+use crate::geometry::{Clouds, Separable, Stages};
+use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Team, lock};
 use crate::simd::{self, PANEL, Real};
 use faer::{MatMut, MatRef};

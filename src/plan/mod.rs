@@ -1,6 +1,7 @@
 //! Transport plans: how they are stored, read and applied.
 
 mod apply;
+mod blocks;
 mod factored;
 mod gradient;
 mod implicit;
@@ -9,6 +10,7 @@ mod round;
 mod scaled;
 mod sparse;
 
+pub use blocks::{fill_zero, row_blocks};
 pub use factored::Factors;
 pub use implicit::{Axes, Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
@@ -16,7 +18,7 @@ pub use round::{dense_sums, round_distributed, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
 
-use crate::geometry::{Pattern, SparseRows};
+use crate::input::{Pattern, SparseRows};
 use crate::runtime::{Error, Reader, Result, Team, usable_memory};
 use faer::{MatMut, MatRef};
 use std::fmt;
@@ -147,34 +149,4 @@ pub fn check_size(name: &str, given: (usize, usize), wanted: (usize, usize)) -> 
     let message =
         text!("{name} is {} x {}; it must be {} x {}", given.0, given.1, wanted.0, wanted.1);
     Err(Error::Shape(message))
-}
-
-/// Whether stepping along a row is the shorter stride.
-fn runs_by_rows(out: &MatMut<'_, f64>) -> bool {
-    out.ncols() > 1 && out.col_stride().unsigned_abs() <= out.row_stride().unsigned_abs()
-}
-
-/// `out` in blocks of `height` rows, each with the index of its first.
-pub fn row_blocks(
-    out: MatMut<'_, f64>,
-    height: usize,
-) -> impl Iterator<Item = (usize, MatMut<'_, f64>)> + Send {
-    let (rows, mut rest) = (out.nrows(), Some(out));
-    (0..rows).step_by(height).map(move |first| {
-        let whole = rest.take().expect("put back below");
-        let (block, below) = whole.split_at_row_mut(height.min(rows - first));
-        rest = Some(below);
-        (first, block)
-    })
-}
-
-pub fn fill_zero(out: MatMut<'_, f64>) {
-    let out = if runs_by_rows(&out) { out.transpose_mut() } else { out };
-    for column in out.col_iter_mut() {
-        if column.row_stride() == 1 {
-            column.try_as_col_major_mut().expect("a unit stride").as_slice_mut().fill(0.0);
-        } else {
-            column.iter_mut().for_each(|out| *out = 0.0);
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The plan that couples two orders by their quantiles. It is walked, never stored.
 
-use crate::geometry::{Word, index_of};
+use crate::numeric::{Word, index_of};
 use crate::runtime::{Sum, Team};
 use std::hint::select_unpredictable;
 use std::iter::repeat;

@@ -1,6 +1,7 @@
 //! A plan as diag(u) K diag(v), with K dense or on the pattern of a sparse cost.
 
-use crate::geometry::{Pattern, Shape};
+use super::blocks::{row_blocks, runs_by_rows};
+use crate::input::{Pattern, Shape};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::Real;
 use faer::MatMut;
@@ -88,7 +89,7 @@ impl ScaledKernel {
     pub fn write_dense(&self, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         // Few enough rows for a column of them to stay cached, and enough to fill cache lines.
         const HEIGHT: usize = 256;
-        team.each(super::row_blocks(out, HEIGHT), |(first, block)| {
+        team.each(row_blocks(out, HEIGHT), |(first, block)| {
             if self.is_single {
                 self.write::<f32>(first, block)
             } else {
@@ -99,7 +100,7 @@ impl ScaledKernel {
 
     fn write<T: Real>(&self, first: usize, mut out: MatMut<'_, f64>) {
         let m = self.v.len();
-        let width = if super::runs_by_rows(&out) { m } else { 8 };
+        let width = if runs_by_rows(&out) { m } else { 8 };
         for left in (0..m).step_by(width) {
             let strip = out.as_mut().subcols_mut(left, width.min(m - left));
             for (i, out) in (first..).zip(strip.row_iter_mut()) {

@@ -71,6 +71,6 @@ pub fn on_all_cores<R>(work: impl FnOnce() -> R) -> R {
         given.for_each(|core| libc::CPU_SET(core, &mut all));
     }
     bind(&all);
-    let _restore = super::team::OnExit(|| bind(&own));
+    let _restore = super::guards::OnExit(|| bind(&own));
     work()
 }

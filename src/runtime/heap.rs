@@ -55,7 +55,7 @@ pub fn in_turn<R>(allocate: impl FnOnce() -> R) -> R {
     while HOLDER.swap(process, SeqCst) == process {
         std::thread::yield_now();
     }
-    let _release = super::team::OnExit(|| HOLDER.store(0, SeqCst));
+    let _release = super::guards::OnExit(|| HOLDER.store(0, SeqCst));
     allocate()
 }
 

@@ -6,12 +6,14 @@ mod heap;
 mod affinity;
 mod communicator;
 mod error;
+mod guards;
 mod limits;
-mod linalg;
 mod link;
 mod machine;
 mod memory;
+mod part;
 mod pool;
+mod products;
 mod random;
 mod ranks;
 mod sum;
@@ -20,20 +22,19 @@ mod watch;
 
 pub use communicator::{Communicator, Reduction};
 pub use error::{Error, Result, Status};
+pub use guards::lock;
 pub use heap::{Arc, boxed, counted, format_softly, grow, lack_of, push};
 pub use limits::Limits;
 #[cfg(test)]
 pub use limits::Short;
-pub use linalg::{
-    Decomposer, multiply, multiply_add, multiply_add_shared, multiply_shared, product_signature,
-    reserve_products, view, view_mut,
-};
 pub use link::Peers;
 pub use machine::{usable_memory, with_variable};
 pub use memory::{Allocator, Buffer};
+pub use part::Part;
 pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
+pub use products::{reserve_products, with_buffer};
 pub use random::Stream;
 pub use ranks::Ranks;
 pub use sum::{Sum, sum};
-pub use team::{Reader, Team, lock};
+pub use team::{Reader, Team};
 pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

@@ -8,17 +8,15 @@
 //! the method finishes its result. Once the grace time is over too, every pass returns
 //! `Error::ABANDONED`, which `salvage` catches wherever an earlier result can stand in.
 
+use super::guards::{OnExit, lock};
 use super::heap::ensure_headroom;
-use super::linalg::is_ready_for_products;
 use super::link::Link;
-use super::{
-    Allocator, CancelToken, Error, Peers, Ranks, Result, Status, ThreadPool, Watch,
-    reserve_products,
-};
+use super::products::{is_ready_for_products, reserve_products};
+use super::{Allocator, CancelToken, Error, Peers, Ranks, Result, Status, ThreadPool, Watch};
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
 
 /// How long a thread stays awake waiting for another. Waking it costs about as much.
@@ -365,16 +363,4 @@ fn spin_until(done: impl Fn() -> bool) -> bool {
         std::thread::yield_now();
     }
     true
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(super) struct OnExit<F: FnMut()>(pub F);
-
-impl<F: FnMut()> Drop for OnExit<F> {
-    fn drop(&mut self) {
-        (self.0)();
-    }
 }

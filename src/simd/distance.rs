@@ -2,10 +2,9 @@
 //!
 //! Expanding |x - y|^2 into a matrix product would cancel for clouds far from the origin.
 
+use super::lanes::PANEL;
 use pulp::Simd;
 
-/// Target points are packed in panels of this many, coordinate by coordinate.
-pub const PANEL: usize = 16;
 /// Source points that share each load of a panel.
 const GROUP: usize = 4;
 

@@ -110,11 +110,8 @@ pub fn widen<S: Simd, T: Real>(values: &[T]) -> S::f64s {
     vector
 }
 
-/// Applies an integer operation that pulp lacks to each lane; it compiles to a vector operation.
-#[inline(always)]
-pub fn map_bits<V: Pod, B: Pod>(mut vector: V, operation: impl Fn(B) -> B) -> V {
-    for bits in cast_slice_mut::<V, B>(slice::from_mut(&mut vector)) {
-        *bits = operation(*bits);
-    }
-    vector
-}
+/// Target points are packed in panels of this many, coordinate by coordinate.
+pub const PANEL: usize = 16;
+
+/// One coordinate of the points of a panel.
+pub type Lanes = [f64; PANEL];

@@ -1,8 +1,10 @@
 //! Vector exp and log. Their error bounds are tested in `tests.rs`.
 
-use super::lanes::map_bits;
+use bytemuck::Pod;
+use bytemuck::cast_slice_mut;
 use pulp::Simd;
 use std::f64::consts::{LOG2_E, SQRT_2};
+use std::slice;
 
 /// ln 2 in two parts; the first has enough trailing zeros for exact products with exponents.
 const LN2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xffff_ffff);
@@ -155,4 +157,13 @@ kernel! {
             *x = log_f64(pulp::Scalar, *x);
         }
     }
+}
+
+/// Applies an integer operation that pulp lacks to each lane; it compiles to a vector operation.
+#[inline(always)]
+pub fn map_bits<V: Pod, B: Pod>(mut vector: V, operation: impl Fn(B) -> B) -> V {
+    for bits in cast_slice_mut::<V, B>(slice::from_mut(&mut vector)) {
+        *bits = operation(*bits);
+    }
+    vector
 }

@@ -53,11 +53,10 @@ mod segment;
 mod tests;
 
 pub use boxes::{FAR, Family, QueryPoint, SLACK, lane_of};
-pub use distance::{Norm, PANEL};
+pub use distance::Norm;
 pub use gibbs::{GibbsRows, SingleRows, TOGETHER};
 pub use hilbert::Cells;
-pub use lanes::Real;
+pub use lanes::{Lanes, PANEL, Real};
 pub use level::{Level, active};
 pub use order::{greater, prefetch};
-pub use projection::Lanes;
 pub use scan::lesser;

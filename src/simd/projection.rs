@@ -1,9 +1,7 @@
 //! Kernels for projections: their gaps and their derivatives.
 
 use super::PANEL;
-
-/// One coordinate of the points of a panel.
-pub type Lanes = [f64; PANEL];
+use super::lanes::Lanes;
 
 /// Folds the items of two slices into one running total a lane.
 #[inline(always)]

@@ -1,15 +1,16 @@
 //! The method `amortized_max_sliced` (Nguyen and Ho): a learned linear model gives the direction.
 
-use super::directions::{normalise, remove_component};
 use super::mean::worth_threads;
 use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
-use crate::geometry::{Balance, Layout, Matrix, Sample, Shape, Start};
+use crate::geometry::{Layout, Sample, Start};
+use crate::input::{Balance, Matrix, Shape};
+use crate::numeric::{Adam, normalise, remove_component};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, PANEL};
 use crate::solver::{
-    Adam, Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, Table, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, Table, sample_size,
 };
 use faer::MatMut;
 

@@ -4,8 +4,7 @@
 //! lie on ridges. Plain ascent stalls there; a mixture of nearby gradients follows the ridge. At the
 //! peak, the same mixture of plans gives the gradient of the maximum by the points.
 
-use super::directions::{normalise, remove_component};
-use super::mixture::{MAX_CUTS, minimise_on_simplex};
+use crate::numeric::{MAX_CUTS, minimise_on_simplex, normalise, remove_component};
 use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
 

@@ -1,8 +1,8 @@
 //! The Hilbert curve of a fixed order on a cloud's bounding box.
 
 use super::line::Line;
-use super::route::Places;
-use crate::geometry::{Word, index_of};
+use super::places::Places;
+use crate::numeric::{Word, index_of};
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd::{self, Cells, PANEL};
 

@@ -4,7 +4,8 @@
 //! stands for them all, so no number of ties can crowd a rank.
 
 use super::line::Line;
-use crate::geometry::{Sample, index_of};
+use crate::geometry::Sample;
+use crate::numeric::index_of;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Sum};
 use std::ops::Range;
 

@@ -6,7 +6,8 @@
 use super::directions::{self, standard_error};
 use super::line::{Line, couple};
 use super::slices::overflow;
-use crate::geometry::{Balance, Form, Inputs, Layout, Measure, Sample, Shape};
+use crate::geometry::{Layout, Sample};
+use crate::input::{Balance, Form, Inputs, Measure, Shape};
 use crate::plan::Monotone;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, Norm, PANEL};

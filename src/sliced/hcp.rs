@@ -2,12 +2,14 @@
 
 use super::directions::{self, standard_error};
 use super::line::couple;
+use super::places::Places;
 use super::price::{GapDerivative, ORDER, Price};
 use super::projector::Slicer;
-use super::route::{Curve, Pairing, Places, Route};
+use super::route::{Curve, Pairing, Route};
 use super::slices::Scene;
 use super::subspace::{Search, SubspaceCoupler};
-use crate::geometry::{Balance, Layout, Shape};
+use crate::geometry::Layout;
+use crate::input::{Balance, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::solver::{

@@ -1,7 +1,9 @@
 //! Points in order along a line, and the transport between two such lines.
 
 use super::price::{GapDerivative, Gaps, Price, raise};
-use crate::geometry::{Balance, Sample, Word, index_of, sort_plain, sort_values};
+use crate::geometry::Sample;
+use crate::input::Balance;
+use crate::numeric::{Word, index_of, sort_plain, sort_values};
 use crate::plan::{Monotone, Order};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;

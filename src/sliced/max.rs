@@ -5,12 +5,13 @@
 
 use super::ascent::{Bundle, Goal};
 use super::derivatives::write_derivatives;
-use super::directions::{self, normalise};
+use super::directions;
 use super::mean::worth_threads;
 use super::price::{GapDerivative, ORDER, Price};
 use super::projector::{Scratch, Slicer};
 use super::slices::{Scene, Slices, Worker};
-use crate::geometry::{Balance, Shape};
+use crate::input::{Balance, Shape};
+use crate::numeric::normalise;
 use crate::runtime::{Allocator, Buffer, Limits, Result, Team, lock};
 use crate::simd;
 use crate::solver::{

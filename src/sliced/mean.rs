@@ -6,11 +6,11 @@ use super::price::{ORDER, Price};
 use super::projector::Slicer;
 use super::slices::Slices;
 use super::together::{self, Member};
-use crate::geometry::{Balance, Shape};
+use crate::distributed::Distribution;
+use crate::input::{Balance, Shape};
 use crate::runtime::{Allocator, Buffer, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Distribution, Input, Method, Options, Pairs, Parts, Summary,
-    sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Summary, sample_size,
 };
 use faer::{MatMut, MatRef};
 

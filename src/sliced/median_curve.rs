@@ -1,7 +1,7 @@
 //! The adaptive Hilbert curve, which halves the points where the box curve halves the box.
 
-use super::route::Places;
-use crate::geometry::Word;
+use super::places::Places;
+use crate::numeric::Word;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, PANEL};
 use std::cmp::Ordering;

@@ -13,9 +13,9 @@ mod line;
 mod max;
 mod mean;
 mod median_curve;
-mod mixture;
 mod monomials;
 mod one_dimension;
+mod places;
 mod price;
 mod projector;
 mod route;
@@ -24,7 +24,6 @@ mod subspace;
 mod together;
 
 pub use amortized::AmortizedMaxSliced;
-pub use directions::orthonormalise;
 pub use gromov::SlicedGromov;
 pub use hcp::{Hcp, Subspaces};
 pub use line::Line;

@@ -2,7 +2,8 @@
 
 use super::line::{Coupling, Line};
 use super::price::{GapDerivative, ORDER, Price};
-use crate::geometry::{Balance, Inputs, Layout, Sample, Shape};
+use crate::geometry::{Layout, Sample};
+use crate::input::{Balance, Inputs, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd;

@@ -3,12 +3,12 @@
 use super::box_curve::BoxCurve;
 use super::line::Line;
 use super::median_curve::MedianCurve;
+use super::places::Places;
 use super::price::{GapDerivative, Gaps, raise};
-use crate::geometry::{Sample, index_of};
+use crate::geometry::Sample;
+use crate::numeric::index_of;
 use crate::plan::Monotone;
 use crate::runtime::{Allocator, Result, Team};
-use crate::simd::{self, PANEL};
-use std::cmp::Ordering;
 
 /// The Hilbert curve that orders a cloud.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,46 +19,6 @@ pub enum Curve {
     Adaptive,
     /// Halves the bounding box `order` times along each axis.
     Box,
-}
-
-/// Points in `d` dimensions, point by point or axis by axis.
-#[derive(Clone, Copy)]
-pub struct Places<'a> {
-    values: &'a [f64],
-    pub len: usize,
-    pub d: usize,
-    point_stride: usize,
-    axis_stride: usize,
-}
-
-impl<'a> Places<'a> {
-    pub fn of(sample: &'a Sample) -> Self {
-        let d = sample.dimension();
-        Self { values: sample.rows(), len: sample.len, d, point_stride: d, axis_stride: 1 }
-    }
-
-    /// `values` has a row an axis, padded to whole panels.
-    pub fn projected(values: &'a [f64], len: usize) -> Self {
-        let padded = len.next_multiple_of(PANEL);
-        Self { values, len, d: values.len() / padded, point_stride: 1, axis_stride: padded }
-    }
-
-    #[inline(always)]
-    pub fn at(&self, point: usize, axis: usize) -> f64 {
-        self.values[point * self.point_stride + axis * self.axis_stride]
-    }
-
-    /// Asks for a point that will soon be read.
-    #[inline(always)]
-    pub fn prefetch(&self, point: usize, axis: usize) {
-        simd::prefetch(self.values, point * self.point_stride + axis * self.axis_stride);
-    }
-
-    /// By each coordinate in turn from `first`, so that only duplicates are left to their indices.
-    pub fn compare(&self, first: usize, i: usize, j: usize) -> Ordering {
-        let mut pairs = (first..self.d).chain(0..first).map(|k| (self.at(i, k), self.at(j, k)));
-        pairs.find(|(x, y)| x != y).map_or(i.cmp(&j), |(x, y)| x.total_cmp(&y))
-    }
 }
 
 #[derive(Default)]

@@ -1,12 +1,13 @@
 //! The Hilbert-curve distance between two clouds' projections to a subspace.
 
-use super::directions::{normalise, orthonormalise};
 use super::line::couple;
+use super::places::Places;
 use super::price::{GapDerivative, Price};
 use super::projector::Scratch;
-use super::route::{Curve, Pairing, Places, Route};
+use super::route::{Curve, Pairing, Route};
 use super::slices::{Scene, overflow};
-use crate::geometry::Shape;
+use crate::input::Shape;
+use crate::numeric::{normalise, orthonormalise};
 use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd::{self, PANEL};
 

@@ -1,7 +1,9 @@
 //! What a method gives the solver.
 
 use super::{Derivatives, Gathering, Linear, Options, Pairs};
-use crate::geometry::{Balance, Bands, Inputs, Layout, SIDES, Sample, Shape, Start};
+use crate::distributed::Distribution;
+use crate::geometry::{Bands, Layout, Sample, Start};
+use crate::input::{Balance, Inputs, SIDES, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Error, Limits, Result, Status, Team};
 use faer::MatRef;
@@ -134,15 +136,6 @@ pub fn solve_part<M: Algorithm>(
     let shape = method.shape(&inputs)?;
     method.reserve(space, &mut Allocator::allocating(), shape, options, threads)?;
     method.solve(space, &Call { inputs, shape, options, team, start })
-}
-
-/// What a solve does with measures that are spread over ranks.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Distribution {
-    None,
-    BothSides,
-    /// A spread target is first given to every rank.
-    SourceOnly,
 }
 
 /// What the ranks of a fit divide among them.

@@ -1,7 +1,8 @@
 //! Reading the measures of a fit: their names, their points and their shares.
 
 use super::{Gathering, Table};
-use crate::geometry::{Balance, Layout, Measure, Sample, check_count};
+use crate::geometry::{Layout, Sample};
+use crate::input::{Balance, Measure, check_count};
 use crate::runtime::{Allocator, Buffer, Error, Result};
 use std::io::Write;
 

@@ -1,12 +1,11 @@
 //! One problem, solved by all the ranks of a communicator.
 
-use super::shares::{Own, Shares};
 use super::{Call, Derivatives, Finished, Input, Method, Solver, Summary};
-use crate::geometry::{Balance, Inputs, Kind, Shape, Start};
-use crate::runtime::{
-    Allocator, Buffer, Communicator, Error, Peers, Ranks, Result, Team, product_signature, sum,
-    view, view_mut,
-};
+use crate::distributed::{Own, Shares};
+use crate::geometry::Start;
+use crate::input::{Balance, Inputs, Kind, Shape};
+use crate::numeric::{product_signature, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Communicator, Error, Peers, Ranks, Result, Team, sum};
 use faer::MatMut;
 
 const INPUTS: [Input; 2] = [Input::Points, Input::Weights];
@@ -126,7 +125,7 @@ impl<M: Method> Solver<M> {
             let inputs = if M::IS_MODEL {
                 *given
             } else {
-                shares.load(given, (M::DISTRIBUTION, options), team.ranks(), false)?
+                shares.load(given, (M::DISTRIBUTION, options.spread_target), team.ranks(), false)?
             };
             let shape = method.shape(&inputs)?;
             method.reserve(
@@ -157,7 +156,8 @@ impl<M: Method> Solver<M> {
         } = self;
         let solved = shared.run(&("solve", &*method), true, |team, options, potentials| {
             let ranks = team.ranks();
-            let inputs = shares.load(given, (M::DISTRIBUTION, options), ranks, true)?;
+            let inputs =
+                shares.load(given, (M::DISTRIBUTION, options.spread_target), ranks, true)?;
             let shape = method.shape(&inputs)?;
             let own_len = |side: usize| {
                 inputs.sides()[side].part.counts.get(ranks.own()).copied().unwrap_or(shape.m)

@@ -4,7 +4,7 @@ use super::distributed::check_products;
 use super::{
     Algorithm, Call, Collection, Method, Options, Parts, Sharing, Solution, Solver, Summary,
 };
-use crate::geometry::{Inputs, Measure, Shape};
+use crate::input::{Inputs, Measure, Shape};
 use crate::runtime::{Allocator, Error, Limits, Result, Status, Team, reserve_products};
 use std::fmt::Debug;
 

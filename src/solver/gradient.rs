@@ -1,6 +1,7 @@
 //! Derivatives of the value. They are computed when they are read, from what the solver has kept.
 
-use crate::geometry::{Balance, ProblemSpace, Sample};
+use crate::geometry::{ProblemSpace, Sample};
+use crate::input::Balance;
 use crate::plan::{Stored, check_size, fill_zero};
 use crate::runtime::{Error, Reader, Result, Team, sum};
 use faer::MatMut;

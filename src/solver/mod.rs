@@ -1,8 +1,6 @@
 //! The handle that every method runs in: options, workspace, threads and results.
 
-mod adam;
 mod algorithm;
-mod anderson;
 mod collection;
 mod cooling;
 mod distributed;
@@ -12,16 +10,13 @@ mod gradient;
 mod options;
 mod pairwise;
 mod shared;
-mod shares;
 mod solution;
 mod storing;
 
-pub use adam::Adam;
 pub use algorithm::{
-    Algorithm, Call, Distribution, Duals, FindsPotentials, Finished, List, Lists, Method, Parts,
-    Sharing, Summary, solve_part,
+    Algorithm, Call, Duals, FindsPotentials, Finished, List, Lists, Method, Parts, Sharing,
+    Summary, solve_part,
 };
-pub use anderson::Anderson;
 pub use collection::{Shares, load_points, named};
 pub(crate) use cooling::Cooling;
 pub use epsilon::Epsilon;
@@ -34,7 +29,8 @@ pub use shared::Shared;
 pub use solution::Solution;
 pub use storing::{SavedModel, Storing, Words, Writer, refuse};
 
-use crate::geometry::{Inputs, Matrix, Measure, Shape, Start};
+use crate::geometry::Start;
+use crate::input::{Inputs, Matrix, Measure, Shape};
 use crate::runtime::{
     Allocator, Buffer, CancelToken, Error, Progress, ProgressCallback, Reader, Result, ThreadPool,
 };

@@ -1,9 +1,11 @@
 //! The options that methods share.
 
 use super::Method;
-use crate::geometry::{Ground, Matrix, Metric, read_masses};
+use crate::geometry::{Ground, Metric};
+use crate::input::{Matrix, read_masses};
+use crate::numeric::view;
 use crate::runtime::{
-    Allocator, Arc, Buffer, Error, Limits, Result, THREADS, counted, usable_memory, view,
+    Allocator, Arc, Buffer, Error, Limits, Result, THREADS, counted, usable_memory,
 };
 use faer::MatRef;
 

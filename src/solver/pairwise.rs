@@ -1,7 +1,9 @@
 //! The values of all pairs from two collections, in parallel across the pairs.
 
 use super::{Call, Method, Options, Solver, Summary};
-use crate::geometry::{Digest, Inputs, Measure, Start, totals_agree};
+use crate::distributed::Digest;
+use crate::geometry::Start;
+use crate::input::{Inputs, Measure, totals_agree};
 use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, Status, Team, grow, lock, sum};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};

@@ -1,7 +1,8 @@
 //! Options, threads and stopping: what every handle has, whatever its method.
 
 use super::Options;
-use crate::geometry::{Digest, Matrix, SIDES, Shape};
+use crate::distributed::Digest;
+use crate::input::{Matrix, SIDES, Shape};
 use crate::runtime::{
     Allocator, Buffer, CancelToken, Error, Peers, ProgressCallback, Result, Team, ThreadPool,
     Watch, default_threads, resolve_threads,

@@ -1,9 +1,9 @@
 //! The results of a solve.
 
 use super::distributed::StoredGradients;
-use super::shares::Own;
 use super::{Duals, Gradient, Input, List, Parts, Summary};
-use crate::geometry::Shape;
+use crate::distributed::Own;
+use crate::input::Shape;
 use crate::plan::{Factors, Plan, Stored};
 use crate::runtime::{Reader, Status, Team};
 use faer::MatRef;

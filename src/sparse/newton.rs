@@ -2,8 +2,10 @@
 //!
 //! The Hessian is the Laplacian that joins the columns in the support of each row.
 
-use crate::entropic::{DualPoint, KEPT, LaplacianSolver};
-use crate::geometry::{Problem, Shape};
+use crate::entropic::Preconditioner;
+use crate::geometry::Problem;
+use crate::input::Shape;
+use crate::numeric::DualPoint;
 use crate::plan::Entry;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
@@ -15,7 +17,7 @@ const STEADY: f64 = 0.3;
 #[derive(Default)]
 pub struct Newton {
     pub direction: Buffer<f64>,
-    laplacian: LaplacianSolver,
+    preconditioner: Preconditioner,
     pub counts: Buffer<f64>,
     /// Each column's own factor of the damping, and its gradient at the last step.
     brakes: Buffer<f64>,
@@ -28,12 +30,21 @@ pub struct Newton {
 
 impl Newton {
     pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
-        let Self { direction, laplacian, counts, brakes, last, diagonal, residual, search, work } =
-            self;
+        let Self {
+            direction,
+            preconditioner,
+            counts,
+            brakes,
+            last,
+            diagonal,
+            residual,
+            search,
+            work,
+        } = self;
         allocator
             .reserve_each([direction, brakes, last, diagonal, residual, search, work], shape.m)?;
         allocator.reserve(counts, shape.n)?;
-        laplacian.reserve(allocator, shape)
+        preconditioner.reserve(allocator, shape)
     }
 
     pub fn forget(&mut self) {
@@ -60,8 +71,17 @@ impl Newton {
         [damping, accuracy]: [f64; 2],
     ) -> Result<()> {
         self.ease(gradient);
-        let Self { direction, laplacian, counts, brakes, diagonal, residual, search, work, .. } =
-            self;
+        let Self {
+            direction,
+            preconditioner,
+            counts,
+            brakes,
+            diagonal,
+            residual,
+            search,
+            work,
+            ..
+        } = self;
         let (simd, rows) = (simd::active(), || support.chunk_by(|p, q| p.source == q.source));
         let damping = |brake: &f64| (damping * brake).max(1e-13);
         diagonal.iter_mut().zip(&**brakes).for_each(|(out, brake)| *out = damping(brake));
@@ -69,9 +89,10 @@ impl Newton {
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
         work.fill(0.0);
         support.iter().for_each(|entry| work[entry.target as usize] = 1.0);
-        laplacian.largest.allot(problem, KEPT);
+        preconditioner.begin(problem);
         let mut remaining = rows().peekable();
-        for (band, mut lists) in problem.bands.ranges().zip(laplacian.largest.split(problem.bands))
+        for (band, mut lists) in
+            problem.bands.ranges().zip(preconditioner.largest.split(problem.bands))
         {
             while let Some(row) = remaining.next_if(|row| band.contains(&(row[0].source as usize)))
             {
@@ -82,7 +103,7 @@ impl Newton {
                 kept.for_each(|entry| list.push(entry.target as usize, 1.0));
             }
         }
-        laplacian.factor(
+        preconditioner.factor(
             team,
             counts,
             DualPoint {
@@ -104,7 +125,7 @@ impl Newton {
         let (goal, mut last) = (accuracy * simd.magnitude(gradient), f64::INFINITY);
         for _ in 0..MAX_STEPS {
             work.copy_from_slice(residual);
-            laplacian.solve(work);
+            preconditioner.inverse.solve(work);
             let size = simd.dot(work, residual);
             search.iter_mut().zip(&**work).for_each(|(p, z)| *p = z + size / last * *p);
             work.iter_mut()

@@ -6,9 +6,10 @@
 use super::newton::Newton;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{
-    Combine, CostScale, Inputs, MAX_BANDS, Potentials, Problem, ProblemSpace, Row, Shape, Start,
-    fill_least,
+    Combine, CostScale, MAX_BANDS, Potentials, Problem, ProblemSpace, Row, Start,
 };
+use crate::input::{Inputs, Shape};
+use crate::numeric::fill_least;
 use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;

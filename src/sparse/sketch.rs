@@ -3,7 +3,8 @@
 //! A row draws one column from each of its strata, and an entry that is drawn q times on average
 //! costs epsilon ln q more. The pairs of one feasible plan are always taken, with q = 1.
 
-use crate::geometry::{Combine, Cost, Problem, Shape, SparseRows};
+use crate::geometry::{Combine, Cost, Problem};
+use crate::input::{Shape, SparseRows};
 use crate::plan::{Entry, SparsePlan};
 use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team, lock};
 use crate::simd;

@@ -2,18 +2,16 @@
 
 use super::estimate::value_error;
 use super::sketch::Sketch;
+use crate::distributed::Distribution;
 use crate::entropic::{Precision, Sinkhorn, SinkhornSpace};
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{
-    Bands, CostScale, Inputs, Kind, MAX_BANDS, Matrix, Measure, Problem, ProblemSpace, Shape,
-    Start, offsets,
-};
+use crate::geometry::{Bands, CostScale, MAX_BANDS, Problem, ProblemSpace, Start, offsets};
+use crate::input::{Inputs, Kind, Matrix, Measure, Shape};
 use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum};
 use crate::simd::Real;
 use crate::solver::{
-    Algorithm, Call, Distribution, Linear, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Linear, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
 };
 
 /// Unset, the samples are this times n ln n, for the larger side's n.

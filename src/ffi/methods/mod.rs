@@ -11,13 +11,14 @@ use super::traits::{
     KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_SOLVE as SOLVE, KANTOR_TRAIT_STRUCTURE as STRUCTURE,
     KANTOR_TRAIT_TRANSFORM as TRANSFORM,
 };
+use crate::gaussian::Gaussian;
 use crate::runtime::Result;
 use crate::sliced::Slicer;
 use crate::{
-    Badmm, Barycenter, Barycenter1d, Decentralized, Emd, FreeBarycenter, Gaussian,
-    GaussianBarycenter, GraphBuilder, Gromov, Hcp, Interpolation, LowRank, MaxSliced, Proximal,
-    Quadratic, Sinkhorn, SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink,
-    Stochastic, Wasserstein1d,
+    Badmm, Barycenter, Barycenter1d, Decentralized, Emd, FreeBarycenter, GaussianBarycenter,
+    GraphBuilder, Gromov, Hcp, Interpolation, LowRank, MaxSliced, Proximal, Quadratic, Sinkhorn,
+    SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic,
+    Wasserstein1d,
 };
 use std::ffi::CStr;
 

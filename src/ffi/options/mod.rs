@@ -2,7 +2,7 @@
 //! the Rust API, read from a new solver.
 
 use super::engine::Engine;
-use crate::geometry::Matrix;
+use crate::input::Matrix;
 use crate::runtime::{Limits, Result};
 use std::ffi::CStr;
 

@@ -5,15 +5,16 @@
 
 mod moves;
 mod network;
+mod progression;
 mod spectral;
 mod sweeps;
 
-use super::subspace::Subspace;
-use crate::geometry::KMeans;
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream, Team, push};
+use crate::numeric::{KMeans, Subspace};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream};
 use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
 use moves::Mover;
 use network::Network;
+use progression::Progression;
 use sweeps::Sweeper;
 
 /// The spectral starts add these shares of the mean degree to each degree, in turn.
@@ -85,31 +86,6 @@ impl Partition {
     #[must_use]
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
-    }
-}
-
-/// The steps of one descent.
-pub struct Progression<'a> {
-    team: Team<'a>,
-    tolerance: f64,
-    limit: u64,
-    /// Of all descents.
-    steps: u64,
-    history: &'a mut Vec<f64>,
-    status: Status,
-}
-
-impl Progression<'_> {
-    /// Notes a step to labels of this modularity, and tells whether to take another.
-    fn goes_on(&mut self, gain: f64, modularity: f64) -> Result<bool> {
-        self.steps += 1;
-        push(self.history, -modularity)?;
-        if gain > self.tolerance && self.history.len() as u64 >= self.limit {
-            self.status = Status::IterationLimit;
-        }
-        Ok(self.team.checkpoint(self.steps, f64::NAN).is_none()
-            && gain > self.tolerance
-            && self.status == Status::Solved)
     }
 }
 
@@ -332,7 +308,7 @@ impl Space {
             .iter()
             .zip(&*network.degrees)
             .for_each(|(&label, degree)| self.weights[label] += degree);
-        let spare = crate::geometry::least_at(&self.weights);
+        let spare = crate::numeric::least_at(&self.weights);
         self.numbers.fill(usize::MAX);
         let mut used = 0;
         for (label, &degree) in labels.iter_mut().zip(&*network.degrees) {

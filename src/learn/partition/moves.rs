@@ -1,7 +1,7 @@
 //! Descent on the adjacency matrix, a row of the plan at a time, and the merging of clusters.
 
-use super::Progression;
 use super::network::{Network, Verdict};
+use super::progression::Progression;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 

@@ -1,9 +1,8 @@
 //! The graph that is partitioned, and how well labels explain it.
 
-use crate::geometry::{Measure, SparseRows, read_weights};
-use crate::graph;
+use crate::input::{Measure, SparseRows, read_weights};
 use crate::runtime::{Allocator, Buffer, Result, Team};
-use crate::simd;
+use crate::{graph, simd};
 
 const NAME: &str = "measures[0]";
 const BLOCK: usize = 1024;

@@ -1,8 +1,7 @@
 //! The start: k-means on the unit rows of the leading eigenvectors, with regularised degrees (Qin and Rohe).
 
 use super::network::Network;
-use crate::geometry::KMeans;
-use crate::learn::subspace::Subspace;
+use crate::numeric::{KMeans, Subspace};
 use crate::runtime::{Result, Stream, Team};
 use crate::simd;
 

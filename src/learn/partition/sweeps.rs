@@ -1,11 +1,12 @@
 //! Descent by whole steps of conditional gradient: on the heat kernel, or with clusters of equal weight.
 
-use super::Progression;
 use super::network::Network;
+use super::progression::Progression;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Inputs, Measure, Start, least_at};
-use crate::learn::subspace::Subspace;
-use crate::runtime::{Allocator, Buffer, Result, Team, view};
+use crate::geometry::Start;
+use crate::input::{Inputs, Measure};
+use crate::numeric::{Subspace, least_at, view};
+use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::solver::{Options, solve_part};
 
 #[derive(Default)]

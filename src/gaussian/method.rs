@@ -4,9 +4,9 @@
 //! the other. Unlike a difference of traces, that keeps its digits when the Gaussians are close.
 
 use super::moments::{Moments, singular_vectors};
-use crate::geometry::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
+use crate::input::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
+use crate::numeric::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, sum};
-use crate::runtime::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::simd;
 use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary};
 use faer::{MatMut, MatRef};

@@ -1,6 +1,8 @@
 //! Checked, balanced copies of the two measures' weights.
 
-use super::{Inputs, Matrix, Measure, Shape};
+use super::matrix::Matrix;
+use super::measure::{Inputs, Measure};
+use super::shape::Shape;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Ranks, Result, Sum, sum};
 
 /// Weights that were normalised in f32 miss their total by about 1e-5.

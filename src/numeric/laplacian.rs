@@ -5,14 +5,10 @@
 //! largest entries of each row by elimination with sampled fill (after Kyng and Sachdeva). Dropped
 //! entries stay on the diagonal, where they give back Sinkhorn's own step.
 
-use super::lbfgs::DualPoint;
-use crate::geometry::{Shape, Shortlist};
-use crate::runtime::{Allocator, Buffer, Result, Team};
+use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-/// Entries kept for each source and each target.
-pub const KEPT: usize = 6;
 /// The factor's capacity, in entries for each one kept. Past it, the rest is diagonal.
 const FILL: usize = 3;
 /// Each column is damped by its own error, so that no solve gives a step longer than this.
@@ -39,8 +35,6 @@ struct Graph {
 
 #[derive(Default)]
 pub struct LaplacianSolver {
-    /// The largest entries of the plan's rows.
-    pub largest: Shortlist,
     graph: Graph,
     star: Buffer<Link>,
     position: Buffer<usize>,
@@ -51,9 +45,8 @@ pub struct LaplacianSolver {
 }
 
 impl LaplacianSolver {
-    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
-        let (m, slots) = (shape.m, Shortlist::capacity(shape, KEPT));
-        self.largest.reserve(allocator, shape, slots)?;
+    /// For `m` columns, and this many entries in all the rows.
+    pub fn reserve(&mut self, allocator: &mut Allocator, m: usize, slots: usize) -> Result<()> {
         allocator.reserve(&mut self.graph.edges, slots)?;
         allocator.reserve(&mut self.multipliers, FILL * slots)?;
         allocator.reserve_each([&mut self.graph.head, &mut self.position, &mut self.ends], m)?;
@@ -63,16 +56,16 @@ impl LaplacianSolver {
         allocator.reserve(&mut self.order, m)
     }
 
-    /// Factors the Hessian of a plan with these row and column sums, whose entries are in
-    /// `largest`. `damping` times the column sums is added to its diagonal.
-    pub fn factor(
+    /// Factors the Hessian of a plan with these row and column sums, whose rows have the
+    /// columns and masses that `largest` gives. `damping` times the column sums is added to its diagonal.
+    pub fn factor<'r>(
         &mut self,
         team: Team<'_>,
-        rows: &[f64],
+        (rows, largest): (&[f64], impl Fn(usize) -> (&'r [u32], &'r [f64])),
         DualPoint { columns, wanted, curvature, .. }: DualPoint<'_>,
         damping: f64,
     ) -> Result<()> {
-        let Self { largest, graph, star, position, order, multipliers, ends, .. } = self;
+        let Self { graph, star, position, order, multipliers, ends, .. } = self;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         for j in 0..order.len() {
             order[j] = j as u32;
@@ -80,7 +73,7 @@ impl LaplacianSolver {
         }
         graph.clear();
         for (i, _) in rows.iter().enumerate() {
-            let (kept, masses) = largest.row(i);
+            let (kept, masses) = largest(i);
             kept.iter()
                 .zip(masses)
                 .for_each(|(&j, mass)| graph.ground[order[j as usize] as usize] -= mass);
@@ -97,7 +90,7 @@ impl LaplacianSolver {
             graph.ground[node as usize] += curvature * b;
         }
         for (i, total) in rows.iter().enumerate() {
-            let (kept, masses) = largest.row(i);
+            let (kept, masses) = largest(i);
             for ((link, &j), &weight) in star.iter_mut().zip(kept).zip(masses) {
                 *link = Link { node: order[j as usize], weight };
             }
@@ -198,4 +191,17 @@ impl Graph {
             }
         }
     }
+}
+
+/// The dual at a point: its value, and the column sums beside those wanted.
+#[derive(Clone, Copy)]
+pub struct DualPoint<'a> {
+    pub dual: f64,
+    pub columns: &'a [f64],
+    /// Zero for columns that are held still.
+    pub wanted: &'a [f64],
+    /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
+    pub curvature: &'a [f64],
+    /// Those that the columns are spread over.
+    pub ranks: Ranks<'a>,
 }

@@ -1,6 +1,7 @@
 //! A block of orthonormal vectors, with a row a node, for finding leading eigenvectors.
 
-use crate::runtime::{Allocator, Buffer, Decomposer, Result, multiply, view, view_mut};
+use super::linalg::{Decomposer, multiply, view, view_mut};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 #[derive(Default)]

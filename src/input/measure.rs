@@ -1,7 +1,8 @@
 //! The inputs of a solve, and their sizes.
 
-use super::{Form, Grid, GridSize, Kind, Matrix, Part, RankSizes};
-use crate::runtime::{Error, Result};
+use super::matrix::{Grid, Kind, Matrix};
+use super::shape::{GridSize, RankSizes, Shape};
+use crate::runtime::{Error, Part, Ranks, Result};
 
 /// The most points in a measure, and coordinates in a point. Nodes are numbered in 32 bits.
 const MAX_COUNT: usize = 1_000_000_000;
@@ -91,77 +92,6 @@ pub struct Inputs<'a> {
     pub cost: Option<Matrix<'a>>,
 }
 
-/// All that the size of a workspace depends on.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Shape {
-    pub n: usize,
-    pub m: usize,
-    /// Zero when the cost is given.
-    pub d: usize,
-    pub nonzeros: Option<usize>,
-    /// Of the two structures, in the methods that take them.
-    pub forms: [Form; 2],
-    /// Present if both measures are grids.
-    pub grid: Option<GridSize>,
-    /// Whether the last row and column are not the caller's, but hold the mass that stays behind.
-    pub is_padded: bool,
-    /// Whether a sparse cost is the library's own, and needs no copy.
-    pub is_packed: bool,
-    /// Whether the cost is a callback, and the rank of one that is factored.
-    pub is_callback: bool,
-    pub rank: Option<usize>,
-    /// Present if the source is spread over ranks. The other sizes are then this rank's.
-    pub distributed: Option<RankSizes>,
-}
-
-impl Shape {
-    pub fn of_points(n: usize, m: usize, d: usize) -> Self {
-        Self { n, m, d, ..Self::default() }
-    }
-
-    pub fn with_cost(self, cost: Matrix<'_>) -> Self {
-        let is_callback = matches!(cost.0, Kind::Blocks { .. });
-        Self { nonzeros: cost.nonzeros(), rank: cost.rank(), is_callback, ..self }
-    }
-
-    pub fn padded(self) -> Self {
-        let nonzeros = self.nonzeros.map(|count| count.saturating_add(self.n + self.m));
-        Self { n: self.n + 1, m: self.m + 1, nonzeros, is_padded: true, ..self }
-    }
-
-    /// The caller's shape.
-    pub fn unpadded(self) -> Self {
-        if !self.is_padded {
-            return self;
-        }
-        let (n, m) = (self.n - 1, self.m - 1);
-        Self { n, m, nonzeros: self.nonzeros.map(|count| count - n - m), is_padded: false, ..self }
-    }
-
-    /// The problem of all ranks together.
-    pub fn whole(self) -> Self {
-        self.distributed.map_or(self, |RankSizes { whole: [n, m], .. }| Self {
-            n,
-            m,
-            distributed: None,
-            ..self
-        })
-    }
-
-    pub fn is_ring(&self) -> bool {
-        self.distributed.is_some_and(|distributed| distributed.is_ring)
-    }
-
-    pub fn counts(&self) -> [usize; 2] {
-        [self.n, self.m]
-    }
-
-    /// The entries of the cost.
-    pub fn entries(&self) -> usize {
-        self.nonzeros.unwrap_or(self.n.saturating_mul(self.m))
-    }
-}
-
 impl<'a> Inputs<'a> {
     pub fn sides(&self) -> [&Measure<'a>; 2] {
         [&self.source, &self.target]
@@ -209,5 +139,31 @@ impl<'a> Inputs<'a> {
             (Kind::Grid(source), Kind::Grid(target)) => Some([source, target]),
             _ => None,
         }
+    }
+}
+
+impl<'a> Measure<'a> {
+    /// This rank's even part of packed points and weights that every rank holds.
+    pub(crate) fn own_slice(self, ranks: Ranks<'a>) -> Self {
+        let (Some(Matrix(Kind::F64(points))), Some(Matrix(Kind::F64(weights)))) =
+            (self.points, self.weights)
+        else {
+            unreachable!("the solver has packed them")
+        };
+        let (rows, whole) = (ranks.slice(points.nrows()), points.nrows());
+        let part = Part {
+            ranks,
+            first: rows.start,
+            whole,
+            largest: whole.div_ceil(ranks.count()),
+            counts: &[],
+        };
+        let own = match rows.len() {
+            0 => Self::new().points(points.subrows(0, 1)).weights(&[0.0][..]),
+            len => Self::new()
+                .points(points.subrows(rows.start, len))
+                .weights(weights.subrows(rows.start, len)),
+        };
+        Self { part, ..own }
     }
 }

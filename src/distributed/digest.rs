@@ -1,6 +1,6 @@
 //! Digests, by which ranks tell that they hold the same options and inputs.
 
-use super::{Kind, Matrix, Measure};
+use crate::input::{Kind, Matrix, Measure};
 use std::fmt::{self, Debug, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
 

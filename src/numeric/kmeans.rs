@@ -1,7 +1,7 @@
 //! Weighted k-means on a sample of the points: Lloyd's steps from the seeds of Arthur and Vassilvitskii.
 
-use super::Part;
-use crate::runtime::{Allocator, Buffer, Result, Stream, Team, view};
+use super::linalg::view;
+use crate::runtime::{Allocator, Buffer, Part, Result, Stream, Team};
 use crate::simd;
 use faer::MatRef;
 

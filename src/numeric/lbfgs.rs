@@ -4,8 +4,8 @@
 //! gradient is b minus the plan's column sums. This is L-BFGS on that function. With no history
 //! its step is Sinkhorn's, and a step that does not raise the dual is shortened.
 
-use super::laplacian::LaplacianSolver;
-use crate::runtime::{Allocator, Buffer, Ranks, Result};
+use super::laplacian::{DualPoint, LaplacianSolver};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
 const DEPTH: usize = 8;
@@ -17,19 +17,6 @@ const DUAL_NOISE: f64 = 1e-12;
 const MAX_SHORTENINGS: u32 = 12;
 /// Where the dual is flat, each step is this many times the last.
 const STRIDE: f64 = 10.0;
-
-/// The dual at a point: its value, and the column sums beside those wanted.
-#[derive(Clone, Copy)]
-pub struct DualPoint<'a> {
-    pub dual: f64,
-    pub columns: &'a [f64],
-    /// Zero for columns that are held still.
-    pub wanted: &'a [f64],
-    /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
-    pub curvature: &'a [f64],
-    /// Those that the columns are spread over.
-    pub ranks: Ranks<'a>,
-}
 
 pub enum Verdict {
     Accepted,

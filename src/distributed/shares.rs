@@ -1,8 +1,9 @@
 //! The inputs of a solve on ranks: checked against each other, packed, and never empty.
 
-use super::{Distribution, Options};
-use crate::geometry::{Digest, Inputs, Matrix, Measure, Part, SIDES, check_count, read_weights};
-use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, view};
+use super::digest::Digest;
+use crate::input::{Inputs, Matrix, Measure, SIDES, check_count, read_weights};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Error, Part, Ranks, Result};
 
 /// The first of this rank's own rows among the results of each side, and their number.
 pub type Own = [(usize, usize); 2];
@@ -131,7 +132,7 @@ impl Shares {
     pub fn load<'a>(
         &'a mut self,
         given: &Inputs<'a>,
-        (distribution, options): (Distribution, &Options),
+        (distribution, spread_target): (Distribution, bool),
         ranks: Ranks<'a>,
         reads: bool,
     ) -> Result<Inputs<'a>> {
@@ -140,7 +141,7 @@ impl Shares {
                 "this method does not solve one problem on several ranks; sinkhorn, sinkhorn_divergence, \
                  lowrank, spar_sink and sliced do, and any method shares the pairs of a pairwise call"
             )));
-        } else if let Some(cost) = given.cost.filter(|_| options.spread_target) {
+        } else if let Some(cost) = given.cost.filter(|_| spread_target) {
             return Err(cost
                 .wrong_kind("cost", "absent, since with spread_target it comes from the points"));
         }
@@ -150,7 +151,7 @@ impl Shares {
             Error::Input(text!("cost is not as on rank 0: it must be sparse on all ranks or on none, and given on all or on none"))
         })?;
         for (side, (share, measure)) in self.sides.iter_mut().zip(given.sides()).enumerate() {
-            let (name, among) = (SIDES[side], ranks.only_if(side == 0 || options.spread_target));
+            let (name, among) = (SIDES[side], ranks.only_if(side == 0 || spread_target));
             let is_gathered = side == 1 && distribution == Distribution::SourceOnly;
             share.survey(report(measure, name, by_cost[side])?, name, among, is_gathered)?;
             if reads {
@@ -158,7 +159,7 @@ impl Shares {
             }
         }
         let [source, target] = self.sides.each_ref().map(|share| share.measure(ranks));
-        if reads && !options.spread_target {
+        if reads && !spread_target {
             let mut digest = Digest::default();
             digest.add_measure(&target);
             ranks.same(digest.finish(), || {
@@ -179,4 +180,13 @@ impl Shares {
     pub fn own(&self) -> Own {
         self.sides.each_ref().map(|share| share.own)
     }
+}
+
+/// What a solve does with measures that are spread over ranks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distribution {
+    None,
+    BothSides,
+    /// A spread target is first given to every rank.
+    SourceOnly,
 }

@@ -1,9 +1,10 @@
 //! The mean and the covariance of one Gaussian, given or taken from a sample.
 
 use super::graded;
-use crate::geometry::{Layout, Matrix, Measure, Sample};
+use crate::geometry::{Layout, Sample};
+use crate::input::{Matrix, Measure};
+use crate::numeric::{Decomposer, multiply_add, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
-use crate::runtime::{Decomposer, multiply_add, view, view_mut};
 use crate::simd;
 
 /// The points that one product adds to the covariance.

@@ -1,0 +1,7 @@
+//! What ranks do together beyond sums: agreeing on their inputs, and passing points round a ring.
+
+mod digest;
+mod shares;
+
+pub use digest::Digest;
+pub use shares::{Distribution, Own, Shares};
