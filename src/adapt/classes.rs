@@ -8,8 +8,8 @@ use crate::plan::Stored;
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Status, sum};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, Table, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Finished, Linear, Method, Options, Parts, Solves, Solving, Summary, Table,
+    epsilon_builders, epsilon_hooks,
 };
 
 /// Added under each root, whose slope at 0 would be infinite.
@@ -123,7 +123,9 @@ impl Workspace {
     }
 }
 
-impl Method for SinkhornLpl1 {}
+impl Method for SinkhornLpl1 {
+    type Calls = Solves;
+}
 
 impl Algorithm for SinkhornLpl1 {
     type Workspace = Workspace;
@@ -150,6 +152,12 @@ impl Algorithm for SinkhornLpl1 {
         self.sinkhorn.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, space.sinkhorn.potentials())
+    }
+}
+
+impl Solving for SinkhornLpl1 {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         match inputs.cost.filter(|cost| cost.nonzeros().is_some()) {
             Some(cost) => Err(cost.wrong_kind("cost", "dense or a callback; +inf forbids a pair")),
@@ -248,10 +256,6 @@ impl Algorithm for SinkhornLpl1 {
                 });
             }
         }
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, space.sinkhorn.potentials())
     }
 
     fn is_symmetric(&self) -> bool {

@@ -8,8 +8,8 @@ use crate::plan::{Entry, Stored};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Result, counted};
 use crate::simd;
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, SavedModel, Solution, Solver,
-    Storing, Summary, Table, Verb, Words, Writer, load_points, solve_part,
+    Algorithm, Fits, Fitting, Gathering, Lists, Method, Model, Options, Parts, SavedModel,
+    Solution, Solver, Storing, Summary, Table, Verb, Words, Writer, load_points, solve_part,
 };
 use faer::MatRef;
 
@@ -251,13 +251,23 @@ impl Workspace {
     }
 }
 
-impl Method for BarycentricMap {}
+impl Method for BarycentricMap {
+    type Calls = Fits;
+}
+
 impl Model for BarycentricMap {}
 
-impl Fitting for BarycentricMap {
-    type Space = Workspace;
-    const TAKES_GROUND: bool = true;
+impl Algorithm for BarycentricMap {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const TAKES_METRIC: bool = true;
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { lists: Some(space), ..Parts::default() }
+    }
+}
+
+impl Fitting for BarycentricMap {
     fn serves(&self, verb: Verb) -> bool {
         verb != Verb::Update
     }
@@ -278,17 +288,13 @@ impl Fitting for BarycentricMap {
         }
         Ok(Summary { status: call.team.poll().unwrap_or_default(), value, ..Summary::default() })
     }
-
-    fn results(space: &Workspace) -> Parts<'_> {
-        Parts { lists: Some(space), ..Parts::default() }
-    }
 }
 
 impl Lists for Workspace {
-    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
+    fn mapped(&self, measure: usize) -> Option<MatRef<'_, f64>> {
         let (mapped, width) =
             (self.mapped[..self.count].get(measure)?, self.anchors[0].widths()[1]);
-        matches!(list, List::Mapped).then(|| view(mapped, mapped.len() / width, width))
+        Some(view(mapped, mapped.len() / width, width))
     }
 }
 

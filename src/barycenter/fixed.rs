@@ -11,8 +11,8 @@ use crate::numeric::{Anderson, view};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
-    Cooling, Epsilon, Fitting, Gathering, Method, Model, Parts, Sharing, Summary, Table,
-    epsilon_builders,
+    Algorithm, Cooling, Epsilon, Fits, Fitting, Gathering, Method, Model, Parts, Sharing, Summary,
+    Table, epsilon_builders,
 };
 
 /// On a grid the scale is at most this many costs of a step, so that the default epsilon is one.
@@ -292,24 +292,39 @@ impl Workspace {
     }
 }
 
-impl Method for Barycenter {}
+impl Method for Barycenter {
+    type Calls = Fits;
+}
+
 impl Model for Barycenter {}
 
-impl Fitting for Barycenter {
-    type Space = Workspace;
-    const TAKES_GROUND: bool = true;
+impl Algorithm for Barycenter {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const TAKES_METRIC: bool = true;
 
-    fn usual_tolerance(&self) -> f64 {
+    fn tolerance(&self) -> f64 {
         // Debiasing undoes a blur, and its last digits come very slowly.
         if self.debiased { 1e-4 } else { 1e-6 }
     }
 
-    fn shared(&self) -> Sharing {
-        Sharing::Work
+    fn check(&self) -> Result<()> {
+        self.epsilon.check()
     }
 
-    fn check_own(&self) -> Result<()> {
-        self.epsilon.check()
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let (m, len) = (space.weights.len(), space.support.len());
+        Parts {
+            weights: Some(&space.weights),
+            points: (len > 0).then(|| view(&space.support, m, len / m)),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for Barycenter {
+    fn sharing(&self) -> Sharing {
+        Sharing::Work
     }
 
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
@@ -334,14 +349,5 @@ impl Fitting for Barycenter {
             epsilon: Some(epsilon),
             ..Summary::default()
         })
-    }
-
-    fn results(space: &Workspace) -> Parts<'_> {
-        let (m, len) = (space.weights.len(), space.support.len());
-        Parts {
-            weights: Some(&space.weights),
-            points: (len > 0).then(|| view(&space.support, m, len / m)),
-            ..Parts::default()
-        }
     }
 }

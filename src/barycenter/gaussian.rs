@@ -6,9 +6,12 @@
 use crate::gaussian::{MAX_DIMENSION, Moments, gaussian_size, singular_vectors};
 use crate::input::{Measure, check_count};
 use crate::numeric::{Decomposer, multiply, view, view_mut};
-use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team};
 use crate::simd;
-use crate::solver::{Fitting, Gathering, Method, Model, Parts, Shares, Summary, named};
+use crate::solver::{
+    Algorithm, Fits, Fitting, Gathering, Method, Model, Parts, Shares, Solution, Summary, named,
+};
+use faer::MatRef;
 
 /// The barycenter for W_2^2 of Gaussians, each given as for `Gaussian`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -136,12 +139,28 @@ impl Workspace {
     }
 }
 
-impl Method for GaussianBarycenter {}
+impl Method for GaussianBarycenter {
+    type Calls = Fits;
+}
+
 impl Model for GaussianBarycenter {}
 
-impl Fitting for GaussianBarycenter {
-    type Space = Workspace;
+impl Algorithm for GaussianBarycenter {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const POWER: Limits = Limits::SQUARE;
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let d = space.mean.len();
+        Parts {
+            weights: Some(std::slice::from_ref(&space.shares.mass)),
+            points: Some(view(&space.mean, 1, d)),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for GaussianBarycenter {
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         space.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
         for k in 0..gathering.measures.len {
@@ -196,14 +215,12 @@ impl Fitting for GaussianBarycenter {
             ..Summary::default()
         })
     }
+}
 
-    fn results(space: &Workspace) -> Parts<'_> {
-        let d = space.mean.len();
-        Parts {
-            weights: Some(std::slice::from_ref(&space.shares.mass)),
-            points: Some(view(&space.mean, 1, d)),
-            covariance: Some(view(&space.covariance, d, d)),
-            ..Parts::default()
-        }
+impl<'a> Solution<'a> {
+    /// Its covariance, if it is a Gaussian.
+    pub fn covariance(&self) -> Option<MatRef<'a, f64>> {
+        let space = self.workspace::<Workspace>()?;
+        Some(view(&space.covariance, space.mean.len(), space.mean.len()))
     }
 }

@@ -6,7 +6,9 @@ use crate::geometry::Start;
 use crate::input::Inputs;
 use crate::numeric::view;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
-use crate::solver::{Algorithm, Call, Fitting, Gathering, Method, Model, Options, Parts, Summary};
+use crate::solver::{
+    Algorithm, Call, Fits, Fitting, Gathering, Method, Model, Options, Parts, Solving, Summary,
+};
 
 /// The measure on the way from one to another, each mass moving straight along the plan for W_2^2.
 /// It is their barycenter with the weights 1 - time and time.
@@ -43,16 +45,32 @@ pub struct Workspace {
     weights: Buffer<f64>,
 }
 
-impl Method for Interpolation {}
+impl Method for Interpolation {
+    type Calls = Fits;
+}
+
 impl Model for Interpolation {}
 
-impl Fitting for Interpolation {
-    type Space = Workspace;
+impl Algorithm for Interpolation {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const POWER: Limits = Limits::SQUARE;
 
-    fn check_own(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         Limits::FLAG.check("time", self.time)
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let len = space.exact.entries().len();
+        Parts {
+            weights: Some(&space.weights[..len]),
+            points: Some(view(&space.points, len, space.members.dimension())),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for Interpolation {
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         if gathering.measures.len != 2 {
             return Err(Error::Shape(text!(
@@ -94,14 +112,5 @@ impl Fitting for Interpolation {
             transport_cost: Some(mass * value),
             ..Summary::default()
         })
-    }
-
-    fn results(space: &Workspace) -> Parts<'_> {
-        let len = space.exact.entries().len();
-        Parts {
-            weights: Some(&space.weights[..len]),
-            points: Some(view(&space.points, len, space.members.dimension())),
-            ..Parts::default()
-        }
     }
 }

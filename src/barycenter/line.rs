@@ -2,9 +2,9 @@
 
 use super::members::Members;
 use crate::numeric::{index_of, view};
-use crate::runtime::{Allocator, Buffer, Error, Result, Sum, Team, sum};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Sum, Team, sum};
 use crate::sliced::Line;
-use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
+use crate::solver::{Algorithm, Fits, Fitting, Gathering, Method, Model, Parts, Summary};
 
 /// Levels that are this close differ by the rounding of the weights alone.
 const ROUND_OFF: f64 = 8.0 * f64::EPSILON;
@@ -81,12 +81,27 @@ impl Workspace {
     }
 }
 
-impl Method for Barycenter1d {}
+impl Method for Barycenter1d {
+    type Calls = Fits;
+}
+
 impl Model for Barycenter1d {}
 
-impl Fitting for Barycenter1d {
-    type Space = Workspace;
+impl Algorithm for Barycenter1d {
+    type Workspace = Workspace;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const POWER: Limits = Limits::SQUARE;
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts {
+            weights: Some(&space.weights[..space.len]),
+            points: Some(view(&space.points, space.len, 1)),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for Barycenter1d {
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
         space.members.load(gathering, None)?;
         if let d @ 2.. = space.members.dimension() {
@@ -135,13 +150,5 @@ impl Fitting for Barycenter1d {
             value: shares.mass * value.value(),
             ..Summary::default()
         })
-    }
-
-    fn results(space: &Workspace) -> Parts<'_> {
-        Parts {
-            weights: Some(&space.weights[..space.len]),
-            points: Some(view(&space.points, space.len, 1)),
-            ..Parts::default()
-        }
     }
 }

@@ -6,11 +6,12 @@ use crate::exact::Emd;
 use crate::geometry::Start;
 use crate::input::{Inputs, Measure};
 use crate::numeric::{view, view_mut};
-use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, sum};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream, sum};
 use crate::simd;
 use crate::sliced::Sliced;
 use crate::solver::{
-    Algorithm, Call, Fitting, Gathering, Input, Method, Model, Options, Parts, Sharing, Summary,
+    Algorithm, Call, Fits, Fitting, Gathering, Input, Method, Model, Options, Parts, Sharing,
+    Solving, Summary,
 };
 
 /// Points that minimise the weighted mean of W_2^2 to the measures, to a local optimum.
@@ -24,20 +25,20 @@ pub struct FreeBarycenter {}
 pub struct SlicedBarycenter {}
 
 /// The distance to one measure.
-struct Lane<M: Algorithm> {
+struct Lane<M: Solving> {
     space: M::Workspace,
     gradient: Buffer<f64>,
     found: Summary,
 }
 
-impl<M: Algorithm> Default for Lane<M> {
+impl<M: Solving> Default for Lane<M> {
     fn default() -> Self {
         Self { space: Default::default(), gradient: Buffer::default(), found: Summary::default() }
     }
 }
 
 #[derive(Default)]
-pub struct Workspace<M: Algorithm> {
+pub struct Workspace<M: Solving> {
     members: Members,
     lanes: Vec<Lane<M>>,
     weights: Buffer<f64>,
@@ -47,7 +48,7 @@ pub struct Workspace<M: Algorithm> {
     point_gradient: Buffer<f64>,
 }
 
-impl<M: Algorithm> Workspace<M> {
+impl<M: Solving> Workspace<M> {
     fn load(&mut self, gathering: &Gathering<'_, '_>) -> Result<()> {
         self.members.load(gathering, None)?;
         let (allocator, options, d, first) = (
@@ -214,32 +215,38 @@ macro_rules! moving_barycenter {
             }
         }
 
-        impl Method for $name {}
+        impl Method for $name {
+            type Calls = Fits;
+        }
+
         impl Model for $name {}
 
-        impl Fitting for $name {
-            type Space = Workspace<$distance>;
-            const ITERATION_LIMIT: u64 = 1000;
+        impl Algorithm for $name {
+            type Workspace = Workspace<$distance>;
+            const POWER: Limits = Limits::SQUARE;
+            const MAX_ITERATIONS: u64 = 1000;
 
-            fn usual_tolerance(&self) -> f64 {
+            fn tolerance(&self) -> f64 {
                 $tolerance
             }
 
-            fn shared(&self) -> Sharing {
+            fn parts(space: &Self::Workspace) -> Parts<'_> {
+                let points = view(&space.points, space.weights.len(), space.members.dimension());
+                Parts { weights: Some(&space.weights), points: Some(points), ..Parts::default() }
+            }
+        }
+
+        impl Fitting for $name {
+            fn sharing(&self) -> Sharing {
                 Sharing::Work
             }
 
             fn run(
                 &self,
-                space: &mut Self::Space,
+                space: &mut Self::Workspace,
                 gathering: &Gathering<'_, '_>,
             ) -> Result<Summary> {
                 space.descend::<Self>(gathering, $reach)
-            }
-
-            fn results(space: &Self::Space) -> Parts<'_> {
-                let points = view(&space.points, space.weights.len(), space.members.dimension());
-                Parts { weights: Some(&space.weights), points: Some(points), ..Parts::default() }
             }
         }
     };

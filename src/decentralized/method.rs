@@ -3,10 +3,11 @@
 use super::network::Network;
 use super::options::Decentralized;
 use crate::numeric::view;
-use crate::runtime::{Ranks, Result, Status, Team, sum};
+use crate::runtime::{Limits, Ranks, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
-    Cooling, Epsilon, Fitting, Gathering, List, Lists, Method, Model, Parts, Sharing, Summary,
+    Algorithm, Cooling, Epsilon, Fits, Fitting, Gathering, Lists, Method, Model, Parts, Sharing,
+    Solution, Summary,
 };
 use faer::MatRef;
 
@@ -53,37 +54,43 @@ impl Network {
             }
         }
         let [source, target, price, bytes] = team.ranks().totals(own);
+        self.bytes_sent = bytes as usize;
         for (side, shift) in [target - source, source - target].into_iter().enumerate() {
             self.side(side)
                 .for_each(|agent| simd::active().add_constant(0.5 * shift, &mut agent.potential));
         }
         let (value, epsilon) = (source + target, Some(epsilon));
-        Ok(Summary {
-            value,
-            epsilon,
-            transport_cost: Some(price),
-            bytes_sent: Some(bytes as u64),
-            ..Summary::default()
-        })
+        Ok(Summary { value, epsilon, transport_cost: Some(price), ..Summary::default() })
     }
 }
 
-impl Method for Decentralized {}
+impl Method for Decentralized {
+    type Calls = Fits;
+}
+
 impl Model for Decentralized {}
 
-impl Fitting for Decentralized {
-    type Space = Network;
+impl Algorithm for Decentralized {
+    type Workspace = Network;
+    const MAX_ITERATIONS: u64 = 10_000;
+    const POWER: Limits = Limits::SQUARE;
 
-    fn usual_tolerance(&self) -> f64 {
+    fn tolerance(&self) -> f64 {
         1e-6
     }
 
-    fn shared(&self) -> Sharing {
-        Sharing::Measures
+    fn check(&self) -> Result<()> {
+        self.check_options()
     }
 
-    fn check_own(&self) -> Result<()> {
-        self.check_options()
+    fn parts(network: &Network) -> Parts<'_> {
+        Parts { lists: Some(network), ..Parts::default() }
+    }
+}
+
+impl Fitting for Decentralized {
+    fn sharing(&self) -> Sharing {
+        Sharing::Measures
     }
 
     fn run(&self, network: &mut Network, call: &Gathering<'_, '_>) -> Result<Summary> {
@@ -138,19 +145,23 @@ impl Fitting for Decentralized {
             }
         }
     }
-
-    fn results(network: &Network) -> Parts<'_> {
-        Parts { lists: Some(network), ..Parts::default() }
-    }
 }
 
 impl Lists for Network {
-    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
+    fn plan(&self, measure: usize) -> Option<MatRef<'_, f64>> {
         let agent = self.agents().get(measure)?;
-        match list {
-            List::Plans => Some(view(&agent.costs, agent.sample.len, agent.width())),
-            List::Potentials => Some(view(&agent.potential, agent.sample.len, 1)),
-            _ => None,
-        }
+        Some(view(&agent.costs, agent.sample.len, agent.width()))
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// The potential of one agent of `Decentralized`.
+    pub fn potential_of(&self, measure: usize) -> Option<&'a [f64]> {
+        Some(&self.workspace::<Network>()?.agents().get(measure)?.potential)
+    }
+
+    /// The bytes that the agents of `Decentralized` sent each other.
+    pub fn bytes_sent(&self) -> Option<u64> {
+        Some(self.workspace::<Network>()?.bytes_sent as u64)
     }
 }

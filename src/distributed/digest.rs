@@ -1,6 +1,8 @@
 //! Digests, by which ranks tell that they hold the same options and inputs.
 
 use crate::input::{Kind, Matrix, Measure};
+use crate::numeric::product_signature;
+use crate::runtime::{Error, Ranks, Result};
 use std::fmt::{self, Debug, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -62,4 +64,17 @@ impl Digest {
             Kind::Packed(..) | Kind::Blocks { .. } | Kind::Shape { .. } => {}
         }
     }
+}
+
+/// Fails unless dense products round alike on all ranks. `KANTOR_SIMD` does not bind faer.
+pub fn check_products(ranks: Ranks<'_>) -> Result<()> {
+    if !ranks.exist() {
+        return Ok(());
+    }
+    ranks.same(product_signature()?, || {
+        Error::Option(text!(
+            "its processor rounds dense products otherwise than that of rank 0, and this call needs \
+             the same bits on every rank; run it on ranks with one kind of processor"
+        ))
+    })
 }

@@ -3,5 +3,5 @@
 mod digest;
 mod shares;
 
-pub use digest::Digest;
+pub use digest::{Digest, check_products};
 pub use shares::{Distribution, Own, Shares};

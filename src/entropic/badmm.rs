@@ -11,8 +11,8 @@ use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Duals, Epsilon, Method, Options, Parts, Solves, Solving, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 
 /// Sweeps before the first check. Each check then follows half as many more as there have been.
@@ -172,7 +172,9 @@ impl State {
     }
 }
 
-impl Method for Badmm {}
+impl Method for Badmm {
+    type Calls = Solves;
+}
 
 impl Algorithm for Badmm {
     type Workspace = Workspace;
@@ -188,6 +190,22 @@ impl Algorithm for Badmm {
         self.epsilon.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let State { plan, projection, bound: Bound { potentials, .. }, .. } = &space.state;
+        let kernel = projection.kernel();
+        Parts {
+            plan: Some(
+                kernel
+                    .pattern()
+                    .map_or(Stored::Scaled(kernel), |_| Stored::ScaledOn(kernel, &plan.pattern)),
+            ),
+            potentials: Some(Duals::Ready([&potentials.f, &potentials.g])),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for Badmm {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         inputs.shape()
     }
@@ -294,20 +312,6 @@ impl Algorithm for Badmm {
                 let factor = std::mem::replace(&mut epsilon, far) / far;
                 team.in_runs(&mut state.duals, |_, run| run.iter_mut().for_each(|x| *x *= factor))?;
             }
-        }
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let State { plan, projection, bound: Bound { potentials, .. }, .. } = &space.state;
-        let kernel = projection.kernel();
-        Parts {
-            plan: Some(
-                kernel
-                    .pattern()
-                    .map_or(Stored::Scaled(kernel), |_| Stored::ScaledOn(kernel, &plan.pattern)),
-            ),
-            potentials: Some(Duals::Ready([&potentials.f, &potentials.g])),
-            ..Parts::default()
         }
     }
 

@@ -7,7 +7,7 @@ use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Epsilon, Input, Method, Options, Parts, Summary,
+    Algorithm, Call, Derivatives, Epsilon, Input, Method, Options, Parts, Solves, Solving, Summary,
     epsilon_builders, epsilon_hooks,
 };
 use faer::MatMut;
@@ -142,7 +142,9 @@ impl Workspace {
     }
 }
 
-impl Method for Conditional {}
+impl Method for Conditional {
+    type Calls = Solves;
+}
 
 impl Algorithm for Conditional {
     type Workspace = Workspace;
@@ -152,6 +154,17 @@ impl Algorithm for Conditional {
         self.epsilon.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let [n, m] = space.sides.each_ref().map(|side| side.costs.len());
+        Parts {
+            plan: Some(Stored::Dense(view(&space.plan, n, m))),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for Conditional {
     /// The features' columns are kept as the rank.
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let shape = inputs.shape()?;
@@ -248,15 +261,6 @@ impl Algorithm for Conditional {
             epsilon: Some(epsilon),
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let [n, m] = space.sides.each_ref().map(|side| side.costs.len());
-        Parts {
-            plan: Some(Stored::Dense(view(&space.plan, n, m))),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {

@@ -9,8 +9,8 @@ use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Derivatives, Input, Linear, Method, Options, Parts, Solves, Solving, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 use faer::MatMut;
 
@@ -84,18 +84,27 @@ fn start_from(is_warm: bool, potential: &[f64]) -> Start<'_> {
     if is_warm { Start::Given([None, Some(potential)]) } else { Start::Cold }
 }
 
-impl Method for SinkhornDivergence {}
+impl Method for SinkhornDivergence {
+    type Calls = Solves;
+}
 
 impl Algorithm for SinkhornDivergence {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
         Sinkhorn::PENALTY.check("penalty", self.sinkhorn.source_penalty)?;
         self.sinkhorn.check()
     }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { derivatives: Some(space), ..Parts::default() }
+    }
+}
+
+impl Solving for SinkhornDivergence {
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn reserve(
         &self,
@@ -241,10 +250,6 @@ impl Algorithm for SinkhornDivergence {
         let shortfall = epsilon * totals[0] / *mass * all.marginal_error.unwrap_or(0.0);
         let value = if (-rounding - shortfall..=rounding).contains(&value) { 0.0 } else { value };
         Ok(Summary { value: *mass * value, epsilon: Some(epsilon), ..all })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts { derivatives: Some(space), ..Parts::default() }
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {

@@ -7,8 +7,8 @@ use crate::input::{Balance, Inputs, Measure, SIDES, Shape};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Error, Result, Team, sum};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solves, Solving, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 use faer::MatMut;
 use std::ops::Range;
@@ -85,7 +85,9 @@ impl Workspace {
     }
 }
 
-impl Method for SinkhornEnergy {}
+impl Method for SinkhornEnergy {
+    type Calls = Solves;
+}
 
 impl Algorithm for SinkhornEnergy {
     type Workspace = Workspace;
@@ -96,6 +98,12 @@ impl Algorithm for SinkhornEnergy {
         self.sinkhorn.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { derivatives: Some(space), ..Parts::default() }
+    }
+}
+
+impl Solving for SinkhornEnergy {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let shape = inputs.shape_of_points()?;
         match shape.counts().iter().position(|&len| len < 2) {
@@ -153,10 +161,6 @@ impl Algorithm for SinkhornEnergy {
             add_term(&mut all, factor * space.balance.mass, &own);
         }
         Ok(all)
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts { derivatives: Some(space), ..Parts::default() }
     }
 
     /// That of the first term.

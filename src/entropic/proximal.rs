@@ -10,8 +10,8 @@ use crate::input::{Inputs, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Result, Status};
 use crate::solver::{
-    Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Finished, Linear, Method, Options, Parts, Solves, Solving, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 
 /// The marginal error of the plans on the way, and of the one that is returned.
@@ -39,7 +39,9 @@ pub struct Workspace {
     bound: Bound,
 }
 
-impl Method for Proximal {}
+impl Method for Proximal {
+    type Calls = Solves;
+}
 
 impl Algorithm for Proximal {
     type Workspace = Workspace;
@@ -54,6 +56,12 @@ impl Algorithm for Proximal {
         self.sinkhorn.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
+    }
+}
+
+impl Solving for Proximal {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         // At the small epsilons that it reaches, going by axes saves little.
         inputs.shape().map(|shape| Shape { grid: None, ..shape })
@@ -123,10 +131,6 @@ impl Algorithm for Proximal {
             steps = (steps * growth).ceil();
             accuracy = if growth < 4.0 { FEASIBLE } else { ROUGH };
         }
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
     }
 
     fn is_symmetric(&self) -> bool {

@@ -7,7 +7,8 @@ use crate::geometry::{CostScale, Problem};
 use crate::input::{Inputs, Shape, Totals, check_mass};
 use crate::runtime::{Allocator, Error, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Epsilon, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Epsilon, Method, Options, Parts, Solves, Solving, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// The type that the n x m kernel is stored in.
@@ -115,13 +116,14 @@ impl Sinkhorn {
     }
 }
 
-impl Method for Sinkhorn {}
+impl Method for Sinkhorn {
+    type Calls = Solves;
+}
 
 impl Algorithm for Sinkhorn {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
-    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = 100_000;
 
     fn check(&self) -> Result<()> {
@@ -130,6 +132,14 @@ impl Algorithm for Sinkhorn {
         Limits::POSITIVE.check("mass", self.mass.unwrap_or(1.0))?;
         self.epsilon.check()
     }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, space.potentials())
+    }
+}
+
+impl Solving for Sinkhorn {
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         if self.mass.is_some() && inputs.source.part.ranks.exist() {
@@ -153,10 +163,6 @@ impl Algorithm for Sinkhorn {
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         space.solve(self, call, None)
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, space.potentials())
     }
 
     fn is_symmetric(&self) -> bool {

@@ -10,7 +10,8 @@ use crate::input::{Inputs, Shape};
 use crate::runtime::{Allocator, Buffer, Result, Stream};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Method, Options, Parts, Solves, Solving, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// Epochs between two checks.
@@ -119,7 +120,9 @@ pub struct Workspace {
     sampler: Sampler,
 }
 
-impl Method for Stochastic {}
+impl Method for Stochastic {
+    type Calls = Solves;
+}
 
 impl Algorithm for Stochastic {
     type Workspace = Workspace;
@@ -135,6 +138,12 @@ impl Algorithm for Stochastic {
         self.sinkhorn.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Sinkhorn::parts(&space.sinkhorn)
+    }
+}
+
+impl Solving for Stochastic {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         inputs.shape()
     }
@@ -157,10 +166,6 @@ impl Algorithm for Stochastic {
         space.sampler.seed = call.options.seed;
         let options = &call.options.clone().max_iterations(call.options.iteration_limit::<Self>());
         space.sinkhorn.solve(&self.sinkhorn, &Call { options, ..*call }, Some(&mut space.sampler))
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Sinkhorn::parts(&space.sinkhorn)
     }
 
     fn is_symmetric(&self) -> bool {

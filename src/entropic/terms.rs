@@ -6,7 +6,7 @@ use crate::geometry::{Clouds, Start};
 use crate::input::{Inputs, Shape};
 use crate::plan::{Gibbs, Implicit, Stored};
 use crate::runtime::{Allocator, Result, Team};
-use crate::solver::{Algorithm, Call, Finished, Linear, Options, Summary};
+use crate::solver::{Call, Finished, Linear, Options, Solving, Summary};
 use faer::MatMut;
 
 /// The most points a side of a small term. Threads gain little within one.

@@ -8,7 +8,9 @@ use crate::geometry::{Potentials, ProblemSpace, Start, too_little_moves};
 use crate::input::{Inputs, Shape, Totals};
 use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team};
-use crate::solver::{Algorithm, Call, Finished, Linear, Method, Options, Parts, Summary};
+use crate::solver::{
+    Algorithm, Call, Finished, Linear, Method, Options, Parts, Solves, Solving, Summary,
+};
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,7 +94,9 @@ impl Linear for Workspace {
     }
 }
 
-impl Method for Emd {}
+impl Method for Emd {
+    type Calls = Solves;
+}
 
 impl Algorithm for Emd {
     type Workspace = Workspace;
@@ -103,6 +107,12 @@ impl Algorithm for Emd {
         Limits::POSITIVE.check("mass", self.mass.unwrap_or(1.0))
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, space.potentials())
+    }
+}
+
+impl Solving for Emd {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         inputs.shape()
     }
@@ -142,10 +152,6 @@ impl Algorithm for Emd {
             balanced => balanced?,
         };
         Ok(Summary { mass: Some(space.problem.weights.balance.mass), ..summary })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, space.potentials())
     }
 }
 

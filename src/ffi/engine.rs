@@ -5,9 +5,10 @@ use super::status;
 use crate::graph::{Graph, GraphBuilder};
 use crate::input::Inputs;
 use crate::learn::{Atoms, GraphModel};
+use crate::multiview::ViewSpace;
 use crate::runtime::{Error, Result, Status, boxed};
 use crate::solver::{
-    Collection, Lists, Method, Options, PairwiseSummary, SavedModel, Shared, Solution, Solver, Verb,
+    Collection, Method, Options, PairwiseSummary, SavedModel, Shared, Solution, Solver, Verb,
 };
 use crate::{BarycentricMap, KernelFusion, ViewModel};
 use std::any::Any;
@@ -124,9 +125,10 @@ impl<M: Method> Engine for Solver<M> {
         &mut self,
         left: Collection<'_, 'm>,
         right: Option<Collection<'_, 'm>>,
-        out: (&mut [f64], &mut [i8]),
+        (values, records): (&mut [f64], &mut [i8]),
     ) -> Result<PairwiseSummary> {
-        self.pairwise_into(left, right, out, |outcome| status::code(outcome) as i8)
+        let record = |outcome: Result<Status, &Error>| status::code(outcome) as i8;
+        self.pairwise_into(crate::solver::PairTable { left, right, values, records, record })
     }
 
     fn gather(&mut self, verb: Verb, measures: Collection<'_, '_>) -> Result<Status> {
@@ -168,7 +170,7 @@ impl dyn Engine {
     }
 
     /// The maps and references of a model of views.
-    pub(super) fn views(&self) -> Option<&dyn Lists> {
+    pub(super) fn views(&self) -> Option<&ViewSpace> {
         Some((self as &dyn Any).downcast_ref::<Solver<ViewModel>>()?.workspace())
     }
 

@@ -8,7 +8,9 @@ use crate::input::{Balance, Inputs, Kind, Matrix, Measure, SIDES, Shape};
 use crate::numeric::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, sum};
 use crate::simd;
-use crate::solver::{Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary};
+use crate::solver::{
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solution, Solves, Solving, Summary,
+};
 use faer::{MatMut, MatRef};
 
 /// The decompositions take d^3 steps, and cannot be interrupted.
@@ -110,12 +112,20 @@ pub fn size(measure: &Measure<'_>, side: &str) -> Result<(usize, usize)> {
     }
 }
 
-impl Method for Gaussian {}
+impl Method for Gaussian {
+    type Calls = Solves;
+}
 
 impl Algorithm for Gaussian {
     type Workspace = Workspace;
     const POWER: Limits = Limits { min: 2.0, max: 2.0 };
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { derivatives: Some(space), ..Parts::default() }
+    }
+}
+
+impl Solving for Gaussian {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let as_sample =
             |measure: Measure<'_>, side| size(&measure, side).map(|(len, d)| Matrix::shape(len, d));
@@ -186,16 +196,6 @@ impl Algorithm for Gaussian {
             ..Summary::default()
         })
     }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let is_finite =
-            [&space.maps[0], &space.offset].iter().all(|x| simd::active().magnitude(x).is_finite());
-        Parts {
-            map: is_finite.then(|| (space.map(0), &*space.offset)),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
-    }
 }
 
 impl Derivatives for Workspace {
@@ -249,5 +249,27 @@ impl Derivatives for Workspace {
             }
         }
         Ok(())
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// A in the map x -> A x + offset from one Gaussian to the other.
+    pub fn map(&self) -> Option<MatRef<'a, f64>> {
+        Some(self.workspace::<Workspace>()?.finite()?.map(0))
+    }
+
+    /// The offset of `map`.
+    pub fn map_offset(&self) -> Option<&'a [f64]> {
+        Some(&self.workspace::<Workspace>()?.finite()?.offset)
+    }
+}
+
+impl Workspace {
+    /// Absent if the map has overflowed.
+    fn finite(&self) -> Option<&Self> {
+        [&self.maps[0], &self.offset]
+            .iter()
+            .all(|x| simd::active().magnitude(x).is_finite())
+            .then_some(self)
     }
 }

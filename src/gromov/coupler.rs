@@ -8,7 +8,7 @@ use crate::geometry::Start;
 use crate::input::{Inputs, Measure, Shape};
 use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Result, Team};
-use crate::solver::{Algorithm, Call, Options};
+use crate::solver::{Call, Options, Solving};
 
 /// The model's own rounds go on from where a descent ends.
 const STEPS: u64 = 200;

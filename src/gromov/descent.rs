@@ -11,7 +11,7 @@ use crate::input::Shape;
 use crate::plan::{Entry, dense_sums, round_to};
 use crate::runtime::{Allocator, Buffer, Result, Status, Team};
 use crate::simd;
-use crate::solver::{Algorithm, Options};
+use crate::solver::{Options, Solving};
 
 #[derive(Default)]
 pub struct Descent {

@@ -15,7 +15,8 @@ use crate::plan::Stored;
 use crate::runtime::{Allocator, Error, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Summary,
+    Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Solution, Solves,
+    Solving, Summary,
 };
 use faer::MatMut;
 use std::sync::Mutex;
@@ -142,7 +143,9 @@ impl Workspace {
     }
 }
 
-impl Method for Gromov {}
+impl Method for Gromov {
+    type Calls = Solves;
+}
 
 impl Algorithm for Gromov {
     type Workspace = Workspace;
@@ -157,6 +160,24 @@ impl Algorithm for Gromov {
         self.check_options()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        if space.was_low_rank {
+            return Parts {
+                plan: Some(Stored::Factored(&space.low_rank.descent.factors)),
+                ..Parts::default()
+            };
+        }
+        let (problem, descent) = (&space.problem, &space.search.descent);
+        Parts {
+            plan: Some(Stored::Dense(problem.as_given(&descent.plan))),
+            target_weights: Some(&descent.sums[problem.side(1)]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for Gromov {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let ((n, source), (m, target)) =
             (Form::of(&inputs.source, "source")?, Form::of(&inputs.target, "target")?);
@@ -235,23 +256,6 @@ impl Algorithm for Gromov {
             warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
             ..summary
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        if space.was_low_rank {
-            return Parts {
-                plan: Some(Stored::Factored(&space.low_rank.descent.factors)),
-                ..Parts::default()
-            };
-        }
-        let (problem, descent) = (&space.problem, &space.search.descent);
-        Parts {
-            plan: Some(Stored::Dense(problem.as_given(&descent.plan))),
-            matching: Some(&space.outcome.matching),
-            target_weights: Some(&descent.sums[problem.side(1)]),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 
     fn is_symmetric(&self) -> bool {
@@ -351,5 +355,13 @@ impl Derivatives for Workspace {
             )?,
         }
         Ok(())
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// For each source, the target that gets most of its mass.
+    pub fn matching(&self) -> Option<&'a [usize]> {
+        let space = self.workspace::<Workspace>()?;
+        (!space.was_low_rank).then_some(&space.outcome.matching)
     }
 }

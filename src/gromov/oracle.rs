@@ -7,7 +7,7 @@ use crate::input::{Inputs, Measure, Shape};
 use crate::numeric::{least_at, view};
 use crate::plan::{Entry, SparsePlan};
 use crate::runtime::{Allocator, Result, Team};
-use crate::solver::{Algorithm, Call, Options};
+use crate::solver::{Call, Options, Solving};
 
 impl QuadraticProblem {
     pub fn linear_inputs<'a>(&'a self, cost: &'a [f64]) -> (Inputs<'a>, Shape) {
@@ -17,7 +17,7 @@ impl QuadraticProblem {
     }
 
     /// Runs a linear method on `cost` with this problem's weights.
-    pub fn solve_linear<M: Algorithm>(
+    pub fn solve_linear<M: Solving>(
         &self,
         (method, space): (&M, &mut M::Workspace),
         (cost, options): (&[f64], &Options),

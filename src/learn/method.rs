@@ -4,7 +4,7 @@ use super::atoms::{Atoms, Frame};
 use super::attempt::{Attempt, Job};
 use super::centres::Centres;
 use super::clusters::Clusterer;
-use super::lanes::{Batch, Context, Lanes};
+use super::lanes::{Batch, Context, Lanes, Record};
 use super::learned::Learned;
 use super::member::Requirements;
 use super::options::{GraphModel, Kind};
@@ -12,10 +12,10 @@ use super::seeds::Seeder;
 use super::survey::Survey;
 use crate::input::{Form, Inputs, Measure, Shape};
 use crate::numeric::{least_at, view};
-use crate::runtime::{Allocator, Buffer, Error, Result, Stream};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Stream};
 use crate::solver::{
-    Fitting, Gathering, List, Lists, Method, Model, Options, Parts, Shares, Sharing, Solution,
-    Solver, Summary, Verb, only_fits,
+    Algorithm, Fits, Fitting, Gathering, Lists, Method, Model, Options, Parts, Shares, Sharing,
+    Solution, Solver, Summary, Verb,
 };
 use faer::MatRef;
 
@@ -38,22 +38,45 @@ pub struct Space {
     labels: Buffer<usize>,
 }
 
-impl Method for GraphModel {}
+impl Method for GraphModel {
+    type Calls = Fits;
+}
+
 impl Model for GraphModel {}
 
-impl Fitting for GraphModel {
-    type Space = Space;
-    const ITERATION_LIMIT: u64 = 1000;
+impl Algorithm for GraphModel {
+    type Workspace = Space;
+    const POWER: Limits = Limits::SQUARE;
+    const MAX_ITERATIONS: u64 = 1000;
 
-    fn usual_tolerance(&self) -> f64 {
+    fn tolerance(&self) -> f64 {
         1e-5
     }
 
-    fn check_own(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.check_options()
     }
 
-    fn shared(&self) -> Sharing {
+    fn parts(space: &Space) -> Parts<'_> {
+        let (count, outline) = (space.losses.len(), &space.model.outline);
+        let [embeddings, weight_embeddings] = space
+            .codes
+            .each_ref()
+            .map(|codes| (!codes.is_empty()).then(|| view(codes, count, outline.width())));
+        Parts {
+            labels: Some(&*space.labels).filter(|labels| !labels.is_empty()),
+            losses: Some(&space.losses),
+            loss_history: Some(&*space.attempts[0].history).filter(|history| !history.is_empty()),
+            embeddings,
+            weight_embeddings,
+            lists: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for GraphModel {
+    fn sharing(&self) -> Sharing {
         if self.kind == Kind::Compression { Sharing::Nothing } else { Sharing::Work }
     }
 
@@ -61,39 +84,17 @@ impl Fitting for GraphModel {
         verb != Verb::Update || self.kind.is_dictionary()
     }
 
-    fn largest(&self, inputs: &Inputs<'_>) -> Result<Shape> {
-        if !self.kind.is_dictionary() {
-            return only_fits();
-        }
-        let ((n, source), (m, target)) =
-            (Form::of(&inputs.source, "source")?, Form::of(&inputs.target, "target")?);
-        let d = inputs.source.features.map_or(0, |features| features.size().1);
-        Ok(Shape { forms: [source, target], ..Shape::of_points(n, m, d) })
-    }
-
-    /// For updates and transforms of up to a batch of graphs.
-    fn reserve_calls(
+    fn reserve(
         &self,
         space: &mut Space,
         allocator: &mut Allocator,
-        shape: Shape,
+        inputs: &Inputs<'_>,
         options: &Options,
         threads: usize,
-    ) -> Result<()> {
-        let (len, count, attempt) = (shape.n.max(shape.m), self.batch_size, &mut space.attempts[0]);
-        let outline = match space.model.outline {
-            fitted if fitted.count > 0 => fitted,
-            _ => self.outline(options, len, shape.d)?,
-        };
-        space.lanes.reserve_ahead(allocator, (self, &outline), shape, threads)?;
-        attempt.begin(0)?;
-        attempt.model.reserve(allocator, outline)?;
-        allocator.reserve_many(&mut attempt.records, count, |allocator, _, record| {
-            record.reserve(allocator, len, &outline, self.complete)
-        })?;
-        allocator.reserve_each([&mut space.shares.weights, &mut space.losses], count)?;
-        allocator.reserve_each([&mut space.numbers, &mut space.labels], count)?;
-        allocator.reserve_each(space.codes.each_mut(), count * outline.width())
+    ) -> Option<Result<Shape>> {
+        self.kind
+            .is_dictionary()
+            .then(|| self.reserve_batch(space, allocator, inputs, options, threads))
     }
 
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
@@ -136,22 +137,36 @@ impl Fitting for GraphModel {
         attempt.model.reserve(&mut Allocator::allocating(), space.model.outline).ok();
         Ok(summary)
     }
+}
 
-    fn results(space: &Space) -> Parts<'_> {
-        let (count, outline) = (space.losses.len(), &space.model.outline);
-        let [embeddings, weight_embeddings] = space
-            .codes
-            .each_ref()
-            .map(|codes| (!codes.is_empty()).then(|| view(codes, count, outline.width())));
-        Parts {
-            labels: Some(&*space.labels).filter(|labels| !labels.is_empty()),
-            losses: Some(&space.losses),
-            loss_history: Some(&*space.attempts[0].history).filter(|history| !history.is_empty()),
-            embeddings,
-            weight_embeddings,
-            lists: Some(space),
-            ..Parts::default()
-        }
+impl GraphModel {
+    /// For updates and transforms of up to a batch of graphs, of which these are the largest.
+    fn reserve_batch(
+        &self,
+        space: &mut Space,
+        allocator: &mut Allocator,
+        inputs: &Inputs<'_>,
+        options: &Options,
+        threads: usize,
+    ) -> Result<Shape> {
+        let ((n, source), (m, target)) =
+            (Form::of(&inputs.source, "source")?, Form::of(&inputs.target, "target")?);
+        let d = inputs.source.features.map_or(0, |features| features.size().1);
+        let shape = Shape { forms: [source, target], ..Shape::of_points(n, m, d) };
+        let (len, count, attempt) = (shape.n.max(shape.m), self.batch_size, &mut space.attempts[0]);
+        let outline = match space.model.outline {
+            fitted if fitted.count > 0 => fitted,
+            _ => self.outline(options, len, shape.d)?,
+        };
+        space.lanes.reserve_ahead(allocator, (self, &outline), shape, threads)?;
+        attempt.begin(0)?;
+        attempt.model.reserve(allocator, outline)?;
+        allocator.reserve_many(&mut attempt.records, count, |allocator, _, record| {
+            record.reserve(allocator, len, &outline, self.complete)
+        })?;
+        allocator.reserve_each([&mut space.shares.weights, &mut space.losses], count)?;
+        allocator.reserve_each([&mut space.numbers, &mut space.labels], count)?;
+        allocator.reserve_each(space.codes.each_mut(), count * outline.width()).map(|()| shape)
     }
 }
 
@@ -314,28 +329,6 @@ impl Space {
     }
 }
 
-impl Lists for Space {
-    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
-        self.losses.get(measure).filter(|loss| !loss.is_nan())?;
-        let (record, outline) = (&self.attempts[0].records[measure], &self.model.outline);
-        let (len, Frame { size, d }) = (record.len, outline.frame);
-        let completed = || {
-            (!record.completed.is_empty()).then(|| Frame { size: len, d }.split(&record.completed))
-        };
-        match list {
-            _ if len == 0 => None,
-            List::Plans if outline.kind == Kind::Factorization => None,
-            List::Plans => {
-                let nearest = if outline.kind.has_centres() { least_at(&record.code) } else { 0 };
-                Some(view(&record.plans[nearest * len * size..], len, size))
-            }
-            List::Completed => Some(view(completed()?[0], len, len)),
-            List::CompletedFeatures => Some(view(completed().filter(|_| d > 0)?[1], len, d)),
-            _ => None,
-        }
-    }
-}
-
 impl Solver<GraphModel> {
     /// Goes on learning a dictionary from these graphs, in order, with a step for each `batch_size`
     /// of them. The results for a graph are from before its step. On an error the model is kept.
@@ -354,5 +347,44 @@ impl Solver<GraphModel> {
     /// The model of the last fit, update or load that succeeded.
     pub fn atoms(&self) -> Option<Atoms<'_>> {
         self.workspace().atoms(self.method())
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// The structure of a graph, with its unknown entries filled in by `GraphModel::complete`.
+    pub fn completed(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        let (len, parts) = self.workspace::<Space>()?.completed(measure)?;
+        Some(view(parts[0], len, len))
+    }
+
+    /// Its features, likewise.
+    pub fn completed_features(&self, measure: usize) -> Option<MatRef<'a, f64>> {
+        let (len, parts) = self.workspace::<Space>()?.completed(measure)?;
+        (!parts[1].is_empty()).then(|| view(parts[1], len, parts[1].len() / len))
+    }
+}
+
+impl Space {
+    /// Absent if an early stop left the graph out.
+    fn record(&self, measure: usize) -> Option<&Record> {
+        self.losses.get(measure).filter(|loss| !loss.is_nan())?;
+        Some(&self.attempts[0].records[measure]).filter(|record| record.len > 0)
+    }
+
+    /// The nodes of a completed graph, and its parts.
+    fn completed(&self, measure: usize) -> Option<(usize, [&[f64]; 3])> {
+        let record = self.record(measure).filter(|record| !record.completed.is_empty())?;
+        let frame = Frame { size: record.len, ..self.model.outline.frame };
+        Some((record.len, frame.split(&record.completed)))
+    }
+}
+
+impl Lists for Space {
+    fn plan(&self, measure: usize) -> Option<MatRef<'_, f64>> {
+        let outline = &self.model.outline;
+        let record = self.record(measure).filter(|_| outline.kind != Kind::Factorization)?;
+        let nearest = if outline.kind.has_centres() { least_at(&record.code) } else { 0 };
+        let (len, size) = (record.len, outline.frame.size);
+        Some(view(&record.plans[nearest * len * size..], len, size))
     }
 }

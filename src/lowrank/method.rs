@@ -5,7 +5,7 @@ use crate::distributed::Distribution;
 use crate::input::{Balance, Inputs, Shape, read_weights};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Result};
-use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Summary};
+use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Solves, Solving, Summary};
 
 /// Minimises <T, C> over the plans T = Q diag(1 / g) R' of a given rank, to a local optimum.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,12 +57,13 @@ pub struct Workspace {
     descent: Descent,
 }
 
-impl Method for LowRank {}
+impl Method for LowRank {
+    type Calls = Solves;
+}
 
 impl Algorithm for LowRank {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const DISTRIBUTION: Distribution = Distribution::BothSides;
     const MAX_ITERATIONS: u64 = 2000;
 
     fn tolerance(&self) -> f64 {
@@ -73,6 +74,14 @@ impl Algorithm for LowRank {
         Settings::STEP.check("step", self.settings.step)?;
         LinearCost::COST_RANK.check("cost_rank", self.cost_rank as f64)
     }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts { plan: Some(Stored::Factored(&space.descent.factors)), ..Parts::default() }
+    }
+}
+
+impl Solving for LowRank {
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         LinearCost::check_kind(inputs)?;
@@ -130,10 +139,6 @@ impl Algorithm for LowRank {
             standard_error: error.map(|error| mass * error),
             ..summary
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts { plan: Some(Stored::Factored(&space.descent.factors)), ..Parts::default() }
     }
 
     fn is_symmetric(&self) -> bool {

@@ -7,7 +7,7 @@ use crate::learn::{Atoms, GraphModel, Loaded};
 use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
 use crate::solver::{
-    Algorithm, Collection, Fitting, Gathering, List, Lists, Method, Model, Options, Parts,
+    Algorithm, Collection, Fits, Fitting, Gathering, Lists, Method, Model, Options, Parts,
     SavedModel, Solution, Solver, Storing, Summary, Verb, Words, Writer, load_points, named,
     refuse,
 };
@@ -126,22 +126,32 @@ impl View {
     }
 }
 
-impl Method for KernelFusion {}
+impl Method for KernelFusion {
+    type Calls = Fits;
+}
+
 impl Model for KernelFusion {}
 
-impl Fitting for KernelFusion {
-    type Space = Space;
-    const ITERATION_LIMIT: u64 = GraphModel::ITERATION_LIMIT;
+impl Algorithm for KernelFusion {
+    type Workspace = Space;
+    const POWER: Limits = Limits::SQUARE;
+    const MAX_ITERATIONS: u64 = GraphModel::MAX_ITERATIONS;
 
-    fn usual_tolerance(&self) -> f64 {
-        GraphModel::barycenter().usual_tolerance()
+    fn tolerance(&self) -> f64 {
+        GraphModel::barycenter().tolerance()
     }
 
-    fn check_own(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         Self::CLUSTERS.check("clusters", self.clusters as f64)?;
         self.builder().check()
     }
 
+    fn parts(space: &Space) -> Parts<'_> {
+        GraphModel::parts(&space.barycenter)
+    }
+}
+
+impl Fitting for KernelFusion {
     fn serves(&self, verb: Verb) -> bool {
         verb != Verb::Update
     }
@@ -171,14 +181,13 @@ impl Fitting for KernelFusion {
         };
         let (method, options) =
             (self.model(), &Options { normalize: true, support_size: k, ..call.options.clone() });
-        let summary = method.gather(
+        let summary = method.run(
             &mut space.barycenter,
             &Gathering { measures: Collection { len: count, get: &get }, options, ..*call },
         )?;
         space.count = count;
         for (s, view) in space.views[..count].iter_mut().enumerate() {
-            let plan =
-                space.barycenter.item(List::Plans, s).and_then(|plan| plan.try_as_row_major());
+            let plan = space.barycenter.plan(s).and_then(|plan| plan.try_as_row_major());
             allocator.reserve(&mut view.labels, plan.map_or(0, |plan| plan.nrows()))?;
             view.labels
                 .iter_mut()
@@ -186,24 +195,6 @@ impl Fitting for KernelFusion {
                 .for_each(|(label, row)| *label = heaviest(row.as_slice()));
         }
         Ok(summary)
-    }
-
-    fn results(space: &Space) -> Parts<'_> {
-        Parts {
-            structure: space.barycenter.structure(),
-            lists: Some(space),
-            ..GraphModel::parts(&space.barycenter)
-        }
-    }
-}
-
-impl Lists for Space {
-    fn item(&self, list: List, measure: usize) -> Option<MatRef<'_, f64>> {
-        self.barycenter.item(list, measure)
-    }
-
-    fn labels(&self, measure: usize) -> Option<&[usize]> {
-        Some(&*self.views[..self.count].get(measure)?.labels).filter(|labels| !labels.is_empty())
     }
 }
 
@@ -229,7 +220,7 @@ impl Storing for KernelFusion {
         let method = Self { neighbors, heat_time, balanced: balanced != 0, ..*solver.method() };
         let loaded = Loaded::read(&method.model(), solver.options(), words)?;
         let method = method.clusters(loaded.size());
-        method.check_own().or_else(refuse)?;
+        method.check().or_else(refuse)?;
         solver.set_options(loaded.options.clone())?;
         solver.set_method(method)?;
         loaded.install(&mut solver.workspace_mut().barycenter);
@@ -245,5 +236,18 @@ impl Solver<KernelFusion> {
     /// Clusters the samples of any views by their plans to the barycenter, which is unchanged.
     pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
         self.gather_slice(Verb::Transform, measures)
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// The cluster of each sample of a view, in a `KernelFusion`.
+    pub fn labels_of(&self, view: usize) -> Option<&'a [usize]> {
+        let space = self.workspace::<Space>()?;
+        Some(&*space.views[..space.count].get(view)?.labels).filter(|labels| !labels.is_empty())
+    }
+
+    /// The kernel among its clusters.
+    pub fn structure(&self) -> Option<MatRef<'a, f64>> {
+        self.workspace::<Space>()?.barycenter.structure()
     }
 }

@@ -6,11 +6,11 @@ use super::terms::Terms;
 use super::whitening::{Whitened, Whitener};
 use crate::input::{Measure, heaviest};
 use crate::numeric::{multiply, view, view_mut};
-use crate::runtime::{Allocator, Buffer, Error, Result};
+use crate::runtime::{Allocator, Buffer, Error, Limits, Result};
 use crate::simd;
 use crate::solver::{
-    Finished, Fitting, Gathering, List, Lists, Method, Model, Parts, Solution, Solver, Summary,
-    Verb,
+    Algorithm, Finished, Fits, Fitting, Gathering, Lists, Method, Model, Parts, Solution, Solver,
+    Summary, Verb,
 };
 use faer::MatRef;
 
@@ -236,22 +236,38 @@ impl Space {
     }
 }
 
-impl Method for ViewModel {}
+impl Method for ViewModel {
+    type Calls = Fits;
+}
+
 impl Model for ViewModel {}
 
-impl Fitting for ViewModel {
-    type Space = Space;
-    const ITERATION_LIMIT: u64 = 2000;
-    const USUAL_RESTARTS: u64 = 4;
+impl Algorithm for ViewModel {
+    type Workspace = Space;
+    const POWER: Limits = Limits::SQUARE;
+    const MAX_ITERATIONS: u64 = 2000;
+    const RESTARTS: u64 = 4;
 
-    fn usual_tolerance(&self) -> f64 {
+    fn tolerance(&self) -> f64 {
         1e-2
     }
 
-    fn check_own(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         self.check_options()
     }
 
+    fn parts(space: &Space) -> Parts<'_> {
+        let terms = &space.terms;
+        Parts {
+            labels: terms.epsilon.map(|_| &*space.groups),
+            loss_history: Some(&*space.descents[0].history).filter(|history| !history.is_empty()),
+            lists: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for ViewModel {
     fn serves(&self, verb: Verb) -> bool {
         verb != Verb::Update
     }
@@ -269,39 +285,71 @@ impl Fitting for ViewModel {
             ..summary
         })
     }
-
-    fn results(space: &Space) -> Parts<'_> {
-        let ((rows, cols), terms) = (space.terms.shape(), &space.terms);
-        Parts {
-            view_values: Some(view(&terms.values, rows, cols)),
-            view_plan: Some(view(&terms.plan, rows, cols)),
-            labels: terms.epsilon.map(|_| &*space.groups),
-            loss_history: Some(&*space.descents[0].history).filter(|history| !history.is_empty()),
-            lists: Some(space),
-            ..Parts::default()
-        }
-    }
-}
-
-impl Lists for Space {
-    fn item(&self, list: List, index: usize) -> Option<MatRef<'_, f64>> {
-        let Learned { ref pieces, views, references, components: k, .. } = self.models[0];
-        let (views, references) = pieces[..views + references].split_at(views);
-        let (values, rows): (&[f64], _) = match list {
-            List::Maps => (&views.get(index)?.matrix, Some(k)),
-            List::MapOffsets => (&views.get(index)?.offset, Some(k)),
-            List::References => (&references.get(index)?.matrix, None),
-            List::Mapped => (&self.terms.clouds[..views.len()].get(index)?.points, None),
-            _ => return None,
-        };
-        let rows = rows.unwrap_or(values.len() / k);
-        Some(view(values, rows, values.len() / rows))
-    }
 }
 
 impl Solver<ViewModel> {
     /// Maps new samples of every view, and finds the objective on them. The model is unchanged.
     pub fn transform(&mut self, measures: &[Measure<'_>]) -> Result<Solution<'_>> {
         self.gather_slice(Verb::Transform, measures)
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// A in the map x -> A x + offset of a view.
+    pub fn map_of(&self, view: usize) -> Option<MatRef<'a, f64>> {
+        self.workspace::<Space>()?.map(view)
+    }
+
+    /// The offset of that map.
+    pub fn map_offset_of(&self, view: usize) -> Option<&'a [f64]> {
+        self.workspace::<Space>()?.map_offset(view)
+    }
+
+    /// The points of a reference that a `ViewModel` has learned.
+    pub fn reference(&self, index: usize) -> Option<MatRef<'a, f64>> {
+        self.workspace::<Space>()?.reference(index)
+    }
+
+    /// The sliced value from each view (a row) to each reference, or else to each view.
+    pub fn view_values(&self) -> Option<MatRef<'a, f64>> {
+        let terms = &self.workspace::<Space>()?.terms;
+        Some(view(&terms.values, terms.shape().0, terms.shape().1))
+    }
+
+    /// The weight of each of those values in the objective.
+    pub fn view_plan(&self) -> Option<MatRef<'a, f64>> {
+        let terms = &self.workspace::<Space>()?.terms;
+        Some(view(&terms.plan, terms.shape().0, terms.shape().1))
+    }
+}
+
+impl Space {
+    /// What was learned for each view, and for each reference.
+    fn pieces(&self) -> (&[Piece], &[Piece]) {
+        let Learned { ref pieces, views, references, .. } = self.models[0];
+        pieces[..views + references].split_at(views)
+    }
+
+    fn as_points<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
+        view(values, values.len() / self.models[0].components, self.models[0].components)
+    }
+
+    pub fn map(&self, index: usize) -> Option<MatRef<'_, f64>> {
+        let (matrix, rows) = (&self.pieces().0.get(index)?.matrix, self.models[0].components);
+        Some(view(matrix, rows, matrix.len() / rows))
+    }
+
+    pub fn map_offset(&self, index: usize) -> Option<&[f64]> {
+        Some(&self.pieces().0.get(index)?.offset)
+    }
+
+    pub fn reference(&self, index: usize) -> Option<MatRef<'_, f64>> {
+        Some(self.as_points(&self.pieces().1.get(index)?.matrix))
+    }
+}
+
+impl Lists for Space {
+    fn mapped(&self, index: usize) -> Option<MatRef<'_, f64>> {
+        Some(self.as_points(&self.terms.clouds[..self.models[0].views].get(index)?.points))
     }
 }

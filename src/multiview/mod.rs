@@ -9,4 +9,5 @@ mod terms;
 mod whitening;
 
 pub use fusion::KernelFusion;
+pub use method::Space as ViewSpace;
 pub use options::ViewModel;

@@ -9,7 +9,7 @@ use crate::numeric::{least_at, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 use crate::sliced::{MaxSliced, Sliced};
-use crate::solver::{Algorithm, Gathering, Input, Options, solve_part};
+use crate::solver::{Algorithm, Gathering, Input, Options, Solving, solve_part};
 
 #[derive(Default)]
 pub struct Cloud {
@@ -65,7 +65,7 @@ impl Cloud {
 }
 
 impl Term {
-    fn solve<M: Algorithm>(
+    fn solve<M: Solving>(
         &mut self,
         space: &mut M::Workspace,
         clouds: &[Cloud],

@@ -12,6 +12,7 @@ pub struct Limits {
 impl Limits {
     /// Above zero, with a finite reciprocal.
     pub const POSITIVE: Self = Self { min: 1e-300, max: 1e300 };
+    pub const SQUARE: Self = Self { min: 2.0, max: 2.0 };
     pub const NON_NEGATIVE: Self = Self { min: 0.0, max: f64::INFINITY };
     pub const COUNT: Self = Self { min: 1.0, max: f64::INFINITY };
     pub const FLAG: Self = Self { min: 0.0, max: 1.0 };

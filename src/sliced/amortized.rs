@@ -10,7 +10,8 @@ use crate::numeric::{Adam, normalise, remove_component};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, PANEL};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, Table, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solution, Solves, Solving,
+    Summary, Table, sample_size,
 };
 use faer::MatMut;
 
@@ -97,7 +98,9 @@ impl Workspace {
     }
 }
 
-impl Method for AmortizedMaxSliced {}
+impl Method for AmortizedMaxSliced {
+    type Calls = Solves;
+}
 
 impl Algorithm for AmortizedMaxSliced {
     type Workspace = Workspace;
@@ -107,6 +110,16 @@ impl Algorithm for AmortizedMaxSliced {
         Self::RATE.check("learning_rate", self.learning_rate)
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts {
+            direction: Some(&space.slices.directions),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for AmortizedMaxSliced {
     fn reserve(
         &self,
         space: &mut Workspace,
@@ -232,17 +245,6 @@ impl Algorithm for AmortizedMaxSliced {
         Ok(Summary { status, value, distance: Some(distance), warm_started, ..Summary::default() })
     }
 
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts {
-            direction: Some(&space.slices.directions),
-            parameters: Some(&space.parameters),
-            parameter_gradient: Some(&*space.derivatives)
-                .filter(|derivatives| simd::active().magnitude(derivatives).is_finite()),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
-    }
-
     fn is_symmetric(&self) -> bool {
         self.initial_parameters.is_none()
     }
@@ -278,5 +280,18 @@ impl Derivatives for Workspace {
                 .for_each(|(out, slope)| *out += factor / len * slope);
         }
         Ok(())
+    }
+}
+
+impl<'a> Solution<'a> {
+    /// The parameters of `AmortizedMaxSliced` after their step.
+    pub fn parameters(&self) -> Option<&'a [f64]> {
+        Some(&self.workspace::<Workspace>()?.parameters)
+    }
+
+    /// The derivative of the value by the parameters before it.
+    pub fn parameter_gradient(&self) -> Option<&'a [f64]> {
+        let gradient = &self.workspace::<Workspace>()?.derivatives;
+        simd::active().magnitude(gradient).is_finite().then_some(gradient)
     }
 }

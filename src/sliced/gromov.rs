@@ -12,7 +12,8 @@ use crate::plan::Monotone;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd::{self, Norm, PANEL};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solves, Solving, Summary,
+    sample_size,
 };
 use faer::{MatMut, MatRef};
 use std::sync::Mutex;
@@ -157,7 +158,9 @@ impl Scene {
     }
 }
 
-impl Method for SlicedGromov {}
+impl Method for SlicedGromov {
+    type Calls = Solves;
+}
 
 impl Algorithm for SlicedGromov {
     type Workspace = Workspace;
@@ -167,6 +170,22 @@ impl Algorithm for SlicedGromov {
         Self::STRUCTURE_POWER.check("structure_power", self.structure_power.into())
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let (done, width) = (space.done, space.width);
+        Parts {
+            directions: Some(MatRef::from_row_major_slice(
+                &space.directions[..done * width],
+                done,
+                width,
+            )),
+            direction_values: Some(&space.values[..done]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for SlicedGromov {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         if let Some(cost) = inputs.cost {
             return Err(cost.wrong_kind("cost", "absent, since this method works on the points"));
@@ -246,20 +265,6 @@ impl Algorithm for SlicedGromov {
             standard_error: standard_error(values, block),
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let (done, width) = (space.done, space.width);
-        Parts {
-            directions: Some(MatRef::from_row_major_slice(
-                &space.directions[..done * width],
-                done,
-                width,
-            )),
-            direction_values: Some(&space.values[..done]),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 }
 

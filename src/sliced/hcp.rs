@@ -13,7 +13,8 @@ use crate::input::{Balance, Shape};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solves, Solving, Summary,
+    sample_size,
 };
 use faer::{MatMut, MatRef};
 use std::sync::Mutex;
@@ -183,7 +184,9 @@ impl Workspace {
     }
 }
 
-impl Method for Hcp {}
+impl Method for Hcp {
+    type Calls = Solves;
+}
 
 impl Algorithm for Hcp {
     type Workspace = Workspace;
@@ -195,6 +198,21 @@ impl Algorithm for Hcp {
         Self::SUBSPACE_DIMENSION.check("subspace_dimension", self.subspace_dimension as f64)
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let parts = Parts { derivatives: Some(space), ..Parts::default() };
+        if space.subspaces == Subspaces::None {
+            return Parts { plan: Some(Stored::Monotone(space.whole().plan)), ..parts };
+        }
+        let (rows, d) = (space.done * space.scene.block, space.scene.projector.d);
+        Parts {
+            directions: Some(MatRef::from_row_major_slice(&space.bases[..rows * d], rows, d)),
+            direction_values: Some(&space.values[..space.done]),
+            ..parts
+        }
+    }
+}
+
+impl Solving for Hcp {
     fn reserve(
         &self,
         space: &mut Workspace,
@@ -258,19 +276,6 @@ impl Algorithm for Hcp {
             space.solve_projected(call)?
         };
         Ok(Summary { status: call.team.poll().unwrap_or(summary.status), ..summary })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let parts = Parts { derivatives: Some(space), ..Parts::default() };
-        if space.subspaces == Subspaces::None {
-            return Parts { plan: Some(Stored::Monotone(space.whole().plan)), ..parts };
-        }
-        let (rows, d) = (space.done * space.scene.block, space.scene.projector.d);
-        Parts {
-            directions: Some(MatRef::from_row_major_slice(&space.bases[..rows * d], rows, d)),
-            direction_values: Some(&space.values[..space.done]),
-            ..parts
-        }
     }
 }
 

@@ -15,7 +15,8 @@ use crate::numeric::normalise;
 use crate::runtime::{Allocator, Buffer, Limits, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Parts, Solves, Solving, Summary,
+    sample_size,
 };
 use faer::MatMut;
 
@@ -57,7 +58,9 @@ pub struct Workspace {
     climbs: Buffer<(f64, u64)>,
 }
 
-impl Method for MaxSliced {}
+impl Method for MaxSliced {
+    type Calls = Solves;
+}
 
 impl Algorithm for MaxSliced {
     type Workspace = Workspace;
@@ -69,6 +72,16 @@ impl Algorithm for MaxSliced {
         self.slicer.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts {
+            direction: Some(space.bundles[0].peak()),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for MaxSliced {
     fn reserve(
         &self,
         space: &mut Workspace,
@@ -161,14 +174,6 @@ impl Algorithm for MaxSliced {
             iterations: evaluations + climbs.iter().map(|climb| climb.1).sum::<u64>(),
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts {
-            direction: Some(space.bundles[0].peak()),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 }
 

@@ -10,7 +10,8 @@ use crate::distributed::Distribution;
 use crate::input::{Balance, Shape};
 use crate::runtime::{Allocator, Buffer, Limits, Result, Team};
 use crate::solver::{
-    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Summary, sample_size,
+    Algorithm, Call, Derivatives, Input, Method, Options, Pairs, Parts, Solves, Solving, Summary,
+    sample_size,
 };
 use faer::{MatMut, MatRef};
 
@@ -48,16 +49,35 @@ pub struct Workspace {
     distributed: Option<RankSizes>,
 }
 
-impl Method for Sliced {}
+impl Method for Sliced {
+    type Calls = Solves;
+}
 
 impl Algorithm for Sliced {
     type Workspace = Workspace;
     const POWER: Limits = ORDER;
-    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn check(&self) -> Result<()> {
         self.slicer.check()
     }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        let (done, width) = (space.slices.done, space.slices.scene.projector.width);
+        Parts {
+            directions: Some(MatRef::from_row_major_slice(
+                &space.slices.directions[..done * width],
+                done,
+                width,
+            )),
+            direction_values: Some(&space.values[..done]),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for Sliced {
+    const DISTRIBUTION: Distribution = Distribution::BothSides;
 
     fn reserve(
         &self,
@@ -111,20 +131,6 @@ impl Algorithm for Sliced {
                 .filter(|_| power.is_finite()),
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        let (done, width) = (space.slices.done, space.slices.scene.projector.width);
-        Parts {
-            directions: Some(MatRef::from_row_major_slice(
-                &space.slices.directions[..done * width],
-                done,
-                width,
-            )),
-            direction_values: Some(&space.values[..done]),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 
     fn solve_together(

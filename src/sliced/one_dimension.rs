@@ -8,8 +8,8 @@ use crate::plan::Stored;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Duals, FindsPotentials, Input, Method, Options, Parts, Summary,
-    sample_size,
+    Algorithm, Call, Derivatives, Duals, FindsPotentials, Input, Method, Options, Parts, Solves,
+    Solving, Summary, sample_size,
 };
 use faer::MatMut;
 use std::sync::{Mutex, OnceLock};
@@ -76,12 +76,25 @@ impl FindsPotentials for Workspace {
     }
 }
 
-impl Method for Wasserstein1d {}
+impl Method for Wasserstein1d {
+    type Calls = Solves;
+}
 
 impl Algorithm for Wasserstein1d {
     type Workspace = Workspace;
     const POWER: Limits = ORDER;
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts {
+            plan: Some(Stored::Monotone(space.coupling().plan)),
+            potentials: space.power.is_finite().then_some(Duals::OnDemand(space)),
+            derivatives: Some(space),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Solving for Wasserstein1d {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         match inputs.shape_of_points()? {
             shape @ Shape { d: 1, .. } => Ok(shape),
@@ -136,15 +149,6 @@ impl Algorithm for Wasserstein1d {
 
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts {
-            plan: Some(Stored::Monotone(space.coupling().plan)),
-            potentials: space.power.is_finite().then_some(Duals::OnDemand(space)),
-            derivatives: Some(space),
-            ..Parts::default()
-        }
     }
 }
 

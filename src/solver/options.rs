@@ -1,12 +1,9 @@
 //! The options that methods share.
 
-use super::Method;
 use crate::geometry::{Ground, Metric};
 use crate::input::{Matrix, read_masses};
 use crate::numeric::view;
-use crate::runtime::{
-    Allocator, Arc, Buffer, Error, Limits, Result, THREADS, counted, usable_memory,
-};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, counted, usable_memory};
 use faer::MatRef;
 
 /// The options that methods share. Ranges are checked when a solver receives them.
@@ -254,45 +251,11 @@ impl Options {
         Self { spread_gradients, ..self }
     }
 
-    pub(crate) fn restart_count<M: Method>(&self) -> usize {
-        self.restarts.unwrap_or(M::RESTARTS) as usize
-    }
-
     pub(crate) fn pair_bytes(&self) -> f64 {
         self.memory_limit.unwrap_or_else(|| 0.75 * usable_memory())
     }
 
-    /// Checks the ranges, and fills in the method's tolerance.
-    pub(crate) fn settled_for<M: Method>(self, method: &M) -> Result<Self> {
-        let settled =
-            Self { tolerance: self.chosen_tolerance.unwrap_or(method.tolerance()), ..self };
-        settled.check_for::<M>().map(|()| settled)
-    }
-
-    fn check_for<M: Method>(&self) -> Result<()> {
-        Limits::NON_NEGATIVE.check("memory_limit", self.memory_limit.unwrap_or(0.0))?;
-        if !M::TAKES_METRIC && self.metric != Metric::Euclidean {
-            return Err(Error::Option(text!(
-                "option metric is {:?}, but this method has no choice of metric",
-                self.metric
-            )));
-        }
-        Self::SUPPORT_SIZE.check("support_size", self.support_size as f64)?;
-        M::POWER.check("power", self.power)?;
-        Self::PROJECTIONS.check("projections", self.projections as f64)?;
-        Self::RESTARTS.check("restarts", self.restarts.unwrap_or(0) as f64)?;
-        Self::TOLERANCE.check("tolerance", self.tolerance)?;
-        Self::MAX_ITERATIONS.check("max_iterations", self.max_iterations.unwrap_or(1) as f64)?;
-        Self::TIME_LIMIT.check("time_limit", self.time_limit)?;
-        Self::TIME_LIMIT.check("grace_time", self.grace_time)?;
-        THREADS.check("threads", self.threads.unwrap_or(1) as f64)
-    }
-
     pub(crate) fn ground(&self) -> Ground {
         Ground { metric: self.metric, power: self.power }
-    }
-
-    pub(crate) fn iteration_limit<M: Method>(&self) -> u64 {
-        self.max_iterations.unwrap_or(M::MAX_ITERATIONS)
     }
 }

@@ -1,10 +1,12 @@
 //! The values of all pairs from two collections, in parallel across the pairs.
 
+use super::measures::{Collection, PairTable};
+use super::solving::{Pairs, Solving};
+use super::summary::PairwiseSummary;
 use super::{Call, Method, Options, Solver, Summary};
-use crate::distributed::Digest;
 use crate::geometry::Start;
 use crate::input::{Inputs, Measure, totals_agree};
-use crate::runtime::{Allocator, Buffer, Error, Ranks, Result, Status, Team, grow, lock, sum};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, grow, lock, sum};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,38 +17,6 @@ const ROUND: Duration = Duration::from_millis(100);
 const LEAST_LIMIT: f64 = 16e6;
 /// No method keeps more arrays of an entry a pair.
 const MOST_ARRAYS: f64 = 12.0;
-
-/// Measures by index. An unreadable one fails its own pairs only.
-#[derive(Clone, Copy)]
-pub struct Collection<'a, 'm> {
-    pub len: usize,
-    pub get: &'a (dyn Fn(usize) -> Result<Measure<'m>> + Sync),
-}
-
-impl Collection<'_, '_> {
-    /// Fails unless every rank holds the same measures.
-    pub(super) fn check_same(self, name: &str, ranks: Ranks<'_>) -> Result<()> {
-        if !ranks.exist() {
-            return Ok(());
-        }
-        let mut digest = Digest::default();
-        (0..self.len).for_each(|k| digest.add_measure(&(self.get)(k).unwrap_or_default()));
-        ranks.same(digest.finish(), || {
-            Error::Input(text!(
-                "{name} differs from that of rank 0; every rank must pass all the measures"
-            ))
-        })
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct PairwiseSummary {
-    /// The first status other than `Solved`, by position.
-    pub early_stop: Option<(usize, Status)>,
-    /// The first error, by position.
-    pub failure: Option<(usize, Error)>,
-    pub epsilon: Option<f64>,
-}
 
 /// The results of `Solver::pairwise`.
 pub struct Pairwise {
@@ -101,28 +71,24 @@ impl<M: Method> Solver<M> {
             .and_then(|()| allocator.reserve(&mut records, count));
         self.shared.admit(fitted.and_then(|()| grow(&mut statuses, count)))?;
         let (get_left, get_right) = (|i: usize| Ok(left[i]), |j: usize| Ok(others[j]));
-        let summary = self.pairwise_into(
-            Collection { len: left.len(), get: &get_left },
-            right.map(|right| Collection { len: right.len(), get: &get_right }),
-            (&mut values, &mut records),
-            |outcome| outcome.map_or(-1, |status| status as i8),
-        )?;
+        let summary = self.pairwise_into(PairTable {
+            left: Collection { len: left.len(), get: &get_left },
+            right: right.map(|right| Collection { len: right.len(), get: &get_right }),
+            values: &mut values,
+            records: &mut records,
+            record: |outcome| outcome.map_or(-1, |status| status as i8),
+        })?;
         statuses
             .extend(records.iter().map(|&record| Some(Status::ALL[usize::try_from(record).ok()?])));
         Ok(Pairwise { values, statuses, summary })
     }
+}
 
-    pub(crate) fn pairwise_into<'m>(
+impl<M: Method + Solving> Solver<M> {
+    pub(super) fn solve_pairs(
         &mut self,
-        left: Collection<'_, 'm>,
-        right: Option<Collection<'_, 'm>>,
-        (values, records): (&mut [f64], &mut [i8]),
-        record: fn(Result<Status, &Error>) -> i8,
+        PairTable { left, right, values, records, record }: PairTable<'_, '_>,
     ) -> Result<PairwiseSummary> {
-        self.last = None;
-        if M::IS_MODEL {
-            return self.shared.admit(super::only_fits());
-        }
         let (is_symmetric, right) =
             (right.is_none() && self.method.is_symmetric(), right.unwrap_or(left));
         let (threads, options) = (self.shared.pool().threads(), self.options());
@@ -224,7 +190,7 @@ impl<M: Method> Solver<M> {
 
 /// How many pairs are solved at once, each in its own workspace. Together they keep to the memory
 /// limit; a lower limit for each would change its route, and so its bits.
-fn count_lanes<M: Method>(
+fn count_lanes<M: Solving>(
     method: &M,
     sides: [Collection<'_, '_>; 2],
     options: &Options,
@@ -256,17 +222,6 @@ fn keep_first<T>(slot: &mut Option<(usize, T)>, at: usize, item: T) {
     if slot.as_ref().is_none_or(|(first, _)| at < *first) {
         *slot = Some((at, item));
     }
-}
-
-pub struct Pairs<'a, 'm> {
-    pub left: Collection<'a, 'm>,
-    pub right: Collection<'a, 'm>,
-    /// Whether `right` is `left`, and the method is symmetric.
-    pub is_symmetric: bool,
-    pub options: &'a Options,
-    pub threads: usize,
-    /// The pairs that are solved at once. If it is 1, the threads share each pair.
-    lanes: usize,
 }
 
 impl Pairs<'_, '_> {
@@ -323,7 +278,7 @@ impl Pairs<'_, '_> {
         ranks.sum(values);
     }
 
-    fn visit<M: Method, T>(
+    fn visit<M: Solving, T>(
         &self,
         method: &M,
         space: &mut M::Workspace,

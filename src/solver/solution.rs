@@ -1,12 +1,14 @@
 //! The results of a solve.
 
-use super::distributed::StoredGradients;
-use super::{Duals, Gradient, Input, List, Parts, Summary};
+use super::stored::StoredGradients;
+use super::summary::Finished;
+use super::{Duals, Gradient, Input, Parts, Summary};
 use crate::distributed::Own;
 use crate::input::Shape;
 use crate::plan::{Factors, Plan, Stored};
 use crate::runtime::{Reader, Status, Team};
 use faer::MatRef;
+use std::any::Any;
 use std::fmt;
 
 /// The results of a solve, borrowed from the solver. Those that the method does not give are `None`.
@@ -14,6 +16,7 @@ use std::fmt;
 pub struct Solution<'a> {
     pub(super) summary: &'a Summary,
     pub(super) parts: Parts<'a>,
+    pub(super) workspace: &'a (dyn Any + Sync),
     pub(super) size: (usize, usize),
     pub(super) reader: Reader<'a>,
     /// On ranks, the rows of `parts` that are results, and whether the target is spread.
@@ -26,6 +29,13 @@ impl<'a> Solution<'a> {
         let (parts, size) =
             (Parts { derivatives: Some(kept), ..self.parts }, (kept.own[0].1, shape.whole().m));
         Self { parts, size, own: Some((kept.own, shape.is_ring())), ..self }
+    }
+
+    /// The workspace, if it is of this type and holds all its results. A method reads its own there.
+    pub(crate) fn workspace<W: Any>(&self) -> Option<&'a W> {
+        (self.workspace as &dyn Any)
+            .downcast_ref()
+            .filter(|_| self.summary.finished == Finished::All)
     }
 
     /// The first of a side's `len` rows that is a result, and how many are.
@@ -71,11 +81,6 @@ impl<'a> Solution<'a> {
     /// The value of `Badmm` or of a Gromov-Wasserstein method, plus its regulariser.
     pub fn regularized_value(&self) -> Option<f64> {
         self.summary.regularized_value
-    }
-
-    /// For each source, the target that gets most of its mass.
-    pub fn matching(&self) -> Option<&'a [usize]> {
-        self.parts.matching
     }
 
     /// The column sums of a Gromov-Wasserstein plan, or the weights of the clusters of a partition.
@@ -155,11 +160,6 @@ impl<'a> Solution<'a> {
         self.parts.points
     }
 
-    /// Its covariance, if it is a Gaussian.
-    pub fn covariance(&self) -> Option<MatRef<'a, f64>> {
-        self.parts.covariance
-    }
-
     /// The cluster of each graph, or in a partition or compression, of each node. For a
     /// hierarchical `ViewModel`, the group of each view.
     pub fn labels(&self) -> Option<&'a [usize]> {
@@ -189,17 +189,7 @@ impl<'a> Solution<'a> {
     /// The plan from the nodes of a graph to those of its model. A factorization has none. For an
     /// agent of `Decentralized`, that from its points to those of its partners.
     pub fn plan_of(&self, measure: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::Plans, measure)
-    }
-
-    /// The structure of a graph, with its unknown entries filled in by `GraphModel::complete`.
-    pub fn completed(&self, measure: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::Completed, measure)
-    }
-
-    /// Its features, likewise.
-    pub fn completed_features(&self, measure: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::CompletedFeatures, measure)
+        self.parts.lists?.plan(measure)
     }
 
     /// The dual potential f, one entry a source.
@@ -212,68 +202,9 @@ impl<'a> Solution<'a> {
         self.potential(1)
     }
 
-    /// The potential of one agent of `Decentralized`.
-    pub fn potential_of(&self, measure: usize) -> Option<&'a [f64]> {
-        self.column_of(List::Potentials, measure)
-    }
-
-    fn column_of(&self, list: List, measure: usize) -> Option<&'a [f64]> {
-        Some(self.parts.lists?.item(list, measure)?.col(0).try_as_col_major()?.as_slice())
-    }
-
     /// The points of a measure after the map of a `ViewModel`, or of a `BarycentricMap`.
     pub fn mapped(&self, measure: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::Mapped, measure)
-    }
-
-    /// A in the map x -> A x + offset of a view.
-    pub fn map_of(&self, view: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::Maps, view)
-    }
-
-    /// The offset of that map.
-    pub fn map_offset_of(&self, view: usize) -> Option<&'a [f64]> {
-        self.column_of(List::MapOffsets, view)
-    }
-
-    /// The points of a reference that a `ViewModel` has learned.
-    pub fn reference(&self, index: usize) -> Option<MatRef<'a, f64>> {
-        self.parts.lists?.item(List::References, index)
-    }
-
-    /// The sliced value from each view (a row) to each reference, or else to each view.
-    pub fn view_values(&self) -> Option<MatRef<'a, f64>> {
-        self.parts.view_values
-    }
-
-    /// The weight of each of those values in the objective.
-    pub fn view_plan(&self) -> Option<MatRef<'a, f64>> {
-        self.parts.view_plan
-    }
-
-    /// The cluster of each sample of a view, in a `KernelFusion`.
-    pub fn labels_of(&self, view: usize) -> Option<&'a [usize]> {
-        self.parts.lists?.labels(view)
-    }
-
-    /// The kernel among its clusters.
-    pub fn structure(&self) -> Option<MatRef<'a, f64>> {
-        self.parts.structure
-    }
-
-    /// The parameters of `AmortizedMaxSliced` after their step.
-    pub fn parameters(&self) -> Option<&'a [f64]> {
-        self.parts.parameters
-    }
-
-    /// The derivative of the value by the parameters before it.
-    pub fn parameter_gradient(&self) -> Option<&'a [f64]> {
-        self.parts.parameter_gradient
-    }
-
-    /// The bytes that the agents of `Decentralized` sent each other.
-    pub fn bytes_sent(&self) -> Option<u64> {
-        self.summary.bytes_sent
+        self.parts.lists?.mapped(measure)
     }
 
     fn potential(&self, side: usize) -> Option<&'a [f64]> {
@@ -366,16 +297,6 @@ impl<'a> Solution<'a> {
     /// An estimate of how far the value of `SparSink` lies from that of `Sinkhorn`.
     pub fn estimated_error(&self) -> Option<f64> {
         self.summary.estimated_error
-    }
-
-    /// A in the map x -> A x + offset from one Gaussian to the other.
-    pub fn map(&self) -> Option<MatRef<'a, f64>> {
-        self.parts.map.map(|(matrix, _)| matrix)
-    }
-
-    /// The offset of `map`.
-    pub fn map_offset(&self) -> Option<&'a [f64]> {
-        self.parts.map.map(|(_, offset)| offset)
     }
 }
 

@@ -14,8 +14,8 @@ use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Epsilon, Linear, Method, Options, Parts, Summary, epsilon_builders,
-    epsilon_hooks,
+    Algorithm, Call, Epsilon, Linear, Method, Options, Parts, Solves, Solving, Summary,
+    epsilon_builders, epsilon_hooks,
 };
 
 /// The bytes for the plan's entries, unless `memory_limit` is set.
@@ -205,7 +205,9 @@ impl Dual {
     }
 }
 
-impl Method for Quadratic {}
+impl Method for Quadratic {
+    type Calls = Solves;
+}
 
 impl Algorithm for Quadratic {
     type Workspace = Workspace;
@@ -216,6 +218,12 @@ impl Algorithm for Quadratic {
         self.epsilon.check()
     }
 
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
+    }
+}
+
+impl Solving for Quadratic {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         inputs.shape()
     }
@@ -279,10 +287,6 @@ impl Algorithm for Quadratic {
             epsilon: Some(epsilon),
             ..Summary::default()
         })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, [0, 1].map(|side| space.derivatives(side).0))
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {

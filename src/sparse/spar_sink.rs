@@ -11,7 +11,8 @@ use crate::plan::{ScaledKernel, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team, sum};
 use crate::simd::Real;
 use crate::solver::{
-    Algorithm, Call, Linear, Method, Options, Parts, Summary, epsilon_builders, epsilon_hooks,
+    Algorithm, Call, Linear, Method, Options, Parts, Solves, Solving, Summary, epsilon_builders,
+    epsilon_hooks,
 };
 
 /// Unset, the samples are this times n ln n, for the larger side's n.
@@ -206,12 +207,13 @@ impl Sampled {
     }
 }
 
-impl Method for SparSink {}
+impl Method for SparSink {
+    type Calls = Solves;
+}
 
 impl Algorithm for SparSink {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
-    const DISTRIBUTION: Distribution = Distribution::SourceOnly;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn tolerance(&self) -> f64 {
@@ -222,6 +224,14 @@ impl Algorithm for SparSink {
         Limits::COUNT.check("samples", self.samples.unwrap_or(1.0))?;
         self.sinkhorn.check()
     }
+
+    fn parts(space: &Workspace) -> Parts<'_> {
+        Parts::linear(space, space.sampled.sinkhorn.potentials())
+    }
+}
+
+impl Solving for SparSink {
+    const DISTRIBUTION: Distribution = Distribution::SourceOnly;
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
         let own = inputs.shape()?;
@@ -349,10 +359,6 @@ impl Algorithm for SparSink {
         let transport_cost =
             found.transport_cost.zip(logs).map(|(cost, logs)| cost - epsilon * logs);
         Ok(Summary { transport_cost, warm_started: false, ..found })
-    }
-
-    fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, space.sampled.sinkhorn.potentials())
     }
 
     fn is_symmetric(&self) -> bool {

@@ -11,8 +11,9 @@ use super::traits::{
 };
 use crate::graph::Graph;
 use crate::learn::Atoms;
+use crate::multiview::ViewSpace;
 use crate::plan::Plan;
-use crate::solver::{Gradient, Lists, Solution};
+use crate::solver::{Gradient, Solution};
 use faer::MatRef;
 use std::ffi::CStr;
 
@@ -31,7 +32,7 @@ pub(super) struct Last<'a> {
     pub graphs: &'a [Graph],
     /// They outlast a call that fails.
     pub atoms: Option<Atoms<'a>>,
-    pub views: Option<&'a dyn Lists>,
+    pub views: Option<&'a ViewSpace>,
     pub statuses: Option<MatRef<'a, i8>>,
     pub pairwise_epsilon: Option<f64>,
     pub threads: Option<usize>,

@@ -1,7 +1,6 @@
 //! The results of the losses, of the models of views, and of domain adaptation.
 
 use super::{Array, LIST, Read, ResultRow, VECTOR, WHOLE, column};
-use crate::solver::List;
 
 pub static PARAMETERS: ResultRow = ResultRow {
     name: c"parameters",
@@ -28,21 +27,21 @@ pub static MAPS: ResultRow = ResultRow {
     name: c"maps",
     help: c"A list: A in the map x -> A x + offset of each view.",
     traits: LIST,
-    read: Read::Each(|last, k| last.views?.item(List::Maps, k).map(Array::Dense)),
+    read: Read::Each(|last, k| last.views?.map(k).map(Array::Dense)),
 };
 
 pub static MAP_OFFSETS: ResultRow = ResultRow {
     name: c"map_offsets",
     help: c"A list: the offset of each of those maps.",
     traits: LIST | VECTOR,
-    read: Read::Each(|last, k| last.views?.item(List::MapOffsets, k).map(Array::Dense)),
+    read: Read::Each(|last, k| last.views?.map_offset(k).map(column)),
 };
 
 pub static REFERENCE_POINTS: ResultRow = ResultRow {
     name: c"reference_points",
     help: c"A list: the points of each reference.",
     traits: LIST,
-    read: Read::Each(|last, k| last.views?.item(List::References, k).map(Array::Dense)),
+    read: Read::Each(|last, k| last.views?.reference(k).map(Array::Dense)),
 };
 
 pub static VIEW_VALUES: ResultRow = ResultRow {

@@ -11,7 +11,7 @@ mod sweeps;
 
 use crate::numeric::{KMeans, Subspace};
 use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Stream};
-use crate::solver::{Fitting, Gathering, Method, Model, Parts, Summary};
+use crate::solver::{Algorithm, Fits, Fitting, Gathering, Method, Model, Parts, Summary};
 use moves::Mover;
 use network::Network;
 use progression::Progression;
@@ -107,22 +107,37 @@ pub struct Space {
     numbers: Buffer<usize>,
 }
 
-impl Method for Partition {}
+impl Method for Partition {
+    type Calls = Fits;
+}
+
 impl Model for Partition {}
 
-impl Fitting for Partition {
-    type Space = Space;
-    const ITERATION_LIMIT: u64 = 1000;
+impl Algorithm for Partition {
+    type Workspace = Space;
+    const POWER: Limits = Limits::SQUARE;
+    const MAX_ITERATIONS: u64 = 1000;
 
-    fn usual_tolerance(&self) -> f64 {
+    fn tolerance(&self) -> f64 {
         1e-5
     }
 
-    fn check_own(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         Self::CLUSTERS.check("clusters", self.clusters as f64)?;
         Self::HEAT_TIME.check("heat_time", self.heat_time)
     }
 
+    fn parts(space: &Space) -> Parts<'_> {
+        Parts {
+            labels: Some(&space.labels[0]),
+            target_weights: Some(&space.weights),
+            loss_history: Some(&*space.histories[0]).filter(|history| !history.is_empty()),
+            ..Parts::default()
+        }
+    }
+}
+
+impl Fitting for Partition {
     fn run(&self, space: &mut Space, call: &Gathering<'_, '_>) -> Result<Summary> {
         if call.measures.len > 1 {
             return Err(Error::Input(text!(
@@ -169,15 +184,6 @@ impl Fitting for Partition {
             status: call.team.poll().unwrap_or(status),
             ..Summary::default()
         })
-    }
-
-    fn results(space: &Space) -> Parts<'_> {
-        Parts {
-            labels: Some(&space.labels[0]),
-            target_weights: Some(&space.weights),
-            loss_history: Some(&*space.histories[0]).filter(|history| !history.is_empty()),
-            ..Parts::default()
-        }
     }
 }
 
