@@ -78,7 +78,9 @@ pub use learn::{Atoms, GraphModel, Hold, Partition, PartitionMatrix};
 pub use lowrank::{LowRank, LowRankStart};
 pub use multiview::{KernelFusion, ViewModel};
 pub use plan::Plan;
-pub use runtime::{CancelToken, Communicator, Error, Progress, Reduction, Status, ThreadPool};
+pub use runtime::{
+    CancelToken, Communicator, Error, Phase, Progress, Reduction, Report, Status, ThreadPool,
+};
 pub use sliced::{
     AmortizedMaxSliced, Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d,
 };

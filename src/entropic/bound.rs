@@ -1,6 +1,6 @@
 //! A lower bound on the optimum from a guess of g, which judges the plan of an inexact method.
 
-use crate::geometry::{Combine, MAX_BANDS, Potentials, Problem};
+use crate::geometry::{ByRows, Combine, MAX_BANDS, Potentials, Problem};
 use crate::input::Shape;
 use crate::numeric::fill_least;
 use crate::runtime::{Allocator, Result, Team, sum};
@@ -51,7 +51,7 @@ impl Bound {
     fn transform(&mut self, problem: &mut Problem<'_>, team: Team<'_>, epsilon: f64) -> Result<()> {
         self.drop_weightless(problem);
         self.potentials.f.fill(f64::NAN);
-        self.potentials.fill_source(problem, team, epsilon)
+        self.potentials.fill_source((problem, &mut ByRows), team, epsilon)
     }
 
     fn drop_weightless(&mut self, problem: &Problem<'_>) {
@@ -94,7 +94,7 @@ impl Bound {
                 self.potentials.f.iter_mut().zip(problem.a).filter(|(_, a)| **a == 0.0);
             weightless.for_each(|(f, _)| *f = f64::NEG_INFINITY);
             self.potentials.g.fill(f64::NAN);
-            self.potentials.fill_target(problem, team, epsilon)?;
+            self.potentials.fill_target((problem, &mut ByRows), team, epsilon)?;
         }
         self.potentials.finish(problem, team, epsilon)?;
         Ok(problem.mass * sum(self.potentials.means(problem, |potential| potential)) - squares)

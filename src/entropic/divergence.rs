@@ -4,7 +4,7 @@ use super::terms::{self, Term, add_term, solve_small};
 use super::{Precision, Sinkhorn, SinkhornSpace};
 use crate::distributed::Distribution;
 use crate::geometry::Start;
-use crate::input::{Balance, Inputs, Measure, RankSizes, Shape, Weights};
+use crate::input::{Balance, Inputs, Marginals, Measure, RankSizes, Shape, Weights};
 use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
@@ -94,7 +94,7 @@ impl Algorithm for SinkhornDivergence {
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
-        Sinkhorn::PENALTY.check("penalty", self.sinkhorn.source_penalty)?;
+        Marginals::PENALTY.check("penalty", self.sinkhorn.marginals.source_penalty)?;
         self.sinkhorn.check()
     }
 
@@ -172,12 +172,12 @@ impl Solving for SinkhornDivergence {
             mass,
         } = space;
         let (mut method, simd) = (self.sinkhorn.clone(), simd::active());
-        weights.load(&call.inputs, call.options.normalize, method.totals())?;
+        weights.load(&call.inputs, call.options.normalize, (method.marginals, false))?;
         let (totals, options) = (weights.totals, &call.options.clone().normalize(false));
         // Balanced terms hold epsilon mass^2, which cancels, and would take the value's digits with it.
-        *mass = if method.is_unbalanced() { 1.0 } else { weights.mass };
+        *mass = if method.marginals.are_penalised() { 1.0 } else { weights.mass };
         for (copy, total) in [&mut weights.a, &mut weights.b].into_iter().zip(totals) {
-            let factor = if method.is_unbalanced() { total } else { mass.recip() };
+            let factor = if method.marginals.are_penalised() { total } else { mass.recip() };
             copy.iter_mut().for_each(|weight| *weight *= factor);
         }
         let measures = [(call.inputs.source, &weights.a), (call.inputs.target, &weights.b)]

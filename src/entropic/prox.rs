@@ -1,32 +1,13 @@
 //! Marginals that may give way: by a KL penalty, or within a cap.
 //!
 //! The best total mass has a closed form (Séjourné, Vialard and Peyré). What is left is a problem
-//! on plans of mass 1, like the balanced one, but with weights that the potentials tilt.
+//! on plans of mass 1, like the balanced one, but with weights that depend on the potentials.
 
+use crate::input::Marginal;
 use crate::runtime::{Ranks, sum};
 
 /// Keeps a density finite while its level is still a guess.
 const NO_CAP: f64 = 600.0;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Marginal {
-    #[default]
-    Fixed,
-    /// By this factor of its KL from the weights.
-    Penalised(f64),
-    /// At this multiple of the weights.
-    Capped(f64),
-}
-
-impl Marginal {
-    pub fn cap(self) -> f64 {
-        match self {
-            Self::Fixed => 1.0,
-            Self::Penalised(_) => f64::MAX,
-            Self::Capped(cap) => cap,
-        }
-    }
-}
 
 /// A point of potential p has its weight times min(cap, exp((level - p) / temperature)).
 #[derive(Clone, Copy)]
@@ -77,13 +58,13 @@ impl MarginalProx {
         }
     }
 
-    /// The same marginal and level without the warmth, as `settle` takes it for an exact step.
+    /// The same marginal and level without the smoothing, as `settle` takes it for an exact step.
     pub fn cold(self) -> Self {
         Self::new(self.marginal, 0.0, self.level)
     }
 
-    /// Moves the level so that the tilted weights total 1, and returns this side's part of the dual.
-    /// A capped side is never spread.
+    /// Moves the level so that the reweighted weights total 1, and returns this side's part of the dual.
+    /// A capped side is never distributed.
     pub fn balance(
         &mut self,
         weights: &[f64],
@@ -138,7 +119,7 @@ impl MarginalProx {
     /// The potential below which points are full, when `wanted` of the weight is in use.
     /// The points come by falling potential.
     fn fill(&self, points: impl Iterator<Item = (f64, f64)> + Clone, wanted: f64) -> f64 {
-        // The weight that stays unused, and that of the points passed, whole and as they would be tilted.
+        // The weight that stays unused, and that of the points passed, whole and as they would be reweighted.
         let unused = sum(points.clone().map(|(weight, _)| weight)) - wanted;
         let (mut passed, mut reweighted, mut last) = (0.0, 0.0, f64::NAN);
         for (weight, potential) in points {

@@ -1,50 +1,27 @@
-//! One entropic solve: the choice of a route, annealing, and a final kernel on which the tolerance
-//! is checked.
+//! One entropic solve: annealing, and a final kernel on which the tolerance is checked.
 
-use super::anneal::{cool, start_cold, try_start};
-use super::iterate::Iterate;
+use super::admm::soften;
+use super::anneal::{begin_stage, cool, start_cold, try_start};
+use super::backup::Backup;
+use super::conclusion::conclude;
+use super::iteration::{Goal, Iteration};
+use super::kernel::{Accuracy, Kernels};
+use super::options::{Precision, Sinkhorn};
 use super::preconditioner::Preconditioner;
-use super::single_points::SinglePoints;
-use super::spread::RingGradient;
-use super::stochastic::Sampler;
-use super::{Goal, Precision, Scaling, ScalingSpace, Sinkhorn};
-use crate::geometry::{CostScale, Ground, Potentials, Problem, ProblemSpace, Ring, Start};
-use crate::input::{RankSizes, Shape, Totals};
-use crate::plan::{Axes, Gibbs, Implicit, ScaledKernel, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Result, Status, Team, lock, sum};
-use crate::solver::{Call, Finished, Linear, Options, Summary};
+use super::sampler::Sampler;
+use super::scaling::{Scaling, ScalingSpace};
+use super::tuning::{MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
+use crate::geometry::{CostScale, Potentials, ProblemSpace, Start};
+use crate::input::Shape;
+use crate::numeric::view_mut;
+use crate::plan::{Gibbs, ScaledKernel, Stored};
+use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Team};
+use crate::solver::{Call, Linear, LinearProblem, Options, Summary};
 use faer::MatMut;
-use std::sync::{Mutex, PoisonError};
 
-/// Larger kernels are swept in f32 until the error nears what that rounding leaves. It leaves more
-/// where each sweep rounds anew.
-const WORTH_SINGLE: usize = 1 << 15;
-const SINGLE_ERROR: f64 = 1e-7;
-const UNSTORED_SINGLE_ERROR: f64 = 1e-5;
-/// Grids with more pairs go by axes.
-const WORTH_AXES: usize = 1 << 18;
-/// The passes by axes and by points round a cost otherwise than its reader does. They serve while
-/// the last bit of the largest cost, over epsilon, is within this many tolerances.
-const ROUNDING: f64 = 100.0;
-/// A matrix-free sweep of more pairs would take hours. They are refused, for want of a kernel.
-const MAX_PAIRS: f64 = 1e13;
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
 /// save memory keep one only up to this many points a side.
 const MAX_LEAN_FACTOR: usize = 20_000;
-/// Points of this many columns cost more to compare than a pair costs to keep in cache.
-const WORTH_KEEPING: usize = 8;
-const MAX_KEPT: usize = 1 << 18;
-
-#[derive(Default)]
-struct Route {
-    is_stored: bool,
-    by_axes: bool,
-    has_factor: bool,
-    is_ring: bool,
-    may_round: bool,
-    /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
-    reserved: Option<(Option<f64>, bool, bool)>,
-}
 
 #[derive(Default)]
 pub struct Workspace {
@@ -52,28 +29,39 @@ pub struct Workspace {
     potentials: Potentials,
     scaling: ScalingSpace,
     scale: CostScale,
-    last_whole: Iterate,
-    route: Route,
-    /// As `Scaling::is_symmetric`.
+    backup: Backup,
+    kernels: Kernels,
+    /// Whether the problem is a measure against itself.
     pub(super) is_symmetric: bool,
-    /// As `Scaling::is_term`.
+    /// Whether it is a term of a sum.
     pub(super) is_term: bool,
-    kernel: ScaledKernel,
     /// Those of a small problem on wide points.
     costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
-    axes: Mutex<Axes>,
-    ring: Mutex<(Ring, RingGradient)>,
     preconditioner: Preconditioner,
-    single_points: SinglePoints,
+    has_preconditioner: bool,
+    is_ring: bool,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
+}
+
+/// The way down to the final epsilon.
+#[derive(Clone, Copy)]
+struct Schedule {
+    epsilon: f64,
+    is_term: bool,
+    /// The cost's typical excess, where the own rows would not tell it.
+    excess: Option<f64>,
+    /// The error at which the final kernel is built.
+    rough: f64,
+    ends_in_single: bool,
+    goal: Goal,
 }
 
 impl Workspace {
     /// It is the plan, unless a pass of the last solve was abandoned.
     pub fn kernel(&self) -> &ScaledKernel {
-        &self.kernel
+        &self.kernels.matrix
     }
 
     pub fn potentials(&self) -> [&[f64]; 2] {
@@ -97,11 +85,11 @@ impl Workspace {
             && limit.is_finite()
             && shape.entries() > WORTH_SINGLE;
         match self.reserve_within(method, allocator, (shape, limit), options, threads) {
-            Err(Error::OutOfMemory { .. }) if has_choice && self.route.is_stored => {
-                (self.kernel, *allocator) = (ScaledKernel::default(), before);
+            Err(Error::OutOfMemory { .. }) if has_choice && self.kernels.is_stored() => {
+                (self.kernels.matrix, *allocator) = (ScaledKernel::default(), before);
                 self.reserve_within(method, allocator, (shape, 0.0), options, threads)
             }
-            fitted => fitted,
+            reserved => reserved,
         }
     }
 
@@ -113,77 +101,48 @@ impl Workspace {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let is_single = method.precision == Precision::Single;
-        // Every rank takes the route of the one with the most rows.
-        let pairs =
-            shape.distributed.map_or(shape.entries(), |RankSizes { largest, whole, .. }| {
-                largest[0].saturating_mul(whole[1])
-            });
-        let grid = shape.grid.filter(|_| options.ground().is_separable());
-        let is_past_limit = pairs as f64 * if is_single { 4.0 } else { 8.0 } > limit;
-        let is_large = match grid {
-            Some(_) => is_past_limit || shape.entries() > WORTH_AXES,
-            None => is_past_limit && pairs as f64 <= MAX_PAIRS,
-        };
-        let (route, kind) =
-            (&mut self.route, Some((options.memory_limit, shape.d > 0, grid.is_some())));
-        if allocator.is_reserving {
-            route.reserved = kind.filter(|_| is_large);
-        }
-        route.is_stored = shape.nonzeros.is_some() || !(is_large || route.reserved == kind);
-        route.by_axes = grid.is_some() && !route.is_stored;
         // The largest array first, so that a refusal is quick and leaves nothing behind.
-        let rows = Shape { m: shape.whole().m, ..shape };
-        if route.is_stored {
-            self.kernel.reserve(allocator, rows, is_single)?;
-        } else if let Some(size) = grid {
-            let axes = &mut *lock(&self.axes);
-            axes.cost.reserve(allocator, size, limit)?;
-            axes.stages.reserve(allocator, size)?;
-            allocator.reserve(&mut axes.offsets, shape.n.max(shape.m))?;
-        }
-        route.is_ring = shape.is_ring();
-        route.may_round = !(route.is_stored || route.by_axes || route.is_ring);
-        if route.may_round {
-            self.single_points.reserve(allocator, shape)?;
-        }
-        if route.is_ring {
-            let (ring, gradient) = &mut *lock(&self.ring);
-            ring.reserve(allocator, shape, options.ground(), threads)?;
-            gradient.reserve(allocator, shape)?;
-            if route.is_stored {
-                self.scaling.wide.reserve(allocator, rows, threads)?;
-            }
-        }
-        let most = if route.is_stored && !shape.is_packed { usize::MAX } else { MAX_LEAN_FACTOR };
-        route.has_factor = shape.n.max(shape.m) <= most && shape.distributed.is_none();
-        if shape.distributed.is_none() {
+        self.kernels.choose(
+            allocator,
+            (shape, method.precision == Precision::Single, limit),
+            options,
+            threads,
+        )?;
+        let (is_alone, is_lean) =
+            (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
+        let most = if is_lean { MAX_LEAN_FACTOR } else { usize::MAX };
+        (self.has_preconditioner, self.is_ring) =
+            (shape.n.max(shape.m) <= most && is_alone, shape.is_ring());
+        if is_alone {
             self.preconditioner.reserve(
                 allocator,
                 Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape },
             )?;
         }
         self.problem.reserve(allocator, shape, options.ground(), threads)?;
-        let is_kept = shape.d >= WORTH_KEEPING
-            && shape.distributed.is_none()
-            && limit >= (8 * MAX_KEPT) as f64;
+        let is_kept = shape.d >= WORTH_KEEPING && is_alone && limit >= (8 * MAX_KEPT) as f64;
         allocator
             .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
         self.potentials.reserve(allocator, shape)?;
         self.scaling.reserve(allocator, shape)?;
         self.scaling
-            .relaxed
-            .reserve(allocator, (method.totals() == Totals::Free).then_some(shape))?;
+            .relaxation
+            .reserve(allocator, (!method.marginals.are_fixed()).then_some(shape))?;
         self.scale.reserve(allocator, shape)?;
-        self.last_whole.reserve(allocator, shape)?;
+        self.backup.reserve(allocator, shape)?;
         self.gibbs.reserve(allocator, shape)?;
         allocator.reserve(&mut self.derivatives[0], shape.n)?;
         allocator.reserve(&mut self.derivatives[1], shape.m)
     }
 
     pub(super) fn cost_scale(&mut self, method: &Sinkhorn, call: &Call<'_>) -> Result<f64> {
-        let problem = &mut load(&mut self.problem, None, method, call)?;
-        method.scale(&mut self.scale, problem, call.team)
+        let problem = &mut self.problem.load_with(
+            &call.inputs,
+            call.shape,
+            call.options.normalize,
+            method.marginals,
+        )?;
+        Ok(method.limit_scale(self.scale.of(problem, call.team)?))
     }
 
     pub(super) fn solve(
@@ -192,133 +151,114 @@ impl Workspace {
         call: &Call<'_>,
         sampler: Option<&mut Sampler>,
     ) -> Result<Summary> {
-        let Self {
-            problem,
-            potentials,
-            scaling,
-            scale,
-            last_whole,
-            route,
-            kernel,
-            costs,
-            gibbs,
-            axes,
-            ring,
-            preconditioner,
-            single_points,
-            derivatives,
-            ..
-        } = self;
-        let (team, tolerance) = (call.team, call.options.tolerance);
-        let (axes, (ring, _)) =
-            (&mut *lock(axes), ring.get_mut().unwrap_or_else(PoisonError::into_inner));
-        let problem = &mut load(problem, route.by_axes.then_some(axes), method, call)?;
-        if route.is_stored && costs.len() == call.shape.entries() {
+        let Self { potentials, scale, kernels, costs, .. } = self;
+        let (team, tolerance, shape) = (call.team, call.options.tolerance, call.shape);
+        team.enter(Phase::Setup);
+        let problem = &mut self.problem.load_with(
+            &call.inputs,
+            shape,
+            call.options.normalize,
+            method.marginals,
+        )?;
+        if kernels.is_stored() && costs.len() == shape.entries() {
             problem.keep_cost(team, costs)?;
         }
-        let ring_bound = route.is_ring.then(|| ring.load(&call.inputs)).transpose()?;
-        problem.ring = ring_bound.map(|_| ring);
-        let marginals = method.marginals(problem.totals)?;
-        let epsilon = method.epsilon.resolve(|| method.scale(scale, problem, team))?;
+        let ends_in_single = method.precision == Precision::Single && kernels.is_stored();
+        let kernel = kernels.chosen_mut();
+        kernel.load(problem, &call.inputs)?;
+        let marginals = method.marginals.at_unit_mass(problem.totals)?;
+        let mut find_scale = || scale.of_all((problem, kernel), team);
+        let epsilon = method.epsilon.resolve(|| Ok(method.limit_scale(find_scale()?)))?;
         // A rank's own pairs say little about those of a ring.
-        let ring_excess = route.is_ring.then(|| scale.of(problem, team)).transpose()?;
-        let rounds_well =
-            |bound: f64| f64::EPSILON * bound / epsilon <= ROUNDING * tolerance.max(1e-9);
-        let is_quick = !route.is_stored
-            && problem.safe_clouds().is_some_and(|clouds| rounds_well(clouds.separable_bound()));
-        if let Some(ring) = &mut problem.ring {
-            ring.is_fused = ring_bound.is_some_and(rounds_well);
-        }
-        let is_large = problem.ranks()[0].any(call.shape.entries() > WORTH_SINGLE);
-        problem.grid.take_if(|_| !is_quick);
-        route.by_axes = problem.grid.is_some();
-        potentials.start(problem, team, call.start, epsilon)?;
-        match problem.pattern() {
-            Some(pattern) if call.shape.is_packed => {
-                kernel.pattern.starts.copy_from_slice(&pattern.starts)
-            }
-            Some(pattern) => kernel.pattern.copy_from(pattern),
-            None => {}
-        }
-        let (mut floor, mut noise) =
-            (if route.is_stored { SINGLE_ERROR } else { UNSTORED_SINGLE_ERROR }, None);
-        if route.may_round && marginals.is_none() {
-            let clouds =
-                problem.clouds().filter(|clouds| is_quick && clouds.ground == Ground::SQUARED);
-            noise = clouds.and_then(|clouds| single_points.load(problem, clouds, epsilon));
-            floor = problem.ranks()[0].most(noise.unwrap_or(0.0).max(floor));
-        }
-        let mut scaling = Scaling::new(problem, potentials, scaling, team);
-        marginals.into_iter().for_each(|marginals| scaling.relax(marginals));
-        scaling.is_symmetric = self.is_symmetric && marginals.is_none();
-        (scaling.has_prior, scaling.is_term) = (method.mass.is_some(), self.is_term);
-        scaling.preconditioner = route.has_factor.then_some(preconditioner);
-        (scaling.stored, scaling.sampler) = (route.is_stored.then_some(kernel), sampler);
-        let ends_in_single = method.precision == Precision::Single && route.is_stored;
-        (scaling.is_single, scaling.is_fused) = (ends_in_single || is_large, is_quick);
-        scaling.single_points = noise.map(|_| single_points);
-        let rough = if scaling.is_single { (tolerance - floor).max(floor) } else { tolerance };
+        let excess = shape.is_ring().then(find_scale).transpose()?;
+        let (kernel, floor) = kernels
+            .prepare(problem, Accuracy { epsilon, tolerance, is_balanced: marginals.is_none() });
+        team.tell_route(kernel.name());
+        let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE) || ends_in_single;
+        potentials.start((problem, kernel), team, call.start, epsilon)?;
 
-        let iteration_limit = call.options.iteration_limit::<Sinkhorn>();
-        let goal = |error| Goal { error, iteration_limit, feasibility: tolerance };
-        scaling.last_whole = last_whole.begin(call.shape, team);
-        let mut warm_started = false;
-        let mut descend = || {
-            warm_started = !matches!(call.start, Start::Cold) && try_start(&mut scaling, epsilon)?;
-            let stage =
-                if warm_started { 0 } else { start_cold(&mut scaling, epsilon, ring_excess)? };
-            let stop = cool(&mut scaling, epsilon, stage, goal(rough))?;
-            if stop.is_some_and(Status::is_interruption) {
-                return Ok(stop);
-            }
-            scaling.leave();
-            scaling.wake_dormant()?;
-            (scaling.is_final, scaling.is_single) = (true, ends_in_single);
-            if scaling.epsilon == epsilon { scaling.rebuild() } else { scaling.begin(epsilon) }?;
-            cool(&mut scaling, epsilon, 0, goal(tolerance))
+        let scaling = Scaling {
+            is_single,
+            ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team)
         };
-        let stop = match team.salvage(descend())? {
+        let iteration =
+            &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
+        iteration.scaling.space.relaxation.begin(marginals);
+        iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
+        iteration.stepper.preconditioner =
+            self.has_preconditioner.then_some(&mut self.preconditioner);
+        iteration.stepper.sampler = sampler;
+        let schedule = Schedule {
+            epsilon,
+            is_term: self.is_term,
+            excess,
+            rough: if is_single { (tolerance - floor).max(floor) } else { tolerance },
+            ends_in_single,
+            goal: Goal {
+                error: tolerance,
+                iteration_limit: call.options.iteration_limit::<Sinkhorn>(),
+                feasibility: tolerance,
+            },
+        };
+        let mut warm_started = !matches!(call.start, Start::Cold);
+        let stop = match team.salvage(schedule.run(iteration, &mut warm_started))? {
             Some(stop) => stop,
-            None => scaling.restore().map(|()| team.poll())?,
+            None => {
+                let backup = iteration.backup.as_ref().ok_or(Error::ABANDONED)?;
+                backup.restore(&mut iteration.scaling).map(|()| team.poll())?
+            }
         };
-        route.is_stored = scaling.stored.is_some();
+        team.enter(Phase::Results);
+        let summary = conclude(&mut iteration.scaling, &mut self.gibbs, &mut self.derivatives)?;
+        Ok(Summary { status: stop.unwrap_or_default(), warm_started, ..summary })
+    }
 
-        let mass =
-            scaling.proxes.map_or(scaling.problem.mass, |proxes| scaling.best_mass(proxes).0);
-        let transport_cost = team.salvage(scaling.publish(mass, gibbs))?;
-        let values = match scaling.proxes {
-            Some(proxes) => team.salvage(scaling.conclude_relaxed(proxes, derivatives))?,
-            None => Some(scaling.conclude(derivatives)?),
-        };
-        let values = values.unwrap_or(Summary::unfinished(Finished::Plan));
-        Ok(Summary {
-            status: stop.unwrap_or_default(),
-            warm_started,
-            transport_cost,
-            mass: Some(mass),
-            iterations: scaling.iterations,
-            marginal_error: Some(scaling.error),
-            epsilon: Some(scaling.epsilon),
-            ..values
-        })
+    /// Writes the entropic plan of a linearised problem, to this marginal error.
+    pub fn solve_linearised(
+        &mut self,
+        problem: LinearProblem<'_>,
+        [epsilon, error]: [f64; 2],
+        is_warm: bool,
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let [n, m] = problem.weights.map(<[f64]>::len);
+        if problem.marginals.has_free_target() {
+            let rows = problem.cost.chunks(m).zip(out.chunks_mut(m)).zip(problem.weights[0]);
+            rows.for_each(|((cost, out), &weight)| {
+                soften(cost, 1.0 / epsilon, weight, out);
+            });
+            return Ok(());
+        }
+        let method = Sinkhorn { marginals: problem.marginals, ..Sinkhorn::new().epsilon(epsilon) };
+        problem.solve((&method, self), &Options::new().tolerance(error), is_warm, team)?;
+        self.kernel().write_dense(team, view_mut(out, n, m))
     }
 }
 
-fn load<'a>(
-    space: &'a mut ProblemSpace,
-    axes: Option<&'a mut Axes>,
-    method: &Sinkhorn,
-    call: &Call<'a>,
-) -> Result<Problem<'a>> {
-    let mut problem =
-        space.load_with(&call.inputs, call.shape, call.options.normalize, method.totals())?;
-    if let (Some(Axes { cost, stages, .. }), Some(grids)) = (axes, call.inputs.grids())
-        && let Some(clouds) = problem.safe_clouds()
-    {
-        cost.load_grids(grids, clouds.ground);
-        problem.grid = Some((cost, stages));
+impl Schedule {
+    /// Cools to a rough error, and meets the goal on a final kernel. `is_warm` tells whether the
+    /// potential at hand is to be tried, and then whether it was kept.
+    fn run(self, iteration: &mut Iteration<'_, '_>, is_warm: &mut bool) -> Result<Option<Status>> {
+        let (Self { epsilon, goal, .. }, end) = (self, (self.epsilon, self.is_term));
+        *is_warm = std::mem::take(is_warm) && try_start(&mut iteration.scaling, epsilon)?;
+        let stage =
+            if *is_warm { 0 } else { start_cold(&mut iteration.scaling, epsilon, self.excess)? };
+        let stop = cool(iteration, end, stage, Goal { error: self.rough, ..goal })?;
+        if stop.is_some_and(Status::is_interruption) {
+            return Ok(stop);
+        }
+        let scaling = &mut iteration.scaling;
+        scaling.leave();
+        scaling.wake_dormant()?;
+        (scaling.is_final, scaling.is_single) = (true, self.ends_in_single);
+        if scaling.epsilon == epsilon {
+            scaling.rebuild()
+        } else {
+            begin_stage(scaling, 0, epsilon)
+        }?;
+        cool(iteration, end, 0, goal)
     }
-    Ok(problem)
 }
 
 impl Linear for Workspace {
@@ -327,59 +267,18 @@ impl Linear for Workspace {
     }
 
     fn plan(&self) -> Option<Stored<'_>> {
-        if self.route.is_stored {
-            return Some(Stored::Scaled(&self.kernel));
-        } else if self.route.is_ring {
-            return None;
-        }
-        let axes = self.route.by_axes.then_some(&self.axes);
-        Some(Stored::Implicit(Implicit { plan: &self.gibbs, clouds: self.problem.clouds()?, axes }))
+        self.kernels.chosen().plan(&self.gibbs, self.problem.clouds())
     }
 
     fn add_gradient(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
-        if !self.route.is_ring {
-            return self.add_own_gradient(side, team, out);
+        if self.is_ring {
+            self.kernels.ring.add_gradient(&self.gibbs, side, team, out)
+        } else {
+            self.add_own_gradient(side, team, out)
         }
-        let (ring, gradient) = &mut *lock(&self.ring);
-        gradient.add((ring, &self.gibbs), side, team, out)
     }
 
     fn derivatives(&self, side: usize) -> (&[f64], f64) {
         (&self.derivatives[side], 0.0)
-    }
-}
-
-impl Scaling<'_, '_> {
-    /// `conclude_relaxed`, for a balanced problem.
-    fn conclude(&mut self, derivatives: &mut [Buffer<f64>; 2]) -> Result<Summary> {
-        self.update_source();
-        self.absorb();
-        let Self { problem, potentials, space, team, epsilon, .. } = self;
-        let (mass, epsilon) = (problem.mass, *epsilon);
-        // Only the points without weight take a pass, and the plan is the same whatever they get.
-        if team.salvage(potentials.extend(problem, *team, epsilon))?.is_none() {
-            potentials.zero_unknown();
-        }
-        potentials.centre(problem);
-        let excess = space.columns.iter().zip(&*space.b).zip(&*potentials.g);
-        let duality_gap =
-            Some(mass * problem.ranks()[1].total(sum(excess.map(|((c, b), g)| (c - b) * g))));
-        // T = a b exp((f + g - C) / epsilon) holds for the weights as given.
-        let (shift, mass_derivative) = (-0.5 * epsilon * mass.ln(), epsilon * (mass - 1.0));
-        for (potential, derivatives) in
-            [&mut potentials.f, &mut potentials.g].into_iter().zip(derivatives)
-        {
-            for (potential, slope) in potential.iter_mut().zip(&mut **derivatives) {
-                *potential += shift;
-                *slope = *potential + mass_derivative;
-            }
-        }
-        // The dual value: its error is the square of the marginal error.
-        let [source, target] = potentials.means(problem, |potential| potential);
-        Ok(Summary {
-            value: mass * (source + target + mass_derivative),
-            duality_gap,
-            ..Summary::default()
-        })
     }
 }

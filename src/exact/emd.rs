@@ -4,18 +4,20 @@ use super::certificate::certify;
 use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
-use crate::geometry::{Potentials, ProblemSpace, Start, too_little_moves};
-use crate::input::{Inputs, Shape, Totals};
+use crate::geometry::{ByRows, Potentials, ProblemSpace, Start, too_little_moves};
+use crate::input::{Inputs, Marginals, Shape};
+use crate::numeric::least_at;
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Limits, Result, Status, Team};
+use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Team};
 use crate::solver::{
-    Algorithm, Call, Finished, Linear, Method, Options, Parts, Solves, Solving, Summary,
+    Algorithm, Call, Finished, Linear, LinearProblem, Method, Options, Parts, Solves, Solving,
+    Summary,
 };
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Emd {
-    pub(crate) mass: Option<f64>,
+    pub(crate) marginals: Marginals,
 }
 
 impl Emd {
@@ -27,11 +29,11 @@ impl Emd {
     /// Partial transport: moves only this mass, and no more than its weight from or to a point.
     #[must_use]
     pub fn mass(self, mass: f64) -> Self {
-        Self { mass: Some(mass) }
+        Self { marginals: Marginals { mass: Some(mass), ..self.marginals } }
     }
 
     fn inner_shape(&self, shape: Shape) -> Shape {
-        if self.mass.is_some() { shape.padded() } else { shape }
+        if self.marginals.mass.is_some() { shape.padded() } else { shape }
     }
 }
 
@@ -59,9 +61,35 @@ impl Workspace {
         [&self.potentials.f, &self.potentials.g].map(|side| &side[..side.len() - padding])
     }
 
-    /// A short cut for a small balanced problem whose cost alone has changed. True if it is solved.
-    pub fn resume(&mut self, cost: &[f64], weights: [&[f64]; 2], team: Team<'_>) -> bool {
-        self.network.resume((cost, weights), &mut self.potentials, &mut self.plan, team)
+    /// The optimal vertex of a linearised problem. `is_warm` tells whether the workspace holds a
+    /// basis for its weights, and is kept up.
+    pub fn solve_linearised(
+        &mut self,
+        problem: LinearProblem<'_>,
+        is_warm: &mut bool,
+        team: Team<'_>,
+    ) -> Result<&[Entry]> {
+        let LinearProblem { cost, weights, marginals } = problem;
+        if marginals.has_free_target() {
+            self.plan.clear();
+            for (i, (row, &weight)) in cost.chunks(weights[1].len()).zip(weights[0]).enumerate() {
+                self.plan.push(i, least_at(row), weight);
+            }
+            return Ok(self.entries());
+        }
+        let was_warm = std::mem::replace(is_warm, true);
+        let may_resume = was_warm && marginals.are_fixed();
+        if !(may_resume
+            && self.network.resume(
+                (cost, weights),
+                &mut self.potentials,
+                &mut self.plan,
+                team.nested(),
+            ))
+        {
+            problem.solve((&Emd { marginals }, self), &Options::new(), was_warm, team)?;
+        }
+        Ok(self.entries())
     }
 
     /// Drops the two points that held what stays behind, and judges the rest by the moved mass.
@@ -100,11 +128,12 @@ impl Method for Emd {
 
 impl Algorithm for Emd {
     type Workspace = Workspace;
+    const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
 
     fn check(&self) -> Result<()> {
-        Limits::POSITIVE.check("mass", self.mass.unwrap_or(1.0))
+        self.marginals.check()
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
@@ -136,7 +165,7 @@ impl Solving for Emd {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let is_alike = space.ceiling.take().is_some() == self.mass.is_some();
+        let is_alike = space.ceiling.take().is_some() == self.marginals.mass.is_some();
         let start =
             if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
         let call = &Call { shape: self.inner_shape(call.shape), start, ..*call };
@@ -147,8 +176,12 @@ impl Solving for Emd {
             solved = self.solve_padded(space, &Call { start: Start::Cold, ..*call });
         }
         let summary = match solved {
-            Ok(summary) if self.mass.is_some() => space.unpad(summary, call.options.tolerance),
-            Err(Error::Infeasible(_)) if self.mass.is_some() => return Err(too_little_moves()),
+            Ok(summary) if self.marginals.mass.is_some() => {
+                space.unpad(summary, call.options.tolerance)
+            }
+            Err(Error::Infeasible(_)) if self.marginals.mass.is_some() => {
+                return Err(too_little_moves());
+            }
             balanced => balanced?,
         };
         Ok(Summary { mass: Some(space.problem.weights.balance.mass), ..summary })
@@ -161,10 +194,10 @@ impl Emd {
             problem, potentials, network, has_basis, multiscale, missing, plan, ..
         } = space;
         let (team, options) = (call.team, call.options);
-        let wanted = self.mass.map_or(Totals::Balanced, Totals::Padded);
+        team.enter(Phase::Setup);
         let problem =
-            &mut problem.load_with(&call.inputs, call.shape, options.normalize, wanted)?;
-        potentials.start(problem, team, call.start, 0.0)?;
+            &mut problem.load_with(&call.inputs, call.shape, options.normalize, self.marginals)?;
+        potentials.start((problem, &mut ByRows), team, call.start, 0.0)?;
         let simplex = &mut Simplex::new(options.iteration_limit::<Self>());
         let bound = Multiscale::admits(problem);
         let had_basis = std::mem::replace(has_basis, bound.is_none());
@@ -186,7 +219,7 @@ impl Emd {
                 }
             };
             let has_potentials = outcome.has_potentials
-                && team.salvage(potentials.extend(problem, team, 0.0))?.is_some();
+                && team.salvage(potentials.extend((problem, &mut ByRows), team, 0.0))?.is_some();
             Outcome { has_potentials, ..outcome }
         };
         potentials.centre(problem);

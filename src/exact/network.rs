@@ -8,7 +8,7 @@ use super::certificate::{BLOATED, PrimalCost, extract_plan};
 use super::pricing::{Near, Pricer};
 use super::simplex::Simplex;
 use super::{assignment, start};
-use crate::entropic::{Scaling, ScalingSpace};
+use crate::entropic::{Online, Scaling, ScalingSpace};
 use crate::geometry::{HallCertificate, Potentials, Problem, Shortlist};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
@@ -142,7 +142,7 @@ impl Network {
         list.allot(problem, SLOTS);
         if origin == Origin::Cold && !list.holds_everything && team.poll().is_none() {
             start::anneal(
-                Scaling::new(problem, potentials, scaling, *team),
+                Scaling::new(problem, potentials, (&mut Online::default(), scaling), *team),
                 list,
                 options.tolerance,
             )?;

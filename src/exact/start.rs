@@ -1,7 +1,7 @@
 //! The first guess: potentials from annealed Sinkhorn sweeps, and a greedy basis from them.
 
 use super::basis::{Arc, Basis};
-use crate::entropic::{Goal, Scaling};
+use crate::entropic::{Goal, Iteration, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::runtime::{Result, Status};
 use crate::simd;
@@ -14,30 +14,32 @@ const COOLING: f64 = 4.0;
 const MAX_STAGES: usize = 10;
 const STAGE_SWEEPS: u64 = 8;
 const STAGE_ERROR: f64 = 0.03;
-/// Annealing ends at this `Scaling::spread`; from there pivots are cheaper than sweeps.
+/// Annealing ends at this `Scaling::row_width`; from there pivots are cheaper than sweeps.
 const NARROW: f64 = 0.7;
 
 /// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored.
-pub fn anneal(mut scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
-    let mut epsilon = FIRST_EPSILON * scaling.problem.typical_excess()?;
+pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
+    let mut iteration = Iteration::new(scaling);
+    let mut epsilon = FIRST_EPSILON * iteration.scaling.problem.typical_excess()?;
     if epsilon < 1e-290 {
         return Ok(());
     }
-    let mut last_spread = f64::INFINITY;
+    let mut last_row_width = f64::INFINITY;
     for _ in 0..MAX_STAGES {
-        scaling.begin(epsilon)?;
-        let iteration_limit = scaling.iterations + STAGE_SWEEPS;
-        let stop = scaling.converge(Goal { error: STAGE_ERROR, iteration_limit, feasibility })?;
-        let spread = scaling.spread(|i| list.slots(i));
-        scaling.leave();
+        iteration.scaling.begin(epsilon)?;
+        let iteration_limit = iteration.scaling.iterations + STAGE_SWEEPS;
+        let stop =
+            iteration.converge(Goal { error: STAGE_ERROR, iteration_limit, feasibility })?.stop;
+        let row_width = iteration.scaling.row_width(|i| list.slots(i));
+        iteration.scaling.leave();
         // Rows with many tied entries stop narrowing.
-        let done = spread < NARROW || spread > 0.9 * last_spread;
+        let done = row_width < NARROW || row_width > 0.9 * last_row_width;
         if done || matches!(stop, Some(Status::Cancelled | Status::TimeLimit)) {
             break;
         }
-        (epsilon, last_spread) = (epsilon / COOLING, spread);
+        (epsilon, last_row_width) = (epsilon / COOLING, row_width);
     }
-    scaling.wake_dormant()
+    iteration.scaling.wake_dormant()
 }
 
 /// Raises each g as far as the listed arcs allow, so that every target has a tight one.

@@ -6,7 +6,7 @@ use super::handle::{kantor_solver, with_state};
 use super::pointers::{self, count};
 use super::status::KANTOR_OK;
 use crate::runtime::{CancelToken, Progress, ProgressCallback, ThreadPool, boxed};
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ops::ControlFlow;
 
 /// What the progress callback is told.
@@ -20,6 +20,32 @@ pub struct kantor_progress {
     error: f64,
     /// Seconds since the call began.
     seconds: f64,
+    /// The part of the call that is running, such as "annealing" or "pivots". The text lasts for ever.
+    phase: *const c_char,
+    /// The coarser problems, or the larger epsilons, that are left before the last; or -1.
+    level: i64,
+    /// The regularisation in force, or NaN.
+    epsilon: f64,
+    /// The optimal value is known to be at least this; or NaN.
+    lower_bound: f64,
+    /// The value of a feasible plan, or NaN.
+    upper_bound: f64,
+}
+
+impl From<&Progress> for kantor_progress {
+    fn from(progress: &Progress) -> Self {
+        Self {
+            size: size_of::<Self>() as u64,
+            iterations: progress.iterations as i64,
+            error: progress.error,
+            seconds: progress.seconds,
+            phase: progress.phase.c_name().as_ptr(),
+            level: progress.level.map_or(-1, i64::from),
+            epsilon: progress.epsilon.unwrap_or(f64::NAN),
+            lower_bound: progress.lower_bound.unwrap_or(f64::NAN),
+            upper_bound: progress.upper_bound.unwrap_or(f64::NAN),
+        }
+    }
 }
 
 /// Returns 0 to go on, and anything else to cancel. It must return: no `longjmp`, no exception.
@@ -43,9 +69,8 @@ pub unsafe extern "C" fn kantor_set_progress(
 ) -> i32 {
     let user = user.expose_provenance();
     let wrap = |report: unsafe extern "C" fn(_, _) -> i32| {
-        boxed(move |&Progress { iterations, error, seconds }: &Progress| {
-            let size = size_of::<kantor_progress>() as u64;
-            let progress = kantor_progress { size, iterations: iterations as i64, error, seconds };
+        boxed(move |progress: &Progress| {
+            let progress = kantor_progress::from(progress);
             let user = std::ptr::with_exposed_provenance_mut(user);
             // SAFETY: the function and its argument are the caller's contract.
             match with_defaults(|| unsafe { report(user, &raw const progress) }) {

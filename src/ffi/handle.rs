@@ -6,13 +6,10 @@ use super::message::Message;
 use super::methods::{self, MethodRow};
 use super::pointers::{self, count};
 use super::results::Last;
-use super::status::{
-    self, Failure, KANTOR_CANCELLED, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED,
-    KANTOR_TIME_LIMIT,
-};
+use super::status::{self, Failure, KANTOR_ERROR_BUSY, KANTOR_OK, KANTOR_PAIRS_FAILED};
 use super::views::{Reading, kantor_matrix, kantor_measure};
 use crate::input::Inputs;
-use crate::runtime::{Allocator, Buffer, Error, Peers, Result, boxed};
+use crate::runtime::{Allocator, Buffer, Error, Result, Status, boxed};
 use crate::solver::Collection;
 use faer::MatRef;
 use std::ffi::c_char;
@@ -23,6 +20,7 @@ pub struct kantor_solver {
     /// Never waited for: a call that finds it locked is refused.
     state: Mutex<State>,
     message: Message,
+    report: Message,
 }
 
 pub(super) struct State {
@@ -41,7 +39,12 @@ impl State {
             solution.is_some() || self.pairwise.is_some() || !self.engine.graphs().is_empty();
         Last {
             solution,
-            threads: self.engine.shared().threads_used().filter(|_| has_run),
+            threads: self
+                .engine
+                .shared()
+                .report()
+                .filter(|_| has_run)
+                .map(|report| report.threads()),
             graphs: self.engine.graphs(),
             atoms: self.engine.atoms(),
             views: self.engine.views(),
@@ -93,18 +96,18 @@ pub(super) unsafe fn with_ranks(
     // SAFETY: the caller's contract; `with_state` has checked `s` before the closure runs.
     unsafe {
         with_new_results(s, |state| {
-            let (status, stopper) =
-                (body(state)?, state.engine.shared().peers.as_ref().and_then(Peers::stopper));
-            match (status, stopper) {
-                (KANTOR_TIME_LIMIT, Some(rank)) => {
-                    (*s).message.set(format_args!("rank {rank} reached its time_limit"))
-                }
-                (KANTOR_CANCELLED, Some(rank)) => {
-                    (*s).message.set(format_args!("rank {rank} was cancelled"))
-                }
-                _ => {}
+            let (code, engine) = (body(state)?, &state.engine);
+            if let Some(status) =
+                Status::ALL[1..].iter().find(|&&status| status::code(Ok(status)) == code)
+            {
+                let summary = engine.solution().map(|solution| solution.summary);
+                (*s).message.set(engine.shared().explain(
+                    *status,
+                    summary,
+                    engine.iteration_limit(),
+                ));
             }
-            Ok(status)
+            Ok(code)
         })
     }
 }
@@ -147,6 +150,7 @@ pub unsafe extern "C" fn kantor_solver_create(
         out.write(Box::into_raw(boxed(kantor_solver {
             state: Mutex::new(state),
             message: Message::new(),
+            report: Message::new(),
         })?));
         Ok(KANTOR_OK)
     })
@@ -164,7 +168,7 @@ pub unsafe extern "C" fn kantor_solver_destroy(s: *mut kantor_solver) {
 }
 
 /// Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
-/// After an early stop on several ranks, it names the rank that asked for it.
+/// After an early stop, it tells why, what would help, and on several ranks which one asked for it.
 /// With NULL: this thread's last failure that had no solver, such as a failed create.
 /// The text is valid until the next call on `s`. Never NULL.
 #[unsafe(no_mangle)]
@@ -178,6 +182,30 @@ pub unsafe extern "C" fn kantor_error_message(s: *const kantor_solver) -> *const
         }
         Err(_) => THREAD_MESSAGE.with(Message::as_ptr),
     }
+}
+
+/// One line on the last call that left results: its route, the threads that ran, and the seconds and
+/// iterations of each phase. It is for people to read, and empty if there is no such call.
+/// The text is valid until the next call on `s`. Never NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_report(s: *const kantor_solver) -> *const c_char {
+    let mut text = c"".as_ptr();
+    // SAFETY: the caller's contract; `with_state` has checked `s` before the closure runs.
+    unsafe {
+        with_state(s, |state| {
+            let last = state.last();
+            if let Some(report) = state.engine.shared().report().filter(|_| last.threads.is_some())
+            {
+                (*s).report.set(
+                    last.solution
+                        .map_or(report, |solution| report.with_iterations(solution.iterations())),
+                );
+                text = (*s).report.as_ptr();
+            }
+            Ok(KANTOR_OK)
+        });
+    }
+    text
 }
 
 /// Makes indices count from 0, the default, or from 1: in messages, in triplets, in results that

@@ -36,7 +36,7 @@ impl HallCertificate {
         g: &[f64],
         (tolerance, caps): (f64, [f64; 2]),
     ) -> Result<()> {
-        if problem.ring.is_some() || !problem.ranks()[0].any(problem.survey().has_forbidden) {
+        if problem.shape.is_ring() || !problem.ranks()[0].any(problem.survey().has_forbidden) {
             return Ok(());
         }
         let (a, b, m) = (problem.a, problem.b, g.len() as u32);

@@ -3,6 +3,7 @@
 //! With `epsilon` zero a transform is a minimum, and otherwise a weighted soft minimum. It fills
 //! only the entries that are NaN, and leaves +inf where no pair is allowed.
 
+use super::passes::{ByRows, Costs};
 use super::{Combine, Problem};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Team, sum};
@@ -51,7 +52,7 @@ impl Potentials {
     /// Gives `g` a finite starting value everywhere.
     pub fn start(
         &mut self,
-        problem: &mut Problem<'_>,
+        (problem, passes): Costs<'_, '_>,
         team: Team<'_>,
         start: Start<'_>,
         epsilon: f64,
@@ -65,8 +66,8 @@ impl Potentials {
                     own.iter_mut().zip(given.unwrap_or(&[])).for_each(|(own, given)| *own = *given);
                 }
                 if has_unknown(&self.g, problem.ranks()[1]) {
-                    self.fill_source(problem, team, epsilon)?;
-                    self.fill_target(problem, team, epsilon)?;
+                    self.fill_source((problem, passes), team, epsilon)?;
+                    self.fill_target((problem, passes), team, epsilon)?;
                     zero_unbounded(&mut self.g);
                 }
             }
@@ -77,7 +78,7 @@ impl Potentials {
     /// Extends the potentials to the points without weight.
     pub fn extend(
         &mut self,
-        problem: &mut Problem<'_>,
+        (problem, passes): Costs<'_, '_>,
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
@@ -87,9 +88,9 @@ impl Potentials {
                 potential.iter_mut().zip(weights).filter(|(_, weight)| **weight == 0.0);
             weightless.for_each(|(potential, _)| *potential = f64::NAN);
         }
-        self.fill_target(problem, team, epsilon)?;
+        self.fill_target((problem, passes), team, epsilon)?;
         zero_unbounded(&mut self.g);
-        self.fill_source(problem, team, epsilon)?;
+        self.fill_source((problem, passes), team, epsilon)?;
         zero_unbounded(&mut self.f);
         Ok(())
     }
@@ -99,14 +100,14 @@ impl Potentials {
         zero_unbounded(&mut self.g);
     }
 
-    /// `extend`, and then `centre`.
+    /// `extend` by the rows of the cost, and then `centre`.
     pub fn finish(
         &mut self,
         problem: &mut Problem<'_>,
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
-        self.extend(problem, team, epsilon).map(|()| self.centre(problem))
+        self.extend((problem, &mut ByRows), team, epsilon).map(|()| self.centre(problem))
     }
 
     /// Makes <a, f> = <b, g>.
@@ -134,7 +135,7 @@ impl Potentials {
     /// f_i = softmin_j (C_ij - g_j).
     pub fn fill_source(
         &mut self,
-        problem: &mut Problem<'_>,
+        (problem, passes): Costs<'_, '_>,
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
@@ -143,7 +144,7 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.g.len()];
         offsets(&self.g, problem.b, problem.mass, epsilon, h);
-        if let Some(found) = problem.soft_minima(team, (0, epsilon), h)? {
+        if let Some(found) = passes.soft_minima(team, (0, epsilon), h)? {
             fill_unknown(&mut self.f, found);
             return Ok(());
         }
@@ -165,7 +166,7 @@ impl Potentials {
     /// g_j = softmin_i (C_ij - f_i).
     pub fn fill_target(
         &mut self,
-        problem: &mut Problem<'_>,
+        (problem, passes): Costs<'_, '_>,
         team: Team<'_>,
         epsilon: f64,
     ) -> Result<()> {
@@ -174,7 +175,7 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.f.len()];
         offsets(&self.f, problem.a, problem.mass, epsilon, h);
-        if let Some(found) = problem.soft_minima(team, (1, epsilon), h)? {
+        if let Some(found) = passes.soft_minima(team, (1, epsilon), h)? {
             fill_unknown(&mut self.g, found);
             return Ok(());
         }

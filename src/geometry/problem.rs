@@ -3,8 +3,8 @@
 use super::bands::{BandSpace, TILE_ROWS};
 use super::cost::{Cost, MAX_COST, Survey, padding};
 use super::points::Clouds;
-use super::{Bands, Combine, Ground, Ring, Row, Scratch, Separable, Stages};
-use crate::input::{Inputs, Kind, Pattern, Shape, SparseRows, Totals, Weights};
+use super::{Bands, Combine, Ground, Row, Scratch};
+use crate::input::{Inputs, Kind, Marginals, Pattern, Shape, SparseRows, Weights};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Error, Part, Ranks, Result, Team};
 use std::ops::Range;
@@ -47,7 +47,7 @@ impl ProblemSpace {
         shape: Shape,
         normalize: bool,
     ) -> Result<Problem<'a>> {
-        self.load_with(inputs, shape, normalize, Totals::Balanced)
+        self.load_with(inputs, shape, normalize, Marginals::FIXED)
     }
 
     pub fn load_with<'a>(
@@ -55,9 +55,9 @@ impl ProblemSpace {
         inputs: &Inputs<'a>,
         shape: Shape,
         normalize: bool,
-        wanted: Totals,
+        marginals: Marginals,
     ) -> Result<Problem<'a>> {
-        self.weights.load(inputs, normalize, wanted)?;
+        self.weights.load(inputs, normalize, (marginals, shape.is_padded))?;
         let cost = match inputs.cost {
             None => self.clouds.load(inputs).map(|()| Cost::Points(&self.clouds))?,
             Some(cost) => match cost.0 {
@@ -74,20 +74,7 @@ impl ProblemSpace {
         let Weights { ref a, ref b, mass, totals, .. } = self.weights;
         let (bands, space) = (Bands::new(shape), &mut self.bands);
         let parts = inputs.sides().map(|side| side.part);
-        Ok(Problem {
-            a,
-            b,
-            mass,
-            totals,
-            shape,
-            bands,
-            cost,
-            parts,
-            grid: None,
-            ring: None,
-            survey: None,
-            space,
-        })
+        Ok(Problem { a, b, mass, totals, shape, bands, cost, parts, survey: None, space })
     }
 }
 
@@ -101,10 +88,6 @@ pub struct Problem<'a> {
     pub shape: Shape,
     pub bands: Bands,
     pub cost: Cost<'a>,
-    /// If it is present, soft minima take it in place of passes over the cost.
-    pub grid: Option<(&'a mut Separable, &'a mut Stages)>,
-    /// Likewise, if both sides are spread. No pass may then read `cost`, which is of own points only.
-    pub ring: Option<&'a mut Ring>,
     pub parts: [Part<'a>; 2],
     survey: Option<Survey>,
     space: &'a mut BandSpace,
@@ -115,20 +98,6 @@ impl<'a> Problem<'a> {
     #[inline]
     pub fn ranks(&self) -> [Ranks<'a>; 2] {
         self.parts.map(|part| part.ranks)
-    }
-
-    /// The soft minima of a side over the other's offsets, if they do not come from rows of the cost.
-    pub fn soft_minima(
-        &mut self,
-        team: Team<'_>,
-        of: (usize, f64),
-        offsets: &[f64],
-    ) -> Result<Option<&[f64]>> {
-        match (&mut self.grid, &mut self.ring) {
-            (Some((grid, stages)), _) => grid.soft_min(stages, team, of, offsets).map(Some),
-            (_, Some(ring)) => ring.soft_min(team, of, offsets).map(Some),
-            _ => Ok(None),
-        }
     }
 
     fn layout(&self) -> (Bands, usize, Ranks<'a>) {

@@ -5,7 +5,8 @@
 //! cost is judged by a sample of its pairs, which is the same for every form of cost and on any ranks.
 //! Ranks exchange only sums, and never the costs.
 
-use super::{Problem, Visit};
+use super::Problem;
+use super::passes::{ByRows, Costs};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Part, Ranks, Result, Stream, Team};
 
@@ -108,14 +109,19 @@ impl CostScale {
 
     /// Of the allowed pairs of a problem, or 1 if they all cost the same.
     pub fn of(&mut self, problem: &mut Problem<'_>, team: Team<'_>) -> Result<f64> {
+        self.of_all((problem, &mut ByRows), team)
+    }
+
+    /// `of`, where the targets may be on other ranks.
+    pub fn of_all(&mut self, (problem, passes): Costs<'_, '_>, team: Team<'_>) -> Result<f64> {
         let (Shape { n, m, .. }, ranks) = (problem.shape.whole(), problem.ranks()[0]);
         (self.len, self.heaviest) = (0, largest(problem.a).max(largest(problem.b)) / problem.mass);
         if n.saturating_mul(m) <= ALL {
-            each_pair(problem, team, |_, entry| self.push(entry))?;
+            each_pair((problem, passes), team, |_, entry| self.push(entry))?;
         } else {
-            self.read_sample(problem, team)?;
+            self.read_sample((problem, passes), team)?;
             if 4.0 * ranks.total(self.len as f64) < SAMPLE as f64 {
-                self.sift(problem, team)?;
+                self.sift((problem, passes), team)?;
             }
         }
         let scale = or_one(self.of_blocks(ranks));
@@ -136,11 +142,11 @@ impl CostScale {
         }
     }
 
-    fn read_sample(&mut self, problem: &mut Problem<'_>, team: Team<'_>) -> Result<()> {
+    fn read_sample(&mut self, (problem, passes): Costs<'_, '_>, team: Team<'_>) -> Result<()> {
         self.draw([problem.a, problem.b], problem.parts);
         let first_row = problem.parts[0].first;
         let own = first_row..first_row + if largest(problem.a) > 0.0 { problem.shape.n } else { 0 };
-        each_block(problem, team, |block, _, first| {
+        passes.each_block(problem, team, &mut |block, _, first| {
             let columns = first..first + block.shape.m;
             for k in 0..SAMPLE {
                 let (i, j) = (self.picks[0][k] as usize, self.picks[1][partner(k)] as usize);
@@ -159,10 +165,10 @@ impl CostScale {
     }
 
     /// For a cost that forbids most pairs: each slot keeps the allowed pair of least hash that falls in it.
-    fn sift(&mut self, problem: &mut Problem<'_>, team: Team<'_>) -> Result<()> {
+    fn sift(&mut self, (problem, passes): Costs<'_, '_>, team: Team<'_>) -> Result<()> {
         let Self { entries, len, picks: [own, least], .. } = self;
         own.fill(f64::INFINITY);
-        each_pair(problem, team, |[i, j], [cost, weight]| {
+        each_pair((problem, passes), team, |[i, j], [cost, weight]| {
             let hash = scramble((i.min(j) as u64) << 32 | i.max(j) as u64);
             let (pair, key) = (hash as usize % (SAMPLE / 2), (hash >> 12) as f64);
             // A pair and its transpose have neighbouring slots, and the diagonal takes both.
@@ -194,29 +200,14 @@ fn largest(weights: &[f64]) -> f64 {
     weights.iter().fold(0.0, |most, weight| weight.max(most))
 }
 
-/// Shows `visit` this rank's rows against each block of targets, their weights, and the first of them.
-fn each_block(
-    problem: &mut Problem<'_>,
-    team: Team<'_>,
-    mut visit: impl FnMut(&mut Problem<'_>, &[f64], usize) -> Result<()>,
-) -> Result<()> {
-    let b = problem.b;
-    match &mut problem.ring {
-        Some(ring) => ring
-            .circuit
-            .round(team, 0, b, |Visit { problem, carried, first }| visit(problem, carried, first)),
-        None => visit(problem, b, 0),
-    }
-}
-
 /// Shows `visit` every allowed pair of this rank that has weight, by its indices among all ranks.
 fn each_pair(
-    problem: &mut Problem<'_>,
+    (problem, passes): Costs<'_, '_>,
     team: Team<'_>,
     mut visit: impl FnMut([usize; 2], Entry),
 ) -> Result<()> {
     let (a, unit, first_row) = (problem.a, 1.0 / problem.mass, problem.parts[0].first);
-    each_block(problem, team, |block, b, first| {
+    passes.each_block(problem, team, &mut |block, b, first| {
         for (i, a) in a.iter().enumerate() {
             if i % 16 == 15 {
                 team.proceed()?;

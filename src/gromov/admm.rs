@@ -27,7 +27,7 @@ impl Descent {
             }
             self.next_gradient.copy_from_slice(&self.plan);
             self.is_measured = false;
-            let (inputs, shape) = task.problem.linear_inputs(&self.gradient);
+            let (inputs, shape) = task.problem.linearise(&self.gradient).inputs();
             let (linear, mut apart) = (&mut self.admm_problem.load(&inputs, shape, false)?, 0.0);
             for _ in 0..SWEEPS {
                 let arrays = [&mut *self.plan, &mut self.next, &mut self.duals];

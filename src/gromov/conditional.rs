@@ -21,7 +21,7 @@ impl Descent {
         let (problem, m, first) = (task.problem, task.problem.m, self.steps);
         let (mut short_steps, mut error, mut has_active_set) = (0, f64::NAN, false);
         loop {
-            if short_steps >= ZIGZAG && problem.method.is_semi_relaxed {
+            if short_steps >= ZIGZAG && problem.method.is_semi_relaxed() {
                 self.follow_face(task)?;
             }
             let noise = self.noise(problem);
@@ -79,7 +79,7 @@ impl Descent {
                 blend(&mut self.gradient, &mut self.next_gradient, share);
                 self.objective += share * (slope + share * curvature);
                 self.linear += share * (linear - self.linear);
-                if share < 1.0 && !problem.method.is_semi_relaxed {
+                if share < 1.0 && !problem.method.is_semi_relaxed() {
                     self.next.copy_from_slice(&self.plan);
                     self.active_set.begin(self.objective);
                     has_active_set = true;

@@ -74,7 +74,7 @@ impl Descent {
         let ([n, m], entries) = (QuadraticProblem::size(method, shape), shape.entries());
         allocator.reserve_each([&mut self.plan, &mut self.next], entries)?;
         allocator.reserve_each([&mut self.gradient, &mut self.next_gradient], entries)?;
-        self.active_set.reserve(allocator, if method.is_semi_relaxed { 0 } else { n + m })?;
+        self.active_set.reserve(allocator, if method.is_semi_relaxed() { 0 } else { n + m })?;
         if method.algorithm == Badmm {
             allocator.reserve(&mut self.duals, entries)?;
             self.admm.reserve(allocator, Shape::of_points(n, m, 0))?;
@@ -108,7 +108,7 @@ impl Descent {
 
     pub fn round(&mut self, problem: &QuadraticProblem) {
         let sums = self.sums.each_mut().map(|sums| &mut **sums);
-        round_to(&mut self.plan, problem.marginals(), problem.method.is_semi_relaxed, sums);
+        round_to(&mut self.plan, problem.marginals(), problem.method.is_semi_relaxed(), sums);
     }
 
     /// Finds the gradient and the objective of `plan` anew.

@@ -90,7 +90,7 @@ impl QuadraticProblem {
         let (n, m, is_split) = (self.n, self.m, self.method.loss != Loss::Absolute);
         let Scratch { work, thin, lines: [first, second, third, _] } = scratch;
         let mut column_terms = &*self.own_sums[1];
-        if self.method.is_semi_relaxed && !matches!(plan, Iterate::Product) {
+        if self.method.is_semi_relaxed() && !matches!(plan, Iterate::Product) {
             self.column_sums(plan, &mut first[..n], &mut second[..m]);
             self.own_sum(1, &second[..m], thin, &mut third[..m]);
             column_terms = &third[..m];

@@ -284,7 +284,7 @@ impl Derivatives for Workspace {
             (Input::Points, _) | (Input::Structure, Form::Points { .. }) => 0,
             (Input::Structure, _) => structure.len,
             (Input::Features, _) => problem.features.given_dimension(),
-            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_semi_relaxed),
+            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_semi_relaxed()),
         };
         (columns > 0).then_some((structure.len, columns))
     }

@@ -1,7 +1,7 @@
 //! The options of the methods `gw`, `fgw`, `srgw` and `srfgw`.
 
 use super::Loss;
-use crate::input::Matrix;
+use crate::input::{Marginals, Matrix};
 use crate::lowrank::{LowRankStart, Settings};
 use crate::runtime::{Arc, Error, Limits, Result};
 use crate::solver::Table;
@@ -63,7 +63,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gromov {
     pub(crate) is_fused: bool,
-    pub(crate) is_semi_relaxed: bool,
+    pub(crate) marginals: Marginals,
     pub(crate) role: Role,
     pub(crate) alpha: f64,
     pub(crate) algorithm: GromovAlgorithm,
@@ -82,7 +82,7 @@ impl Default for Gromov {
     fn default() -> Self {
         Self {
             is_fused: false,
-            is_semi_relaxed: false,
+            marginals: Marginals::FIXED,
             role: Role::Caller,
             alpha: 1.0,
             algorithm: GromovAlgorithm::default(),
@@ -117,7 +117,7 @@ impl Gromov {
     /// Leaves the target's weights free. Those given serve only the start.
     #[must_use]
     pub fn semi_relaxed(self) -> Self {
-        Self { is_semi_relaxed: true, ..self }
+        Self { marginals: Marginals::FREE_TARGET, ..self }
     }
 
     /// The default is conditional gradient.
@@ -204,20 +204,24 @@ impl Gromov {
         Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))?;
         Limits::POSITIVE.check("relative_epsilon", self.relative_epsilon)?;
         Settings::STEP.check("step", self.low_rank.step)?;
-        let problem = if self.is_semi_relaxed { "semi-relaxed" } else { "balanced" };
+        let problem = if self.is_semi_relaxed() { "semi-relaxed" } else { "balanced" };
         if self.algorithm != ConditionalGradient
-            && (self.algorithm == MirrorDescent) != self.is_semi_relaxed
+            && (self.algorithm == MirrorDescent) != self.is_semi_relaxed()
         {
             return Err(Error::Option(text!(
                 "option algorithm is {:?}, which does not solve the {problem} problem",
                 self.algorithm
             )));
-        } else if self.sparsity > 0.0 && !self.is_semi_relaxed {
+        } else if self.sparsity > 0.0 && !self.is_semi_relaxed() {
             return Err(Error::Option(text!(
                 "option sparsity is set, but the {problem} problem has fixed weights"
             )));
         }
         Ok(())
+    }
+
+    pub(crate) fn is_semi_relaxed(&self) -> bool {
+        self.marginals.has_free_target()
     }
 
     pub(super) fn takes_epsilon(&self) -> bool {
@@ -244,15 +248,15 @@ impl Gromov {
     }
 
     pub(super) fn has_rival_starts(&self) -> bool {
-        !self.is_semi_relaxed && self.start == GromovStart::Auto && self.alpha > 0.0
+        !self.is_semi_relaxed() && self.start == GromovStart::Auto && self.alpha > 0.0
     }
 
     /// The balanced problem, whose plan is one of the starts of a semi-relaxed one.
     pub(super) fn hint(&self) -> Option<Self> {
         let is_free = self.start == GromovStart::Auto && self.initial_plan.is_none();
-        (self.is_semi_relaxed && self.role == Role::Caller && is_free && self.alpha > 0.0).then(
+        (self.is_semi_relaxed() && self.role == Role::Caller && is_free && self.alpha > 0.0).then(
             || Self {
-                is_semi_relaxed: false,
+                marginals: Marginals::FIXED,
                 role: Role::Hint,
                 algorithm: GromovAlgorithm::ConditionalGradient,
                 sparsity: 0.0,

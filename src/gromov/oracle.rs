@@ -2,33 +2,15 @@
 
 use super::problem::QuadraticProblem;
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::Start;
-use crate::input::{Inputs, Measure, Shape};
-use crate::numeric::{least_at, view};
-use crate::plan::{Entry, SparsePlan};
+use crate::input::{Marginals, Shape};
+use crate::plan::Entry;
 use crate::runtime::{Allocator, Result, Team};
-use crate::solver::{Call, Options, Solving};
+use crate::solver::{LinearProblem, Options, Solving};
 
 impl QuadraticProblem {
-    pub fn linear_inputs<'a>(&'a self, cost: &'a [f64]) -> (Inputs<'a>, Shape) {
-        let [source, target] = self.marginals().map(|weights| Measure::new().weights(weights));
-        let cost = Some(view(cost, self.n, self.m).into());
-        (Inputs { source, target, cost }, Shape::of_points(self.n, self.m, 0))
-    }
-
-    /// Runs a linear method on `cost` with this problem's weights.
-    pub fn solve_linear<M: Solving>(
-        &self,
-        (method, space): (&M, &mut M::Workspace),
-        (cost, options): (&[f64], &Options),
-        is_warm: bool,
-        team: Team<'_>,
-    ) -> Result<crate::solver::Summary> {
-        let (inputs, shape) = self.linear_inputs(cost);
-        let start = if is_warm { Start::Warm } else { Start::Cold };
-        let call = &Call { inputs, shape, options, team: team.nested(), start };
-        // What the method has salvaged is no step.
-        method.solve(space, call).and_then(|summary| team.proceed().map(|()| summary))
+    /// The problem on this cost, with the same weights and constraints.
+    pub fn linearise<'a>(&'a self, cost: &'a [f64]) -> LinearProblem<'a> {
+        LinearProblem { cost, weights: self.marginals(), marginals: self.method.marginals }
     }
 }
 
@@ -37,7 +19,6 @@ pub struct Oracle {
     pub exact: EmdSpace,
     /// Whether `exact` holds a basis for these weights.
     pub is_warm: bool,
-    least: SparsePlan,
 }
 
 impl Oracle {
@@ -53,8 +34,7 @@ impl Oracle {
             Shape::of_points(n, m, 0),
             &Options::new(),
             threads,
-        )?;
-        self.least.reserve(allocator, n + 1)
+        )
     }
 
     /// The plan of least cost among those that the problem allows.
@@ -64,14 +44,7 @@ impl Oracle {
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {
-        if !problem.method.is_semi_relaxed {
-            return self.balanced(problem, cost, team);
-        }
-        self.least.clear();
-        for (i, (row, &weight)) in cost.chunks(problem.m).zip(problem.marginals()[0]).enumerate() {
-            self.least.push(i, least_at(row), weight);
-        }
-        Ok(self.least.entries())
+        self.exact.solve_linearised(problem.linearise(cost), &mut self.is_warm, team)
     }
 
     /// The plan of least cost that has both marginals.
@@ -81,11 +54,7 @@ impl Oracle {
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {
-        let is_warm = std::mem::replace(&mut self.is_warm, true);
-        if !(is_warm && self.exact.resume(cost, problem.marginals(), team.nested())) {
-            let exact = (&Emd::new(), &mut self.exact);
-            problem.solve_linear(exact, (cost, &Options::new()), is_warm, team)?;
-        }
-        Ok(self.exact.entries())
+        let linear = LinearProblem { marginals: Marginals::FIXED, ..problem.linearise(cost) };
+        self.exact.solve_linearised(linear, &mut self.is_warm, team)
     }
 }

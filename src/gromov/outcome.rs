@@ -87,7 +87,7 @@ impl Outcome {
     ) -> Result<Option<f64>> {
         let (problem, simd, m) = (task.problem, simd::active(), task.problem.m);
         let here = 2.0 * descent.objective - descent.linear;
-        if problem.method.is_semi_relaxed {
+        if problem.method.is_semi_relaxed() {
             descent.update_penalties();
             let line = &mut descent.scratch.lines[0][..m];
             for (out, derivatives) in
@@ -169,7 +169,7 @@ impl Outcome {
             (problem.as_given(&descent.plan), problem.as_given(&descent.gradient));
         for (i, out) in self.matching.iter_mut().enumerate() {
             let potential = |j: usize| {
-                if problem.method.is_semi_relaxed { 0.0 } else { self.weight_derivatives[1][j] }
+                if problem.method.is_semi_relaxed() { 0.0 } else { self.weight_derivatives[1][j] }
             };
             let merit = |j: usize| {
                 if problem.weights[0][i] > 0.0 {
@@ -190,7 +190,7 @@ impl Descent {
     /// It leaves the plan's sums.
     fn marginal_error(&mut self, problem: &QuadraticProblem) -> f64 {
         self.find_sums();
-        let errors = (0..2 - usize::from(problem.method.is_semi_relaxed)).map(|axis| {
+        let errors = (0..2 - usize::from(problem.method.is_semi_relaxed())).map(|axis| {
             simd::active().gap_sum(&self.sums[axis], problem.marginals()[axis], 0.0, false)
         });
         errors.sum::<f64>() / problem.balance.mass

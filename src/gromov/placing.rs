@@ -58,7 +58,7 @@ impl Descent {
         for (side, name) in ["row", "column"]
             .into_iter()
             .enumerate()
-            .take(2 - usize::from(problem.method.is_semi_relaxed))
+            .take(2 - usize::from(problem.method.is_semi_relaxed()))
         {
             let gaps =
                 || self.sums[problem.side(side)].iter().zip(&*problem.weights[side]).enumerate();
@@ -122,7 +122,7 @@ impl Descent {
         let (first, slack) =
             (&self.gradient[..problem.m], 1e3 * self.noise(problem) / problem.balance.mass);
         let column_term =
-            |j: usize| if problem.method.is_semi_relaxed { 0.0 } else { first[j] - first[0] };
+            |j: usize| if problem.method.is_semi_relaxed() { 0.0 } else { first[j] - first[0] };
         self.gradient.chunks(problem.m).all(|row| {
             row.iter().enumerate().all(|(j, x)| (x - row[0] - column_term(j)).abs() <= slack)
         })

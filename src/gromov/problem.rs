@@ -125,7 +125,7 @@ impl QuadraticProblem {
             totals[side] = read_weights(measures[side], SIDES[side], &mut self.weights[side])?;
             self.structures[side].load(measures[side], SIDES[side], call.team)?;
         }
-        let is_rescaled = method.is_semi_relaxed || method.role == Role::Hint;
+        let is_rescaled = method.is_semi_relaxed() || method.role == Role::Hint;
         self.balance =
             Balance::new([totals[0], totals[usize::from(!is_rescaled)]], call.options.normalize)?;
         if is_rescaled {
@@ -255,7 +255,7 @@ impl QuadraticProblem {
 impl Gromov {
     /// Whether exchanging the measures leaves the problem as it is.
     pub(super) fn may_transpose(&self) -> bool {
-        !self.is_semi_relaxed && self.loss != Loss::Kl
+        !self.is_semi_relaxed() && self.loss != Loss::Kl
     }
 }
 

@@ -3,13 +3,11 @@
 //!
 //! A step that would overshoot is shortened, so that none of them oscillates.
 
-use super::GromovAlgorithm::{Entropic, MirrorDescent};
+use super::GromovAlgorithm::Entropic;
 use super::descent::{Descent, Task};
-use crate::entropic::{Sinkhorn, soften, write_logs};
-use crate::numeric::view_mut;
+use crate::entropic::write_logs;
 use crate::runtime::{Result, Status};
 use crate::simd;
-use crate::solver::Options;
 
 /// Sinkhorn's marginal error, as a share of how far the last step moved the plan.
 const INNER_ERROR: f64 = 0.01;
@@ -37,18 +35,7 @@ impl Descent {
                 self.write_step_cost(task, algorithm != Entropic);
             }
             let accuracy = (INNER_ERROR * (error / stretch).sqrt()).clamp(1e-13, 1e-4);
-            if algorithm == MirrorDescent {
-                for ((cost, out), &weight) in self
-                    .next_gradient
-                    .chunks(problem.m)
-                    .zip(self.next.chunks_mut(problem.m))
-                    .zip(problem.marginals()[0])
-                {
-                    soften(cost, 1.0 / task.epsilon, weight, out);
-                }
-            } else {
-                self.run_sinkhorn(task, accuracy, self.steps > first + 1)?;
-            }
+            self.run_sinkhorn(task, accuracy, self.steps > first + 1)?;
             if let Some(stop) = task.team.poll() {
                 return Ok(Some(stop));
             }
@@ -95,17 +82,13 @@ impl Descent {
 
     /// From the cost in `next_gradient` to the plan in `next`.
     pub fn run_sinkhorn(&mut self, task: Task<'_>, accuracy: f64, is_warm: bool) -> Result<()> {
-        let (problem, method) = (task.problem, Sinkhorn::new().epsilon(task.epsilon));
-        let options = Options::new().tolerance(accuracy);
-        problem.solve_linear(
-            (&method, &mut self.sinkhorn),
-            (&self.next_gradient, &options),
+        let linear = task.problem.linearise(&self.next_gradient);
+        self.sinkhorn.solve_linearised(
+            linear,
+            [task.epsilon, accuracy],
             is_warm,
             task.team,
-        )?;
-        self.sinkhorn
-            .kernel()
-            .write_dense(task.team, view_mut(&mut self.next, problem.n, problem.m))?;
-        Ok(())
+            &mut self.next,
+        )
     }
 }

@@ -1,12 +1,10 @@
 //! Checked, balanced copies of the two measures' weights.
 
+use super::marginals::{BALANCE, Marginals, check_mass};
 use super::matrix::Matrix;
 use super::measure::{Inputs, Measure};
 use super::shape::Shape;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Ranks, Result, Sum, sum};
-
-/// Weights that were normalised in f32 miss their total by about 1e-5.
-const BALANCE: f64 = 1e-4;
 
 /// How the given weights are scaled to one mass.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,29 +32,6 @@ impl Balance {
     }
 }
 
-/// What a problem asks of the weights.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Totals {
-    #[default]
-    Balanced,
-    /// They may differ. The copies are scaled to 1.
-    Free,
-    /// This mass is moved, and a last point on each side takes what the other leaves behind.
-    Padded(f64),
-}
-
-/// The mass of a partial plan. One that passes a total by rounding alone is that total.
-pub fn check_mass(mass: f64, [source, target]: [f64; 2]) -> Result<f64> {
-    let most = source.min(target);
-    if mass <= most * (1.0 + BALANCE) {
-        return Ok(mass.min(most));
-    }
-    Err(Error::Option(text!(
-        "option mass is {mass:?}, but the weights total {source:?} and {target:?}; it must be \
-         above 0 and at most {most:?}"
-    )))
-}
-
 #[derive(Default)]
 pub struct Weights {
     /// The next load takes a weight below this share of the mass as 0.
@@ -76,16 +51,27 @@ impl Weights {
         allocator.reserve(&mut self.b, shape.m)
     }
 
-    pub fn load(&mut self, inputs: &Inputs<'_>, normalize: bool, wanted: Totals) -> Result<()> {
+    /// Unless the marginals are fixed, the totals may differ, and the copies are scaled to 1. If the
+    /// arrays are padded, a last point on each side takes instead what a partial plan leaves behind.
+    pub fn load(
+        &mut self,
+        inputs: &Inputs<'_>,
+        normalize: bool,
+        (marginals, is_padded): (Marginals, bool),
+    ) -> Result<()> {
         let negligible = std::mem::take(&mut self.negligible);
-        let padding = usize::from(matches!(wanted, Totals::Padded(_)));
+        let padding = usize::from(is_padded);
         let (n, m) = (self.a.len() - padding, self.b.len() - padding);
         let source = read_weights(&inputs.source, "source", &mut self.a[..n])?;
         let given = [source, read_weights(&inputs.target, "target", &mut self.b[..m])?];
-        let is_kept = wanted != Totals::Balanced && !normalize;
+        let is_kept = !marginals.are_fixed() && !normalize;
         self.balance = Balance::new(if is_kept { [source; 2] } else { given }, normalize)?;
         self.totals = if is_kept { given } else { [self.balance.mass; 2] };
-        let copies = if wanted == Totals::Free { Balance::new(given, true)? } else { self.balance };
+        let copies = if marginals.are_fixed() || is_padded {
+            self.balance
+        } else {
+            Balance::new(given, true)?
+        };
         for (weights, factor) in [&mut self.a, &mut self.b].into_iter().zip(copies.factors) {
             if factor != 1.0 {
                 weights.iter_mut().for_each(|weight| *weight *= factor);
@@ -98,7 +84,7 @@ impl Weights {
                 .filter(|weight| **weight < negligible * copies.mass)
                 .for_each(|weight| *weight = 0.0);
         }
-        if let Totals::Padded(mass) = wanted {
+        if let Some(mass) = marginals.mass.filter(|_| is_padded) {
             let mass = check_mass(mass, self.totals)?;
             // Weight that could never move would only swamp the mass in rounding.
             let [source, target] = [&mut self.a[..n], &mut self.b[..m]].map(|weights| {

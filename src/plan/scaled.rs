@@ -17,6 +17,8 @@ pub struct ScaledKernel {
     /// Without its columns if the cost is the library's own, which outlives the solve.
     pub pattern: Pattern,
     is_sparse: bool,
+    /// Whether K belongs to no whole iterate, and so cannot be read.
+    pub is_stale: bool,
 }
 
 impl ScaledKernel {
@@ -38,6 +40,12 @@ impl ScaledKernel {
         shape.nonzeros.map_or(Ok(()), |nonzeros| {
             self.pattern.reserve(allocator, shape.n, if shape.is_packed { 0 } else { nonzeros })
         })
+    }
+
+    /// v = exp(x).
+    pub fn set_scalings(&mut self, x: &[f64]) {
+        self.v.copy_from_slice(x);
+        crate::simd::active().exp(&mut self.v);
     }
 
     pub fn pattern(&self) -> Option<&Pattern> {

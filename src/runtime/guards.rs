@@ -13,3 +13,8 @@ impl<F: FnMut()> Drop for OnExit<F> {
         (self.0)();
     }
 }
+
+/// The contents, for one who has the mutex alone.
+pub fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}

@@ -16,13 +16,14 @@ mod pool;
 mod products;
 mod random;
 mod ranks;
+mod report;
 mod sum;
 mod team;
 mod watch;
 
 pub use communicator::{Communicator, Reduction};
 pub use error::{Error, Result, Status};
-pub use guards::lock;
+pub use guards::{lock, unlocked};
 pub use heap::{Arc, boxed, counted, format_softly, grow, lack_of, push};
 pub use limits::Limits;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub use pool::{THREADS, ThreadPool, default_threads, resolve_threads};
 pub use products::{reserve_products, with_buffer};
 pub use random::Stream;
 pub use ranks::Ranks;
+pub use report::{Phase, Report};
 pub use sum::{Sum, sum};
 pub use team::{Reader, Team};
 pub use watch::{CancelToken, Progress, ProgressCallback, Watch};

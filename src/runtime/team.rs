@@ -12,6 +12,8 @@ use super::guards::{OnExit, lock};
 use super::heap::ensure_headroom;
 use super::link::Link;
 use super::products::{is_ready_for_products, reserve_products};
+use super::report::Phase;
+use super::watch::Figures;
 use super::{Allocator, CancelToken, Error, Peers, Ranks, Result, Status, ThreadPool, Watch};
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -31,6 +33,8 @@ pub struct Team<'a> {
     on_calling_thread: bool,
     /// False inside a shared loop, whose iterations are not the call's.
     outermost: bool,
+    /// Whether phases, levels and bounds are those of the method that was called.
+    has_phases: bool,
     /// Absent inside a shared loop. While there are any, only a stop that they share is seen.
     ranks: Ranks<'a>,
 }
@@ -68,7 +72,23 @@ impl<'a> Team<'a> {
         ranks: Ranks<'_>,
         body: impl FnOnce(Team<'_>) -> Result<R>,
     ) -> Result<R> {
-        let team = Team { crew: None, watch, on_calling_thread: true, outermost: true, ranks };
+        let team = Team {
+            crew: None,
+            watch,
+            on_calling_thread: true,
+            outermost: true,
+            has_phases: false,
+            ranks,
+        };
+        let body = |team: Team<'_>| {
+            let _close = OnExit(|| {
+                watch.write_report(|report, iterations| {
+                    report.threads = team.size();
+                    report.close(iterations);
+                })
+            });
+            body(team)
+        };
         let Some(pool) = pool.filter(|pool| pool.threads() > 1) else { return body(team) };
         let lease = pool.lease()?;
         // rayon boxes a job for each worker.
@@ -112,7 +132,50 @@ impl<'a> Team<'a> {
 
     /// For a solve inside another, whose iterations are not the call's.
     pub fn nested(self) -> Self {
-        Self { outermost: false, ..self }
+        Self { outermost: false, has_phases: false, ..self }
+    }
+
+    pub fn with_phases(self, has_phases: bool) -> Self {
+        Self { has_phases: has_phases && self.outermost, ..self }
+    }
+
+    pub fn phase(self) -> Phase {
+        if self.has_phases { self.watch.phase() } else { Phase::Solve }
+    }
+
+    pub fn enter(self, phase: Phase) {
+        if self.has_phases {
+            self.watch.enter(phase);
+        }
+    }
+
+    pub fn tell_route(self, route: &'static str) {
+        if self.outermost {
+            self.watch.write_report(|report, _| report.route = Some(route));
+        }
+    }
+
+    pub fn tell_epsilon(self, epsilon: f64) {
+        if self.outermost {
+            self.watch.tell(|figures| figures.epsilon = epsilon);
+        }
+    }
+
+    pub fn tell_level(self, level: u32) {
+        if self.has_phases {
+            self.watch.tell(|figures| figures.level = Some(level));
+        }
+    }
+
+    /// A lower and an upper bound on the optimal value, either of which may be NaN. The best so far
+    /// are kept. They are computed only for a callback, so `bounds` must not meet other ranks.
+    pub fn tell_bounds(self, bounds: impl FnOnce() -> [f64; 2]) {
+        if self.has_phases {
+            self.watch.tell(|Figures { bounds: [lower, upper], .. }| {
+                let [below, above] = bounds();
+                (*lower, *upper) = (lower.max(below), upper.min(above));
+            });
+        }
     }
 
     /// Reports progress if it is due, and tells why the call should stop, if it should.
@@ -151,11 +214,16 @@ impl<'a> Team<'a> {
         self.watch.iterations()
     }
 
-    /// `poll`, with new figures for the progress callback.
-    pub fn checkpoint(self, iterations: u64, error: f64) -> Option<Status> {
+    /// New figures for the progress callback and the report.
+    pub fn count(self, iterations: u64, error: f64) {
         if self.outermost {
             self.watch.record(iterations, error);
         }
+    }
+
+    /// `count`, and then `poll`.
+    pub fn checkpoint(self, iterations: u64, error: f64) -> Option<Status> {
+        self.count(iterations, error);
         self.poll()
     }
 
@@ -177,7 +245,7 @@ impl<'a> Team<'a> {
         tasks: impl Iterator<Item = T> + Send,
         work: impl Fn(Team<'_>, &mut S, T) + Sync,
     ) {
-        let inner = Team { crew: None, outermost: false, ..self.apart() };
+        let inner = self.apart().alone().nested();
         let Some(crew) = self.crew.filter(|_| tasks.size_hint().1.is_none_or(|most| most > 1))
         else {
             let mut own = { scratch }.next().expect("scratch for one thread");

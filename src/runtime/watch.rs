@@ -1,8 +1,10 @@
 //! Progress reports, cancellation and the time limit.
 
+use super::guards::lock;
+use super::report::{Phase, Report};
 use super::{Arc, Result, Status, counted};
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -47,16 +49,34 @@ pub struct Progress {
     pub error: f64,
     /// Seconds since the call began.
     pub seconds: f64,
+    /// The part of the call that is running.
+    pub phase: Phase,
+    /// The coarser problems, or the larger epsilons, that are left before the last.
+    pub level: Option<u32>,
+    /// The regularisation in force.
+    pub epsilon: Option<f64>,
+    /// The optimal value is known to be at least this.
+    pub lower_bound: Option<f64>,
+    /// The value of a feasible plan.
+    pub upper_bound: Option<f64>,
 }
 
-pub struct ProgressCallback(Mutex<Box<Report>>);
+pub struct ProgressCallback(Mutex<Box<Listener>>);
 
-pub type Report = dyn FnMut(&Progress) -> ControlFlow<()> + Send;
+pub type Listener = dyn FnMut(&Progress) -> ControlFlow<()> + Send;
 
 impl ProgressCallback {
-    pub fn new(report: Box<Report>) -> Self {
-        Self(Mutex::new(report))
+    pub fn new(listener: Box<Listener>) -> Self {
+        Self(Mutex::new(listener))
     }
+}
+
+/// What a method has told of its state, beyond its count. NaN and `None` are unknown.
+#[derive(Clone, Copy)]
+pub struct Figures {
+    pub level: Option<u32>,
+    pub epsilon: f64,
+    pub bounds: [f64; 2],
 }
 
 /// Decides, for all the threads of one call, when to stop.
@@ -71,7 +91,13 @@ pub struct Watch<'a> {
     callback: Option<&'a ProgressCallback>,
     due_bits: AtomicU64,
     iterations: AtomicU64,
+    /// Of all phases. A method's own count may begin again.
+    all_iterations: AtomicU64,
     error_bits: AtomicU64,
+    phase: AtomicU8,
+    figures: Mutex<Figures>,
+    /// Absent for work that is no call of a solver.
+    report: Option<&'a Mutex<Report>>,
     /// Why the call should stop, and since when.
     stop: OnceLock<(Status, Instant)>,
 }
@@ -97,17 +123,50 @@ impl<'a> Watch<'a> {
             due_bits: AtomicU64::new(0),
             iterations: AtomicU64::new(0),
             error_bits: AtomicU64::new(f64::NAN.to_bits()),
+            all_iterations: AtomicU64::new(0),
+            phase: AtomicU8::new(Phase::Solve as u8),
+            figures: Mutex::new(Figures { level: None, epsilon: f64::NAN, bounds: [f64::NAN; 2] }),
+            report: None,
             stop: OnceLock::new(),
         }
     }
 
+    /// It writes the report of its call there.
+    pub fn reporting_to(self, report: &'a Mutex<Report>) -> Self {
+        lock(report).begin();
+        Self { report: Some(report), ..self }
+    }
+
+    pub(super) fn write_report(&self, write: impl FnOnce(&mut Report, u64)) {
+        self.report.inspect(|report| write(&mut lock(report), self.all_iterations.load(Relaxed)));
+    }
+
+    pub(super) fn phase(&self) -> Phase {
+        Phase::ALL[usize::from(self.phase.load(Relaxed))]
+    }
+
+    pub(super) fn enter(&self, phase: Phase) {
+        if self.phase() != phase {
+            self.phase.store(phase as u8, Relaxed);
+            self.write_report(|report, iterations| report.enter(phase, iterations));
+        }
+    }
+
+    /// Only a callback reads the figures, so without one they are not computed.
+    pub(super) fn tell(&self, edit: impl FnOnce(&mut Figures)) {
+        self.callback.inspect(|_| edit(&mut lock(&self.figures)));
+    }
+
     pub fn record(&self, iterations: u64, error: f64) {
+        let more = iterations.checked_sub(self.iterations()).unwrap_or(iterations);
+        self.all_iterations.store(self.all_iterations.load(Relaxed) + more, Relaxed);
         self.iterations.store(iterations, Relaxed);
         self.error_bits.store(error.to_bits(), Relaxed);
     }
 
     pub fn count_one(&self) {
         self.iterations.fetch_add(1, Relaxed);
+        self.all_iterations.fetch_add(1, Relaxed);
     }
 
     pub(super) fn iterations(&self) -> u64 {
@@ -138,7 +197,7 @@ impl<'a> Watch<'a> {
             if seconds >= self.time_limit {
                 self.halt(Status::TimeLimit);
             } else if on_calling_thread {
-                self.report(started, seconds);
+                self.call_back(started, seconds);
             }
         }
         let &(status, since) = self.stop.get()?;
@@ -148,13 +207,26 @@ impl<'a> Watch<'a> {
         Some(status)
     }
 
-    fn report(&self, started: Instant, seconds: f64) {
+    fn call_back(&self, started: Instant, seconds: f64) {
         let Some(callback) = self.callback else { return };
         if seconds >= f64::from_bits(self.due_bits.load(Relaxed)) {
             let mut callback = callback.0.lock().unwrap_or_else(PoisonError::into_inner);
             let iterations = self.iterations.load(Relaxed);
             let error = f64::from_bits(self.error_bits.load(Relaxed));
-            if callback(&Progress { iterations, error, seconds }).is_break() {
+            let Figures { level, epsilon, bounds: [lower, upper] } = *lock(&self.figures);
+            let [epsilon, lower_bound, upper_bound] =
+                [epsilon, lower, upper].map(|x| Some(x).filter(|x| x.is_finite()));
+            let progress = Progress {
+                iterations,
+                error,
+                seconds,
+                phase: self.phase(),
+                level,
+                epsilon,
+                lower_bound,
+                upper_bound,
+            };
+            if callback(&progress).is_break() {
                 self.halt(Status::Cancelled);
             }
             let due = started.elapsed().as_secs_f64() + SECONDS_BETWEEN_REPORTS;

@@ -26,6 +26,10 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     #[doc(hidden)]
     const TAKES_POTENTIALS: bool = false;
 
+    /// Whether it tells its phases, levels and bounds. Those of the solves inside another method are not that method's.
+    #[doc(hidden)]
+    const HAS_PHASES: bool = false;
+
     #[doc(hidden)]
     fn tolerance(&self) -> f64 {
         1e-9

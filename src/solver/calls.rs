@@ -135,7 +135,13 @@ impl<M: Method + Solving> Solver<M> {
             } else {
                 Start::Cold
             };
-            let call = &Call { inputs: *inputs, shape, options, team, start };
+            let call = &Call {
+                inputs: *inputs,
+                shape,
+                options,
+                team: team.with_phases(M::HAS_PHASES),
+                start,
+            };
             Summary::of_call(team, method.solve(workspace, call))
         })?;
         Ok((shape, summary))

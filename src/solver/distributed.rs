@@ -41,7 +41,9 @@ impl<M: Method + Solving> Solver<M> {
                 Start::Cold
             };
             ranks.agreed()?;
-            let solved = method.solve(workspace, &Call { inputs, shape, options, team, start });
+            let call =
+                &Call { inputs, shape, options, team: team.with_phases(M::HAS_PHASES), start };
+            let solved = method.solve(workspace, call);
             let summary = Summary::of_call(team, solved)?;
             if options.spread_gradients
                 && summary.finished == Finished::All

@@ -13,7 +13,7 @@ use crate::distributed::Distribution;
 use crate::input::{Inputs, Matrix, Measure, Shape};
 use crate::runtime::{
     Allocator, Buffer, CancelToken, Communicator, Error, Peers, Progress, ProgressCallback, Reader,
-    Result, ThreadPool,
+    Report, Result, Status, ThreadPool,
 };
 use std::fmt;
 use std::ops::ControlFlow;
@@ -118,7 +118,28 @@ impl<M: Method> Solver<M> {
 
     /// The threads that the last call ran on, the caller's included. A small problem takes one.
     pub fn threads_used(&self) -> Option<usize> {
-        self.shared.threads_used()
+        self.shared.report().map(|report| report.threads())
+    }
+
+    /// The route of the last call, its threads, and the seconds and iterations of each phase.
+    pub fn report(&self) -> Option<Report> {
+        let report = self.shared.report()?;
+        Some(
+            self.last
+                .as_ref()
+                .map_or(report, |last| report.with_iterations(last.summary.iterations)),
+        )
+    }
+
+    /// If the last solve or fit stopped early: why, and what would help.
+    pub fn stop_message(&self) -> Option<impl fmt::Display + '_> {
+        let summary = Some(&self.last.as_ref()?.summary)
+            .filter(|summary| summary.status != Status::Solved)?;
+        Some(self.shared.explain(
+            summary.status,
+            Some(summary),
+            self.options().iteration_limit::<M>(),
+        ))
     }
 
     /// Stops any solve during which `token` is cancelled.

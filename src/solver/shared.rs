@@ -1,14 +1,16 @@
 //! Options, threads and stopping: what every handle has, whatever its method.
 
 use super::Options;
+use super::stop::EarlyStop;
+use super::summary::Summary;
 use crate::distributed::Digest;
 use crate::input::{Matrix, SIDES, Shape};
 use crate::runtime::{
-    Allocator, Buffer, CancelToken, Error, Peers, ProgressCallback, Result, Team, ThreadPool,
-    Watch, default_threads, resolve_threads,
+    Allocator, Buffer, CancelToken, Error, Peers, ProgressCallback, Report, Result, Status, Team,
+    ThreadPool, Watch, default_threads, lock, resolve_threads,
 };
 use std::fmt::Debug;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
 
 /// The part of a solver that is the same for every method.
 pub struct Shared {
@@ -19,8 +21,8 @@ pub struct Shared {
     pub cancel: Option<CancelToken>,
     pub progress: Option<ProgressCallback>,
     pub peers: Option<Peers>,
-    /// Of the last call, or 0.
-    threads_used: AtomicUsize,
+    /// Of the last call.
+    report: Mutex<Report>,
     /// Starting potentials for the next solve, and whether each is set.
     pub(super) given: [(Buffer<f64>, bool); 2],
 }
@@ -35,7 +37,7 @@ impl Shared {
             cancel: None,
             progress: None,
             peers: None,
-            threads_used: AtomicUsize::new(0),
+            report: Mutex::default(),
             given: Default::default(),
         };
         shared.set_options(options)?;
@@ -50,8 +52,25 @@ impl Shared {
         self.options.threads.unwrap_or(self.default_threads)
     }
 
-    pub fn threads_used(&self) -> Option<usize> {
-        Some(self.threads_used.load(Relaxed)).filter(|&count| count > 0)
+    pub fn report(&self) -> Option<Report> {
+        Some(*lock(&self.report)).filter(|report| report.threads() > 0)
+    }
+
+    pub fn explain<'a>(
+        &'a self,
+        status: Status,
+        summary: Option<&'a Summary>,
+        iteration_limit: u64,
+    ) -> EarlyStop<'a> {
+        let rank = self.peers.as_ref().and_then(Peers::stopper);
+        EarlyStop {
+            status,
+            report: self.report(),
+            summary,
+            options: &self.options,
+            iteration_limit,
+            rank,
+        }
     }
 
     pub fn set_options(&mut self, options: Options) -> Result<()> {
@@ -120,12 +139,10 @@ impl Shared {
             [self.options.time_limit, self.options.grace_time],
             self.cancel.as_ref(),
             self.progress.as_ref(),
-        );
+        )
+        .reporting_to(&self.report);
         let given: [&[f64]; 2] = [&self.given[0].0, &self.given[1].0];
-        let body = |team: Team<'_>, options: &Options| {
-            self.threads_used.store(team.size(), Relaxed);
-            body(team, options, given)
-        };
+        let body = |team: Team<'_>, options: &Options| body(team, options, given);
         let Some(peers) = &self.peers else {
             return Team::run(pool, watch, |team| body(team, &self.options));
         };

@@ -14,7 +14,7 @@ use std::fmt;
 /// The results of a solve, borrowed from the solver. Those that the method does not give are `None`.
 #[derive(Clone, Copy)]
 pub struct Solution<'a> {
-    pub(super) summary: &'a Summary,
+    pub(crate) summary: &'a Summary,
     pub(super) parts: Parts<'a>,
     pub(super) workspace: &'a (dyn Any + Sync),
     pub(super) size: (usize, usize),

@@ -168,7 +168,7 @@ impl Sampled {
             Err(Error::Infeasible(_)) if call.shape.d == 0 && call.shape.distributed.is_none() => {}
             found => return found,
         }
-        let is_unbalanced = method.sinkhorn.is_unbalanced();
+        let is_unbalanced = method.sinkhorn.marginals.are_penalised();
         let options = &Options::new().normalize(is_unbalanced || call.options.normalize);
         match Emd::new().solve(
             &mut self.exact,
@@ -296,10 +296,12 @@ impl Solving for SparSink {
             &call.inputs,
             call.shape,
             call.options.normalize,
-            self.sinkhorn.totals(),
+            self.sinkhorn.marginals,
         )?;
-        let epsilon =
-            self.sinkhorn.epsilon.resolve(|| self.sinkhorn.scale(scale, problem, call.team))?;
+        let epsilon = self
+            .sinkhorn
+            .epsilon
+            .resolve(|| Ok(self.sinkhorn.limit_scale(scale.of(problem, call.team)?)))?;
         let method = &self.clone().epsilon(epsilon);
         sampled.sketch.lay_corner(problem);
         sampled.rounds = 0;
@@ -310,9 +312,13 @@ impl Solving for SparSink {
         while !found.status.is_interruption() {
             let (last, team) = (sampled.sinkhorn.potentials(), call.team);
             let estimate = match samples < pairs {
-                true => {
-                    value_error(problem, team, last, (epsilon, self.sinkhorn.source_penalty), guide)
-                }
+                true => value_error(
+                    problem,
+                    team,
+                    last,
+                    (epsilon, self.sinkhorn.marginals.source_penalty),
+                    guide,
+                ),
                 false => Ok(0.0),
             };
             // The dual value of the guide is a true bound, and a closer one where points are loosely tied.
@@ -370,9 +376,9 @@ impl Solving for SparSink {
             &call.inputs,
             call.shape,
             call.options.normalize,
-            self.sinkhorn.totals(),
+            self.sinkhorn.marginals,
         )?;
-        self.sinkhorn.scale(&mut space.scale, problem, call.team)
+        Ok(self.sinkhorn.limit_scale(space.scale.of(problem, call.team)?))
     }
 
     epsilon_hooks!(sinkhorn.epsilon);

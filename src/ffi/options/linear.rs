@@ -15,7 +15,7 @@ macro_rules! mass {
         &OptionRow {
             name: c"mass",
             help: c"Partial transport: moves only this mass, and no more than its weight from or to a point.",
-            access: field!(optional Limits::POSITIVE, $($place)*.mass),
+            access: field!(optional Limits::POSITIVE, $($place)*.marginals.mass),
         }
     };
 }
@@ -36,12 +36,12 @@ macro_rules! penalties {
             &OptionRow {
                 name: c"source_penalty",
                 help: c"Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the constraint on the rows.",
-                access: field!(real Sinkhorn::PENALTY, $($place)*.source_penalty),
+                access: field!(real crate::input::Marginals::PENALTY, $($place)*.marginals.source_penalty),
             },
             &OptionRow {
                 name: c"target_penalty",
                 help: c"The same for the columns, with KL(T' 1, b).",
-                access: field!(real Sinkhorn::PENALTY, $($place)*.target_penalty),
+                access: field!(real crate::input::Marginals::PENALTY, $($place)*.marginals.target_penalty),
             },
         ]
     };
@@ -64,8 +64,8 @@ pub static DIVERGENCE: Rows = &[
         name: c"penalty",
         help: c"Unbalanced transport: both source_penalty and target_penalty of sinkhorn.",
         access: Access::Real(
-            Sinkhorn::PENALTY,
-            |engine| field!(get engine, SinkhornDivergence.sinkhorn.source_penalty),
+            crate::input::Marginals::PENALTY,
+            |engine| field!(get engine, SinkhornDivergence.sinkhorn.marginals.source_penalty),
             |engine, penalty| {
                 engine.edit_method::<SinkhornDivergence>(|method| {
                     *method = method.clone().penalty(penalty)

@@ -1,64 +1,47 @@
-//! The passes that need neither a kernel nor rows of the cost: on grids, round a ring, and on squared distances.
+//! A kernel that stores nothing, and computes its entries in every pass.
 
-use super::scaling::{Scaling, ScalingSpace};
+use super::super::tuning::ONLINE_SINGLE_ERROR;
+use super::operator::{Accuracy, Kernel, Pass, RowMasses};
+use super::rows;
 use super::single_points::SinglePoints;
-use super::sweep::RowMasses;
-use crate::geometry::{Combine, Ground, NEAR};
-use crate::runtime::{Result, Team};
+use crate::distributed::NEAR;
+use crate::geometry::{Clouds, Combine, Ground, Passes, Problem};
+use crate::input::Shape;
+use crate::plan::Gibbs;
+use crate::runtime::{Allocator, Result, Team};
 use crate::simd::{self, GibbsRows, PANEL, TOGETHER};
 use std::ops::Range;
 
-impl Scaling<'_, '_> {
-    /// Finds the row and column sums from the offsets, if there is such a pass for this cost.
-    pub(super) fn pass_without_cost(&mut self) -> Result<bool> {
-        Ok(self.pass_by_soft_minima()? || (self.is_fused && self.pass_by_points()?))
+#[derive(Default)]
+pub struct Online {
+    /// Whether squared distances are computed inside the pass, and not read as rows of the cost.
+    is_tiled: bool,
+    single: SinglePoints,
+    /// Without these points, that pass is always in f64.
+    has_single: bool,
+}
+
+impl Online {
+    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        self.single.reserve(allocator, shape)
     }
 
-    fn pass_by_soft_minima(&mut self) -> Result<bool> {
-        let (epsilon, team, weights) = (self.epsilon, self.team, self.problem.a);
-        let ScalingSpace { a, offsets, columns, least, sums, row_work, .. } = &mut *self.space;
-        let masses = RowMasses::new(self.proxes, [a, weights], epsilon);
-        let Some(soft) = self.problem.soft_minima(team, (0, epsilon), offsets)? else {
-            return Ok(false);
-        };
-        least.copy_from_slice(soft);
-        for (i, (sum, mass)) in sums.iter_mut().zip(&mut **row_work).enumerate() {
-            (*sum, *mass) = (f64::from(weights[i] > 0.0), masses.factor(i, least[i], 1.0));
-        }
-        simd::active().log(row_work);
-        row_work.iter_mut().zip(&**least).for_each(|(log, soft)| *log = soft + epsilon * *log);
-        let soft =
-            self.problem.soft_minima(team, (1, epsilon), row_work)?.expect("as for the rows");
-        for ((out, offset), soft) in columns.iter_mut().zip(&**offsets).zip(soft) {
-            *out = ((offset - soft) / epsilon).min(700.0);
-        }
-        simd::active().exp(columns);
-        Ok(true)
-    }
-
-    fn pass_by_points(&mut self) -> Result<bool> {
-        let Some(clouds) =
-            self.problem.safe_clouds().filter(|clouds| clouds.ground == Ground::SQUARED)
-        else {
-            return Ok(false);
-        };
-        let ScalingSpace { a, b, offsets, columns, least, sums, .. } = &mut *self.space;
-        let masses = RowMasses::new(self.proxes, [a, self.problem.a], self.epsilon);
-        let (bands, rate, panels) =
-            (self.problem.bands, 1.0 / self.epsilon, clouds.panels(0..offsets.len()));
-        let single_points =
-            self.single_points.as_deref_mut().filter(|_| self.is_single).map(|single_points| {
-                single_points.prepare(clouds, self.epsilon, offsets, b);
-                &*single_points
-            });
+    fn pass_by_points(&mut self, clouds: &Clouds, pass: Pass<'_, '_>) -> Result<()> {
+        let Pass { problem, team, epsilon, masses, offsets, wanted, least, sums, columns, .. } =
+            pass;
+        let (bands, rate, panels) = (problem.bands, 1.0 / epsilon, clouds.panels(0..offsets.len()));
+        let single = (self.has_single && pass.is_single).then(|| {
+            self.single.prepare(clouds, epsilon, offsets, wanted);
+            &self.single
+        });
         let states = bands.split(least).zip(bands.split(sums));
-        self.problem.each_tiled_band(
-            self.team,
+        problem.each_tiled_band(
+            team,
             states,
             Combine::Sum(columns),
             |team, rows, (least, sums), tile, scratch| {
                 let band = Band { team, rows, least, sums, masses, rate };
-                let Some(single_points) = single_points else {
+                let Some(single) = single else {
                     let entries = &mut tile[..TOGETHER * offsets.len().next_multiple_of(PANEL)];
                     return band.sweep(NEAR, entries, |group, [shifts, factors], entries| {
                         let sources = group.map(|i| clouds.sources(i..i + 1));
@@ -66,16 +49,49 @@ impl Scaling<'_, '_> {
                         simd::active().gibbs_pass(rows, factors, entries, scratch.totals)
                     });
                 };
-                let (entries, totals) = single_points.split(tile);
+                let (entries, totals) = single.split(tile);
                 totals.fill(0.0);
                 band.sweep(SinglePoints::NEAR, entries, |group, rows, entries| {
-                    single_points.pass(group, rows, entries, totals)
+                    single.pass(group, rows, entries, totals)
                 })?;
                 SinglePoints::add_totals(totals, scratch.totals);
                 Ok(())
             },
-        )?;
-        Ok(true)
+        )
+    }
+}
+
+impl Passes for Online {}
+
+impl Kernel for Online {
+    fn name(&self) -> &'static str {
+        "online kernel"
+    }
+
+    fn prepare(&mut self, problem: &mut Problem<'_>, accuracy: Accuracy) -> Option<f64> {
+        let clouds = accuracy.clouds(problem).filter(|clouds| clouds.ground == Ground::SQUARED);
+        let noise = clouds
+            .filter(|_| accuracy.is_balanced)
+            .and_then(|clouds| self.single.load(problem, clouds, accuracy.epsilon));
+        (self.is_tiled, self.has_single) = (clouds.is_some(), noise.is_some());
+        Some(problem.ranks()[0].most(noise.unwrap_or(0.0).max(ONLINE_SINGLE_ERROR)))
+    }
+
+    fn rebuild(&mut self, pass: Pass<'_, '_>, prices: bool) -> Result<Option<f64>> {
+        match pass.problem.clouds().filter(|_| self.is_tiled) {
+            Some(clouds) => self.pass_by_points(clouds, pass).map(|()| None),
+            None => rows::rebuild(pass, None, prices),
+        }
+    }
+
+    fn cost(
+        &mut self,
+        problem: &mut Problem<'_>,
+        team: Team<'_>,
+        plan: &Gibbs,
+        row_scratch: &mut [f64],
+    ) -> Result<f64> {
+        rows::cost(problem, team, (plan, None), row_scratch)
     }
 }
 

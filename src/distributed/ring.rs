@@ -1,7 +1,7 @@
 //! Passes over the cost between two spread clouds. Each rank keeps its own points of one side, and
 //! the blocks of the other side go once round the ranks.
 
-use super::{Combine, Ground, Problem, ProblemSpace, Scratch};
+use crate::geometry::{Combine, Ground, Problem, ProblemSpace, Scratch};
 use crate::input::{Inputs, Measure, Shape};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Buffer, Result, Team};
@@ -36,7 +36,7 @@ pub struct Visit<'v, 'p> {
 pub struct Ring {
     pub circuit: Circuit,
     /// Whether squared distances may be computed inside the pass.
-    pub is_fused: bool,
+    pub is_tiled: bool,
     shifts: [Buffer<f64>; 2],
     minima: Buffer<f64>,
     sums: Buffer<f64>,
@@ -134,7 +134,7 @@ impl Ring {
             inputs.source.part.ranks.min(ends);
             widths -= ends.iter().sum::<f64>();
         }
-        self.is_fused = false;
+        self.is_tiled = false;
         Ok(widths * widths)
     }
 
@@ -147,13 +147,13 @@ impl Ring {
     ) -> Result<&[f64]> {
         let (shifts, rate) = (&mut *self.shifts[side], 1.0 / epsilon);
         let (minima, sums) = (&mut self.minima[..shifts.len()], &mut self.sums[..shifts.len()]);
-        let is_fused = self.is_fused && self.circuit.ground == Ground::SQUARED && epsilon > 0.0;
+        let is_tiled = self.is_tiled && self.circuit.ground == Ground::SQUARED && epsilon > 0.0;
         for is_guess in [true, false] {
             minima.fill(f64::INFINITY);
             sums.fill(0.0);
             self.circuit.round(team, side, offsets, |Visit { problem, carried, .. }| {
                 let states = problem.bands.split(minima).zip(problem.bands.split(sums));
-                if let Some(clouds) = problem.clouds().filter(|_| is_fused) {
+                if let Some(clouds) = problem.clouds().filter(|_| is_tiled) {
                     let panels = clouds.panels(0..carried.len());
                     return problem.each_tiled_band(
                         team,

@@ -1,0 +1,114 @@
+//! Passes that several kernels share: over the rows of the cost, and by soft minima.
+
+use super::operator::Pass;
+use crate::geometry::{Combine, Passes, Problem, Scratch};
+use crate::plan::{Gibbs, ScaledKernel};
+use crate::runtime::{Result, Team, sum};
+use crate::simd::{self, Real};
+use bytemuck::cast_slice_mut;
+
+/// `Kernel::rebuild`. Each row's minimum is taken out first, so no epsilon overflows.
+pub fn rebuild(
+    pass: Pass<'_, '_>,
+    matrix: Option<&mut ScaledKernel>,
+    prices: bool,
+) -> Result<Option<f64>> {
+    if pass.is_single {
+        rebuild_in::<f32>(pass, matrix, prices)
+    } else {
+        rebuild_in::<f64>(pass, matrix, prices)
+    }
+}
+
+fn rebuild_in<T: Real>(
+    pass: Pass<'_, '_>,
+    matrix: Option<&mut ScaledKernel>,
+    prices: bool,
+) -> Result<Option<f64>> {
+    let Pass { problem, team, epsilon, masses, offsets, least, sums, columns, row_scratch, .. } =
+        pass;
+    let (bands, start) = (problem.bands, problem.row_start());
+    let mut kernel = matrix.map(|matrix| {
+        matrix.v.fill(1.0);
+        matrix.is_single = pass.is_single;
+        bands.split_at(cast_slice_mut::<f64, T>(&mut matrix.words), start)
+    });
+    let outputs = bands.split(least).zip(bands.split(sums)).zip(bands.split(row_scratch));
+    let states = outputs.map(move |outputs| (outputs, kernel.as_mut().and_then(Iterator::next)));
+    problem.each_row(team, states, Combine::Sum(columns), |row, state, scratch| {
+        let (((least, sums), priced), kernel) = state;
+        let Scratch { reduced, spare, totals, .. } = scratch;
+        let (k, len, simd) = (row.in_band, row.costs.len(), simd::active());
+        let entries = match kernel {
+            Some(kernel) => &mut kernel[start(row.index) - start(row.index - k)..][..len],
+            None => &mut cast_slice_mut(spare)[..len],
+        };
+        (least[k], sums[k], priced[k]) = (0.0, 0.0, 0.0);
+        let reduced = (masses.weights[row.index] > 0.0).then(|| row.reduce(offsets, reduced));
+        let Some((reduced, minimum)) = reduced.filter(|(_, minimum)| minimum.is_finite()) else {
+            return entries.fill(T::zeroed());
+        };
+        simd.decay(reduced, minimum, 1.0 / epsilon, entries, row.upcoming);
+        (least[k], sums[k]) = (minimum, simd.total(entries));
+        let factor = masses.factor(row.index, minimum, sums[k]);
+        row.scatter(factor, entries, totals);
+        if prices {
+            reduced.fill(1.0);
+            priced[k] = factor * simd.priced_dot(entries, reduced, row.costs);
+        }
+    })?;
+    Ok(prices.then(|| sum(row_scratch.iter().copied())))
+}
+
+/// `Kernel::cost`, from the stored entries if there are any.
+pub fn cost(
+    problem: &mut Problem<'_>,
+    team: Team<'_>,
+    (plan, matrix): (&Gibbs, Option<&ScaledKernel>),
+    priced: &mut [f64],
+) -> Result<f64> {
+    let (states, simd) = (problem.bands.split(priced), simd::active());
+    problem.each_row(team, states, Combine::Nothing, |row, priced, scratch| {
+        let (i, Scratch { reduced, spare, .. }) = (row.index, scratch);
+        priced[row.in_band] = plan.factors[i]
+            * match matrix {
+                Some(matrix) if matrix.is_single => {
+                    simd.priced_dot(matrix.row::<f32>(i), row.gather(&matrix.v, spare), row.costs)
+                }
+                Some(matrix) => {
+                    simd.priced_dot(matrix.row::<f64>(i), row.gather(&matrix.v, spare), row.costs)
+                }
+                None if plan.factors[i] == 0.0 => 0.0,
+                None => {
+                    simd.decay(
+                        row.reduce(&plan.offsets, reduced).0,
+                        plan.least[i],
+                        1.0 / plan.epsilon,
+                        spare,
+                        &[],
+                    );
+                    reduced.fill(1.0);
+                    simd.priced_dot(spare, reduced, row.costs)
+                }
+            };
+    })?;
+    Ok(sum(priced.iter().copied()))
+}
+
+/// A pass as two half-steps in the log domain, for a kernel that finds soft minima by itself.
+pub fn by_soft_minima(kernel: &mut impl Passes, pass: Pass<'_, '_>) -> Result<()> {
+    let Pass { problem, team, epsilon, masses, offsets, least, sums, columns, row_scratch, .. } =
+        pass;
+    least.copy_from_slice(kernel.soft_minima(team, (0, epsilon), offsets)?.expect("its own pass"));
+    for (i, (sum, mass)) in sums.iter_mut().zip(&mut *row_scratch).enumerate() {
+        (*sum, *mass) = (f64::from(problem.a[i] > 0.0), masses.factor(i, least[i], 1.0));
+    }
+    simd::active().log(row_scratch);
+    row_scratch.iter_mut().zip(&*least).for_each(|(log, soft)| *log = soft + epsilon * *log);
+    let soft = kernel.soft_minima(team, (1, epsilon), row_scratch)?.expect("its own pass");
+    for ((out, offset), soft) in columns.iter_mut().zip(offsets).zip(soft) {
+        *out = ((offset - soft) / epsilon).min(700.0);
+    }
+    simd::active().exp(columns);
+    Ok(())
+}
