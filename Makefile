@@ -123,7 +123,7 @@ campaign: build/venv $(STATIC)
 	$(BENCH) -m campaign $(ROWS)
 
 bench: build/venv $(STATIC)
-	$(if $(SUITES),,$(CARGO) bench --locked --bench kernels)
+	$(if $(SUITES),,$(CARGO) bench --locked --bench limits)
 	$(BENCH) benches/compare.py $(SUITES)
 
 bench-scaling: $(STATIC) | build

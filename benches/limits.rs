@@ -10,7 +10,7 @@ mod simd;
 
 use kantor::faer::linalg::matmul::matmul;
 use kantor::faer::{Accum, Mat, Par};
-use simd::{GibbsRows, Norm, Real, RoundedRows, TOGETHER, active};
+use simd::{GibbsRows, Norm, Real, SingleRows, TOGETHER, active};
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -135,8 +135,8 @@ fn unstored_passes() -> [f64; 2] {
         let (panels, mut entries, mut totals) = (ramp(3 * SIDE), ramp(TOGETHER * SIDE), ramp(SIDE));
         move || {
             let (sources, offsets) = ([0, 1, 2, 3].map(|r| &panels[r..][..3]), &panels[..SIDE]);
-            let rows = RoundedRows { sources, shifts: [0.0; 4], panels: &panels, offsets };
-            black_box(active().rounded_pass(black_box(rows), [1e-9; 4], &mut entries, &mut totals));
+            let rows = SingleRows { sources, shifts: [0.0; 4], panels: &panels, offsets };
+            black_box(active().single_pass(black_box(rows), [1e-9; 4], &mut entries, &mut totals));
         }
     });
     [double, single]
