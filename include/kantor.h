@@ -402,6 +402,16 @@ typedef struct kantor_progress {
   double error;
   // Seconds since the call began.
   double seconds;
+  // The part of the call that is running, such as "annealing" or "pivots". The text lasts for ever.
+  const char *phase;
+  // The coarser problems, or the larger epsilons, that are left before the last; or -1.
+  int64_t level;
+  // The regularisation in force, or NaN.
+  double epsilon;
+  // The optimal value is known to be at least this; or NaN.
+  double lower_bound;
+  // The value of a feasible plan, or NaN.
+  double upper_bound;
 } kantor_progress;
 
 // Returns 0 to go on, and anything else to cancel. It must return: no `longjmp`, no exception.
@@ -588,10 +598,15 @@ int32_t kantor_solver_create(const char *method, struct kantor_solver **out);
 void kantor_solver_destroy(struct kantor_solver *s);
 
 // Why the last failed call on `s` failed; a solve or a reserve that succeeds makes it empty.
-// After an early stop on several ranks, it names the rank that asked for it.
+// After an early stop, it tells why, what would help, and on several ranks which one asked for it.
 // With NULL: this thread's last failure that had no solver, such as a failed create.
 // The text is valid until the next call on `s`. Never NULL.
 const char *kantor_error_message(const struct kantor_solver *s);
+
+// One line on the last call that left results: its route, the threads that ran, and the seconds and
+// iterations of each phase. It is for people to read, and empty if there is no such call.
+// The text is valid until the next call on `s`. Never NULL.
+const char *kantor_report(const struct kantor_solver *s);
 
 // Makes indices count from 0, the default, or from 1: in messages, in triplets, in results that
 // hold indices, and in the `index` of a getter. Views and callbacks are not affected.

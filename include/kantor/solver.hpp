@@ -223,6 +223,8 @@ class Solver : public detail::Handle<kantor_solver, kantor_solver_destroy> {
 
   const char *message() const { return kantor_error_message(raw()); }
 
+  const char *report() const { return kantor_report(raw()); }
+
   double value() const { return get(Result<double>{KANTOR_RESULT_VALUE}); }
 
   // `index` picks among a list.

@@ -75,14 +75,14 @@ pub struct Workspace {
 #[derive(Default)]
 struct Residual {
     penalty: f64,
-    /// The plan times the slopes that it was solved for.
-    tilt: f64,
-    /// The plan times how far those are from its own slopes.
+    /// The plan times the derivatives that it was solved for.
+    surcharge: f64,
+    /// The plan times how far those are from its own derivatives.
     change: f64,
 }
 
 impl Workspace {
-    /// Moves the cost to the slopes of the plan at hand. A row's tilt is what it has beyond its cost.
+    /// Moves the cost to the derivatives of the plan at hand. A row's surcharge is what it has beyond its cost.
     fn linearise(&mut self, call: &Call<'_>, weight: f64) -> Result<Residual> {
         let (simd, m, kernel, mut residual) =
             (simd::active(), call.shape.m, self.sinkhorn.kernel(), Residual::default());
@@ -113,7 +113,7 @@ impl Workspace {
                         .filter(|(_, (_, cost))| cost.is_finite())
                     {
                         let old = std::mem::replace(tilted, cost + derivatives[j]);
-                        residual.tilt += entries[j] * (old - cost);
+                        residual.surcharge += entries[j] * (old - cost);
                         residual.change += entries[j] * (old - *tilted).abs();
                     }
                 })?;
@@ -231,7 +231,7 @@ impl Solving for SinkhornLpl1 {
             };
             // This is about how far another round would move the plan.
             let change = residual.change / (mass * epsilon);
-            // The slopes magnify Sinkhorn's error, which then keeps the change from falling.
+            // The derivatives magnify Sinkhorn's error, which then keeps the change from falling.
             if change >= std::mem::replace(&mut last_change, change) && change < NOISY {
                 accuracy = accuracy.min((0.1 * accuracy).max(FINEST));
             }
@@ -243,8 +243,8 @@ impl Solving for SinkhornLpl1 {
                 change <= tolerance && own.marginal_error.is_some_and(|error| error <= tolerance);
             if let Some(status) = is_settled.then_some(Status::Solved).or(stop) {
                 let (value, transport_cost) = (
-                    sum([own.value, residual.penalty, -residual.tilt]),
-                    own.transport_cost.map(|cost| cost - residual.tilt),
+                    sum([own.value, residual.penalty, -residual.surcharge]),
+                    own.transport_cost.map(|cost| cost - residual.surcharge),
                 );
                 return Ok(Summary {
                     status,

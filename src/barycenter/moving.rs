@@ -140,7 +140,7 @@ impl<M: Solving> Workspace<M> {
         Ok((sum(found().map(|(share, found)| share * found.value)), stop))
     }
 
-    /// Takes the trial points, and returns what a whole step along their pull would gain.
+    /// Takes the trial points, and returns what a whole step against their gradient would gain.
     fn accept(&mut self) -> f64 {
         let (simd, d, mut gain) = (simd::active(), self.members.dimension(), 0.0);
         self.points.copy_from_slice(&self.trial);
@@ -160,7 +160,7 @@ impl<M: Solving> Workspace<M> {
         gain
     }
 
-    /// `reach` is the step that the distance's curvature allows, in pulls.
+    /// `reach` is the step that the distance's curvature allows, in gradients.
     fn descend<F: Method>(
         &mut self,
         gathering: &Gathering<'_, '_>,

@@ -1,4 +1,4 @@
-//! Passes over the cost between two spread clouds. Each rank keeps its own points of one side, and
+//! Passes over the cost between two distributed clouds. Each rank keeps its own points of one side, and
 //! the blocks of the other side go once round the ranks.
 
 use crate::geometry::{Combine, Ground, Problem, ProblemSpace, Scratch};

@@ -182,11 +182,11 @@ impl Shares {
     }
 }
 
-/// What a solve does with measures that are spread over ranks.
+/// What a solve does with measures that are distributed over ranks.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Distribution {
     None,
     BothSides,
-    /// A spread target is first given to every rank.
+    /// A distributed target is first given to every rank.
     SourceOnly,
 }

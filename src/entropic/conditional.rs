@@ -250,7 +250,7 @@ impl Solving for Conditional {
         let (weights, [rows, columns]) = (&space.problem.weights, &mut space.sides);
         let halves = [(&rows.costs, &weights.a), (&columns.costs, &weights.b)]
             .map(|(costs, weights)| 0.5 * simd.dot(costs, weights));
-        // The constant that gives both sides' slopes the same weighted sum.
+        // The constant that gives both sides' derivatives the same weighted sum.
         let shift = 0.5 * (halves[1] - halves[0]) / weights.mass;
         simd.add_constant(shift, &mut rows.derivatives);
         simd.add_constant(-shift, &mut columns.derivatives);

@@ -301,7 +301,7 @@ impl Derivatives for Workspace {
         if let Some(point_gradients) = &self.point_gradients {
             out += view(&point_gradients[side], out.nrows(), out.ncols());
         } else {
-            // A cloud's own plan is symmetric, so its two half pulls make one.
+            // A cloud's own plan is symmetric, so its two half gradients make one.
             self.terms[1 + side].add_gradient((side, -1.0), team, out.as_mut())?;
             self.terms[0].add_gradient((side, 1.0), team, out.as_mut())?;
         }

@@ -198,6 +198,12 @@ impl Basis {
         })
     }
 
+    /// Copies those whose flow is more than the rounding of the total, and returns their number.
+    pub fn save_arcs(&self, out: &mut [Arc]) -> usize {
+        let main = self.carrying_arcs().filter(|&(_, flow)| flow > self.round_off());
+        out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
+    }
+
     /// Whether the arc from `top` to the root carries more than the rounding of the weights below it.
     fn is_short(&self, top: usize) -> bool {
         let flow = self.flow[top];
@@ -296,5 +302,76 @@ impl Basis {
 
     pub fn mean_rounding(&self) -> f64 {
         crate::simd::active().dot(&self.share, &self.rounding)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Stream;
+
+    const N: usize = 7;
+    const M: usize = 9;
+
+    fn check_tree(basis: &Basis) {
+        let root = basis.root();
+        let preorder: Vec<usize> = basis.subtree(root).collect();
+        let is_below = |node: usize, top: usize| {
+            std::iter::successors(Some(node), |&k| (k != root).then(|| basis.parent[k] as usize))
+                .any(|k| k == top)
+        };
+        assert_eq!((preorder.len(), basis.thread[preorder[root]] as usize), (root + 1, root));
+        for &node in &preorder {
+            let own: Vec<usize> = basis.subtree(node).collect();
+            assert!((0..=root).all(|other| own.contains(&other) == is_below(other, node)));
+            assert_eq!(own.last(), Some(&(basis.last[node] as usize)));
+            assert_eq!(basis.reverse_thread[basis.thread[node] as usize] as usize, node);
+        }
+        for node in 0..root {
+            let children = (0..root).filter(|&k| basis.parent[k] as usize == node);
+            assert_eq!(
+                basis.flow[node] + children.map(|k| basis.flow[k]).sum::<i128>(),
+                basis.supply[node]
+            );
+            // Strongly feasible: an arc without flow points up.
+            assert!(basis.flow[node] >= i128::from(node >= N));
+            let (i, target) =
+                (node.min(basis.parent[node] as usize), node.max(basis.parent[node] as usize));
+            assert!(
+                target == root
+                    || (basis.cost[node] + basis.potential[target] - basis.potential[i]).abs()
+                        < 1e-9
+            );
+        }
+    }
+
+    #[test]
+    fn every_pivot_keeps_a_strongly_feasible_tree_and_they_end_with_all_mass_placed() {
+        for seed in 0..20 {
+            let (mut stream, mut basis) = (Stream::new(seed, 0), Basis::default());
+            basis.reserve(&mut Allocator::allocating(), Shape::of_points(N, M, 0)).unwrap();
+            // Equal partial sums make pivots that move nothing.
+            basis.set_weights(&[1.0, 2.0, 1.0, 1.0, 2.0, 1.0, 1.0], &[1.0; M], 9.0);
+            basis.uproot();
+            basis.close(|_| 100.0);
+            basis.refresh_potentials();
+            let arcs: Vec<Arc> = (0..N * M)
+                .map(|at| Arc {
+                    source: (at / M) as u32,
+                    target: (N + at % M) as u32,
+                    cost: stream.below(5) as f64,
+                })
+                .collect();
+            let reduced = |basis: &Basis, arc: &Arc| {
+                arc.cost + basis.potential[arc.target as usize]
+                    - basis.potential[arc.source as usize]
+            };
+            while let Some(arc) = arcs.iter().find(|arc| reduced(&basis, arc) < -1e-9) {
+                basis.pivot(*arc, reduced(&basis, arc));
+                check_tree(&basis);
+            }
+            let placed: f64 = basis.carrying_arcs().map(|(_, flow)| basis.mass_of(flow)).sum();
+            assert!(placed == 9.0 && !basis.has_unplaced_mass(0));
+        }
     }
 }

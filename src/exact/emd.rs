@@ -200,6 +200,7 @@ impl Emd {
         potentials.start((problem, &mut ByRows), team, call.start, 0.0)?;
         let simplex = &mut Simplex::new(options.iteration_limit::<Self>());
         let bound = Multiscale::admits(problem);
+        team.tell_route(if bound.is_some() { "multiscale simplex" } else { "network simplex" });
         let had_basis = std::mem::replace(has_basis, bound.is_none());
         let instance = Instance { problem, potentials, plan };
         let Outcome { stop, primal, has_potentials } = if let Some(bound) = bound {
@@ -222,6 +223,8 @@ impl Emd {
                 && team.salvage(potentials.extend((problem, &mut ByRows), team, 0.0))?.is_some();
             Outcome { has_potentials, ..outcome }
         };
+        team.count(simplex.pivots, f64::NAN);
+        team.enter(Phase::Results);
         potentials.centre(problem);
         let mut summary = certify(problem, plan, primal, potentials, options, missing)?;
         if !has_potentials {

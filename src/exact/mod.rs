@@ -6,9 +6,12 @@ mod certificate;
 mod emd;
 mod multiscale;
 mod network;
+mod penalty;
 mod pivot;
 mod pricing;
+mod search;
 mod simplex;
 mod start;
+mod tuning;
 
 pub use emd::{Emd, Workspace as EmdSpace};

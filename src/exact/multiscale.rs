@@ -5,35 +5,32 @@
 
 use super::basis::Arc;
 use super::network::{Instance, Network, Origin, Outcome};
-use super::pricing::Near;
+use super::pricing::Searchable;
 use super::simplex::Simplex;
+use super::tuning::{COARSEST, LEAST_SIDE, MAX_COLUMNS};
 use crate::geometry::{
-    AXES, Boxes, Clouds, Ground, KIN, Metric, Potentials, Problem, ProblemSpace, Query, Site, Start,
+    BRANCHING, BoundingHierarchy, Ground, Hierarchy, MAX_LEVELS, Metric, Potentials, Problem,
+    ProblemSpace, Query, Start, WeightedPoints, extent,
 };
 use crate::input::{Inputs, Shape};
 use crate::plan::SparsePlan;
-use crate::runtime::{Allocator, Buffer, Result, Team};
+use crate::runtime::{Allocator, Buffer, Result};
 use crate::solver::Call;
 use std::ops::Range;
 
-/// With fewer points on a side, a pass over the cost is as quick as a search.
-const LEAST_SIDE: usize = 128;
-/// A side is not merged once it has this few points.
-const COARSEST: usize = 48;
-const MAX_LEVELS: usize = 16;
 /// Past these, sums of squares and of costs could leave the range of a double.
 const SCALES: Range<f64> = 1e-100..1e100;
 
 #[derive(Default)]
 pub struct Multiscale {
-    /// For each side, the points that have weight, and after them those of each coarser level.
-    sites: [Buffer<Site>; 2],
-    boxes: Boxes,
+    /// Of each side's points that have weight.
+    hierarchies: [Hierarchy; 2],
+    bounds: BoundingHierarchy,
     /// These three are of the level being solved.
     problem: ProblemSpace,
     potentials: Potentials,
     plan: SparsePlan,
-    /// An item a site of the longer side.
+    /// An item a point of the longer side.
     spare: [Buffer<f64>; 4],
     places: [Buffer<u32>; 2],
     threads: usize,
@@ -57,13 +54,13 @@ impl Multiscale {
             return Ok(());
         }
         let (shape, longer) =
-            (Shape::of_points(shape.n, shape.m, shape.d.min(AXES)), shape.n.max(shape.m));
+            (Shape::of_points(shape.n, shape.m, shape.d.min(MAX_COLUMNS)), shape.n.max(shape.m));
         for (side, len) in shape.counts().into_iter().enumerate() {
-            allocator.reserve(&mut self.sites[side], len + len / (KIN - 1) + MAX_LEVELS)?;
+            self.hierarchies[side].reserve(allocator, len, shape.d)?;
             allocator.reserve(&mut self.places[side], longer)?;
         }
         allocator.reserve_each(self.spare.each_mut(), longer)?;
-        self.boxes.reserve(allocator, longer)?;
+        self.bounds.reserve(allocator, (longer, shape.d), threads)?;
         self.threads = threads;
         self.problem.reserve(allocator, shape, Ground::SQUARED, threads)?;
         self.potentials.reserve(allocator, shape)?;
@@ -74,13 +71,19 @@ impl Multiscale {
     pub fn admits(problem: &Problem<'_>) -> Option<f64> {
         let clouds =
             problem.clouds().filter(|_| is_large(problem.shape) && !problem.shape.is_padded)?;
-        if clouds.d > AXES || clouds.ground.metric != Metric::Euclidean || clouds.ground.power < 1.0
+        if clouds.d > MAX_COLUMNS
+            || clouds.ground.metric != Metric::Euclidean
+            || clouds.ground.power < 1.0
         {
             return None;
         }
-        let side = |side| (0..clouds.counts()[side]).map(move |k| Site::new(clouds, side, k, 0.0));
-        let [low, high] = Site::corners(side(0).chain(side(1)));
-        let diameter = (0..AXES).map(|k| (high[k] - low[k]).powi(2)).sum::<f64>().sqrt();
+        let width = |axis: usize| {
+            let side =
+                |side| (0..clouds.counts()[side]).map(move |k| clouds.coordinate(side, k, axis));
+            let [low, high] = extent(side(0).chain(side(1)));
+            high - low
+        };
+        let diameter = (0..clouds.d).map(|axis| width(axis).powi(2)).sum::<f64>().sqrt();
         let bound = diameter.powf(clouds.ground.power);
         (SCALES.contains(&diameter) && SCALES.contains(&bound)).then_some(bound)
     }
@@ -95,8 +98,8 @@ impl Multiscale {
     ) -> Result<Outcome> {
         let clouds = instance.problem.clouds().expect("it was admitted");
         let weights = [instance.problem.a, instance.problem.b];
-        let counts = call.team.both(self.sites.each_mut(), |team, side, sites| {
-            gather(sites, (clouds, side), weights[side], |weight| weight > 0.0, team)
+        let counts = call.team.both(self.hierarchies.each_mut(), |team, side, hierarchy| {
+            hierarchy.build((clouds, side), weights[side], |weight| weight > 0.0, team)
         })?;
         let mut levels: [Level; MAX_LEVELS] = std::array::from_fn(|_| counts.map(|count| 0..count));
         let (mut level, mut origin) = (0, Origin::Cold);
@@ -113,9 +116,11 @@ impl Multiscale {
             // Boxes prune little under potentials that are not solved, so a stop skips the levels.
             stop = stop.or(call.team.poll());
             level = if stop.is_some() { 0 } else { level };
-            let sites = [0, 1].map(|side| &self.sites[side][levels[level][side].clone()]);
+            call.team.tell_level(level as u32);
+            let points =
+                [0, 1].map(|side| self.hierarchies[side].points(levels[level][side].clone()));
             let (shape, allocator) = (
-                Shape::of_points(sites[0].len(), sites[1].len(), clouds.d),
+                Shape::of_points(points[0].len(), points[1].len(), clouds.d),
                 &mut Allocator::allocating(),
             );
             self.problem.reserve(allocator, shape, clouds.ground, self.threads)?;
@@ -126,17 +131,22 @@ impl Multiscale {
             } else {
                 self.potentials.g.copy_from_slice(&self.spare[0][..shape.m]);
             }
-            let [source, target] = sites.map(|sites| Site::measure(sites, clouds.d));
+            let [source, target] = points.map(WeightedPoints::measure);
             let problem =
                 &mut self.problem.load(&Inputs { source, target, cost: None }, shape, false)?;
             problem.vouch(bound);
-            let near = Near { boxes: &mut self.boxes, sites, power: clouds.ground.power };
+            let searchable = Searchable {
+                bounds: &mut self.bounds,
+                points,
+                power: clouds.ground.power,
+                is_coarse: level > 0,
+            };
             let coarse =
                 Instance { problem, potentials: &mut self.potentials, plan: &mut self.plan };
             if stop.is_some() {
                 break Outcome { stop, primal: network.give_up(coarse)?, has_potentials: true };
             }
-            let solved = network.solve(coarse, Some(near), origin, simplex, call);
+            let solved = network.solve(coarse, Some(searchable), origin, simplex, call);
             let Some(outcome) = call.team.salvage(solved)? else { continue };
             if level == 0 {
                 break outcome;
@@ -157,38 +167,37 @@ impl Multiscale {
         (longer > COARSEST).then(|| {
             [0, 1].map(|side| {
                 let own = level[side].clone();
-                if 2 * own.len() <= longer {
-                    return own;
-                }
-                let (fine, coarse) = self.sites[side][own.start..].split_at_mut(own.len());
-                let count = coarse
-                    .iter_mut()
-                    .zip(fine.chunks(KIN))
-                    .map(|(out, kin)| *out = Site::merged(kin))
-                    .count();
-                own.end..own.end + count
+                if 2 * own.len() <= longer { own } else { self.hierarchies[side].coarsen(own) }
             })
         })
     }
 
     /// Guesses g on the finer level: each target keeps the sources of its group as good as before.
     fn refine(&mut self, [coarse, fine]: [&Level; 2], power: f64) {
-        let (sources, targets) =
-            (&self.sites[0][coarse[0].clone()], &self.sites[1][fine[1].clone()]);
-        let (groups, g) = (&self.sites[1][coarse[1].clone()], &mut self.spare[0][..targets.len()]);
-        let kin = if coarse[1] == fine[1] { 1 } else { KIN };
-        g.iter_mut().enumerate().for_each(|(j, g)| *g = self.potentials.g[j / kin]);
+        let [sources, groups] =
+            [0, 1].map(|side| self.hierarchies[side].points(coarse[side].clone()));
+        let (targets, g) =
+            (self.hierarchies[1].points(fine[1].clone()), &mut self.spare[0][..fine[1].len()]);
+        let size = if coarse[1] == fine[1] { 1 } else { BRANCHING };
+        g.iter_mut().enumerate().for_each(|(j, g)| *g = self.potentials.g[j / size]);
         for entry in self.plan.entries() {
-            let (source, group) = (&sources[entry.source as usize], entry.target as usize);
-            let cost = |target: &Site| source.squared_distance(target).powf(0.5 * power);
-            let (share, before) = (entry.mass / groups[group].weight, cost(&groups[group]));
-            for (g, target) in g[kin * group..].iter_mut().zip(&targets[kin * group..]).take(kin) {
-                *g += share * (cost(target) - before);
+            let (source, group) = (sources.at(entry.source as usize), entry.target as usize);
+            let cost = |target: &[f64]| {
+                source
+                    .iter()
+                    .zip(target)
+                    .map(|(x, y)| (x - y) * (x - y))
+                    .sum::<f64>()
+                    .powf(0.5 * power)
+            };
+            let (share, before) = (entry.mass / groups.weight(group), cost(groups.at(group)));
+            for (j, g) in g.iter_mut().enumerate().skip(size * group).take(size) {
+                *g += share * (cost(targets.at(j)) - before);
             }
         }
     }
 
-    /// Puts the caller's g, and any last plan, into the order of the sites.
+    /// Puts the caller's g, and any last plan, into the order of the hierarchies.
     fn take_over(
         &mut self,
         instance: &Instance<'_, '_>,
@@ -196,17 +205,15 @@ impl Multiscale {
         network: &mut Network,
         start: Start<'_>,
     ) -> Origin {
-        for (out, site) in self.spare[0].iter_mut().zip(&self.sites[1][..counts[1]]) {
-            *out = instance.potentials.g[site.index as usize];
+        for (k, out) in self.spare[0][..counts[1]].iter_mut().enumerate() {
+            *out = instance.potentials.g[self.hierarchies[1].index(k)];
         }
         if !matches!(start, Start::Warm) {
             return Origin::Guess;
         }
         for (side, places) in self.places.iter_mut().enumerate() {
             places.fill(u32::MAX);
-            (0..)
-                .zip(&self.sites[side][..counts[side]])
-                .for_each(|(k, site)| places[site.index as usize] = k);
+            (0..counts[side]).for_each(|k| places[self.hierarchies[side].index(k)] = k as u32);
         }
         let arcs = instance.plan.entries().iter().filter_map(|entry| {
             let (i, j) =
@@ -229,7 +236,7 @@ impl Multiscale {
         call: &Call<'_>,
     ) -> Result<()> {
         let Instance { problem, potentials: Potentials { f, g, .. }, plan } = instance;
-        let index = |side: usize, k: u32| self.sites[side][k as usize].index as usize;
+        let index = |side: usize, k: u32| self.hierarchies[side].index(k as usize);
         plan.clear();
         for entry in self.plan.entries() {
             plan.push(index(0, entry.source), index(1, entry.target), entry.mass);
@@ -241,42 +248,29 @@ impl Multiscale {
             (problem.clouds().expect("it was admitted"), [problem.a, problem.b]);
         let ([costs, reduced, spare, known], potentials) = (&mut self.spare, [f, g]);
         for side in [1, 0].into_iter().filter(|&side| counts[side] < weights[side].len()) {
-            let (other, sites) = (1 - side, &mut self.sites[1 - side]);
+            let (other, hierarchy) = (1 - side, &mut self.hierarchies[1 - side]);
             let count = if side == 0 {
-                gather(sites, (clouds, other), weights[other], |_| true, call.team)?
+                hierarchy.build((clouds, other), weights[other], |_| true, call.team)?
             } else {
                 counts[other]
             };
-            known
-                .iter_mut()
-                .zip(&sites[..count])
-                .for_each(|(out, site)| *out = potentials[other][site.index as usize]);
-            self.boxes.build(call.team, &sites[..count], &known[..count], clouds.ground.power)?;
-            let query = &mut Query { columns: &mut self.places[0], costs, reduced, spare };
+            (0..count).for_each(|k| known[k] = potentials[other][hierarchy.index(k)]);
+            self.bounds.build(
+                call.team,
+                hierarchy.points(0..count),
+                &known[..count],
+                clouds.ground.power,
+            )?;
+            let (query, mut at) = (
+                &mut Query { columns: &mut self.places[0], costs, reduced, spare },
+                [0.0; MAX_COLUMNS],
+            );
             for k in (0..weights[side].len()).filter(|&k| weights[side][k] == 0.0) {
                 call.team.proceed()?;
-                potentials[side][k] =
-                    self.boxes.search(&Site::new(clouds, side, k, 0.0), (1, f64::MIN), query).1;
+                at.iter_mut().zip(clouds.point(side, k)).for_each(|(out, x)| *out = x);
+                potentials[side][k] = self.bounds.search(&at[..clouds.d], (1, f64::MIN), query).1;
             }
         }
         Ok(())
     }
-}
-
-/// Arranges the chosen points of one side at the front of `sites`, and returns their number.
-fn gather(
-    sites: &mut [Site],
-    (clouds, side): (&Clouds, usize),
-    weights: &[f64],
-    is_chosen: fn(f64) -> bool,
-    team: Team<'_>,
-) -> Result<usize> {
-    let chosen = weights.iter().enumerate().filter(|(_, weight)| is_chosen(**weight));
-    let count = sites
-        .iter_mut()
-        .zip(chosen)
-        .map(|(out, (k, &weight))| *out = Site::new(clouds, side, k, weight))
-        .count();
-    Site::arrange(&mut sites[..count], team)?;
-    Ok(count)
 }

@@ -1,35 +1,20 @@
 //! One linear problem by the network simplex on a shortlist, priced against the whole cost.
-//!
-//! Mass that is not yet placed pays a penalty above the guessed potentials. The penalty starts
-//! small and is raised only as far as it must be: a huge one would swamp the costs in rounding.
 
 use super::basis::{Arc, Basis};
 use super::certificate::{BLOATED, PrimalCost, extract_plan};
-use super::pricing::{Near, Pricer};
+use super::penalty::{MAX_PENALTY, Penalty};
+use super::pricing::{Pricer, Searchable};
+use super::search::Search;
 use super::simplex::Simplex;
+use super::tuning::{FIRST_PENALTY, LEVEL_PENALTY, SHORT, SLOTS, WHOLE_LIST_PENALTY};
 use super::{assignment, start};
 use crate::entropic::{Online, Scaling, ScalingSpace};
-use crate::geometry::{HallCertificate, Potentials, Problem, Shortlist};
+use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
-use crate::runtime::{Allocator, Buffer, Result, Status, Team};
+use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Team};
 use crate::simd;
 use crate::solver::Call;
-
-/// Slots of the shortlist for each source and each target.
-const SLOTS: usize = 16;
-/// A cost with no more entries is quicker to list whole than to choose from.
-const SHORT: usize = 4096;
-/// The first penalty, and the one from which the whole cost is priced, in units of the list's slack.
-/// Below that, raising the penalty is cheaper than a pass over the cost.
-const FIRST_PENALTY: f64 = 4.0;
-const PRICING_PENALTY: f64 = 16.0;
-/// Small problems have a rough guess, and nothing to gain from staying near it.
-const WHOLE_LIST_PENALTY: f64 = 64.0;
-/// A guess from a coarser problem is good nearby, but far off from one region to another.
-const LEVEL_PENALTY: f64 = 256.0;
-/// Keeps sums of penalties and costs finite.
-const MAX_PENALTY: f64 = 1e305;
 
 /// A problem, and where its results go.
 pub struct Instance<'a, 'p> {
@@ -62,6 +47,8 @@ pub struct Network {
     list: Shortlist,
     basis: Basis,
     arcs: Buffer<Arc>,
+    /// Scratch, with an item a point of the longer side.
+    slacks: Buffer<f64>,
 }
 
 impl Network {
@@ -70,6 +57,7 @@ impl Network {
         self.list.reserve(allocator, shape, slots)?;
         self.scaling.reserve(allocator, shape)?;
         self.basis.reserve(allocator, shape)?;
+        allocator.reserve(&mut self.slacks, shape.n.max(shape.m))?;
         allocator.reserve(&mut self.arcs, shape.n + shape.m)
     }
 
@@ -80,7 +68,7 @@ impl Network {
 
     /// Keeps those of the last solve.
     pub fn keep_own(&mut self) -> Origin {
-        Origin::Arcs(save_arcs(&self.basis, &mut self.arcs))
+        Origin::Arcs(self.basis.save_arcs(&mut self.arcs))
     }
 
     /// Solves the last problem, of these weights, for another dense cost, from the same tree.
@@ -133,18 +121,64 @@ impl Network {
     pub fn solve(
         &mut self,
         Instance { problem, potentials, plan }: Instance<'_, '_>,
-        near: Option<Near<'_>>,
+        searchable: Option<Searchable<'_>>,
         origin: Origin,
         simplex: &mut Simplex,
         Call { team, options, .. }: &Call<'_>,
     ) -> Result<Outcome> {
-        let (Self { scaling, list, basis, arcs }, n) = (self, problem.shape.n);
-        list.allot(problem, SLOTS);
-        if origin == Origin::Cold && !list.holds_everything && team.poll().is_none() {
+        // A short problem is over too soon for the clock to be read at each of its turns.
+        let is_short = problem.shape.entries() <= SHORT;
+        team.enter(if is_short { Phase::Pivots } else { Phase::Start });
+        let team = if is_short { team.with_phases(false) } else { *team };
+        self.list.allot(problem, SLOTS);
+        self.guess_potentials(problem, potentials, origin, (team, options.tolerance))?;
+        let is_finest = searchable.as_ref().is_none_or(|own| !own.is_coarse);
+        let mut pricer =
+            Pricer { searchable: searchable.filter(|_| !self.list.holds_everything), team };
+        pricer.choose(problem, potentials, &mut self.list)?;
+        let slack = self.place_first_basis(problem, potentials, origin, simplex)?;
+        let Self { scaling: ScalingSpace { hall, .. }, list, basis, arcs, .. } = self;
+        let first = match pricer.searchable {
+            Some(_) => LEVEL_PENALTY,
+            None if list.holds_everything => WHOLE_LIST_PENALTY,
+            None => FIRST_PENALTY,
+        };
+        let penalty = Penalty::begin(basis, first, slack, problem.survey().bound);
+        let search = &mut Search {
+            problem,
+            pricer,
+            potentials,
+            list,
+            basis,
+            simplex,
+            hall,
+            arcs,
+            plan,
+            is_finest,
+        };
+        match team.salvage(search.run(penalty, options.tolerance))? {
+            Some((stop, primal)) => Ok(Outcome { stop, primal, has_potentials: true }),
+            None => {
+                let primal = extract_plan(basis, problem, true, plan)?;
+                Ok(Outcome { stop: team.poll(), primal, has_potentials: false })
+            }
+        }
+    }
+
+    /// Leaves a g that is finite at the targets with weight, and -inf at the others.
+    fn guess_potentials(
+        &mut self,
+        problem: &mut Problem<'_>,
+        potentials: &mut Potentials,
+        origin: Origin,
+        (team, tolerance): (Team<'_>, f64),
+    ) -> Result<()> {
+        if origin == Origin::Cold && !self.list.holds_everything && team.poll().is_none() {
+            let kernel = &mut Online::default();
             start::anneal(
-                Scaling::new(problem, potentials, (&mut Online::default(), scaling), *team),
-                list,
-                options.tolerance,
+                Scaling::new(problem, potentials, (kernel, &mut self.scaling), team),
+                &self.list,
+                tolerance,
             )?;
         }
         for (g, &b) in potentials.g.iter_mut().zip(problem.b) {
@@ -156,14 +190,23 @@ impl Network {
                 0.0
             };
         }
-        let mut pricer = Pricer { near: near.filter(|_| !list.holds_everything), team: *team };
-        pricer.choose(problem, potentials, list)?;
+        Ok(())
+    }
+
+    /// Places what mass it can on listed arcs, and the rest at the root. Returns the list's slack.
+    fn place_first_basis(
+        &mut self,
+        problem: &Problem<'_>,
+        potentials: &mut Potentials,
+        origin: Origin,
+        simplex: &mut Simplex,
+    ) -> Result<f64> {
+        let (Self { list, basis, arcs, slacks, .. }, n) = (self, problem.shape.n);
         if list.holds_everything {
             start::tighten_targets(potentials, list, problem.b);
         }
-
         basis.set_weights(problem.a, problem.b, problem.mass);
-        let slack = start::listed_slack(potentials, list, &mut basis.cost);
+        let slack = start::listed_slack(potentials, list, slacks);
         basis.uproot();
         if let Origin::Arcs(kept) = origin {
             start::reuse_arcs(basis, problem, &arcs[..kept])?;
@@ -171,116 +214,12 @@ impl Network {
         if origin == Origin::Cold && assignment::applies(problem, list) && simplex.spend(n as u64) {
             assignment::place(basis, potentials, list);
         } else {
-            start::place_greedily(basis, potentials, list, slack);
+            start::place_greedily(basis, potentials, list, slack, slacks);
         }
         basis.close(|node| {
             let guess = potentials.f.get(node).unwrap_or_else(|| &potentials.g[node - n]);
             if guess.is_finite() { *guess } else { 0.0 }
         });
-
-        let hall = &mut scaling.hall;
-        let search =
-            &mut Search { problem, pricer, potentials, list, basis, simplex, hall, arcs, plan };
-        match team.salvage(search.run(slack, options.tolerance))? {
-            Some((stop, primal)) => Ok(Outcome { stop, primal, has_potentials: true }),
-            None => {
-                let primal = extract_plan(basis, problem, true, plan)?;
-                Ok(Outcome { stop: team.poll(), primal, has_potentials: false })
-            }
-        }
-    }
-}
-
-fn save_arcs(basis: &Basis, out: &mut [Arc]) -> usize {
-    let main = basis.carrying_arcs().filter(|&(_, flow)| flow > basis.round_off());
-    out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
-}
-
-struct Search<'a, 'p, 'n> {
-    problem: &'a mut Problem<'p>,
-    pricer: Pricer<'n>,
-    potentials: &'a mut Potentials,
-    list: &'a mut Shortlist,
-    basis: &'a mut Basis,
-    simplex: &'a mut Simplex,
-    hall: &'a mut HallCertificate,
-    arcs: &'a mut [Arc],
-    plan: &'a mut SparsePlan,
-}
-
-impl Search<'_, '_, '_> {
-    /// Ends with an optimal basis unless it returns a stop, and with feasible potentials either way.
-    fn run(&mut self, slack: f64, tolerance: f64) -> Result<(Option<Status>, PrimalCost)> {
-        let bound = self.problem.survey().bound;
-        let mut unit =
-            [slack, 1e-3 * bound, 1.0].into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0);
-        let guessed = self.basis.tops().fold(0.0, |most, top| self.basis.cost[top].abs().max(most));
-        // No path through the allowed pairs costs more than this.
-        let sufficient =
-            (4.0 * (self.basis.root() as f64 * bound + guessed) + unit).min(MAX_PENALTY);
-        let first = match self.pricer.near {
-            Some(_) => LEVEL_PENALTY,
-            None if self.list.holds_everything => WHOLE_LIST_PENALTY,
-            None => FIRST_PENALTY,
-        };
-        let (mut penalty, mut growth) = (unit * first, 4.0f64);
-        self.basis.raise_penalty(penalty, 0);
-        let (mut excused, mut last_bloat, mut last_pruned) = (0, f64::INFINITY, f64::INFINITY);
-        loop {
-            let stop = self.simplex.optimise(self.basis, self.list, self.pricer.team);
-            let unplaced = self.basis.has_unplaced_mass(excused);
-            let mut step = penalty;
-            if stop.is_some() || !unplaced || penalty >= PRICING_PENALTY * unit {
-                let violated =
-                    self.pricer.price(self.problem, self.basis, self.potentials, self.list)?;
-                if stop.is_some() {
-                    return Ok((stop, extract_plan(self.basis, self.problem, true, self.plan)?));
-                } else if violated > 0 {
-                    step = if penalty < 1024.0 * unit { penalty } else { 0.0 };
-                } else if unplaced {
-                    let (team, g) = (self.pricer.team, &self.potentials.g);
-                    self.hall.check(self.problem, team, g, (tolerance, [1.0; 2]))?;
-                    if penalty >= sufficient {
-                        // What is left cannot be placed. The certificate judges whether it matters.
-                        excused = self.basis.unplaced_mass();
-                        continue;
-                    }
-                    step = (penalty * growth).min(sufficient);
-                    growth *= growth;
-                } else {
-                    let primal = extract_plan(self.basis, self.problem, false, self.plan)?;
-                    let (node_potentials, costs) = (self.basis.mean_potential(), primal.main_cost);
-                    if node_potentials > BLOATED * costs && node_potentials < 0.5 * last_bloat {
-                        self.replant();
-                        last_bloat = node_potentials;
-                    } else if !primal.explains(node_potentials)
-                        && node_potentials < 0.5 * last_pruned
-                    {
-                        // Placing the light points again has brought the penalty back.
-                        self.basis.prune();
-                        (last_bloat, last_pruned) = (0.0, node_potentials);
-                    } else {
-                        return Ok((None, primal));
-                    }
-                    unit = if costs > 0.0 { unit.min(costs) } else { unit };
-                    (penalty, growth) = (unit, 4.0);
-                    continue;
-                }
-            }
-            if unplaced {
-                self.basis.raise_penalty(step, excused);
-                penalty += step;
-            }
-        }
-    }
-
-    /// Keeps the plan, but forgets the arcs with next to no flow and the penalty, and so the large
-    /// potentials that only they caused.
-    fn replant(&mut self) {
-        let kept = save_arcs(self.basis, self.arcs);
-        self.basis.uproot();
-        self.arcs[..kept].iter().for_each(|&arc| self.basis.offer(arc));
-        self.basis.close(|_| 0.0);
-        self.basis.centre_subtrees();
+        Ok(slack)
     }
 }

@@ -4,7 +4,8 @@
 
 use super::basis::Basis;
 use crate::geometry::{
-    BandLists, Boxes, Combine, List, Potentials, Problem, Query, Row, Scratch, Shortlist, Site,
+    BandLists, BoundingHierarchy, Combine, List, Potentials, Problem, Query, Row, Scratch,
+    Shortlist, WeightedPoints,
 };
 use crate::numeric::select_least;
 use crate::runtime::{Result, Team};
@@ -12,14 +13,16 @@ use crate::simd::active;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The points of a problem whose rows can be searched, not read.
-pub struct Near<'a> {
-    pub boxes: &'a mut Boxes,
-    pub sites: [&'a [Site]; 2],
+pub struct Searchable<'a> {
+    pub bounds: &'a mut BoundingHierarchy,
+    pub points: [WeightedPoints<'a>; 2],
     pub power: f64,
+    /// Whether they are a coarser copy of the caller's.
+    pub is_coarse: bool,
 }
 
 pub struct Pricer<'a> {
-    pub near: Option<Near<'a>>,
+    pub searchable: Option<Searchable<'a>>,
     pub team: Team<'a>,
 }
 
@@ -45,10 +48,12 @@ impl Pricer<'_> {
         visit: impl Fn(Row<'_>, &mut Band<'_>, &mut Scratch<'_>) + Sync,
     ) -> Result<()> {
         let states = list.split(problem.bands).zip(problem.bands.split(f));
-        let Some(Near { boxes, sites: [sources, targets], power }) = &mut self.near else {
+        let Some(Searchable { bounds, points: [sources, targets], power, .. }) =
+            &mut self.searchable
+        else {
             return problem.each_row(self.team, states, Combine::Nothing, visit);
         };
-        boxes.build(self.team, targets, g, *power)?;
+        bounds.build(self.team, *targets, g, *power)?;
         problem.each_tiled_band(
             self.team,
             states,
@@ -66,8 +71,8 @@ impl Pricer<'_> {
                         reduced: scratch.reduced,
                         spare: scratch.spare,
                     };
-                    let (len, _) = boxes.search(
-                        &sources[index],
+                    let (len, _) = bounds.search(
+                        sources.at(index),
                         wanted(index, band.0.row(in_band).slots()),
                         query,
                     );

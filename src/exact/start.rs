@@ -1,21 +1,12 @@
 //! The first guess: potentials from annealed Sinkhorn sweeps, and a greedy basis from them.
 
 use super::basis::{Arc, Basis};
+use super::tuning::{COOLING, FIRST_EPSILON, MAX_STAGES, NARROW, STAGE_ERROR, STAGE_SWEEPS};
 use crate::entropic::{Goal, Iteration, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::runtime::{Result, Status};
 use crate::simd;
 use std::hint::select_unpredictable;
-
-/// The annealing schedule: epsilon starts at a share of the cost's typical excess, and is divided
-/// by `COOLING` after a few sweeps or at a rough marginal error.
-const FIRST_EPSILON: f64 = 0.2;
-const COOLING: f64 = 4.0;
-const MAX_STAGES: usize = 10;
-const STAGE_SWEEPS: u64 = 8;
-const STAGE_ERROR: f64 = 0.03;
-/// Annealing ends at this `Scaling::row_width`; from there pivots are cheaper than sweeps.
-const NARROW: f64 = 0.7;
 
 /// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored.
 pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
@@ -77,15 +68,20 @@ pub fn listed_slack(potentials: &Potentials, list: &Shortlist, spare: &mut [f64]
 }
 
 /// Places mass greedily on listed arcs, those of small reduced cost first.
-pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortlist, slack: f64) {
+pub fn place_greedily(
+    basis: &mut Basis,
+    potentials: &Potentials,
+    list: &Shortlist,
+    slack: f64,
+    prices: &mut [f64],
+) {
     let n = basis.n;
     let bounds: &[f64] = if list.holds_everything { &[1.0] } else { &[0.25, 0.5, 1.0] };
-    // Until the tree is closed, a target's potential is free to hold -g, or inf once it is full.
-    let close_if_full = |basis: &mut Basis, node: usize| {
-        basis.potential[node] =
-            if basis.is_open(node) { -potentials.g[node - n] } else { f64::INFINITY };
+    // A target's price is -g, or inf once it is full.
+    let price = |basis: &Basis, j: usize| {
+        if basis.is_open(n + j) { -potentials.g[j] } else { f64::INFINITY }
     };
-    (n..basis.root()).for_each(|node| close_if_full(basis, node));
+    (0..potentials.g.len()).for_each(|j| prices[j] = price(basis, j));
     for bound in bounds.iter().map(|bound| bound * slack) {
         for (i, f) in potentials.f.iter().enumerate() {
             let (columns, costs) = list.row(i);
@@ -94,16 +90,15 @@ pub fn place_greedily(basis: &mut Basis, potentials: &Potentials, list: &Shortli
                 if !basis.is_open(i) {
                     break;
                 }
-                let (mut least, mut best, node_potentials) =
-                    (f64::MAX, usize::MAX, &basis.potential[n..]);
+                let (mut least, mut best) = (f64::MAX, usize::MAX);
                 for (k, (&j, cost)) in columns.iter().zip(costs).enumerate() {
-                    let reduced = cost + node_potentials[j as usize];
+                    let reduced = cost + prices[j as usize];
                     best = select_unpredictable(reduced <= least, k, best);
                     least = simd::lesser(reduced, least);
                 }
                 let Some(&j) = columns.get(best).filter(|_| least <= f + bound) else { break };
                 basis.offer(Arc { source: i as u32, target: n as u32 + j, cost: costs[best] });
-                close_if_full(basis, n + j as usize);
+                prices[j as usize] = price(basis, j as usize);
             }
         }
     }

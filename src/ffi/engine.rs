@@ -1,8 +1,7 @@
 //! A solver of any method, behind one trait.
 
-use super::graphs::Graphs;
 use super::status;
-use crate::graph::{Graph, GraphBuilder};
+use crate::graph::Graph;
 use crate::input::Inputs;
 use crate::learn::{Atoms, GraphModel};
 use crate::multiview::ViewSpace;
@@ -186,18 +185,6 @@ impl dyn Engine {
                 "this method does not serve that call; it has no model to save or load"
             ))
         })
-    }
-
-    pub(super) fn builder(&self) -> &GraphBuilder {
-        &(self as &dyn Any).downcast_ref::<Graphs>().expect("an option of this method").builder
-    }
-
-    pub(super) fn edit_builder(&mut self, edit: impl FnOnce(&mut GraphBuilder)) -> Result<()> {
-        let mut builder = self.builder().clone();
-        edit(&mut builder);
-        builder.check()?;
-        (self as &mut dyn Any).downcast_mut::<Graphs>().expect("as just read").builder = builder;
-        Ok(())
     }
 
     pub(super) fn method<M: Method>(&self) -> &M {

@@ -4,6 +4,7 @@ use super::engine::{Engine, only};
 use crate::graph::{Graph, GraphBuilder};
 use crate::runtime::{Result, Status, boxed, push};
 use crate::solver::{Collection, Options, Shared, Verb};
+use std::any::Any;
 
 pub(super) struct Graphs {
     pub builder: GraphBuilder,
@@ -49,5 +50,19 @@ impl Engine for Graphs {
 
     fn drop_result(&mut self) {
         self.built.clear();
+    }
+}
+
+impl dyn Engine {
+    pub(super) fn builder(&self) -> &GraphBuilder {
+        &(self as &dyn Any).downcast_ref::<Graphs>().expect("an option of this method").builder
+    }
+
+    pub(super) fn edit_builder(&mut self, edit: impl FnOnce(&mut GraphBuilder)) -> Result<()> {
+        let mut builder = self.builder().clone();
+        edit(&mut builder);
+        builder.check()?;
+        (self as &mut dyn Any).downcast_mut::<Graphs>().expect("as just read").builder = builder;
+        Ok(())
     }
 }

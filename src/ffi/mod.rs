@@ -4,6 +4,9 @@
 
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 
+#[macro_use]
+mod options;
+
 mod arithmetic;
 mod boundary;
 mod communicator;
@@ -18,7 +21,6 @@ mod handle;
 mod introspect;
 mod message;
 mod methods;
-mod options;
 mod pointers;
 mod results;
 mod setters;

@@ -1,11 +1,12 @@
 //! Costs, points, grids and structures, and the passes that solvers make over them.
 
 mod bands;
-mod boxes;
+mod bounds;
 mod cost;
 mod derivatives;
 mod excess;
 mod hall;
+mod hierarchy;
 mod passes;
 mod points;
 mod potentials;
@@ -15,13 +16,13 @@ mod sample;
 mod scale;
 mod separable;
 mod shortlist;
-mod sites;
 mod structure;
 
 pub use bands::{BandSpace, Bands, Combine, MAX_BANDS, Scratch};
-pub use boxes::{Boxes, Query};
+pub use bounds::{BoundingHierarchy, Query};
 pub use cost::{Cost, Row};
 pub use hall::{HallCertificate, too_little_moves};
+pub use hierarchy::{BRANCHING, Hierarchy, MAX_LEVELS, WeightedPoints, extent};
 pub use passes::{BlockVisitor, ByRows, Passes};
 pub use points::{Clouds, Ground, Metric};
 pub use potentials::{Potentials, Start, offsets};
@@ -30,5 +31,4 @@ pub use sample::{Layout, Sample};
 pub use scale::{Block, CostScale, or_one};
 pub use separable::{Separable, Stages};
 pub use shortlist::{BandLists, List, Shortlist};
-pub use sites::{AXES, KIN, Site};
 pub use structure::Structure;

@@ -259,6 +259,14 @@ impl Clouds {
         (0..self.d).map(move |axis| values[axis * step])
     }
 
+    #[inline]
+    pub fn coordinate(&self, side: usize, k: usize, axis: usize) -> f64 {
+        match side {
+            0 => self.source[k * self.d + axis],
+            _ => self.panels[(k / PANEL * self.d + axis) * PANEL + k % PANEL],
+        }
+    }
+
     /// The coordinates of source `i` and target `j`, side by side.
     pub fn coordinates(&self, i: usize, j: usize) -> impl Iterator<Item = (f64, f64)> {
         self.point(0, i).zip(self.point(1, j))

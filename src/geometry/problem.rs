@@ -94,7 +94,7 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    /// Those that the rows are spread over, and the columns.
+    /// Those that the rows are distributed over, and the columns.
     #[inline]
     pub fn ranks(&self) -> [Ranks<'a>; 2] {
         self.parts.map(|part| part.ranks)

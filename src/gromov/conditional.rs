@@ -12,7 +12,7 @@ use crate::simd;
 /// After this many steps that stop short of their vertex, the optimum likely lies inside a face.
 const ZIGZAG: u64 = 24;
 const PROJECTED_STEPS: usize = 12;
-/// The hull is weighed anew until that gains this share of what the step itself did.
+/// The active set is weighed anew until that gains this share of what the step itself did.
 const SETTLED: f64 = 0.01;
 
 impl Descent {
@@ -87,12 +87,13 @@ impl Descent {
             }
             (self.steps, self.is_priced, error) = (self.steps + 1, false, error.min(gain / size));
             short_steps += u64::from(share < 1.0);
+            self.tell_bound(task);
             task.team.checkpoint(self.steps, error);
         }
     }
 
-    /// If a penalty is in force, writes the gradient with its slopes into `next`. Tells whether it
-    /// did, and what those slopes charge the plan.
+    /// If a penalty is in force, writes the gradient with its derivatives into `next`. Tells whether it
+    /// did, and what those derivatives charge the plan.
     fn penalised(&mut self) -> (bool, f64) {
         if self.sparsity == 0.0 {
             return (false, 0.0);

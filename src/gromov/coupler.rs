@@ -89,7 +89,7 @@ impl Coupler {
         Ok(least.expect("a start has run"))
     }
 
-    /// The slopes of the last objective by the target's weights.
+    /// The derivatives of the last objective by the target's weights.
     pub fn target_derivatives(&self) -> &[f64] {
         &self.0.outcome.weight_derivatives[1]
     }

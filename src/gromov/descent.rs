@@ -151,6 +151,11 @@ impl Descent {
         1e-15 * (problem.magnitude + self.objective.abs() + self.linear.abs())
     }
 
+    /// The objective of a feasible plan bounds the least from above.
+    pub fn tell_bound(&self, task: Task<'_>) {
+        task.team.tell_bounds(|| [f64::NAN, self.objective]);
+    }
+
     /// Counts a step, unless it returns why there must be no more.
     pub fn begin_step(&mut self, task: Task<'_>, first: u64, error: f64) -> Option<Status> {
         let stop = task.team.checkpoint(self.steps, error);

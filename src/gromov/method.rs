@@ -12,7 +12,7 @@ use crate::input::{Balance, Form, Inputs, SIDES, Shape};
 use crate::lowrank::Settings;
 use crate::numeric::view_mut;
 use crate::plan::Stored;
-use crate::runtime::{Allocator, Error, Result, Team, lock};
+use crate::runtime::{Allocator, Error, Phase, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
     Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Solution, Solves,
@@ -80,6 +80,7 @@ impl Workspace {
     }
 
     fn solve(&mut self, method: &Gromov, call: &Call<'_>) -> Result<Summary> {
+        call.team.enter(Phase::Setup);
         let scale = self.load(method, call)?;
         let Self { problem, search, outcome, .. } = self;
         let task = Task {
@@ -91,7 +92,11 @@ impl Workspace {
             scale,
             is_trial: false,
         };
+        if method.takes_epsilon() {
+            call.team.tell_epsilon(task.epsilon);
+        }
         let solved = search.run(task, call).and_then(|stop| {
+            call.team.enter(Phase::Results);
             let summary = outcome.conclude(&mut search.descent, task)?;
             Ok(Summary { status: stop.unwrap_or_default(), ..summary })
         });
@@ -150,6 +155,7 @@ impl Method for Gromov {
 impl Algorithm for Gromov {
     type Workspace = Workspace;
     const MAX_ITERATIONS: u64 = 10_000;
+    const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
 
     fn tolerance(&self) -> f64 {
@@ -238,6 +244,7 @@ impl Solving for Gromov {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        call.team.tell_route(self.algorithm.route());
         let was_low_rank = std::mem::replace(&mut space.was_low_rank, self.is_low_rank());
         if self.is_low_rank() {
             return space.low_rank.solve(self, call);

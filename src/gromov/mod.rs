@@ -25,6 +25,7 @@ mod scaled;
 mod search;
 mod soft;
 mod spectral;
+mod tuning;
 
 pub use coupler::{Begin, Coupler};
 pub use loss::Loss;

@@ -25,6 +25,20 @@ pub enum GromovAlgorithm {
     LowRank,
 }
 
+impl GromovAlgorithm {
+    /// As a report names it.
+    pub(super) fn route(self) -> &'static str {
+        match self {
+            Self::ConditionalGradient => "conditional gradient",
+            Self::Entropic => "entropic steps",
+            Self::Proximal => "proximal steps",
+            Self::Badmm => "Bregman ADMM",
+            Self::MirrorDescent => "mirror descent",
+            Self::LowRank => "low-rank mirror descent",
+        }
+    }
+}
+
 /// Where `Gromov` begins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -38,7 +38,13 @@ impl Outcome {
         let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
         let value =
             method.alpha * structure_cost + (1.0 - method.alpha) * transport_cost.unwrap_or(0.0);
-        let regulariser = descent.regulariser(task);
+        let mass = problem.balance.mass;
+        let constant = if method.algorithm == Entropic {
+            task.epsilon * mass * (mass - 1.0 - mass.ln())
+        } else {
+            0.0
+        };
+        let regulariser = descent.regulariser(task) + constant;
         let marginal_error = Some(descent.marginal_error(problem));
         self.find_matching(descent, problem);
         let power = if method.loss == Loss::Square { 2.0 } else { method.loss_power };
@@ -195,7 +201,7 @@ impl Descent {
         });
         errors.sum::<f64>() / problem.balance.mass
     }
-    /// The objective that the algorithm minimises.
+    /// The objective that the algorithm minimises, without a term in the mass alone that could swamp it.
     pub fn regularised(&mut self, task: Task<'_>) -> f64 {
         self.objective + self.regulariser(task)
     }
@@ -214,7 +220,6 @@ impl Descent {
             simd.dot(masses, &self.next[..masses.len()])
         };
         let [a, b] = task.problem.marginals();
-        task.epsilon
-            * (entropy(&self.plan) - entropy(a) - entropy(b) + mass * (mass - 1.0 - mass.ln()))
+        task.epsilon * (entropy(&self.plan) - entropy(a) - entropy(b))
     }
 }

@@ -1,6 +1,6 @@
 //! A checked quadratic problem.
 //!
-//! A local search depends on which measure gives the rows. A symmetric problem is therefore turned
+//! A local search depends on which measure gives the rows. A symmetric problem is therefore transposed
 //! one fixed way round, and has the same value whichever measure is the source.
 
 use super::loss::KL_ZERO;

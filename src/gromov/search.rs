@@ -10,26 +10,15 @@ use super::problem::QuadraticProblem;
 use super::profiles::Profiles;
 use super::relabelling::Relabelling;
 use super::spectral::Embedder;
+use super::tuning::{
+    BLURRED, ESCAPES, EXPLAINED, LEAST_TRIAL, MOST_VERTICES, TRIAL_ENTRIES, VERTEX_WORK,
+};
 use super::{Gromov, GromovStart, Loss, permutations};
 use crate::geometry::Start;
 use crate::input::Shape;
-use crate::runtime::{Allocator, Buffer, Result, Status, Stream};
+use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Stream};
 use crate::simd;
 use crate::solver::Call;
-
-/// The further starts that leave a stationary product plan: a spectral one, and then random ones.
-const ESCAPES: usize = 8;
-/// Rival starts are compared after this many entries' worth of steps, and at least `LEAST_TRIAL`.
-const TRIAL_ENTRIES: usize = 1 << 18;
-const LEAST_TRIAL: usize = 2;
-/// A tiny problem gets this over its entries squared in random vertices, up to `MOST_VERTICES`:
-/// fewer where features or a model help the search, and more otherwise.
-const VERTEX_WORK: [usize; 2] = [30_000, 500_000];
-const MOST_VERTICES: usize = 32;
-/// Where clusters explain this share of the structures, soft steps add nothing to the coarse start.
-const EXPLAINED: f64 = 0.8;
-/// Entropy alone may raise the objective of a plan to this multiple of a vertex's.
-const BLURRED: f64 = 2.0;
 
 /// The best descent so far.
 #[derive(Clone, Copy)]
@@ -122,40 +111,57 @@ impl Search {
         let is_flat = method.alpha > 0.0 && self.descent.is_flat(problem);
         if !method.has_rival_starts() || (method.takes_epsilon() && !problem.is_worth_care()) {
             self.race(task, |_| Ok(()))?;
-        } else if method.takes_epsilon() {
-            self.race_rivals(task, call, is_flat)?;
-            self.race_product_against_rivals(task)?;
         } else {
             self.race_rivals(task, call, is_flat)?;
-            let leader = self.recall(task)?;
-            if leader.stop == Some(Status::IterationLimit) {
-                let rest = Task { steps: task.steps.saturating_sub(leader.steps), ..task };
-                self.leader = None;
-                self.race(rest, |_| Ok(()))?;
-            }
+            if method.takes_epsilon() {
+                self.race_product_against_rivals(task)
+            } else {
+                self.finish_leader(task)
+            }?;
         }
-        // Guessed entries draw a node to its look-alike. One balanced step keeps the nodes apart.
         if method.role == Role::Completion {
-            self.race(task, |own| {
-                own.descent.place_product(task)?;
-                own.descent.next_gradient.copy_from_slice(&own.descent.gradient);
-                own.descent.place_cheapest(task)
-            })?;
+            self.race_balanced_step(task)?;
         }
         if std::mem::take(&mut self.has_hint) {
+            self.race_hint(task)?;
+        }
+        if is_flat { self.race_escapes(task, call.options.seed) } else { Ok(()) }
+    }
+
+    /// Takes the best rival on from where its trial ended.
+    fn finish_leader(&mut self, task: Task<'_>) -> Result<()> {
+        let leader = self.recall(task)?;
+        if leader.stop != Some(Status::IterationLimit) {
+            return Ok(());
+        }
+        self.leader = None;
+        self.race(Task { steps: task.steps.saturating_sub(leader.steps), ..task }, |_| Ok(()))
+    }
+
+    /// Guessed entries draw a node to its look-alike. One balanced step keeps the nodes apart.
+    fn race_balanced_step(&mut self, task: Task<'_>) -> Result<()> {
+        self.race(task, |own| {
+            own.descent.place_product(task)?;
+            own.descent.next_gradient.copy_from_slice(&own.descent.gradient);
+            own.descent.place_cheapest(task)
+        })
+    }
+
+    fn race_hint(&mut self, task: Task<'_>) -> Result<()> {
+        self.race(task, |own| {
+            own.descent.plan.copy_from_slice(&own.hint);
+            own.descent.place_dense(task)
+        })
+    }
+
+    /// The starts that leave a stationary product plan.
+    fn race_escapes(&mut self, task: Task<'_>, seed: u64) -> Result<()> {
+        self.race(task, |own| own.place(task, GromovStart::Spectral, Stream::new(seed, 1)))?;
+        (2..=ESCAPES).try_for_each(|start| {
             self.race(task, |own| {
-                own.descent.plan.copy_from_slice(&own.hint);
-                own.descent.place_dense(task)
-            })?;
-        }
-        for start in (1..=ESCAPES).filter(|_| is_flat) {
-            let stream = Stream::new(call.options.seed, start);
-            self.race(task, |own| match start {
-                1 => own.place(task, GromovStart::Spectral, stream),
-                _ => own.descent.place_random(task, stream, 1.0 - BLUR),
-            })?;
-        }
-        Ok(())
+                own.descent.place_random(task, Stream::new(seed, start), 1.0 - BLUR)
+            })
+        })
     }
 
     /// Tries the starts that suit the problem, each for a few steps of conditional gradient. The
@@ -163,6 +169,7 @@ impl Search {
     fn race_rivals(&mut self, task: Task<'_>, call: &Call<'_>, is_flat: bool) -> Result<()> {
         let (problem, entries, product) =
             (task.problem, call.shape.entries(), self.descent.objective);
+        task.team.enter(Phase::Start);
         let steps = task.steps.min((TRIAL_ENTRIES / entries).max(LEAST_TRIAL) as u64);
         let trial = Task { steps, is_trial: true, ..task };
         let has_coarse = Coarse::applies(&problem.method, call.shape) && !is_flat;
@@ -200,6 +207,7 @@ impl Search {
         if task.team.poll().is_some() {
             return Ok(());
         }
+        task.team.enter(Phase::Descent);
         self.descent.place_product(task)?;
         let own = self.descend(task)?;
         let margin = if task.problem.method.algorithm == Entropic { BLURRED } else { 1.0 };
@@ -233,6 +241,7 @@ impl Search {
         if self.is_over(task) {
             return Ok(());
         }
+        task.team.enter(if task.is_trial { Phase::Start } else { Phase::Descent });
         let leader = self.set_aside();
         self.descent.oracle.is_warm &= leader.is_none();
         place(self)?;
@@ -256,6 +265,8 @@ impl Search {
             }
         }
         let objective = descent.objective;
+        task.team.count(descent.steps, f64::NAN);
+        descent.tell_bound(task);
         let score = if task.is_trial { objective } else { descent.regularised(task) };
         Ok(Leader { score, objective, stop, steps: descent.steps - first, is_at_hand: true })
     }

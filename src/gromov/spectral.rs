@@ -3,7 +3,7 @@
 use super::GromovStart;
 use super::gradient::Scratch;
 use crate::geometry::Structure;
-use crate::numeric::{Decomposer, multiply, view, view_mut};
+use crate::numeric::{Subspace, multiply, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Result, Stream, Team};
 use crate::simd;
 
@@ -16,16 +16,14 @@ const ITERATIONS: usize = 24;
 pub struct Embedder {
     /// For the rows and the columns, `KEPT` coordinates, one after the other.
     places: [Buffer<f64>; 2],
-    vectors: [Buffer<f64>; 3],
-    decomposer: Decomposer,
+    subspace: Subspace,
 }
 
 impl Embedder {
     pub fn reserve(&mut self, allocator: &mut Allocator, [n, m]: [usize; 2]) -> Result<()> {
         allocator.reserve(&mut self.places[0], KEPT * n)?;
         allocator.reserve(&mut self.places[1], KEPT * m)?;
-        allocator.reserve_each(self.vectors.each_mut(), BLOCK * n.max(m))?;
-        self.decomposer.reserve_eigen(allocator, BLOCK)
+        self.subspace.reserve(allocator, n.max(m), BLOCK)
     }
 
     /// A cost whose optimal plan is that of the squared distances between the places.
@@ -49,13 +47,9 @@ impl Embedder {
             GromovStart::Eccentricity => {
                 structure.both_sums(|x| x * x, weights, thin, &mut places[..len])
             }
-            GromovStart::Degree => multiply_both_ways(
-                structure,
-                weights,
-                thin,
-                [&mut places[..len], &mut self.vectors[0][..len]],
-                team,
-            )?,
+            GromovStart::Degree => {
+                multiply_both_ways(structure, weights, thin, &mut places[..len], team)?
+            }
             _ => self.find_eigenvectors(axis, structure, weights, thin, team)?,
         }
         let unit = simd::active().magnitude(&self.places[axis]).max(f64::MIN_POSITIVE);
@@ -63,7 +57,8 @@ impl Embedder {
         Ok(())
     }
 
-    /// Subspace iteration on the centred structure, in the inner product of the weights.
+    /// The leading eigenvectors of the centred structure, in the inner product of the weights. They
+    /// are iterated times the roots of the weights, which makes that product the plain one.
     fn find_eigenvectors(
         &mut self,
         axis: usize,
@@ -72,86 +67,70 @@ impl Embedder {
         thin: &mut [f64],
         team: Team<'_>,
     ) -> Result<()> {
-        let (len, simd) = (structure.len, simd::active());
+        let (len, simd, space) = (structure.len, simd::active(), &mut self.subspace);
         let mass = simd.total(weights);
-        let [basis, weighted, image] =
-            self.vectors.each_mut().map(|vectors| &mut vectors[..BLOCK * len]);
-        Stream::new(0, 0).fill_normal(image);
-        for _ in 0..ITERATIONS {
-            orthonormalise(image, weights, mass);
-            basis.copy_from_slice(image);
-            weighted
-                .iter_mut()
-                .zip(&*basis)
-                .zip(weights.iter().cycle())
-                .for_each(|((out, x), weight)| *out = x * weight / mass);
-            multiply_both_ways(structure, weighted, thin, [image, basis], team)?;
-        }
-        let (mut small, mut values, mut mixtures) =
-            ([0.0; BLOCK * BLOCK], [0.0; BLOCK], [0.0; BLOCK * BLOCK]);
-        multiply(
-            view_mut(&mut small, BLOCK, BLOCK),
-            1.0,
-            view(weighted, BLOCK, len),
-            view(image, BLOCK, len).transpose(),
-        );
-        self.decomposer.eigen(&small, &mut values, &mut mixtures)?;
-        // Rounded, so that of two opposite eigenvalues the same comes first on both sides.
-        let mut order: [usize; BLOCK] = std::array::from_fn(|k| k);
-        order.sort_unstable_by(|&k, &l| {
-            (values[l].abs() + 1e-3 * values[l]).total_cmp(&(values[k].abs() + 1e-3 * values[k]))
-        });
-        for (place, k) in self.places[axis].chunks_mut(len).zip(order) {
-            image
-                .chunks(len)
-                .zip(&mixtures[k * BLOCK..])
-                .for_each(|(vector, &share)| simd.add_scaled(share, vector, place));
-            let (mean, unit) =
-                (simd.dot(place, weights) / mass, values[order[0]].abs().max(f64::MIN_POSITIVE));
-            let skew: f64 = place
-                .iter()
+        let weigh = |block: &mut [f64]| {
+            for (row, weight) in block.chunks_mut(BLOCK).zip(weights) {
+                row.iter_mut().for_each(|x| *x *= (weight / mass).sqrt());
+            }
+        };
+        let centre = |block: &mut [f64]| {
+            // The Gram matrix of the block must not overflow.
+            let (mut means, unit) = ([0.0; BLOCK], simd.largest(block).max(f64::MIN_POSITIVE));
+            block.iter_mut().for_each(|x| *x /= unit);
+            block
+                .chunks(BLOCK)
                 .zip(weights)
-                .map(|(x, weight)| weight * ((x - mean) / unit).powi(3))
-                .sum();
-            place.iter_mut().for_each(|x| *x = (*x - mean) * skew.signum());
+                .for_each(|(row, weight)| simd.add_scaled(weight / mass, row, &mut means));
+            block.chunks_mut(BLOCK).for_each(|row| simd.add_scaled(-1.0, &means, row));
+        };
+        space.reserve(&mut Allocator::allocating(), len, BLOCK)?;
+        Stream::new(0, 0).fill_normal(&mut space.vectors);
+        view_mut(&mut space.image, len, BLOCK)
+            .copy_from(view(&space.vectors, BLOCK, len).transpose());
+        centre(&mut space.image);
+        weigh(&mut space.image);
+        space.iterate(|step, space| {
+            weigh(&mut space.vectors);
+            multiply_both_ways(structure, &space.vectors, thin, &mut space.image, team)?;
+            centre(&mut space.image);
+            // The last image stays as it is, so that a node without weight has a place too.
+            let goes_on = step + 1 < ITERATIONS;
+            if goes_on {
+                weigh(&mut space.image);
+            }
+            Ok(goes_on)
+        })?;
+        space.decompose(false)?;
+        // Rounded, so that of two opposite eigenvalues the same comes first on both sides.
+        let rank = |k: usize| space.values[k].abs() + 1e-3 * space.values[k];
+        let mut order: [usize; BLOCK] = std::array::from_fn(|k| k);
+        order.sort_unstable_by(|&k, &l| rank(l).total_cmp(&rank(k)));
+        for (place, k) in self.places[axis].chunks_mut(len).zip(order) {
+            place
+                .iter_mut()
+                .zip(space.image.chunks(BLOCK))
+                .for_each(|(x, row)| *x = simd.dot(row, space.axis(k)));
+            let skew: f64 = place.iter().zip(weights).map(|(x, weight)| weight * x.powi(3)).sum();
+            place.iter_mut().for_each(|x| *x *= skew.signum());
         }
         Ok(())
     }
 }
 
-/// out = x (M + M').
+/// out = (M + M') x.
 fn multiply_both_ways(
     structure: &Structure,
     x: &[f64],
     thin: &mut [f64],
-    [out, spare]: [&mut [f64]; 2],
+    out: &mut [f64],
     team: Team<'_>,
 ) -> Result<()> {
-    structure.after(x, false, thin, out, team)?;
+    out.fill(0.0);
     if structure.is_symmetric {
-        out.iter_mut().for_each(|x| *x *= 2.0);
-    } else {
-        structure.after(x, true, thin, spare, team)?;
-        simd::active().add_scaled(1.0, spare, out);
+        return structure.add_before((2.0, false), x, thin, out, team);
     }
-    Ok(())
-}
-
-/// Gram-Schmidt after the constant vector. A vector that depends on the earlier ones becomes zero.
-fn orthonormalise(vectors: &mut [f64], weights: &[f64], mass: f64) {
-    let (simd, len) = (simd::active(), weights.len());
-    let dot = |x: &[f64], y: &[f64]| {
-        x.iter().zip(y).zip(weights).map(|((x, y), weight)| x * y * weight).sum::<f64>() / mass
-    };
-    for k in 0..BLOCK {
-        let (done, rest) = vectors.split_at_mut(k * len);
-        let vector = &mut rest[..len];
-        let (before, mean) = (dot(vector, vector), simd.dot(vector, weights) / mass);
-        vector.iter_mut().for_each(|x| *x -= mean);
-        done.chunks(len)
-            .for_each(|earlier| simd.add_scaled(-dot(earlier, vector), earlier, vector));
-        let after = dot(vector, vector);
-        let factor = if after > 1e-20 * before { 1.0 / after.sqrt() } else { 0.0 };
-        vector.iter_mut().for_each(|x| *x *= factor);
-    }
+    [false, true]
+        .into_iter()
+        .try_for_each(|transposed| structure.add_before((1.0, transposed), x, thin, out, team))
 }

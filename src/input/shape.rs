@@ -50,7 +50,7 @@ pub struct RankSizes {
     pub ranks: usize,
     pub whole: [usize; 2],
     pub largest: [usize; 2],
-    /// Whether the target is spread too.
+    /// Whether the target is distributed too.
     pub is_ring: bool,
 }
 
@@ -73,7 +73,7 @@ pub struct Shape {
     /// Whether the cost is a callback, and the rank of one that is factored.
     pub is_callback: bool,
     pub rank: Option<usize>,
-    /// Present if the source is spread over ranks. The other sizes are then this rank's.
+    /// Present if the source is distributed over ranks. The other sizes are then this rank's.
     pub distributed: Option<RankSizes>,
 }
 

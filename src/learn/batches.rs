@@ -13,7 +13,7 @@ const USUAL_STEPS: usize = 200;
 const LOGIT: f64 = 4.0;
 
 impl Lane {
-    /// Adds the slopes of the member's loss by the atoms.
+    /// Adds the derivatives of the member's loss by the atoms.
     pub fn add_derivatives(
         &mut self,
         context: Context<'_>,

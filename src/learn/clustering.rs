@@ -199,8 +199,7 @@ impl Clustering {
         allocator.reserve(thin, member.structure.form.rank() * pieces)?;
         self.kmeans.reserve(allocator, len, pieces, pieces)?;
         stream.fill_normal(&mut space.image);
-        for _ in 0..POWER_STEPS {
-            space.orthonormalise()?;
+        space.iterate(|step, space| {
             space.image.fill(0.0);
             member.structure.add_before(
                 (1.0, false),
@@ -209,7 +208,8 @@ impl Clustering {
                 &mut space.image,
                 team,
             )?;
-        }
+            Ok(step + 1 < POWER_STEPS)
+        })?;
         space.embed()?;
         self.kmeans.label((&space.image, &member.weights), TRIES, stream, team, &mut self.labels[1])
     }

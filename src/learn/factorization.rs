@@ -85,7 +85,7 @@ impl Lane {
         simd::active().add_scaled(-1.0, &self.member.features, features);
     }
 
-    /// The slopes by an atom are the residual, pulled back by that atom's plan. It overwrites the member.
+    /// The derivatives by an atom are the residual, pulled back by that atom's plan. It overwrites the member.
     pub fn add_factor_derivatives(
         &mut self,
         context: Context<'_>,

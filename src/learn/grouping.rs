@@ -66,8 +66,7 @@ impl Grouper {
         allocator.reserve(&mut self.labels, len)?;
         self.kmeans.reserve(allocator, len, rank + frame.d, frame.size)?;
         stream.fill_normal(&mut space.image);
-        for step in (0..POWER_STEPS).take_while(|_| team.poll().is_none()) {
-            space.orthonormalise()?;
+        space.iterate(|step, space| {
             space.image.fill(0.0);
             member.structure.add_before(
                 (1.0, step % 2 == 0),
@@ -76,7 +75,8 @@ impl Grouper {
                 &mut space.image,
                 team,
             )?;
-        }
+            Ok(step + 1 < POWER_STEPS && team.poll().is_none())
+        })?;
         let factors = [(2.0 * alpha / len as f64).sqrt(), (1.0 - alpha).sqrt()];
         for (i, point) in self.points.chunks_mut(rank + frame.d).enumerate() {
             let row = space.image[i * rank..][..rank].iter().map(|x| factors[0] * x);

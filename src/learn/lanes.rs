@@ -62,7 +62,7 @@ pub struct Record {
     pub loss: f64,
     /// To each atom, or to their mixture.
     pub plans: Buffer<f64>,
-    /// The embedding. If node weights are learned, theirs follows, and then their slopes.
+    /// The embedding. If node weights are learned, theirs follows, and then their derivatives.
     pub code: Buffer<f64>,
     pub completed: Buffer<f64>,
 }
@@ -163,7 +163,7 @@ impl Lane {
         self.coupler.couple((&context.coupling(), context.tolerance), measures, start, team)
     }
 
-    /// Leaves in `projected` the slopes of the plan's objective by the structure and features of its target.
+    /// Leaves in `projected` the derivatives of the plan's objective by the structure and features of its target.
     pub fn find_derivatives(
         &mut self,
         context: Context<'_>,

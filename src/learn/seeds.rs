@@ -24,7 +24,7 @@ pub struct Seeder {
 }
 
 impl Seeder {
-    /// Fills a model that is fitted to its outline.
+    /// Fills a model that is reserved for its outline.
     pub fn run(
         &mut self,
         (method, call): (&GraphModel, &Gathering<'_, '_>),

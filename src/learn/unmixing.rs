@@ -28,7 +28,7 @@ pub fn mix(frame: Frame, graphs: &[f64], [shares, weight_shares]: [&[f64]; 2], o
         .for_each(|(graph, &share)| simd.add_scaled(share, frame.split(graph)[2], weights));
 }
 
-/// Lowers w' products w + 2 <slopes, w> over the simplex. Returns the gain.
+/// Lowers w' products w + 2 <derivatives, w> over the simplex. Returns the gain.
 pub fn reweigh(
     products: &[f64],
     derivatives: &mut [f64],

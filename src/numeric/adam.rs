@@ -11,7 +11,7 @@ const FLAT: f64 = 1e-8;
 #[derive(Default)]
 pub struct Adam {
     pub steps: u64,
-    /// The running means of the slopes, and of their squares.
+    /// The running means of the derivatives, and of their squares.
     pub moments: [Buffer<f64>; 2],
 }
 

@@ -120,7 +120,8 @@ impl Anderson {
     }
 }
 
-/// Solves the normal equations in place.
+/// Solves the normal equations in place. Ranks repeat this and must get the same bits, which faer
+/// would not give them on unlike processors.
 fn solve(mut products: [[f64; DEPTH]; DEPTH], right: &mut [f64]) {
     (0..right.len())
         .for_each(|k| products[k][k] = products[k][k] * (1.0 + RIDGE) + f64::MIN_POSITIVE);

@@ -202,6 +202,62 @@ pub struct DualPoint<'a> {
     pub wanted: &'a [f64],
     /// How fast the logarithm of each wanted sum falls as x rises. Empty if they are fixed.
     pub curvature: &'a [f64],
-    /// Those that the columns are spread over.
+    /// Those that the columns are distributed over.
     pub ranks: Ranks<'a>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Stream;
+
+    const M: usize = 40;
+    const DAMPING: f64 = 1e-3;
+
+    /// For a plan whose row i has the columns i + `steps`: x, and the solver's answer to Hessian x.
+    fn round_trip(steps: &[usize], rows: usize) -> [Vec<f64>; 2] {
+        let (mut stream, k) = (Stream::new(0, 0), steps.len());
+        let columns: Vec<u32> =
+            (0..rows).flat_map(|i| steps.iter().map(move |step| ((i + step) % M) as u32)).collect();
+        let masses: Vec<f64> = columns.iter().map(|_| 0.1 + stream.unit()).collect();
+        let totals: Vec<f64> = masses.chunks(k).map(|row| row.iter().sum()).collect();
+        let (x, mut sums): (Vec<f64>, _) =
+            ((0..M).map(|j| (j as f64 / 7.0).sin() + 0.1 * stream.unit()).collect(), [0.0; M]);
+        columns.iter().zip(&masses).for_each(|(&j, mass)| sums[j as usize] += mass);
+        let row = |i: usize| (&columns[k * i..][..k], &masses[k * i..][..k]);
+        let mut image: Vec<f64> = (0..M).map(|j| (1.0 + DAMPING) * sums[j] * x[j]).collect();
+        for (i, total) in totals.iter().enumerate() {
+            let entries = row(i).0.iter().zip(row(i).1);
+            let mean = entries.clone().map(|(&j, mass)| mass * x[j as usize]).sum::<f64>() / total;
+            entries.for_each(|(&j, mass)| image[j as usize] -= mass * mean);
+        }
+        let mut solver = LaplacianSolver::default();
+        solver.reserve(&mut Allocator::allocating(), M, 2 * masses.len()).unwrap();
+        let at = DualPoint {
+            dual: 0.0,
+            columns: &sums,
+            wanted: &sums,
+            curvature: &[],
+            ranks: Default::default(),
+        };
+        Team::unwatched(None, |team| solver.factor(team, (&totals, row), at, DAMPING)).unwrap();
+        solver.solve(&mut image);
+        [x, image]
+    }
+
+    fn relative_error([x, found]: [Vec<f64>; 2]) -> f64 {
+        let squares: f64 = x.iter().zip(&found).map(|(x, y)| (x - y).powi(2)).sum();
+        (squares / x.iter().map(|x| x * x).sum::<f64>()).sqrt()
+    }
+
+    #[test]
+    fn a_path_needs_no_sampled_fill_and_is_solved_exactly() {
+        assert!(relative_error(round_trip(&[0, 1], M - 1)) < 1e-10);
+    }
+
+    #[test]
+    fn sampled_fill_leaves_a_good_approximation() {
+        let error = relative_error(round_trip(&[0, 1, 2, 3], M));
+        assert!(1e-6 < error && error < 0.5, "{error}");
+    }
 }

@@ -199,3 +199,62 @@ impl Lbfgs {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Stream;
+
+    const M: usize = 12;
+
+    /// The semi-dual of a chain with uniform weights, whose kernel couples near neighbours only.
+    fn evaluate(x: &[f64]) -> (f64, [f64; M]) {
+        let (mut dual, mut columns) = (x.iter().sum::<f64>() / M as f64, [0.0; M]);
+        for i in 0..M {
+            let row: [f64; M] =
+                std::array::from_fn(|j| (x[j] - 2.0 * (i as f64 - j as f64).powi(2)).exp());
+            let sum: f64 = row.iter().sum();
+            dual -= sum.ln() / M as f64;
+            (0..M).for_each(|j| columns[j] += row[j] / sum / M as f64);
+        }
+        (dual, columns)
+    }
+
+    /// The evaluations that it takes to meet the marginals.
+    fn count_steps(seed: u64, is_plain: bool) -> usize {
+        let (mut lbfgs, mut x, wanted) = (Lbfgs::default(), [0.0; M], [1.0 / M as f64; M]);
+        lbfgs.reserve(&mut Allocator::allocating(), M).unwrap();
+        Stream::new(seed, 0).fill_normal(&mut x);
+        let (mut accepted, mut is_trial) = (f64::NEG_INFINITY, false);
+        for count in 0..100_000 {
+            let (dual, columns) = &evaluate(&x);
+            let at = DualPoint {
+                dual: *dual,
+                columns,
+                wanted: &wanted,
+                curvature: &[],
+                ranks: Default::default(),
+            };
+            if is_trial && !matches!(lbfgs.judge(&mut x, at), Verdict::Accepted) {
+                continue;
+            }
+            assert!(*dual >= std::mem::replace(&mut accepted, *dual) - DUAL_NOISE);
+            if simd::active().gap_sum(columns, &wanted, 0.0, false) < 1e-10 {
+                return count;
+            } else if is_plain {
+                lbfgs.plain_step(&mut x, at);
+            } else {
+                lbfgs.propose(&mut x, at, None);
+                is_trial = true;
+            }
+        }
+        panic!("it has not converged");
+    }
+
+    #[test]
+    fn it_only_ascends_and_takes_a_tenth_of_the_steps_of_sinkhorn() {
+        for seed in 0..5 {
+            assert!(10 * count_steps(seed, false) < count_steps(seed, true));
+        }
+    }
+}

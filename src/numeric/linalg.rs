@@ -4,6 +4,8 @@ use crate::runtime::{
     Allocator, Buffer, Error, Result, Stream, Team, reserve_products, with_buffer,
 };
 use faer::dyn_stack::{MemStack, StackReq};
+use faer::linalg::cholesky::ldlt::factor::{LdltRegularization, cholesky_in_place};
+use faer::linalg::cholesky::ldlt::solve::solve_in_place;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
 use faer::linalg::svd::{self, ComputeSvdVectors};
@@ -172,6 +174,29 @@ impl Decomposer {
     }
 }
 
+/// Solves a symmetric positive definite system of up to 32 rows in place, from its lower triangle.
+/// A pivot below `least` counts as that. The solution is NaN if the matrix is not finite.
+pub fn solve_small(mut matrix: MatMut<'_, f64>, least: f64, right: &mut [f64]) {
+    let mut scratch = [MaybeUninit::uninit(); 1024];
+    let stack = MemStack::new(&mut scratch);
+    let floor = LdltRegularization {
+        dynamic_regularization_signs: Some(&[1; 32][..right.len()]),
+        dynamic_regularization_delta: least,
+        dynamic_regularization_epsilon: least,
+    };
+    with_buffer(|| {
+        match cholesky_in_place(matrix.as_mut(), floor, Par::Seq, stack, Default::default()) {
+            Ok(_) => solve_in_place(
+                matrix.as_ref(),
+                matrix.as_ref().diagonal(),
+                ColMut::from_slice_mut(right).as_mat_mut(),
+                Par::Seq,
+                stack,
+            ),
+            Err(_) => right.fill(f64::NAN),
+        }
+    });
+}
 #[cfg(test)]
 mod tests {
     use super::*;

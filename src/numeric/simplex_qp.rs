@@ -1,4 +1,7 @@
-//! The small quadratic problem over the simplex that mixes the gradients of a bundle.
+//! Small quadratic problems over the simplex. A convex one is solved to its optimum by active sets.
+//! Any other is only lowered, by pairwise steps, since its faces have no minimum to solve for.
+
+use super::linalg::{solve_small, view_mut};
 
 pub const MAX_CUTS: usize = 32;
 
@@ -64,21 +67,17 @@ fn minimise_on_plane(
     let (base, others, mut lower) = (support[0], &support[1..], [[0.0; MAX_CUTS]; MAX_CUTS]);
     let mut x = [0.0; MAX_CUTS];
     let (first, y) = x.split_first_mut().expect("several cuts");
+    let mut ridge = 1e-100f64;
     for (i, &k) in others.iter().enumerate() {
-        let ridge = 1e-13 * (quadratic(k, k) + quadratic(base, base)).abs() + 1e-100;
+        ridge = ridge.max(1e-13 * (quadratic(k, k) + quadratic(base, base)).abs());
         for (j, &l) in others[..=i].iter().enumerate() {
-            let entry =
+            lower[i][j] =
                 quadratic(k, l) - quadratic(k, base) - quadratic(base, l) + quadratic(base, base);
-            let rest = entry - (0..j).map(|t| lower[i][t] * lower[j][t]).sum::<f64>();
-            lower[i][j] = if j < i { rest / lower[j][j] } else { rest.max(ridge).sqrt() };
         }
-        let descent = linear[base] - linear[k] + quadratic(base, base) - quadratic(k, base);
-        y[i] = (descent - (0..i).map(|t| lower[i][t] * y[t]).sum::<f64>()) / lower[i][i];
+        y[i] = linear[base] - linear[k] + quadratic(base, base) - quadratic(k, base);
     }
-    for i in (0..others.len()).rev() {
-        y[i] =
-            (y[i] - (i + 1..others.len()).map(|t| lower[t][i] * y[t]).sum::<f64>()) / lower[i][i];
-    }
+    let (matrix, len) = (view_mut(lower.as_flattened_mut(), MAX_CUTS, MAX_CUTS), others.len());
+    solve_small(matrix.submatrix_mut(0, 0, len, len), ridge, &mut y[..len]);
     *first = 1.0 - y.iter().sum::<f64>();
     x
 }

@@ -190,7 +190,7 @@ mod tests {
                 );
                 assert!(order.iter().map(|&i| values[i]).eq(sorted.clone()), "{kind} {len}");
                 let mut plain = vec![0.0; len];
-                super::sample_sort::sort_plain(
+                crate::numeric::sort_plain(
                     &values,
                     &mut plain,
                     &mut vec![0.0; len],

@@ -22,6 +22,26 @@ impl Subspace {
         self.decomposer.reserve_eigen(allocator, rank)
     }
 
+    /// Subspace iteration from `image`. `multiply` gets the number of the step, writes the image of
+    /// the vectors, and tells whether to go on.
+    pub fn iterate(
+        &mut self,
+        mut multiply: impl FnMut(usize, &mut Self) -> Result<bool>,
+    ) -> Result<()> {
+        for step in 0.. {
+            self.orthonormalise()?;
+            if !multiply(step, self)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The eigenvector of the last decomposition that has `values[k]`.
+    pub fn axis(&self, k: usize) -> &[f64] {
+        &self.small[1][k * self.values.len()..][..self.values.len()]
+    }
+
     /// Finds the eigenvalues of left' image, where left is the image itself or the vectors.
     pub fn decompose(&mut self, is_gram: bool) -> Result<()> {
         let (rank, [small, axes]) = (self.values.len(), &mut self.small);
@@ -47,7 +67,7 @@ impl Subspace {
     }
 
     /// Makes the vectors a basis of the image. Those that it has no room for are zero.
-    pub fn orthonormalise(&mut self) -> Result<()> {
+    fn orthonormalise(&mut self) -> Result<()> {
         self.decompose(true)?;
         let (rank, axes) = (self.values.len(), &mut self.small[1]);
         let (len, least) = (self.image.len() / rank, (1e-14 * self.values[rank - 1]).max(1e-300));

@@ -62,7 +62,7 @@ fn add_dense_gradient(
     team.each(row_blocks(out, height), |(first, mut out)| {
         let (mut block, OnLine(tile)) =
             (clouds.counts().map(|len| 0..len), &mut OnLine([[0.0; STRIP]; PANEL]));
-        // On the sphere, how much of each point's pull is along the point itself.
+        // On the sphere, how much of each point's gradient is along the point itself.
         let mut radial = [0.0; STRIP];
         let mut squares = [0.0; STRIP * PANEL];
         block[side] = first..first + out.nrows();

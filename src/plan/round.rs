@@ -23,7 +23,7 @@ pub fn round_to(
     round_distributed(plan, [a, b], are_columns_free, sums, Ranks::default());
 }
 
-/// `round_to`, with the columns spread over ranks.
+/// `round_to`, with the columns distributed over ranks.
 pub fn round_distributed(
     plan: &mut [f64],
     [a, b]: [&[f64]; 2],
@@ -47,7 +47,7 @@ pub fn round_distributed(
         plan.iter_mut().zip(columns.iter().cycle()).for_each(|(x, factor)| *x *= factor);
         dense_sums(plan, [rows, columns]);
         ranks.sum(rows);
-        // What is missing by rounding alone would only fill a sparse plan with dust.
+        // What is missing by rounding alone would only fill a sparse plan with round-off.
         for (sum, weight) in rows.iter_mut().zip(a).chain(columns.iter_mut().zip(b)) {
             *sum = if weight - *sum > 8.0 * f64::EPSILON * weight { weight - *sum } else { 0.0 };
         }

@@ -1,4 +1,4 @@
-//! One rank's part of a measure that is spread over the ranks.
+//! One rank's part of a measure that is distributed over the ranks.
 
 use super::random::Stream;
 use super::ranks::Ranks;

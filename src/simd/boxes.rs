@@ -1,4 +1,4 @@
-//! Kernels that look at a panel of boxes, or of points, from one point in three dimensions.
+//! Kernels that look at a panel of boxes, or of points, from one point.
 
 use super::{Lanes, PANEL, lesser};
 use pulp::Simd;
@@ -9,19 +9,19 @@ pub const SLACK: f64 = 1e-13;
 /// No floor is further from zero. That of an absent box is so far above.
 pub const FAR: f64 = 1e308;
 
-/// Boxes, and over each the plane offset + slope . (y - centre). An absent box has the offset -inf.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
-pub struct Family {
-    pub centres: [Lanes; 3],
+/// A panel of boxes, and over each the plane offset + slope . (y - centre). An absent box has the offset -inf.
+pub struct Boxes<'a> {
+    /// These three have an item an axis.
+    pub centres: &'a [Lanes],
     /// Half the sides.
-    pub reaches: [Lanes; 3],
-    pub derivatives: [Lanes; 3],
-    pub offsets: Lanes,
+    pub reaches: &'a [Lanes],
+    pub slopes: &'a [Lanes],
+    pub offsets: &'a Lanes,
 }
 
 /// A point, and how its squared distances become costs.
-pub struct QueryPoint {
-    pub at: [f64; 3],
+pub struct QueryPoint<'a> {
+    pub at: &'a [f64],
     pub power: f64,
     pub raise: fn(&mut [f64], f64),
 }
@@ -38,7 +38,7 @@ fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
 
 /// The squared distances and the costs, with the bits that `norms` gives.
 #[inline(always)]
-fn look<S: Simd>(simd: S, point: &QueryPoint, points: &[Lanes; 3]) -> [Lanes; 2] {
+fn distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> [Lanes; 2] {
     let mut squares = [0.0; PANEL];
     for (&x, ys) in point.at.iter().zip(points) {
         for (sum, &y) in S::as_mut_simd_f64s(&mut squares).0.iter_mut().zip(S::as_simd_f64s(ys).0) {
@@ -62,8 +62,8 @@ pub fn lane_of(floor: f64) -> usize {
 kernel! {
     /// Writes the least, over each box, of the cost's tangent less the plane. The last bits of each
     /// tell its lane.
-    pub fn find_floors(simd, point: &QueryPoint, family: &Family, floors: &mut Lanes) {
-        let [squares, costs] = look(simd, point, &family.centres);
+    pub fn find_floors(simd, point: &QueryPoint<'_>, boxes: &Boxes<'_>, floors: &mut Lanes) {
+        let [squares, costs] = distances(simd, point, boxes.centres);
         let mut rates = [2.0; PANEL];
         if point.power != 2.0 {
             for lane in 0..PANEL {
@@ -71,13 +71,15 @@ kernel! {
                 rates[lane] = if squares[lane] > 1e-290 { point.power * costs[lane] / squares[lane] } else { f64::NAN };
             }
         }
-        for lane in 0..PANEL {
-            let mut loss = SLACK * costs[lane] + 1e-300;
-            for (k, x) in point.at.iter().enumerate() {
-                let (rise, slope) = (rates[lane] * (family.centres[k][lane] - x), family.derivatives[k][lane]);
-                loss += ((rise - slope).abs() + SLACK * (rise.abs() + slope.abs())) * family.reaches[k][lane];
+        let mut losses: Lanes = from_fn(#[inline(always)] |lane| SLACK * costs[lane] + 1e-300);
+        for (((x, centres), slopes), reaches) in point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches) {
+            for lane in 0..PANEL {
+                let (rise, slope) = (rates[lane] * (centres[lane] - x), slopes[lane]);
+                losses[lane] += ((rise - slope).abs() + SLACK * (rise.abs() + slope.abs())) * reaches[lane];
             }
-            let floor = lesser(costs[lane] - lesser(loss, 0.1 * FAR) - family.offsets[lane], FAR);
+        }
+        for lane in 0..PANEL {
+            let floor = lesser(costs[lane] - lesser(losses[lane], 0.1 * FAR) - boxes.offsets[lane], FAR);
             floors[lane] = f64::from_bits(floor.to_bits() & !(PANEL as u64 - 1) | lane as u64);
         }
     }
@@ -88,8 +90,8 @@ kernel! {
     }
 
     /// Writes the costs, and those less the potential, and returns the least of these.
-    pub fn reduce_panel(simd, point: &QueryPoint, points: &[Lanes; 3], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
-        let [_, costs] = look(simd, point, points);
+    pub fn reduce_panel(simd, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
+        let [_, costs] = distances(simd, point, points);
         *out = [costs, from_fn(#[inline(always)] |lane| costs[lane] - potential[lane])];
         least_lane(simd, &out[1])
     }

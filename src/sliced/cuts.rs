@@ -1,4 +1,4 @@
-//! A line of points that is spread over the ranks, cut into a piece of equal mass for each.
+//! A line of points that is distributed over the ranks, cut into a piece of equal mass for each.
 //!
 //! Points that lie on a cut stay where they are. The pieces on either side end in one point that
 //! stands for them all, so no number of ties can crowd a rank.

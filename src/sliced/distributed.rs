@@ -1,4 +1,4 @@
-//! `sliced` on spread points. Along each direction, every rank couples one piece of the mass.
+//! `sliced` on distributed points. Along each direction, every rank couples one piece of the mass.
 
 use super::cuts::Cuts;
 use super::derivatives::add_panel;

@@ -1,4 +1,4 @@
-//! Sums of gaps to a power, and their slopes, at any power from 1 to infinity.
+//! Sums of gaps to a power, and their derivatives, at any power from 1 to infinity.
 
 use crate::runtime::Limits;
 

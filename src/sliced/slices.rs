@@ -37,7 +37,7 @@ pub struct Worker {
 pub struct Crew {
     pub workers: Vec<Worker>,
     pub scratches: Vec<Scratch>,
-    /// How many of each are fitted.
+    /// How many of each are reserved.
     pub size: usize,
     /// For a small cloud, its gradient along each part of the directions, in panels.
     pub sums: Buffer<Lanes>,

@@ -42,7 +42,7 @@ pub fn sample_size(sample: &Sample, input: Input, power: f64) -> Option<(usize, 
     }
 }
 
-/// A workspace of a linear problem, whose derivatives are its plan's pull and its potentials.
+/// A workspace of a linear problem, whose derivatives come from its plan and its potentials.
 pub trait Linear: Sync {
     fn problem(&self) -> &ProblemSpace;
 

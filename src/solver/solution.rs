@@ -19,7 +19,7 @@ pub struct Solution<'a> {
     pub(super) workspace: &'a (dyn Any + Sync),
     pub(super) size: (usize, usize),
     pub(super) reader: Reader<'a>,
-    /// On ranks, the rows of `parts` that are results, and whether the target is spread.
+    /// On ranks, the rows of `parts` that are results, and whether the target is distributed.
     pub(super) own: Option<(Own, bool)>,
 }
 

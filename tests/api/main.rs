@@ -36,3 +36,4 @@ mod storing;
 mod support;
 mod unaligned;
 mod views;
+mod watching;

@@ -54,6 +54,7 @@ static void a_cancelled_call_leaves_its_result_and_a_usable_handle(const Case *c
     EXPECT(c, got, "cancelled", got.status == KANTOR_CANCELLED || is_late);
     EXPECT(c, got, "cancelled", !got.getter_status && (!is_solve || !got.not_finite));
     EXPECT(c, got, "its plan", c->number == 0.5 || is_feasible(s, &p));
+    EXPECT(c, got, "its message", got.status != KANTOR_CANCELLED || says(&got, "was cancelled"));
   }
   kantor_solver_destroy(s);
 }
@@ -120,7 +121,7 @@ static void a_cost_callback_may_fail_at_each_call(const Case *c) {
 }
 
 // Large enough to go from coarse to fine.
-static void a_stop_on_any_rung_brackets_the_optimum(void) {
+static void a_stop_on_any_level_brackets_the_optimum(void) {
   const Case c = {.method = {.name = KANTOR_METHOD_EMD, .traits = KANTOR_TRAIT_SOLVE},
                   .option = KANTOR_OPTION_MAX_ITERATIONS,
                   .number = 1e9};
@@ -139,8 +140,51 @@ static void a_stop_on_any_rung_brackets_the_optimum(void) {
   kantor_solver_destroy(s);
 }
 
+static kantor_progress told;
+static double first_epsilon;
+static int64_t top_level;
+
+static int32_t note(void *user, const kantor_progress *progress) {
+  if (!(first_epsilon > 0)) first_epsilon = progress->epsilon;
+  if (progress->level > top_level) top_level = progress->level;
+  if (strcmp(progress->phase, user) == 0) calls_left++;
+  return told = *progress, 0;
+}
+
+// Returns the value, and leaves the last figures in `told`.
+static double watched(const char *method, const char *phase, const char *route, double mass) {
+  const Case c = {.method = {.name = method, .traits = KANTOR_TRAIT_SOLVE}};
+  const Problem p = sized(&c, strcmp(method, KANTOR_METHOD_GW) ? 700 : 60, strcmp(method, KANTOR_METHOD_GW) ? 500 : 50, 2);
+  for (int side = 0; side < 2; side++) EACH(x, p.sides[side][WEIGHTS]) *x *= mass;
+  kantor_solver *s = create(method);
+  CHECK(*kantor_report(s) == 0);
+  OK(kantor_set_progress(s, note, (void *)phase));
+  first_epsilon = 0, top_level = -1, calls_left = 0;
+  OK(call(s, &c, &p));
+  CHECK(calls_left > 0 && strstr(kantor_report(s), phase) && strstr(kantor_report(s), route));
+  const double value = kantor_value(s);
+  kantor_solver_destroy(s);
+  return value;
+}
+
+static void progress_has_phases_levels_and_bounds_that_close_on_the_value(void) {
+  for (double mass = 1; mass < 4; mass += 2) {
+    double value = watched(KANTOR_METHOD_EMD, "pricing", "multiscale", mass);
+    CHECK(top_level == 2 && told.level == 0);
+    CHECK(0.9 * value < told.lower_bound && told.lower_bound <= value + 1e-12);
+    CHECK(value <= told.upper_bound + 1e-12 && told.upper_bound < 1.1 * value);
+    value = watched(KANTOR_METHOD_SINKHORN, "annealing", "dense kernel", mass);
+    CHECK(top_level > 0 && told.level == 0 && first_epsilon >= 4 * told.epsilon);
+    CHECK(is_near(told.lower_bound, value, 1e-6) && isnan(told.upper_bound));
+    value = watched(KANTOR_METHOD_GW, "start", "conditional gradient", mass);
+    CHECK(is_near(told.upper_bound, value, 1e-2) && value <= told.upper_bound + 1e-12);
+    CHECK(told.level == -1 && isnan(told.lower_bound));
+  }
+}
+
 int main(void) {
-  RUN(a_stop_on_any_rung_brackets_the_optimum);
+  RUN(progress_has_phases_levels_and_bounds_that_close_on_the_value);
+  RUN(a_stop_on_any_level_brackets_the_optimum);
   find_cases(1);
   ON_EVERY_CASE(a_cancelled_call_leaves_its_result_and_a_usable_handle);
   ON_EVERY_CASE(past_its_grace_a_call_leaves_whole_results_or_none);

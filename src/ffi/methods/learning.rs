@@ -1,11 +1,14 @@
 //! The rows of the models of graphs.
 
-use super::{COMMON_OPTIONS, FIT, MethodRow, RUNNING, SEARCH_OPTIONS, STRUCTURE, TRANSFORM};
+use super::row::{COMMON_OPTIONS, MethodRow, RUNNING, SEARCH_OPTIONS};
 use crate::ffi::engine::{create, create_with};
 use crate::ffi::graphs;
 use crate::ffi::options::{self as option, OptionRow};
 use crate::ffi::results::{self as result, ResultRow};
-use crate::ffi::traits::{KANTOR_TRAIT_MODEL, KANTOR_TRAIT_UPDATE as UPDATE};
+use crate::ffi::traits::{
+    KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_MODEL, KANTOR_TRAIT_STRUCTURE as STRUCTURE,
+    KANTOR_TRAIT_TRANSFORM as TRANSFORM, KANTOR_TRAIT_UPDATE as UPDATE,
+};
 use crate::{GraphBuilder, GraphModel, Partition};
 
 const MODEL: u64 = FIT | TRANSFORM | STRUCTURE | KANTOR_TRAIT_MODEL;

@@ -1,11 +1,12 @@
 //! The method table. It drives validation, introspection, the header's names and the reference page.
 
 mod learning;
+mod row;
 mod training;
 
-use super::engine::{Engine, create, create_with};
-use super::options::{self as option, OptionRow};
-use super::results::{self as result, ResultRow};
+use super::engine::{create, create_with};
+use super::options as option;
+use super::results as result;
 use super::status::Failure;
 use super::traits::{
     KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_SOLVE as SOLVE, KANTOR_TRAIT_STRUCTURE as STRUCTURE,
@@ -20,86 +21,8 @@ use crate::{
     SinkhornDivergence, Sliced, SlicedBarycenter, SlicedGromov, SparSink, Stochastic,
     Wasserstein1d,
 };
-use std::ffi::CStr;
-
-pub(super) struct MethodRow {
-    pub name: &'static CStr,
-    pub help: &'static CStr,
-    pub traits: u64,
-    pub create: fn() -> Result<Box<dyn Engine>>,
-    options: &'static [&'static [&'static OptionRow]],
-    results: &'static [&'static [&'static ResultRow]],
-}
-
-static COMMON_OPTIONS: &[&OptionRow] =
-    &[&option::NORMALIZE, &option::TIME_LIMIT, &option::THREAD_COUNT, &option::GRACE_TIME];
-static RUNNING: &[&OptionRow] = &[&option::TIME_LIMIT, &option::THREAD_COUNT, &option::GRACE_TIME];
-static STOPPING_OPTIONS: &[&OptionRow] = &[&option::TOLERANCE, &option::MAX_ITERATIONS];
-static LINEAR_OPTIONS: &[&OptionRow] =
-    &[&option::METRIC, &option::POWER, &option::TOLERANCE, &option::MAX_ITERATIONS];
-static START_OPTIONS: &[&OptionRow] =
-    &[&option::WARM_START, &option::INITIAL_SOURCE_POTENTIAL, &option::INITIAL_TARGET_POTENTIAL];
-static MEMORY_LIMIT: &[&OptionRow] = &[&option::MEMORY_LIMIT];
-static SPREAD_OPTIONS: &[&OptionRow] = &[&option::SPREAD_TARGET, &option::SPREAD_GRADIENTS];
-static SLICE_OPTIONS: &[&OptionRow] =
-    &[&option::POWER_OF_GAPS, &option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
-static SEARCH_OPTIONS: &[&OptionRow] =
-    &[&option::RESTARTS, &option::TOLERANCE, &option::MAX_ITERATIONS];
-static GRADIENTS: &[&ResultRow] = &[
-    &result::SOURCE_GRADIENT,
-    &result::TARGET_GRADIENT,
-    &result::SOURCE_WEIGHT_GRADIENT,
-    &result::TARGET_WEIGHT_GRADIENT,
-];
-static STRUCTURE_GRADIENTS: &[&ResultRow] =
-    &[&result::SOURCE_STRUCTURE_GRADIENT, &result::TARGET_STRUCTURE_GRADIENT];
-static MEAN_RESULTS: &[&ResultRow] = &[
-    &result::DISTANCE,
-    &result::STANDARD_ERROR,
-    &result::DIRECTIONS,
-    &result::DIRECTION_VALUES,
-    &result::ITERATIONS,
-];
-static MAX_RESULTS: &[&ResultRow] = &[&result::DISTANCE, &result::DIRECTION, &result::ITERATIONS];
-static PLAN_RESULTS: &[&ResultRow] =
-    &[&result::PLAN, &result::TRANSPORT_COST, &result::MARGINAL_ERROR];
-static DIRECTION_OPTIONS: &[&OptionRow] =
-    &[&option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
-static GROMOV_OPTIONS: &[&OptionRow] = &[&option::METRIC, &option::SEED, &option::WARM_START];
-static FUSED_OPTIONS: &[&OptionRow] = &[&option::ALPHA, &option::POWER];
-static GROMOV_RESULTS: &[&ResultRow] = &[
-    &result::STRUCTURE_COST,
-    &result::REGULARIZED_VALUE,
-    &result::PLAN,
-    &result::MATCHING,
-    &result::TARGET_WEIGHTS,
-    &result::MARGINAL_ERROR,
-    &result::DUALITY_GAP,
-    &result::EPSILON,
-    &result::ITERATIONS,
-    &result::WARM_STARTED,
-];
-static FUSED_RESULTS: &[&ResultRow] =
-    &[&result::TRANSPORT_COST, &result::SOURCE_FEATURE_GRADIENT, &result::TARGET_FEATURE_GRADIENT];
-static RELAXED_RESULTS: &[&ResultRow] =
-    &[&result::SOURCE_GRADIENT, &result::TARGET_GRADIENT, &result::SOURCE_WEIGHT_GRADIENT];
-static COMMON_RESULTS: &[&ResultRow] = &[&result::VALUE, &result::STATUSES];
-static LINEAR_RESULTS: &[&ResultRow] = &[
-    &result::PLAN,
-    &result::SOURCE_POTENTIAL,
-    &result::TARGET_POTENTIAL,
-    &result::TRANSPORT_COST,
-    &result::MARGINAL_ERROR,
-    &result::DUALITY_GAP,
-    &result::ITERATIONS,
-];
-static FACTORS: &[&ResultRow] = &[
-    &result::SOURCE_FACTOR,
-    &result::FACTOR_WEIGHTS,
-    &result::TARGET_FACTOR,
-    &result::STANDARD_ERROR,
-];
-static FIT_RESULTS: &[&ResultRow] = &[&result::VALUE, &result::WEIGHTS, &result::POINTS];
+pub(super) use row::MethodRow;
+use row::*;
 
 pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
@@ -435,28 +358,4 @@ pub(super) fn find(name: &str) -> Result<&'static MethodRow, Failure> {
             METHODS.iter().map(|row| row.name),
         )
     })
-}
-
-impl MethodRow {
-    pub fn options(&self) -> impl Iterator<Item = &'static OptionRow> + use<> {
-        self.options.iter().copied().flatten().copied()
-    }
-
-    pub fn results(&self) -> impl Iterator<Item = &'static ResultRow> + use<> {
-        self.results.iter().copied().flatten().copied().chain([&result::THREADS])
-    }
-
-    pub fn option(&self, name: &str) -> Result<&'static OptionRow, Failure> {
-        self.options().find(|row| row.name.to_bytes() == name.as_bytes()).ok_or_else(|| {
-            let known = self.options().map(|row| row.name);
-            Failure::unknown(format_args!("the method {:?} has no option", self.name), name, known)
-        })
-    }
-
-    pub fn result(&self, name: &str) -> Result<&'static ResultRow, Failure> {
-        self.results().find(|row| row.name.to_bytes() == name.as_bytes()).ok_or_else(|| {
-            let known = self.results().map(|row| row.name);
-            Failure::unknown(format_args!("the method {:?} has no result", self.name), name, known)
-        })
-    }
 }

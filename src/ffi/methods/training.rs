@@ -1,13 +1,16 @@
 //! The rows of the losses, of the models of views, and of domain adaptation.
 
-use super::{
-    COMMON_OPTIONS, COMMON_RESULTS, FIT, GRADIENTS, LINEAR_OPTIONS, LINEAR_RESULTS, MEMORY_LIMIT,
-    MethodRow, RUNNING, SEARCH_OPTIONS, SOLVE, STOPPING_OPTIONS, TRANSFORM,
+use super::row::{
+    COMMON_OPTIONS, COMMON_RESULTS, GRADIENTS, LINEAR_OPTIONS, LINEAR_RESULTS, MEMORY_LIMIT,
+    MethodRow, RUNNING, SEARCH_OPTIONS, STOPPING_OPTIONS,
 };
 use crate::ffi::engine::{create, create_with};
 use crate::ffi::options::{self as option, OptionRow};
 use crate::ffi::results::{self as result, ResultRow};
-use crate::ffi::traits::KANTOR_TRAIT_MODEL;
+use crate::ffi::traits::{
+    KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_MODEL, KANTOR_TRAIT_SOLVE as SOLVE,
+    KANTOR_TRAIT_TRANSFORM as TRANSFORM,
+};
 use crate::{
     AmortizedMaxSliced, BarycentricMap, Conditional, KernelFusion, SinkhornEnergy, SinkhornLpl1,
     ViewModel,

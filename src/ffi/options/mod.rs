@@ -26,18 +26,18 @@ pub(super) enum Access {
 
 /// An option that is a field of `Options`, or of the method's own type.
 macro_rules! field {
-    (real $limits:expr, $($place:tt)*) => { Access::Real($limits, |e| field!(get e, $($place)*), |e, x| field!(set e, x, $($place)*)) };
-    (int $limits:expr, $($place:tt)*) => { Access::Int($limits, |e| field!(get e, $($place)*) as i64, |e, x| field!(set e, x as _, $($place)*)) };
-    (flag $($place:tt)*) => { Access::Int(Limits::FLAG, |e| field!(get e, $($place)*).into(), |e, x| field!(set e, x != 0, $($place)*)) };
+    (real $limits:expr, $($place:tt)*) => { $crate::ffi::options::Access::Real($limits, |e| field!(get e, $($place)*), |e, x| field!(set e, x, $($place)*)) };
+    (int $limits:expr, $($place:tt)*) => { $crate::ffi::options::Access::Int($limits, |e| field!(get e, $($place)*) as i64, |e, x| field!(set e, x as _, $($place)*)) };
+    (flag $($place:tt)*) => { $crate::ffi::options::Access::Int(Limits::FLAG, |e| field!(get e, $($place)*).into(), |e, x| field!(set e, x != 0, $($place)*)) };
     (choice [$($name:literal => $value:expr),*], $($place:tt)*) => {
-        Access::Text(
+        $crate::ffi::options::Access::Text(
             &[$($name),*],
             |e| [$($value),*].iter().position(|&x| x == field!(get e, $($place)*)).expect("every value has a name"),
             |e, k| field!(set e, [$($value),*][k], $($place)*),
         )
     };
     (optional $limits:expr, $($place:tt)*) => {
-        Access::Real($limits, |e| field!(get e, $($place)*).unwrap_or(f64::NAN), |e, x| field!(set e, (!x.is_nan()).then_some(x), $($place)*))
+        $crate::ffi::options::Access::Real($limits, |e| field!(get e, $($place)*).unwrap_or(f64::NAN), |e, x| field!(set e, (!x.is_nan()).then_some(x), $($place)*))
     };
     (metric $($place:tt)*) => {
         field!(choice [

@@ -28,13 +28,12 @@ pub fn label(
     stream.fill_normal(&mut space.image);
     let work = width * (DEGREE * network.edges.values.len() + 3 * len * width);
     let (rounds, mut trace) = ((WORK / work).clamp(ROUNDS[0], ROUNDS[1]), f64::NEG_INFINITY);
-    for round in 1.. {
-        space.orthonormalise()?;
+    space.iterate(|round, space| {
         network.multiply((1.0, &space.vectors), &mut space.image, team, |_, row| row.fill(0.0))?;
         space.decompose(false)?;
         let last = std::mem::replace(&mut trace, simd.total(&space.values));
-        if trace - last <= SETTLED * trace || round == rounds || team.poll().is_some() {
-            break;
+        if trace - last <= SETTLED * trace || round + 1 == rounds || team.poll().is_some() {
+            return Ok(false);
         }
         let cut = space.values[0].max(0.0);
         let (centre, reach) = (0.5 * (cut - radius), 0.5 * (cut + radius));
@@ -52,7 +51,8 @@ pub fn label(
             })?;
             std::mem::swap(older, newer);
         }
-    }
+        Ok(true)
+    })?;
     let linked = network.degrees.iter().filter(|&&degree| degree > 0.0).count();
     for ((row, weight), &degree) in
         space.vectors.chunks_mut(width).zip(&mut *space.image).zip(&*network.degrees)
