@@ -72,6 +72,7 @@ module kantor
     type(c_ptr) :: handle = c_null_ptr
     type(reporter), pointer :: progress => null()
   contains
+    procedure :: report => last_report
     procedure :: create, destroy, message, reset, set_progress, reserve, pairwise, fit, transform
     procedure :: c_handle, update, save => save_model, load => load_model
     procedure :: value => solver_value
@@ -173,6 +174,10 @@ module kantor
       type(c_ptr), value :: s
     end subroutine
     type(c_ptr) function c_error_message(s) bind(c, name="kantor_error_message")
+      import
+      type(c_ptr), value :: s
+    end function
+    type(c_ptr) function c_report(s) bind(c, name="kantor_report")
       import
       type(c_ptr), value :: s
     end function
@@ -567,6 +572,12 @@ contains
     class(kantor_solver), intent(in) :: self
     character(:), allocatable :: message
     call read_text(c_error_message(self%handle), message)
+  end function
+
+  function last_report(self) result(line)
+    class(kantor_solver), intent(in) :: self
+    character(:), allocatable :: line
+    call read_text(c_report(self%handle), line)
   end function
 
   subroutine set_real(self, option, x, status)

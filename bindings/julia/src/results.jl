@@ -129,7 +129,8 @@ end
 What a method's function returns. Its properties are `status` and the results, as [`result`](@ref)
 gives them. By default these are the numbers, and the arrays that the solver holds. Gradients, and
 plans that were never formed, are computed on demand: the keyword `results` names the arrays to
-return in place of the default, and `()` is none. A fitted model's bytes are `model`.
+return in place of the default, and `()` is none. A fitted model's bytes are `model`, and
+[`Kantor.report`](@ref) is `report`.
 """
 struct Result
     method::Symbol
@@ -148,6 +149,7 @@ function Result(s::Solver, status::Symbol, wanted)
     names = Symbol[row.name for row in s.info.results if is_usual(s, row, isnothing(wanted))]
     union!(names, wanted isa Symbol ? (wanted,) : map(Symbol, something(wanted, ())))
     fields = Pair{Symbol,Any}[:status => status, (name => result(s, name) for name in names)...]
+    push!(fields, :report => report(s))
     has_model(s) && push!(fields, :model => save(s))
     return Result(s.info.row.name, fields)
 end
@@ -175,6 +177,6 @@ function Base.show(io::IO, ::MIME"text/plain", r::Result)::Nothing
     )
     width = maximum(length ∘ string, propertynames(r))
     for (name, value) in getfield(r, :fields)[2:end]
-        print(io, "\n  ", rpad(name, width), "  ", value isa Number ? value : summary(value))
+        print(io, "\n  ", rpad(name, width), "  ", value isa AbstractArray ? summary(value) : value)
     end
 end

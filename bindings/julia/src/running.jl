@@ -6,16 +6,27 @@ struct RawProgress
     iterations::Int64
     error::Float64
     seconds::Float64
+    phase::Cstring
+    level::Int64
+    epsilon::Float64
+    lower_bound::Float64
+    upper_bound::Float64
 end
 
 const QUIET_SECONDS = 1
 
-function goes_on(s::Solver, (; iterations, error, seconds)::RawProgress)::Bool
-    s.progress === true || return s.progress((; iterations, error, seconds)) !== false
+function goes_on(s::Solver, now::RawProgress)::Bool
+    (; iterations, error, seconds, epsilon, lower_bound, upper_bound) = now
+    phase, level = Symbol(unsafe_string(now.phase)), now.level < 0 ? nothing : now.level
+    figures = (; iterations, error, seconds, phase, level, epsilon, lower_bound, upper_bound)
+    s.progress === true || return s.progress(figures) !== false
     if seconds >= QUIET_SECONDS
-        detail = isnan(error) ? "" : ", error $(round(error; sigdigits = 2))"
+        shown(name, x, sigdigits) = isnan(x) ? "" : ", $name $(round(x; sigdigits))"
         print(
-            stderr, "\r\e[K", s.info.row.name, ": ", iterations, " iterations", detail, ", ",
+            stderr, "\r\e[K", s.info.row.name, ": ", iterations, " iterations",
+            phase === :solve ? "" : ", $phase", isnothing(level) ? "" : ", level $level",
+            shown("epsilon", epsilon, 2), shown("error", error, 2),
+            shown("at least", lower_bound, 6), shown("at most", upper_bound, 6), ", ",
             round(Int, seconds), " s",
         )
         s.has_drawn = true
@@ -34,9 +45,9 @@ function on_progress(s::Solver, progress::Ptr{RawProgress})::Int32
 end
 
 function watch(s::Solver)::Int32
-    report = @cfunction(on_progress, Int32, (Ref{Solver}, Ptr{RawProgress}))
+    listener = @cfunction(on_progress, Int32, (Ref{Solver}, Ptr{RawProgress}))
     return check(
-        @ccall(lib.kantor_set_progress(s::Ptr{Cvoid}, report::Ptr{Cvoid}, s::Ref{Solver})::Int32),
+        @ccall(lib.kantor_set_progress(s::Ptr{Cvoid}, listener::Ptr{Cvoid}, s::Ref{Solver})::Int32),
         s,
     )
 end
@@ -172,10 +183,18 @@ function warn_unless_ok(s::Solver, status::Symbol)::Nothing
     if status === :pairs_failed
         @warn "Some pairs failed, and are NaN; the first, $(error_message(s))"
     elseif status !== :ok
-        @warn "$(s.info.row.name) stopped early ($status): it has only the results that were finished"
+        @warn "$(s.info.row.name) stopped early ($status): $(error_message(s))"
     end
     return nothing
 end
+
+"""
+    Kantor.report(solver) -> String
+
+One line on the last call: its route, its threads, and the seconds and iterations of each phase.
+"""
+report(s::Solver)::String =
+    @lock s.turn unsafe_string(@ccall lib.kantor_report(s::Ptr{Cvoid})::Cstring)
 
 """
     Kantor.pairwise(solver, left, right = nothing) -> Matrix

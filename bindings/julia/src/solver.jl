@@ -7,7 +7,8 @@ Keeps a method's options, workspace and last results. `method` is a symbol such 
 that method's function. See [`solve!`](@ref) and [`result`](@ref).
 
 `progress` is `true` for a status line on `stderr`, or a function of a named tuple `(; iterations,
-error, seconds)`, which is called about ten times a second and cancels by returning `false`. Its
+error, seconds, phase, level, epsilon, lower_bound, upper_bound)`, which is called about ten times a
+second and cancels by returning `false`. A figure that the method lacks is `NaN` or `nothing`. Its
 exceptions, and interrupts, stop the call and are thrown again.
 
 Tasks that share a solver take turns; `lock(f, solver)` holds it from a solve to its results. To run

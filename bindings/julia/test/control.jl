@@ -1,6 +1,16 @@
 stopped = @test_logs (:warn, r"stopped early") sinkhorn(X, Y; max_iterations = 1)
 @test stopped.status === :iteration_limit
 
+@testset "a solve can be watched, and is explained" begin
+    seen = []
+    found = sinkhorn(X, Y; progress = now -> push!(seen, now))
+    @test seen[1].phase in (:annealing, :sweeps) && seen[1].level >= 0
+    @test seen[1].epsilon >= found.epsilon && isnan(seen[1].upper_bound)
+    @test startswith(found.report, "dense kernel, 1 thread: setup")
+    @test contains(repr("text/plain", found), found.report)
+    @test_logs (:warn, r"raise max_iterations") sinkhorn(X, Y; epsilon = 0.001, max_iterations = 1)
+end
+
 @testset "progress" begin
     s = Solver(:sinkhorn; progress = report -> report.seconds < 0)
     @test solve!(s, X, Y).status === :cancelled

@@ -20,7 +20,7 @@ warn_unless_ok <- function(status, message) {
   text <- if (status == "pairs_failed") {
     paste("some pairs failed, and are NaN; the first,", in_r_terms(message))
   } else {
-    paste0("stopped early (", status, "): it has only the results that were finished")
+    paste0("stopped early (", status, "): ", message)
   }
   warning(warningCondition(text, class = c(paste0("kantor_", status), "kantor_warning")))
 }

@@ -1,31 +1,50 @@
 # Progress reports.
 
 quiet_seconds <- 1
-bar_width <- 30L
+bar_width <- 12L
+
+figure_names <- c(
+  "iterations", "error", "seconds", "level", "epsilon", "lower_bound", "upper_bound"
+)
+
+# Those figures that the method has.
+details <- function(now) {
+  formats <- c(
+    level = "level %.0f", epsilon = "epsilon %.2g", error = "error %.1e",
+    lower_bound = "at least %.6g", upper_bound = "at most %.6g"
+  )
+  values <- unlist(now[names(formats)])
+  c(if (now$phase != "solve") now$phase, sprintf(formats, values)[!is.na(values)])
+}
 
 # Without a known `total`, a mark sweeps to and fro.
-bar_line <- function(iterations, error, seconds, total) {
+bar_line <- function(now, total) {
+  seconds <- now$seconds
   cells <- seq_len(bar_width)
   is_filled <- if (is.null(total)) {
     abs(cells - 2 - abs(round(10 * seconds) %% (2 * bar_width - 6) - (bar_width - 3))) <= 1
   } else {
-    cells <= bar_width * iterations / total
+    cells <= bar_width * now$iterations / total
   }
   work <- if (is.null(total)) "iterations" else sprintf("of %.0f pairs", total)
-  sprintf(
-    "[%s] %.0f %s%s, %.0f s",
-    paste(ifelse(is_filled, "=", " "), collapse = ""),
-    iterations,
-    work,
-    if (is.na(error)) "" else sprintf(", error %.1e", error),
-    seconds
-  )
+  bar <- paste(ifelse(is_filled, "=", " "), collapse = "")
+  count <- sprintf("[%s] %.0f %s", bar, now$iterations, work)
+  strtrim(toString(c(count, details(now), sprintf("%.0f s", seconds))), getOption("width") - 1L)
 }
 
 # `report` returns whether to go on, and `close` wipes the bar.
 new_reporter <- function(progress, total) {
+  as_list <- function(figures, phase) {
+    c(structure(as.list(figures), names = figure_names), phase = phase)
+  }
   if (is.function(progress)) {
-    return(list(report = function(...) !isFALSE(progress(...)), close = invisible))
+    # The first three go by position, and the others to a function that names them.
+    report <- function(...) {
+      now <- as_list(...)
+      asked <- intersect(names(now)[-(1:3)], names(formals(progress)))
+      !isFALSE(do.call(progress, c(unname(now[1:3]), now[asked])))
+    }
+    return(list(report = report, close = invisible))
   }
   if (!isTRUE(progress) && !isFALSE(progress)) {
     fail("input", "progress must be TRUE, FALSE or a function")
@@ -36,9 +55,10 @@ new_reporter <- function(progress, total) {
     message("\r", formatC(line, width = -drawn$width), end, appendLF = FALSE)
     drawn$width <- nchar(line)
   }
-  report <- function(iterations, error, seconds) {
-    if (seconds >= quiet_seconds) {
-      draw(bar_line(iterations, error, seconds, total))
+  report <- function(...) {
+    now <- as_list(...)
+    if (now$seconds >= quiet_seconds) {
+      draw(bar_line(now, total))
     }
     TRUE
   }

@@ -13,6 +13,12 @@
     )
 }
 
+# The report holds times, which differ from call to call.
+all.equal.kantor_result <- function(target, current, ...) {
+  attr(target, "report") <- attr(current, "report")
+  all.equal(unclass(target), unclass(current), ...)
+}
+
 describe_array <- function(x) {
   if (is.list(x)) {
     paste("a list of", length(x))
@@ -35,6 +41,7 @@ summary.kantor_result <- function(object, ...) {
     list(
       method = attr(object, "method"),
       status = object$status,
+      report = attr(object, "report"),
       numbers = unlist(fields[!is_array]),
       arrays = vapply(fields[is_array], describe_array, "")
     ),
@@ -53,7 +60,7 @@ print_fields <- function(fields) {
 
 print.summary.kantor_result <- function(x, digits = getOption("digits"), ...) {
   print_heading(x)
-  print_fields(c(vapply(x$numbers, format, "", digits = digits), x$arrays))
+  print_fields(c(vapply(x$numbers, format, "", digits = digits), x$arrays, report = x$report))
   invisible(x)
 }
 

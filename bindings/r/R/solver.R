@@ -109,13 +109,13 @@ run <- function(state, verb, inputs, progress) {
     fail_in_core(outcome[[1L]], placed_as_given(outcome[[2L]], inputs))
   }
   warn_unless_ok(outcome[[1L]], placed_as_given(outcome[[2L]], inputs))
-  list(status = outcome[[1L]], values = outcome[[3L]])
+  list(status = outcome[[1L]], values = outcome[[3L]], report = outcome[[4L]])
 }
 
 run_pair <- function(state, source, target, cost, results, progress) {
   inputs <- pair_inputs(source, target, cost, reading(state))
-  status <- run(state, "solve", inputs, progress)$status
-  gather_results(state, status, results)
+  outcome <- run(state, "solve", inputs, progress)
+  structure(gather_results(state, outcome$status, results), report = outcome$report)
 }
 
 run_list <- function(state, verb, measures, results, progress) {
@@ -125,8 +125,8 @@ run_list <- function(state, verb, measures, results, progress) {
   if (verb != "fit") {
     inputs$left <- as_fitted(inputs$left, state$point_columns, state$info)
   }
-  status <- run(state, verb, inputs, progress)$status
-  gather_results(state, status, results)
+  outcome <- run(state, verb, inputs, progress)
+  structure(gather_results(state, outcome$status, results), report = outcome$report)
 }
 
 run_pairwise <- function(state, left, right, progress) {

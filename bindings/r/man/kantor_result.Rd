@@ -3,6 +3,7 @@
 \alias{print.kantor_result}
 \alias{summary.kantor_result}
 \alias{plot.kantor_result}
+\alias{all.equal.kantor_result}
 \title{Results, conditions and progress}
 \description{
   Each method returns a list of class \code{kantor_result}, which holds plain R objects and so can
@@ -31,6 +32,12 @@
   \code{TRUE} draws a bar once a call has taken a second. A function of \code{iterations},
   \code{error} and \code{seconds} is called about ten times a second, and cancels the call by
   returning \code{FALSE}. A call can be interrupted in any case.
+
+  The function may also have the arguments \code{phase}, \code{level}, \code{epsilon},
+  \code{lower_bound} and \code{upper_bound}. They are \code{NA} where the method has no such figure,
+  and the bar shows the others. After the call, \code{summary} shows the route that was taken, the
+  threads, and the seconds and iterations of each phase. That line is the attribute \code{report},
+  which \code{all.equal} ignores.
 }
 \section{Conditions}{
   An error has the class \code{kantor_error}, and one for its cause, such as

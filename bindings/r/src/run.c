@@ -16,12 +16,14 @@ static SEXP tell(void *user) {
   Watch *watch = user;
   R_CheckUserInterrupt();
   if (Rf_isNull(watch->report)) return R_NilValue;
-  SEXP iterations = PROTECT(Rf_ScalarReal((double)watch->progress->iterations));
-  SEXP error = PROTECT(Rf_ScalarReal(watch->progress->error));
-  SEXP seconds = PROTECT(Rf_ScalarReal(watch->progress->seconds));
-  SEXP call = PROTECT(Rf_lang4(watch->report, iterations, error, seconds));
+  const kantor_progress *now = watch->progress;
+  const double numbers[] = {(double)now->iterations, now->error, now->seconds, now->level < 0 ? NA_REAL : (double)now->level, now->epsilon, now->lower_bound, now->upper_bound};
+  SEXP figures = PROTECT(Rf_allocVector(REALSXP, sizeof numbers / sizeof *numbers));
+  memcpy(REAL(figures), numbers, sizeof numbers);
+  SEXP phase = PROTECT(Rf_mkString(now->phase));
+  SEXP call = PROTECT(Rf_lang3(watch->report, figures, phase));
   watch->goes_on = Rf_asLogical(Rf_eval(call, R_BaseEnv));
-  UNPROTECT(4);
+  UNPROTECT(3);
   return R_NilValue;
 }
 
@@ -49,8 +51,8 @@ static void keep_wrapped(SEXP x, SEXP kept) {
   }
 }
 
-// Returns the name of the status, the library's message, and the values of a pairwise call, with a
-// column for each measure on the left. The environment `ending` learns whether the solver has
+// Returns the name of the status, the library's message, the values of a pairwise call, with a
+// column for each measure on the left, and the report. The environment `ending` learns whether the solver has
 // results, even if a jump follows.
 SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending) {
   kantor_solver *solver = solver_of(handle);
@@ -60,7 +62,7 @@ SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending) {
   kantor_matrix cost = view_of(VECTOR_ELT(inputs, 2));
   int n_left = Rf_length(first), n_right = right ? Rf_length(second) : n_left;
   int is_pairwise = strcmp(call, "pairwise") == 0;
-  SEXP outcome = PROTECT(Rf_allocVector(VECSXP, 3));
+  SEXP outcome = PROTECT(Rf_allocVector(VECSXP, 4));
   SET_VECTOR_ELT(outcome, 2, Rf_allocMatrix(REALSXP, is_pairwise ? n_right : 0, n_left));
   double *values = REAL(VECTOR_ELT(outcome, 2));
   Watch watch = {.report = report, .jump = PROTECT(R_MakeUnwindCont()), .goes_on = 1};
@@ -79,6 +81,7 @@ SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending) {
 
   SET_VECTOR_ELT(outcome, 0, Rf_mkString(kantor_status_name(status)));
   SET_VECTOR_ELT(outcome, 1, Rf_ScalarString(Rf_mkCharCE(kantor_error_message(solver), CE_UTF8)));
+  SET_VECTOR_ELT(outcome, 3, Rf_mkString(kantor_report(solver)));
   UNPROTECT(4);
   return outcome;
 }

@@ -6,6 +6,20 @@ test_that("an early stop is a warning", {
   expect_warning(sinkhorn(x, y, progress = function(...) FALSE), class = "kantor_cancelled")
 })
 
+test_that("a solve can be watched, and its summary and its warning explain it", {
+  seen <- new.env()
+  watch <- function(i, e, s, phase, upper_bound) assign("now", list(phase, upper_bound), seen)
+  found <- sinkhorn(x, y, progress = watch)
+  expect_true(seen$now[[1L]] %in% c("setup", "annealing", "sweeps") && is.na(seen$now[[2L]]))
+  expect_output(print(summary(found)), "report +dense kernel, 1 thread: setup")
+  expect_true(all.equal(found, sinkhorn(x, y)))
+  expect_false(isTRUE(all.equal(found, sinkhorn(x, y, epsilon = 3))))
+  expect_warning(sinkhorn(x, y, epsilon = 0.01, max_iterations = 1), "raise max_iterations")
+  now <- list(iterations = 7, seconds = 2, phase = "pricing", level = 0, lower_bound = 1.5)
+  now[c("error", "epsilon", "upper_bound")] <- NaN
+  expect_match(bar_line(now, NULL), "7 iterations, pricing, level 0, at least 1.5, 2 s$")
+})
+
 test_that("an error in a progress function passes through", {
   s <- solver("sinkhorn")
   expect_error(s$solve(x, y, progress = function(...) stop("mine")), "mine")
@@ -18,7 +32,9 @@ test_that("long work draws a bar", {
   lines <- quietly(sliced(cloud, -cloud, projections = 1e7, time_limit = 1.3, progress = TRUE))
   expect_match(lines[[1]], "\\[ *=+ *\\] [0-9]+ iterations, 1 s")
   expect_match(lines[[length(lines)]], "^\r +\r$")
-  expect_match(bar_line(1, NA, 2, 2), "[===============               ] 1 of 2 pairs", fixed = TRUE)
+  now <- list(iterations = 1, seconds = 2, phase = "solve")
+  now[c("error", "level", "epsilon", "lower_bound", "upper_bound")] <- NaN
+  expect_match(bar_line(now, 2), "[======      ] 1 of 2 pairs, 2 s", fixed = TRUE)
   expect_silent(emd(x, y, progress = TRUE))
 })
 
