@@ -28,7 +28,7 @@ from_page() {
 # route NAME: the function of that name succeeds, and prints the value of its example.
 route() {
   (set -e; "$1") > output 2>&1 &
-  case $1 in a_new_method*) value=2.13889 ;; *) value=1.25 ;; esac
+  case $1 in a_new_method*) value='1.06944, .* = 2.91667' ;; *) value=1.25 ;; esac
   if wait $! && grep -q "value $value" output; then
     echo "test install::$1 ... ok"
   else
@@ -137,7 +137,7 @@ with_julia() {
   mkdir -p depot/registries/Empty
   printf 'name = "Empty"\nuuid = "00000000-0000-4000-8000-000000000000"\n[packages]\n' > depot/registries/Empty/Registry.toml
   rm -rf depot/packages
-  julia --project="$1" -e "using Pkg; $(from_page docs/julia.md text | sed 's/^pkg> \(.*\)/pkg"\1"/')"
+  julia --project="$1" -e "$(from_page docs/julia.md text | sed 's/^julia> //')"
   julia --project="$1" manual.julia
 }
 
@@ -157,8 +157,9 @@ a_new_method_is_tested_unasked() {
   blocks CONTRIBUTING.md rust 3 > ../row
   sed -i "$(($(grep -n '^];' src/ffi/methods/mod.rs | tail -n 1 | cut -d: -f1) - 1))r ../row" src/ffi/methods/mod.rs
   cargo rustc --release --locked --lib --crate-type staticlib
-  # The mean of the nine squared distances is 19.25 / 9.
-  sed 's/KANTOR_METHOD_EMD/"product"/; s/status = kantor_get_matrix.*/plan[2] = 0;/' ../example.c > ../product.c
+  # The mean of the nine squared distances is 19.25 / 9. The first source's is 8.75 / 3.
+  sed 's/KANTOR_METHOD_EMD, &s) != KANTOR_OK/"product", \&s) || kantor_set_real(s, "share", 0.5)/
+    s/status = kantor_get_matrix.*/status = kantor_get_real(s, "dearest_row", plan + 2);/' ../example.c > ../product.c
   for program in tests/methods/*.c ../product.c; do
     cc -Iinclude "$program" "$CARGO_TARGET_DIR/release/libkantor.a" -lm -lpthread -ldl -o ../program
     KANTOR_METHOD=product ../program
