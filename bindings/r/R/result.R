@@ -13,10 +13,21 @@
     )
 }
 
-# The report holds times, which differ from call to call.
-all.equal.kantor_result <- function(target, current, ...) {
-  attr(target, "report") <- attr(current, "report")
-  all.equal(unclass(target), unclass(current), ...)
+# A report holds times, so inside a result it would make equal calls give unequal results.
+reports <- new.env(parent = emptyenv())
+most_reports <- 1000L
+
+report_key <- function(result) {
+  numbers <- c(.subset2(result, "value"), .subset2(result, "iterations"))
+  paste(c(attr(result, "method"), result$status, sprintf("%a", as.double(numbers))), collapse = " ")
+}
+
+with_report <- function(result, report) {
+  if (length(reports) >= most_reports) {
+    rm(list = names(reports), envir = reports)
+  }
+  assign(report_key(result), report, envir = reports)
+  result
 }
 
 describe_array <- function(x) {
@@ -41,7 +52,7 @@ summary.kantor_result <- function(object, ...) {
     list(
       method = attr(object, "method"),
       status = object$status,
-      report = attr(object, "report"),
+      report = reports[[report_key(object)]],
       numbers = unlist(fields[!is_array]),
       arrays = vapply(fields[is_array], describe_array, "")
     ),

@@ -115,7 +115,7 @@ run <- function(state, verb, inputs, progress) {
 run_pair <- function(state, source, target, cost, results, progress) {
   inputs <- pair_inputs(source, target, cost, reading(state))
   outcome <- run(state, "solve", inputs, progress)
-  structure(gather_results(state, outcome$status, results), report = outcome$report)
+  with_report(gather_results(state, outcome$status, results), outcome$report)
 }
 
 run_list <- function(state, verb, measures, results, progress) {
@@ -126,7 +126,7 @@ run_list <- function(state, verb, measures, results, progress) {
     inputs$left <- as_fitted(inputs$left, state$point_columns, state$info)
   }
   outcome <- run(state, verb, inputs, progress)
-  structure(gather_results(state, outcome$status, results), report = outcome$report)
+  with_report(gather_results(state, outcome$status, results), outcome$report)
 }
 
 run_pairwise <- function(state, left, right, progress) {

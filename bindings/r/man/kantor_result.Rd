@@ -3,7 +3,6 @@
 \alias{print.kantor_result}
 \alias{summary.kantor_result}
 \alias{plot.kantor_result}
-\alias{all.equal.kantor_result}
 \title{Results, conditions and progress}
 \description{
   Each method returns a list of class \code{kantor_result}, which holds plain R objects and so can
@@ -36,8 +35,8 @@
   The function may also have the arguments \code{phase}, \code{level}, \code{epsilon},
   \code{lower_bound} and \code{upper_bound}. They are \code{NA} where the method has no such figure,
   and the bar shows the others. After the call, \code{summary} shows the route that was taken, the
-  threads, and the seconds and iterations of each phase. That line is the attribute \code{report},
-  which \code{all.equal} ignores.
+  threads, and the seconds and iterations of each phase. The session keeps that line for
+  its recent calls. It is no part of the result, so equal calls give identical results.
 }
 \section{Conditions}{
   An error has the class \code{kantor_error}, and one for its cause, such as

@@ -12,8 +12,7 @@ test_that("a solve can be watched, and its summary and its warning explain it", 
   found <- sinkhorn(x, y, progress = watch)
   expect_true(seen$now[[1L]] %in% c("setup", "annealing", "sweeps") && is.na(seen$now[[2L]]))
   expect_output(print(summary(found)), "report +dense kernel, 1 thread: setup")
-  expect_true(all.equal(found, sinkhorn(x, y)))
-  expect_false(isTRUE(all.equal(found, sinkhorn(x, y, epsilon = 3))))
+  expect_identical(found, sinkhorn(x, y))
   expect_warning(sinkhorn(x, y, epsilon = 0.01, max_iterations = 1), "raise max_iterations")
   now <- list(iterations = 7, seconds = 2, phase = "pricing", level = 0, lower_bound = 1.5)
   now[c("error", "epsilon", "upper_bound")] <- NaN
