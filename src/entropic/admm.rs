@@ -124,9 +124,15 @@ impl Admm {
                     1.0 / (epsilon + curvature),
                     if kind == Regularizer::None { 0.0 } else { factor },
                 );
+                // The multiplier of a pair without mass is frozen, and must cancel between the two
+                // steps or it could hold the pair at zero. Elsewhere it tends to minus the shift.
+                let (extra, shifts) = (
+                    if kind == Regularizer::Quadratic { curvature } else { 0.0 },
+                    row.gather(shifts, spare),
+                );
                 for k in 0..len {
-                    line[k] =
-                        (row.costs[k] + factor * line[k] + epsilon * duals[k]) * rate - logs[k];
+                    let multiplier = epsilon * duals[k] + extra * (duals[k] + shifts[k]);
+                    line[k] = (row.costs[k] + factor * line[k] + multiplier) * rate - logs[k];
                 }
                 let shift = soften(line, 1.0, weight, plan) + (weight / mass).ln().max(LEAST_LOG);
                 for k in 0..len {

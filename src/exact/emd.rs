@@ -5,6 +5,7 @@ use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
 use crate::geometry::{ByRows, Potentials, ProblemSpace, Start, too_little_moves};
+use crate::input::Weights;
 use crate::input::{Inputs, Marginals, Shape};
 use crate::numeric::least_at;
 use crate::plan::{Entry, SparsePlan, Stored};
@@ -13,6 +14,9 @@ use crate::solver::{
     Algorithm, Call, Finished, Linear, LinearProblem, Method, Options, Parts, Solves, Solving,
     Summary,
 };
+
+/// A weight below this share of the mass is lost in the rounding of the total.
+const NEGLIGIBLE: f64 = 0.5 * f64::EPSILON;
 
 /// Exact transport: minimises <T, C>, and proves the result with potentials.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -90,6 +94,30 @@ impl Workspace {
             problem.solve((&Emd { marginals }, self), &Options::new(), was_warm, team)?;
         }
         Ok(self.entries())
+    }
+
+    /// Whether a flow that is lost in the rounding of the total matters to the value.
+    fn pays_for_rounding(&self, found: &Summary, tolerance: f64) -> bool {
+        let (Potentials { f, g, .. }, least) =
+            (&self.potentials, 8.0 * NEGLIGIBLE * self.problem.weights.mass);
+        let paid = |entry: &Entry| {
+            entry.mass * (f[entry.source as usize] + g[entry.target as usize]).abs()
+        };
+        found.status == Status::Solved
+            && found.value != 0.0
+            && self
+                .entries()
+                .iter()
+                .any(|entry| entry.mass < least && paid(entry) > tolerance * found.value.abs())
+    }
+
+    /// Whether the certificate has excused a gap that points of negligible weight may have caused.
+    fn is_blurred(&self, found: &Summary, tolerance: f64) -> bool {
+        let Weights { a, b, mass, .. } = &self.problem.weights;
+        found.status == Status::Solved
+            && found.value != 0.0
+            && found.duality_gap.is_some_and(|gap| gap.abs() > tolerance * found.value.abs())
+            && a.iter().chain(&**b).any(|&weight| 0.0 < weight && weight < NEGLIGIBLE * mass)
     }
 
     /// Drops the two points that held what stays behind, and judges the rest by the moved mass.
@@ -170,10 +198,20 @@ impl Solving for Emd {
             if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
         let call = &Call { shape: self.inner_shape(call.shape), start, ..*call };
         let mut solved = self.solve_padded(space, call);
-        // Rounding can force a light point onto a huge cost, and an old basis can hold such costs.
-        if solved.as_ref().is_ok_and(|summary| summary.status == Status::Stalled) {
-            space.problem.weights.negligible = 0.5 * f64::EPSILON;
-            solved = self.solve_padded(space, &Call { start: Start::Cold, ..*call });
+        let (cold, tolerance) =
+            (&Call { start: Start::Cold, ..*call }, call.options.tolerance.max(1e-13));
+        // An old basis can keep a flow that is only rounding on a huge cost.
+        if !matches!(start, Start::Cold)
+            && solved.as_ref().is_ok_and(|found| space.pays_for_rounding(found, tolerance))
+        {
+            solved = self.solve_padded(space, cold);
+        }
+        // Rounding can also force a light point onto such a cost.
+        if solved.as_ref().is_ok_and(|found| {
+            found.status == Status::Stalled || space.is_blurred(found, tolerance)
+        }) {
+            space.problem.weights.negligible = NEGLIGIBLE;
+            solved = self.solve_padded(space, cold);
         }
         let summary = match solved {
             Ok(summary) if self.marginals.mass.is_some() => {

@@ -22,6 +22,8 @@ pub struct Newton {
     /// Each column's own factor of the damping, and its gradient at the last step.
     brakes: Buffer<f64>,
     last: Buffer<f64>,
+    /// The least of those factors.
+    least_brake: f64,
     diagonal: Buffer<f64>,
     residual: Buffer<f64>,
     search: Buffer<f64>,
@@ -40,6 +42,7 @@ impl Newton {
             residual,
             search,
             work,
+            ..
         } = self;
         allocator
             .reserve_each([direction, brakes, last, diagonal, residual, search, work], shape.m)?;
@@ -47,7 +50,9 @@ impl Newton {
         preconditioner.reserve(allocator, shape)
     }
 
-    pub fn forget(&mut self) {
+    /// Unless it `eases`, all columns are damped alike from here on.
+    pub fn begin(&mut self, eases: bool) {
+        self.least_brake = if eases { 1e-12 } else { 1.0 };
         self.brakes.fill(1.0);
         self.last.fill(0.0);
     }
@@ -57,7 +62,8 @@ impl Newton {
     fn ease(&mut self, gradient: &[f64]) {
         for ((brake, last), &now) in self.brakes.iter_mut().zip(&mut *self.last).zip(gradient) {
             let is_steady = (now - *last).abs() < STEADY * last.abs();
-            (*brake, *last) = ((*brake * if is_steady { 0.5 } else { 4.0 }).clamp(1e-12, 1.0), now);
+            (*brake, *last) =
+                ((*brake * if is_steady { 0.5 } else { 4.0 }).clamp(self.least_brake, 1.0), now);
         }
     }
 

@@ -173,11 +173,16 @@ impl Dual {
     ) -> Result<(u64, Status)> {
         let (limit, mut caution) = (call.options.iteration_limit::<Quadratic>(), 1.0);
         let (mut steps, mut best, mut was_full) = (0, (self.error, 0), None);
-        newton.forget();
+        let mut eases = true;
+        newton.begin(eases);
         while self.error > call.options.tolerance {
             self.check_capacity()?;
             if let Some(stop) = call.team.step(steps, limit, self.error) {
                 return Ok((steps, stop));
+            } else if steps - best.1 > PATIENCE && std::mem::take(&mut eases) {
+                // Light columns that are hardly damped can keep jumping in and out.
+                newton.begin(eases);
+                (caution, best.1) = (1.0, steps);
             } else if steps - best.1 > PATIENCE {
                 self.excess = was_full;
                 return Ok((steps, Status::Stalled));

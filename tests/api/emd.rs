@@ -251,6 +251,18 @@ fn a_warm_start_from_an_unrelated_problem_is_certified() {
 }
 
 #[test]
+fn rounding_on_a_huge_cost_does_not_reach_the_value() {
+    certify_awkward(18054, 24);
+    let (problem, mut warm) =
+        (Dense::awkward(1503, 90), solver(Emd::new(), Options::new().warm_start(true)));
+    let cold = problem.exact().value;
+    for seed in 0..60 {
+        Dense::random(problem.a.len(), problem.b.len(), seed).solve_on(&mut warm).unwrap();
+        assert_close(problem.solve_on(&mut warm).unwrap().value, cold, 1e-9);
+    }
+}
+
+#[test]
 fn given_potentials_are_a_start_only() {
     let problem = Dense::clouds(200, 220, 3, 10);
     let (mut solver, mut known) = (solver(Emd::new(), Options::new()), problem.exact());

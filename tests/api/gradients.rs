@@ -27,24 +27,29 @@ pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance:
         let mut compare = |slopes: &[Vec<f64>; 2],
                            ways: [Vec<f64>; 2],
                            of: fn(&mut Clouds) -> &mut [Vec<f64>; 2]| {
-            let [up, down] = [STEP, -STEP].map(|step| {
-                let mut moved = clouds.clone();
-                of(&mut moved)
-                    .iter_mut()
-                    .flatten()
-                    .zip(ways.iter().flatten())
-                    .for_each(|(x, way)| *x += step * way);
-                moved.solve(&mut solver).value()
-            });
-            let (got, wanted) = (dot(&slopes.concat(), &ways.concat()), (up - down) / (2.0 * STEP));
-            let scale = dot(&slopes.concat(), &slopes.concat()).sqrt();
-            // A kink or a jump within the step leaves only the difference on its other side.
-            let sides = [up - value, value - down].map(|rise| (got - rise / STEP).abs());
-            assert!(
-                (got - wanted).abs() <= tolerance * scale
-                    || sides[0].min(sides[1]) <= 1e-3 * sides[0].max(sides[1]).min(0.01 * scale),
-                "{method:?} {options:?} normalize {normalize}: {got} for {wanted}"
+            let (got, scale) = (
+                dot(&slopes.concat(), &ways.concat()),
+                dot(&slopes.concat(), &slopes.concat()).sqrt(),
             );
+            let mut wanted = f64::NAN;
+            // A local search may jump to other optima on both sides, and then a shorter step is tried.
+            let agrees = [STEP, 0.1 * STEP].into_iter().any(|length| {
+                let [up, down] = [length, -length].map(|step| {
+                    let mut moved = clouds.clone();
+                    of(&mut moved)
+                        .iter_mut()
+                        .flatten()
+                        .zip(ways.iter().flatten())
+                        .for_each(|(x, way)| *x += step * way);
+                    moved.solve(&mut solver).value()
+                });
+                wanted = (up - down) / (2.0 * length);
+                // A kink or a jump within the step leaves only the difference on its other side.
+                let sides = [up - value, value - down].map(|rise| (got - rise / length).abs());
+                (got - wanted).abs() <= tolerance * scale
+                    || sides[0].min(sides[1]) <= 1e-3 * sides[0].max(sides[1]).min(0.01 * scale)
+            });
+            assert!(agrees, "{method:?} {options:?} normalize {normalize}: {got} for {wanted}");
         };
         for side in [0, 1] {
             let mut ways = by_points.each_ref().map(|slopes| vec![0.0; slopes.len()]);
