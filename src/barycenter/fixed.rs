@@ -300,6 +300,7 @@ impl Model for Barycenter {}
 
 impl Algorithm for Barycenter {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const MAX_ITERATIONS: u64 = 10_000;
     const TAKES_METRIC: bool = true;
 

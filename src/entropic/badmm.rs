@@ -178,6 +178,7 @@ impl Method for Badmm {
 
 impl Algorithm for Badmm {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance");
     const TAKES_METRIC: bool = true;
     const MAX_ITERATIONS: u64 = 10_000;
 

@@ -90,6 +90,7 @@ impl Method for SinkhornDivergence {
 
 impl Algorithm for SinkhornDivergence {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const TAKES_METRIC: bool = true;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 

@@ -23,7 +23,7 @@ pub struct Goal {
 pub struct Ending {
     /// Absent if the goal is met.
     pub stop: Option<Status>,
-    /// Whether it has stalled for a way too long to cover at this epsilon.
+    /// Whether it has stalled because the potentials are too far from their optimum for this epsilon.
     pub is_drifting: bool,
 }
 

@@ -45,6 +45,7 @@ impl Method for Proximal {
 
 impl Algorithm for Proximal {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance");
     const TAKES_METRIC: bool = true;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 

@@ -56,7 +56,7 @@ pub struct Scaling<'a, 'p> {
     pub potentials: &'a mut Potentials,
     pub(super) kernel: &'a mut dyn Kernel,
     pub(super) space: &'a mut ScalingSpace,
-    pub(super) team: Team<'a>,
+    pub team: Team<'a>,
     pub(super) epsilon: f64,
     /// Whether the kernel's entries are taken in f32.
     pub(super) is_single: bool,
@@ -144,11 +144,11 @@ impl<'a, 'p> Scaling<'a, 'p> {
     /// Evaluates the dual from the cost. If the kernel is stored, x must be zero.
     pub(super) fn rebuild(&mut self) -> Result<()> {
         self.rebuilds += 1;
-        let prices = self.is_final;
+        let with_cost = self.is_final;
         self.evaluate(|scaling| {
             scaling.write_offsets();
             let (kernel, pass) = scaling.pass();
-            kernel.rebuild(pass, prices)
+            kernel.rebuild(pass, with_cost)
         })
     }
 

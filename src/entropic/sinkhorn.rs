@@ -15,6 +15,7 @@ impl Method for Sinkhorn {
 
 impl Algorithm for Sinkhorn {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;

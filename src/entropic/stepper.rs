@@ -23,7 +23,7 @@ pub struct Stepper<'a> {
     is_factored: bool,
     /// Whether the plan's rows were found too wide for a factor.
     is_wide: bool,
-    /// The error at the last review.
+    /// The error at the last review. As 0, it makes the first review find the steps slow.
     window_error: f64,
 }
 
@@ -35,7 +35,7 @@ impl Stepper<'_> {
 
     /// After each window of steps, changes their kind if they have been slow.
     pub fn review(&mut self, scaling: &mut Scaling<'_, '_>, steps: u64) -> Result<()> {
-        let window = match scaling.kernel.steps_a_factor(scaling.problem) {
+        let window = match scaling.kernel.steps_between_reviews(scaling.problem) {
             Some(count) => count.max(WINDOW),
             None if steps <= LONG_RUN => WINDOW,
             None => 4 * WINDOW,
@@ -95,7 +95,7 @@ fn quasi_newton_step(
 }
 
 /// Moves g half way to f. For a measure against itself that about halves the error, however
-/// loosely its points are tied, where one process would need its Newton steps.
+/// loosely its points are tied. On ranks, which have no preconditioner, every step is of this kind.
 fn symmetric_step(scaling: &mut Scaling<'_, '_>) -> Result<()> {
     scaling.update_source();
     let (ScalingSpace { a, b, x, offsets: steps, .. }, [rows, columns]) =

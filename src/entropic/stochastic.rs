@@ -37,6 +37,7 @@ impl Method for Stochastic {
 
 impl Algorithm for Stochastic {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;

@@ -32,7 +32,7 @@ pub const WORTH_SINGLE: usize = 1 << 15;
 pub const STORED_SINGLE_ERROR: f64 = 1e-7;
 pub const ONLINE_SINGLE_ERROR: f64 = 1e-5;
 /// Grids with more pairs go by axes.
-pub const WORTH_AXES: usize = 1 << 18;
+pub const LEAST_GRID_PAIRS: usize = 1 << 18;
 /// The passes by axes and by points round a cost otherwise than its reader does. They serve while
 /// the last bit of the largest cost, over epsilon, is within this many tolerances.
 pub const ROUNDING: f64 = 100.0;

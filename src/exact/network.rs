@@ -29,7 +29,7 @@ pub enum Origin {
     Cold,
     /// That g is a good guess.
     Guess,
-    /// So are this many arcs that the network has kept.
+    /// That g is a good guess, and the network has kept this many arcs of the last plan.
     Arcs(usize),
 }
 
@@ -37,7 +37,7 @@ pub enum Origin {
 pub struct Outcome {
     pub stop: Option<Status>,
     pub primal: PrimalCost,
-    /// False if the pass that makes them feasible was abandoned.
+    /// False if the pass that makes the potentials feasible was abandoned.
     pub has_potentials: bool,
 }
 
@@ -72,7 +72,8 @@ impl Network {
     }
 
     /// Solves the last problem, of these weights, for another dense cost, from the same tree.
-    /// It declines unless the list held the whole cost, or if the old penalty does not suit.
+    /// Returns false, and may have spoilt the plan, if the list did not hold the whole cost or the
+    /// old penalty does not suit.
     pub fn resume(
         &mut self,
         (cost, [a, b]): (&[f64], [&[f64]; 2]),

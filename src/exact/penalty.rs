@@ -39,7 +39,7 @@ impl Penalty {
         self.value < PRICING_PENALTY * self.unit
     }
 
-    /// For mass that may only lack arcs on the list.
+    /// For mass that may only lack arcs on the list. A large penalty stays as it is.
     pub fn double(&mut self, basis: &mut Basis) {
         self.raise(basis, if self.value < LAST_DOUBLING * self.unit { self.value } else { 0.0 });
     }

@@ -73,7 +73,9 @@ impl Search<'_, '_, '_> {
 
     fn pivot(&mut self) -> Option<Status> {
         self.pricer.team.enter(Phase::Pivots);
-        self.simplex.optimise(self.basis, self.list, self.pricer.team)
+        let stop = self.simplex.optimise(self.basis, self.list, self.pricer.team);
+        self.pricer.team.count(self.simplex.pivots, f64::NAN);
+        stop
     }
 
     /// Lists the arcs of the whole cost that would improve the basis, and tells whether there were none.
@@ -106,7 +108,7 @@ impl Search<'_, '_, '_> {
             self.replant();
             last.replanted = size;
         } else if !primal.explains(size) && size < 0.5 * last.pruned {
-            // Placing the light points again has brought the penalty back.
+            // Placing the points of least weight again has brought the penalty back.
             self.basis.prune();
             *last = Repairs { replanted: 0.0, pruned: size };
         } else {

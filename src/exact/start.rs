@@ -30,6 +30,7 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
         }
         (epsilon, last_row_width) = (epsilon / COOLING, row_width);
     }
+    iteration.scaling.team.tell_epsilon(f64::NAN);
     iteration.scaling.wake_dormant()
 }
 

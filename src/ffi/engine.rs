@@ -24,6 +24,10 @@ pub(super) trait Engine: Any {
         0
     }
 
+    fn shortcut(&self) -> Option<&'static str> {
+        None
+    }
+
     fn restart_count(&self) -> usize {
         0
     }
@@ -98,6 +102,10 @@ impl<M: Method> Engine for Solver<M> {
 
     fn set_options(&mut self, options: Options) -> Result<()> {
         self.set_options(options)
+    }
+
+    fn shortcut(&self) -> Option<&'static str> {
+        M::SHORTCUT
     }
 
     fn restart_count(&self) -> usize {

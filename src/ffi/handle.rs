@@ -104,7 +104,7 @@ pub(super) unsafe fn with_ranks(
                 (*s).message.set(engine.shared().explain(
                     *status,
                     summary,
-                    engine.iteration_limit(),
+                    (engine.iteration_limit(), engine.shortcut()),
                 ));
             }
             Ok(code)

@@ -14,11 +14,12 @@ use crate::solver::{Call, Options, Solving};
 const STEPS: u64 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Begin {
+pub enum Begin<'a> {
     /// As a solve does.
     Afresh,
-    /// Afresh, where some entries of the source are guesses.
-    Guessed,
+    /// Afresh, where some entries of the source are guesses. These are its features as they were
+    /// given, and those that are NaN there are left out of the cost.
+    Guessed(&'a [f64]),
     FromPlan,
     /// The better of the two.
     Both,
@@ -48,16 +49,26 @@ impl Coupler {
         &mut self,
         (method, tolerance): (&Gromov, f64),
         [source, target]: [Measure<'_>; 2],
-        (begin, plan): (Begin, &mut [f64]),
+        (begin, plan): (Begin<'_>, &mut [f64]),
         team: Team<'_>,
     ) -> Result<f64> {
         let (inputs, options) = (Inputs { source, target, cost: None }, &Options::new());
-        let role = if begin == Begin::Guessed { Role::Completion } else { Role::Model };
+        let role = if matches!(begin, Begin::Guessed(_)) { Role::Completion } else { Role::Model };
         let (shape, method) = (method.shape(&inputs)?, &Gromov { role, ..method.clone() });
         self.reserve(&mut Allocator::allocating(), method, shape)?;
         let call = Call { inputs, shape, options, team: team.nested(), start: Start::Cold };
         let scale = self.0.load(method, &call)?;
         let Workspace { problem, search, outcome, .. } = &mut self.0;
+        if let (Begin::Guessed(given), true) = (begin, shape.d > 0) {
+            let rows = problem.cost.chunks_mut(shape.m).zip(given.chunks(shape.d));
+            for (costs, given) in rows.filter(|(_, given)| given.iter().any(|x| x.is_nan())) {
+                for (j, cost) in costs.iter_mut().enumerate() {
+                    let known =
+                        given.iter().zip(problem.features.point(1, j)).filter(|(x, _)| !x.is_nan());
+                    *cost = known.map(|(x, y)| (x - y) * (x - y)).sum();
+                }
+            }
+        }
         let epsilon = method.epsilon_at(scale)?;
         let task = Task {
             problem,
@@ -69,7 +80,7 @@ impl Coupler {
             is_trial: false,
         };
         let starts: &[Start<'_>] = match begin {
-            Begin::Afresh | Begin::Guessed => &[Start::Cold],
+            Begin::Afresh | Begin::Guessed(_) => &[Start::Cold],
             Begin::FromPlan => &[Start::Warm],
             Begin::Both => &[Start::Warm, Start::Cold],
         };

@@ -154,6 +154,7 @@ impl Method for Gromov {
 
 impl Algorithm for Gromov {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance");
     const MAX_ITERATIONS: u64 = 10_000;
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;

@@ -33,7 +33,9 @@ impl Outcome {
 
     pub fn conclude(&mut self, descent: &mut Descent, task: Task<'_>) -> Result<Summary> {
         let (problem, method, simd) = (task.problem, &task.problem.method, simd::active());
-        let duality_gap = self.find_weight_derivatives(descent, task)?;
+        // A linear solve that was cut short bounds nothing.
+        let duality_gap =
+            self.find_weight_derivatives(descent, task)?.filter(|_| task.team.poll().is_none());
         let structure_cost = self.structure_cost(descent, task)?;
         let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
         let value =

@@ -108,6 +108,7 @@ impl Search {
             return self.race(task, |_| Ok(()));
         }
         self.descent.place_product(task)?;
+        self.descent.tell_bound(task);
         let is_flat = method.alpha > 0.0 && self.descent.is_flat(problem);
         if !method.has_rival_starts() || (method.takes_epsilon() && !problem.is_worth_care()) {
             self.race(task, |_| Ok(()))?;

@@ -24,7 +24,7 @@ impl Lane {
         &mut self,
         context: Context<'_>,
         record: &mut Record,
-        mut begin: Begin,
+        mut begin: Begin<'_>,
         team: Team<'_>,
     ) -> Result<f64> {
         let (frame, is_sorted) =

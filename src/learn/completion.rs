@@ -26,12 +26,18 @@ impl Lane {
         let mut loss = f64::INFINITY;
         for round in 0..ROUNDS {
             self.fill_unknown(own, &record.completed)?;
-            let begin = if round == 0 { Begin::Guessed } else { Begin::FromPlan };
+            let begin = if round == 0 {
+                Begin::Guessed(own.split(&record.completed)[1])
+            } else {
+                Begin::FromPlan
+            };
             let last = std::mem::replace(
                 &mut loss,
                 self.couple(context, atom, (begin, &mut record.plans), team)?,
             );
-            if context.is_settled(last - loss, loss) || round + 1 == ROUNDS || team.poll().is_some()
+            if (round > 0 && context.is_settled(last - loss, loss))
+                || round + 1 == ROUNDS
+                || team.poll().is_some()
             {
                 break;
             }

@@ -156,7 +156,7 @@ impl Lane {
         &mut self,
         context: Context<'_>,
         target: &[f64],
-        start: (Begin, &mut [f64]),
+        start: (Begin<'_>, &mut [f64]),
         team: Team<'_>,
     ) -> Result<f64> {
         let measures = [self.member.measure(), context.frame().measure(target)];

@@ -99,7 +99,7 @@ impl Lane {
         &mut self,
         context: Context<'_>,
         shares: [&[f64]; 2],
-        start: (Begin, &mut [f64]),
+        start: (Begin<'_>, &mut [f64]),
         team: Team<'_>,
     ) -> Result<f64> {
         let mut mixed = std::mem::take(&mut self.mixed);

@@ -63,6 +63,7 @@ impl Method for LowRank {
 
 impl Algorithm for LowRank {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("a larger tolerance");
     const TAKES_METRIC: bool = true;
     const MAX_ITERATIONS: u64 = 2000;
 

@@ -69,8 +69,8 @@ pub struct Report {
     /// The seconds and the iterations of each phase that was entered.
     spent: [Option<(f64, u64)>; Phase::ALL.len()],
     phase: Phase,
-    /// The last phase before the results.
-    last_work: Phase,
+    /// Where a cancellation or the time limit found the call.
+    pub(crate) stopped_in: Option<Phase>,
     /// When the present phase began, and the iterations by then.
     entered: Option<(Instant, u64)>,
 }
@@ -86,7 +86,6 @@ impl Report {
             self.close(iterations);
         }
         self.phase = phase;
-        self.last_work = if phase == Phase::Results { self.last_work } else { phase };
     }
 
     pub(super) fn close(&mut self, iterations: u64) {
@@ -101,11 +100,6 @@ impl Report {
     pub(crate) fn with_iterations(mut self, iterations: u64) -> Self {
         self.spent[Phase::Solve as usize].iter_mut().for_each(|(_, count)| *count = iterations);
         self
-    }
-
-    /// The phase in which the call ended its work, or was stopped.
-    pub(crate) fn last_work(&self) -> Phase {
-        self.last_work
     }
 
     /// How the method went about this problem, if it has several ways.

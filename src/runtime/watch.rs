@@ -185,7 +185,10 @@ impl<'a> Watch<'a> {
 
     /// The first reason given is the one reported.
     pub(super) fn halt(&self, status: Status) {
-        self.stop.get_or_init(|| (status, Instant::now()));
+        self.stop.get_or_init(|| {
+            self.write_report(|report, _| report.stopped_in = Some(self.phase()));
+            (status, Instant::now())
+        });
     }
 
     pub(super) fn poll(&self, on_calling_thread: bool) -> Option<Status> {

@@ -164,6 +164,7 @@ impl Method for SlicedGromov {
 
 impl Algorithm for SlicedGromov {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("fewer projections");
     const POWER: Limits = Limits { min: 2.0, max: 2.0 };
 
     fn check(&self) -> Result<()> {

@@ -55,6 +55,7 @@ impl Method for Sliced {
 
 impl Algorithm for Sliced {
     type Workspace = Workspace;
+    const SHORTCUT: Option<&'static str> = Some("fewer projections");
     const POWER: Limits = ORDER;
 
     fn check(&self) -> Result<()> {

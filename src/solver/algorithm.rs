@@ -30,6 +30,10 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     #[doc(hidden)]
     const HAS_PHASES: bool = false;
 
+    /// The change of options that makes it quicker, which an early stop suggests.
+    #[doc(hidden)]
+    const SHORTCUT: Option<&'static str> = None;
+
     #[doc(hidden)]
     fn tolerance(&self) -> f64 {
         1e-9

@@ -138,7 +138,7 @@ impl<M: Method> Solver<M> {
         Some(self.shared.explain(
             summary.status,
             Some(summary),
-            self.options().iteration_limit::<M>(),
+            (self.options().iteration_limit::<M>(), M::SHORTCUT),
         ))
     }
 

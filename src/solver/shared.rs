@@ -60,7 +60,7 @@ impl Shared {
         &'a self,
         status: Status,
         summary: Option<&'a Summary>,
-        iteration_limit: u64,
+        (iteration_limit, shortcut): (u64, Option<&'static str>),
     ) -> EarlyStop<'a> {
         let rank = self.peers.as_ref().and_then(Peers::stopper);
         EarlyStop {
@@ -69,6 +69,7 @@ impl Shared {
             summary,
             options: &self.options,
             iteration_limit,
+            shortcut,
             rank,
         }
     }

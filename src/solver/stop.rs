@@ -13,6 +13,8 @@ pub struct EarlyStop<'a> {
     pub summary: Option<&'a Summary>,
     pub options: &'a Options,
     pub iteration_limit: u64,
+    /// As `Algorithm::SHORTCUT`.
+    pub shortcut: Option<&'static str>,
     /// The rank that asked for the stop.
     pub rank: Option<usize>,
 }
@@ -35,10 +37,11 @@ impl fmt::Display for EarlyStop<'_> {
             Status::Cancelled => write!(f, "was cancelled"),
             _ => write!(f, "stalled"),
         }?;
-        if let Some(phase) =
-            self.report.map(|report| report.last_work()).filter(|&phase| phase != Phase::Solve)
-        {
-            write!(f, " in the phase {}", phase.name())?;
+        let phase =
+            self.report.and_then(|report| report.stopped_in).filter(|&phase| phase != Phase::Solve);
+        phase.iter().try_for_each(|phase| write!(f, " in the phase {}", phase.name()))?;
+        if let (Some(Phase::Annealing), Some(epsilon)) = (phase, summary.epsilon) {
+            write!(f, ", so its result is for an epsilon of {epsilon:.1e}")?;
         }
         let (tolerance, error) = (self.options.tolerance, summary.marginal_error);
         if let Some(error) = error.filter(|&error| error > tolerance) {
@@ -49,11 +52,14 @@ impl fmt::Display for EarlyStop<'_> {
         }
         let epsilon = if summary.epsilon.is_some() { " or epsilon" } else { "" };
         match self.status {
-            Status::IterationLimit => {
-                write!(f, "; raise max_iterations, or a larger tolerance{epsilon} takes fewer")
-            }
-            Status::TimeLimit => {
-                write!(f, "; raise time_limit or threads, or try a larger tolerance{epsilon}")
+            Status::IterationLimit | Status::TimeLimit => {
+                let limit = if self.status == Status::TimeLimit {
+                    "time_limit or threads"
+                } else {
+                    "max_iterations"
+                };
+                write!(f, "; raise {limit}")?;
+                self.shortcut.iter().try_for_each(|shortcut| write!(f, ", or try {shortcut}"))
             }
             Status::Stalled if summary.estimated_error.is_some() => write!(
                 f,

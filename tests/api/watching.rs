@@ -51,12 +51,9 @@ fn an_early_stop_says_why_and_what_would_help() {
     let status = solver.solve(&none, &none, Some(rows(&problem.cost, 30).into())).unwrap().status();
     let message = solver.stop_message().unwrap().to_string();
     assert_eq!(status, Status::IterationLimit);
-    for words in [
-        "reached max_iterations (2) in the phase",
-        "marginal error of",
-        "raise max_iterations",
-        "epsilon",
-    ] {
+    for words in
+        ["reached max_iterations (2)", "marginal error of", "raise max_iterations", "epsilon"]
+    {
         assert!(message.contains(words), "{message}");
     }
 }

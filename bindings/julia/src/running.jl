@@ -26,7 +26,7 @@ function goes_on(s::Solver, now::RawProgress)::Bool
             stderr, "\r\e[K", s.info.row.name, ": ", iterations, " iterations",
             phase === :solve ? "" : ", $phase", isnothing(level) ? "" : ", level $level",
             shown("epsilon", epsilon, 2), shown("error", error, 2),
-            shown("at least", lower_bound, 6), shown("at most", upper_bound, 6), ", ",
+            shown("value at least", lower_bound, 6), shown("at most", upper_bound, 6), ", ",
             round(Int, seconds), " s",
         )
         s.has_drawn = true

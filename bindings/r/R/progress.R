@@ -11,7 +11,7 @@ figure_names <- c(
 details <- function(now) {
   formats <- c(
     level = "level %.0f", epsilon = "epsilon %.2g", error = "error %.1e",
-    lower_bound = "at least %.6g", upper_bound = "at most %.6g"
+    lower_bound = "value at least %.6g", upper_bound = "at most %.6g"
   )
   values <- unlist(now[names(formats)])
   c(if (now$phase != "solve") now$phase, sprintf(formats, values)[!is.na(values)])

@@ -18,7 +18,7 @@ reports <- new.env(parent = emptyenv())
 most_reports <- 1000L
 
 report_key <- function(result) {
-  numbers <- c(.subset2(result, "value"), .subset2(result, "iterations"))
+  numbers <- unlist(Filter(function(x) is.numeric(x) && length(x) == 1L, unclass(result)))
   paste(c(attr(result, "method"), result$status, sprintf("%a", as.double(numbers))), collapse = " ")
 }
 

@@ -32,8 +32,8 @@
   \code{error} and \code{seconds} is called about ten times a second, and cancels the call by
   returning \code{FALSE}. A call can be interrupted in any case.
 
-  The function may also have the arguments \code{phase}, \code{level}, \code{epsilon},
-  \code{lower_bound} and \code{upper_bound}. They are \code{NA} where the method has no such figure,
+  After those three, the function may have the arguments \code{phase}, \code{level}, \code{epsilon},
+  \code{lower_bound} and \code{upper_bound}. They are \code{NaN} or \code{NA} where the method has no such figure,
   and the bar shows the others. After the call, \code{summary} shows the route that was taken, the
   threads, and the seconds and iterations of each phase. The session keeps that line for
   its recent calls. It is no part of the result, so equal calls give identical results.

@@ -28,8 +28,8 @@ impl Kernel for Dense {
         Some(STORED_SINGLE_ERROR)
     }
 
-    fn rebuild(&mut self, pass: Pass<'_, '_>, prices: bool) -> Result<Option<f64>> {
-        rows::rebuild(pass, Some(&mut self.0), prices)
+    fn rebuild(&mut self, pass: Pass<'_, '_>, with_cost: bool) -> Result<Option<f64>> {
+        rows::rebuild(pass, Some(&mut self.0), with_cost)
     }
 
     fn sweep(&mut self, pass: Pass<'_, '_>) -> Result<()> {

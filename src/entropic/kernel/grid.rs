@@ -75,7 +75,7 @@ impl Kernel for Grid {
         Some(Stored::Implicit(Implicit { plan, clouds: clouds?, axes: Some(&self.0) }))
     }
 
-    fn steps_a_factor(&self, problem: &Problem<'_>) -> Option<u64> {
+    fn steps_between_reviews(&self, problem: &Problem<'_>) -> Option<u64> {
         Some(problem.shape.n as u64 / GRID_POINTS)
     }
 }

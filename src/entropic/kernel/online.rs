@@ -77,10 +77,10 @@ impl Kernel for Online {
         Some(problem.ranks()[0].most(noise.unwrap_or(0.0).max(ONLINE_SINGLE_ERROR)))
     }
 
-    fn rebuild(&mut self, pass: Pass<'_, '_>, prices: bool) -> Result<Option<f64>> {
+    fn rebuild(&mut self, pass: Pass<'_, '_>, with_cost: bool) -> Result<Option<f64>> {
         match pass.problem.clouds().filter(|_| self.is_tiled) {
             Some(clouds) => self.pass_by_points(clouds, pass).map(|()| None),
-            None => rows::rebuild(pass, None, prices),
+            None => rows::rebuild(pass, None, with_cost),
         }
     }
 

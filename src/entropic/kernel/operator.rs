@@ -77,8 +77,9 @@ pub struct Pass<'a, 'p> {
     pub masses: RowMasses<'a>,
     /// The sums that the columns should have.
     pub wanted: &'a [f64],
-    /// g + epsilon (x + ln b). A sweep of a stored kernel reads x alone.
+    /// g + epsilon (x + ln b).
     pub offsets: &'a [f64],
+    /// The logarithms of the column scalings since the last rebuild. A stored kernel sweeps by these alone.
     pub x: &'a [f64],
     /// Results: the least of cost less offset in each row, and the row's sum once that is taken out.
     pub least: &'a mut [f64],
@@ -96,7 +97,7 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    /// Whether costs up to `bound` may be rounded otherwise than their reader rounds them.
+    /// Whether costs up to `bound` may round differently in a pass than when the plan is read.
     pub fn allows(self, bound: f64) -> bool {
         f64::EPSILON * bound / self.epsilon <= ROUNDING * self.tolerance.max(1e-9)
     }
@@ -116,13 +117,13 @@ pub trait Kernel: Passes {
         Ok(())
     }
 
-    /// Settles how it computes its entries. Returns the marginal error that passes in f32 cannot
-    /// get below, or nothing if it cannot be so accurate at all.
+    /// Settles how it computes its entries. Returns nothing if it cannot meet `accuracy`, and
+    /// otherwise the marginal error that its passes in f32 cannot get below.
     fn prepare(&mut self, problem: &mut Problem<'_>, accuracy: Accuracy) -> Option<f64>;
 
     /// A pass from the cost, at the pass's epsilon. A kernel that stores entries writes them, and x
-    /// must then be zero. If `prices`, it may return the transport cost that it met on its way.
-    fn rebuild(&mut self, pass: Pass<'_, '_>, prices: bool) -> Result<Option<f64>>;
+    /// must then be zero. If `with_cost`, it may return the transport cost that it met on its way.
+    fn rebuild(&mut self, pass: Pass<'_, '_>, with_cost: bool) -> Result<Option<f64>>;
 
     /// A pass at the epsilon of the last rebuild.
     fn sweep(&mut self, pass: Pass<'_, '_>) -> Result<()> {
@@ -156,7 +157,7 @@ pub trait Kernel: Passes {
     }
 
     /// The steps between two looks at whether to factor the Hessian, if passes are much cheaper than that.
-    fn steps_a_factor(&self, _problem: &Problem<'_>) -> Option<u64> {
+    fn steps_between_reviews(&self, _problem: &Problem<'_>) -> Option<u64> {
         None
     }
 }

@@ -1,6 +1,6 @@
 //! The choice of a kernel, and the memory of each.
 
-use super::super::tuning::WORTH_AXES;
+use super::super::tuning::LEAST_GRID_PAIRS;
 use super::dense::Dense;
 use super::grid::Grid;
 use super::online::Online;
@@ -14,7 +14,7 @@ use crate::runtime::{Allocator, Result};
 use crate::solver::Options;
 use bytemuck::TransparentWrapper;
 
-/// A matrix-free sweep of more pairs would take hours. They are refused, for want of a kernel.
+/// A matrix-free sweep of more pairs would take hours. They get a dense kernel, whose allocation refuses them.
 const MAX_PAIRS: f64 = 1e13;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -31,7 +31,8 @@ enum Route {
 pub struct Kernels {
     route: Route,
     is_stored: bool,
-    /// What a matrix-free reservation was made for. Smaller problems of that kind stay within it.
+    /// The memory limit of a matrix-free reservation, and whether it was of points, and of grids.
+    /// Smaller problems of that kind stay within it.
     reserved: Option<(Option<f64>, bool, bool)>,
     /// The dense and the sparse kernel take turns in it.
     pub matrix: ScaledKernel,
@@ -57,7 +58,7 @@ impl Kernels {
         let grid = shape.grid.filter(|_| options.ground().is_separable());
         let is_past_limit = pairs as f64 * if is_single { 4.0 } else { 8.0 } > limit;
         let is_large = match grid {
-            Some(_) => is_past_limit || shape.entries() > WORTH_AXES,
+            Some(_) => is_past_limit || shape.entries() > LEAST_GRID_PAIRS,
             None => is_past_limit && pairs as f64 <= MAX_PAIRS,
         };
         let kind = Some((options.memory_limit, shape.d > 0, grid.is_some()));

@@ -11,19 +11,19 @@ use bytemuck::cast_slice_mut;
 pub fn rebuild(
     pass: Pass<'_, '_>,
     matrix: Option<&mut ScaledKernel>,
-    prices: bool,
+    with_cost: bool,
 ) -> Result<Option<f64>> {
     if pass.is_single {
-        rebuild_in::<f32>(pass, matrix, prices)
+        rebuild_in::<f32>(pass, matrix, with_cost)
     } else {
-        rebuild_in::<f64>(pass, matrix, prices)
+        rebuild_in::<f64>(pass, matrix, with_cost)
     }
 }
 
 fn rebuild_in<T: Real>(
     pass: Pass<'_, '_>,
     matrix: Option<&mut ScaledKernel>,
-    prices: bool,
+    with_cost: bool,
 ) -> Result<Option<f64>> {
     let Pass { problem, team, epsilon, masses, offsets, least, sums, columns, row_scratch, .. } =
         pass;
@@ -52,12 +52,12 @@ fn rebuild_in<T: Real>(
         (least[k], sums[k]) = (minimum, simd.total(entries));
         let factor = masses.factor(row.index, minimum, sums[k]);
         row.scatter(factor, entries, totals);
-        if prices {
+        if with_cost {
             reduced.fill(1.0);
             priced[k] = factor * simd.priced_dot(entries, reduced, row.costs);
         }
     })?;
-    Ok(prices.then(|| sum(row_scratch.iter().copied())))
+    Ok(with_cost.then(|| sum(row_scratch.iter().copied())))
 }
 
 /// `Kernel::cost`, from the stored entries if there are any.

@@ -16,7 +16,7 @@ test_that("a solve can be watched, and its summary and its warning explain it", 
   expect_warning(sinkhorn(x, y, epsilon = 0.01, max_iterations = 1), "raise max_iterations")
   now <- list(iterations = 7, seconds = 2, phase = "pricing", level = 0, lower_bound = 1.5)
   now[c("error", "epsilon", "upper_bound")] <- NaN
-  expect_match(bar_line(now, NULL), "7 iterations, pricing, level 0, at least 1.5, 2 s$")
+  expect_match(bar_line(now, NULL), "7 iterations, pricing, level 0, value at least 1.5, 2 s$")
 })
 
 test_that("an error in a progress function passes through", {
