@@ -154,7 +154,8 @@ static int32_t note(void *user, const kantor_progress *progress) {
 // Returns the value, and leaves the last figures in `told`.
 static double watched(const char *method, const char *phase, const char *route, double mass) {
   const Case c = {.method = {.name = method, .traits = KANTOR_TRAIT_SOLVE}};
-  const Problem p = sized(&c, strcmp(method, KANTOR_METHOD_GW) ? 700 : 60, strcmp(method, KANTOR_METHOD_GW) ? 500 : 50, 2);
+  const Problem p = sized(&c, strcmp(method, KANTOR_METHOD_GW) ? 700 : 60,
+                          strcmp(method, KANTOR_METHOD_GW) ? 500 : 50, 2);
   for (int side = 0; side < 2; side++) EACH(x, p.sides[side][WEIGHTS]) *x *= mass;
   kantor_solver *s = create(method);
   CHECK(*kantor_report(s) == 0);

@@ -17,7 +17,13 @@ static SEXP tell(void *user) {
   R_CheckUserInterrupt();
   if (Rf_isNull(watch->report)) return R_NilValue;
   const kantor_progress *now = watch->progress;
-  const double numbers[] = {(double)now->iterations, now->error, now->seconds, now->level < 0 ? NA_REAL : (double)now->level, now->epsilon, now->lower_bound, now->upper_bound};
+  const double numbers[] = {(double)now->iterations,
+                            now->error,
+                            now->seconds,
+                            now->level < 0 ? NA_REAL : (double)now->level,
+                            now->epsilon,
+                            now->lower_bound,
+                            now->upper_bound};
   SEXP figures = PROTECT(Rf_allocVector(REALSXP, sizeof numbers / sizeof *numbers));
   memcpy(REAL(figures), numbers, sizeof numbers);
   SEXP phase = PROTECT(Rf_mkString(now->phase));
@@ -52,8 +58,8 @@ static void keep_wrapped(SEXP x, SEXP kept) {
 }
 
 // Returns the name of the status, the library's message, the values of a pairwise call, with a
-// column for each measure on the left, and the report. The environment `ending` learns whether the solver has
-// results, even if a jump follows.
+// column for each measure on the left, and the report. The environment `ending` learns whether the
+// solver has results, even if a jump follows.
 SEXP run(SEXP handle, SEXP verb, SEXP inputs, SEXP report, SEXP ending) {
   kantor_solver *solver = solver_of(handle);
   const char *call = text_of(verb);
