@@ -215,14 +215,19 @@ impl Solving for SinkhornDivergence {
                 &Call { inputs, shape, options, start, team: call.team },
             )?;
             method.epsilon.absolute = own.epsilon;
-            potential.copy_from_slice(sinkhorn.potentials()[1]);
             for (end, side) in sides.into_iter().enumerate() {
-                simd.add_scaled(
-                    factor,
-                    sinkhorn.derivatives(if is_cut { 1 } else { end }).0,
-                    &mut derivatives[side],
-                );
+                let mut own = sinkhorn.derivatives(end).0;
+                // Only the sum of the two potentials is determined where clusters exchange no mass.
+                if is_cut && end == 0 {
+                    let rows = ranks.slice(potential.len());
+                    potential.fill(0.0);
+                    potential[rows.clone()].copy_from_slice(&own[..rows.len()]);
+                    ranks.sum(potential);
+                    own = potential;
+                }
+                simd.add_scaled(factor, own, &mut derivatives[side]);
             }
+            potential.copy_from_slice(sinkhorn.potentials()[1]);
             if let Some(point_gradients) = point_gradients {
                 for end in
                     (usize::from(sides[0] == sides[1])..2).filter(|_| options.spread_gradients)

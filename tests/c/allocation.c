@@ -56,7 +56,7 @@ static void check_method(const char *method) {
     kantor_measure source = cloud(points, n, d), target = cloud(points + N * D, N + 2 - n, d);
     if (is_fused) source.features = source.points, target.features = target.points;
     OK(kantor_solve(s, &source, &target, NULL));
-    CHECK(strstr(kantor_report(s), "1 thread"));
+    CHECK(strstr(kantor_report(s), "1 thread") != NULL);
     for (int32_t k = 0; k < count; k++) {
       if (strcmp(results[k].name, KANTOR_RESULT_STATUSES) != 0) read_result(s, results[k]);
     }

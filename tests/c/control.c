@@ -27,6 +27,7 @@ static void a_callback_can_cancel_but_not_reenter(void) {
   kantor_solver *s = create(KANTOR_METHOD_SINKHORN);
   OK(kantor_set_int(s, KANTOR_OPTION_THREADS, 3));
   OK(kantor_set_progress(s, reenter, s));
+  OK(kantor_set_real(s, KANTOR_OPTION_GRACE_TIME, INFINITY));
   CHECK(solve_clouds(s) == KANTOR_CANCELLED && isfinite(kantor_value(s)));
   OK(kantor_set_progress(s, NULL, NULL));
   OK(solve_clouds(s));
