@@ -3,7 +3,7 @@
 use super::graded;
 use crate::geometry::{Layout, Sample};
 use crate::input::{Matrix, Measure};
-use crate::numeric::{Decomposer, multiply_add, view, view_mut};
+use crate::numeric::{Decomposer, multiply, multiply_add, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd;
 
@@ -29,6 +29,32 @@ pub fn singular_vectors(
         return graded::singular(&matrix[..n * n], vectors, team);
     }
     decomposer.singular(view(matrix, n, n), values, vectors)
+}
+
+fn are_graded<'a>(variances: impl Iterator<Item = &'a f64>) -> bool {
+    let positive = variances.filter(|&&x| x > 0.0);
+    let (low, high) = positive.fold((f64::MAX, 0.0), |(low, high), &x| (x.min(low), x.max(high)));
+    high > GRADED * low
+}
+
+/// Zeroes the rising eigenvalues that are only rounding, whose roots would spoil half the digits of
+/// the value. Returns the number of the others.
+fn drop_noise(variances: &mut [f64]) -> usize {
+    let noise = 4.0 * variances.len() as f64 * f64::EPSILON * variances[variances.len() - 1];
+    let dropped = variances.partition_point(|&variance| variance <= noise);
+    variances[..dropped].fill(0.0);
+    variances.len() - dropped
+}
+
+/// Writes the points from `first` on as rows X, such that X'X is their part of the covariance over `scale` squared.
+fn weigh(sample: &Sample, (first, scale): (usize, f64), out: &mut [f64]) {
+    let d = sample.dimension();
+    for (i, (point, out)) in
+        (first..).zip(sample.rows()[first * d..].chunks(d).zip(out.chunks_mut(d)))
+    {
+        let factor = (sample.weight(i) / sample.total).sqrt() / scale;
+        out.iter_mut().zip(point).for_each(|(out, x)| *out = factor * x);
+    }
 }
 
 #[derive(Default)]
@@ -70,14 +96,17 @@ impl Moments {
         self.centre();
         match measure.structure {
             Some(covariance) => self.read_covariance(covariance, side)?,
-            None => self.sum_covariance(side, team)?,
+            None => {
+                self.find_scale(side)?;
+                if self.decompose_wide(team)? {
+                    return Ok(());
+                }
+                self.sum_covariance(team)?;
+            }
         }
         team.proceed()?;
         self.decompose(side)?;
-        let variances = self.covariance.iter().step_by(self.mean.len() + 1).filter(|&&x| x > 0.0);
-        let (low, high) =
-            variances.fold((f64::MAX, 0.0), |(low, high), &x| (x.min(low), x.max(high)));
-        self.is_graded = high > GRADED * low;
+        self.is_graded = are_graded(self.covariance.iter().step_by(self.mean.len() + 1));
         if self.is_graded { self.decompose_graded(team) } else { Ok(()) }
     }
 
@@ -100,9 +129,8 @@ impl Moments {
         }
     }
 
-    fn sum_covariance(&mut self, side: &str, team: Team<'_>) -> Result<()> {
-        let Self { sample, covariance, block, .. } = self;
-        let d = sample.dimension();
+    fn find_scale(&mut self, side: &str) -> Result<()> {
+        let (sample, d) = (&self.sample, self.mean.len());
         let root = |i| (sample.weight(i) / sample.total).sqrt();
         let magnitude = |point: &[f64]| point.iter().fold(0.0, |most, x| x.abs().max(most));
         if !simd::active().magnitude(sample.rows()).is_finite() {
@@ -113,12 +141,50 @@ impl Moments {
         let spreads =
             sample.rows().chunks(d).enumerate().map(|(i, point)| root(i) * magnitude(point));
         self.scale = spreads.fold(f64::MIN_POSITIVE, f64::max);
+        Ok(())
+    }
+
+    /// Decomposes a sample of far fewer points than columns through the products of its points, unless
+    /// the columns are graded. Tells whether it did.
+    fn decompose_wide(&mut self, team: Team<'_>) -> Result<bool> {
+        let Self { sample, covariance, factor, variances, .. } = self;
+        let (d, len) = (sample.dimension(), sample.len);
+        if 2 * len > d {
+            return Ok(false);
+        }
+        let (rows, rest) = covariance.split_at_mut(len * d);
+        weigh(sample, (0, self.scale), rows);
+        variances.fill(0.0);
+        rows.chunks(d)
+            .for_each(|row| variances.iter_mut().zip(row).for_each(|(sum, x)| *sum += x * x));
+        self.is_graded = are_graded(variances.iter());
+        if self.is_graded {
+            return Ok(false);
+        }
+        let (rows, (gram, vectors)) =
+            (view(rows, len, d), rest[..2 * len * len].split_at_mut(len * len));
+        multiply(view_mut(gram, len, len), 1.0, rows, rows.transpose());
+        team.proceed()?;
+        self.decomposer.eigen(gram, &mut variances[d - len..], vectors)?;
+        variances[..d - len].fill(0.0);
+        self.rank = drop_noise(variances);
+        let (dead, live) = factor.split_at_mut((d - self.rank) * d);
+        dead.fill(0.0);
+        multiply(
+            view_mut(live, self.rank, d),
+            1.0,
+            view(&vectors[(len - self.rank) * len..], self.rank, len),
+            rows,
+        );
+        Ok(true)
+    }
+
+    fn sum_covariance(&mut self, team: Team<'_>) -> Result<()> {
+        let Self { sample, covariance, block, .. } = self;
+        let d = sample.dimension();
         covariance.fill(0.0);
         for (first, points) in (0..).step_by(BLOCK).zip(sample.rows().chunks(BLOCK * d)) {
-            for (i, (point, out)) in (first..).zip(points.chunks(d).zip(block.chunks_mut(d))) {
-                let factor = root(i) / self.scale;
-                out.iter_mut().zip(point).for_each(|(out, x)| *out = factor * x);
-            }
+            weigh(sample, (first, self.scale), block);
             let block = view(block, points.len() / d, d);
             multiply_add(view_mut(covariance, d, d), 1.0, block.transpose(), block);
             team.proceed()?;
@@ -171,10 +237,7 @@ impl Moments {
                 least * self.scale * self.scale
             )));
         }
-        // The root of an eigenvalue that is only rounding would spoil half the digits of the value.
-        let noise = 4.0 * d as f64 * f64::EPSILON * largest;
-        self.rank = self.variances.iter().filter(|&&variance| variance > noise).count();
-        self.variances[..d - self.rank].fill(0.0);
+        self.rank = drop_noise(&mut self.variances);
         for (vector, variance) in self.factor.chunks_mut(d).zip(&*self.variances) {
             vector.iter_mut().for_each(|x| *x *= variance.sqrt());
         }

@@ -156,3 +156,30 @@ fn gradients_by_the_moments_match_finite_differences() {
         assert_close(dot(gradient, way), (up - down) / 2e-6, 1e-7);
     }
 }
+
+#[test]
+fn a_wide_sample_has_the_value_and_the_map_of_its_covariance() {
+    for_seeds(8, |seed| {
+        let (d, counts) = (24, [3 + seed as usize % 8, 12]);
+        let clouds = Clouds::random(counts[0], counts[1], d, seed);
+        let [source, target] = [0, 1].map(|side| {
+            let (points, weights) = (rows(&clouds.points[side], d), &clouds.weights[side]);
+            let mean: Vec<f64> = (0..d)
+                .map(|k| weights.iter().enumerate().map(|(i, w)| w * points[(i, k)]).sum())
+                .collect();
+            let centred = Mat::from_fn(counts[side], d, |i, k| {
+                weights[i].sqrt() * (points[(i, k)] - mean[k])
+            });
+            (mean, flat(&(centred.transpose() * &centred)))
+        });
+        let [mut wide, mut whole] = [(); 2].map(|()| solver(Gaussian::new(), Options::new()));
+        let found = clouds.solve(&mut wide);
+        let wanted =
+            whole.solve(&given(&source.0, &source.1), &given(&target.0, &target.1), None).unwrap();
+        assert_close(found.value(), wanted.value(), 1e-11);
+        let [found, wanted] = [found, wanted].map(|solution| by_rows(solution.map().unwrap()));
+        // The map is only fixed where the source has mass.
+        let images = |map: &[f64]| flat(&(rows(map, d) * rows(&source.1, d)));
+        assert_all_close(&images(&found), &images(&wanted), 1e-8);
+    });
+}
