@@ -140,6 +140,31 @@ fn nothing_is_allocated_after_reserve() {
 }
 
 #[test]
+fn patches_and_flows_on_a_grid_allocate_nothing_after_reserve() {
+    let points = |n| Measure::new().points(Matrix::shape(n, 3));
+    for (method, tolerance) in
+        [(Emd::new(), 1e-9), (Emd::new(), 0.02), (Emd::new().mass(0.6), 1e-9)]
+    {
+        let mut solver =
+            reserved(method, Options::new().tolerance(tolerance), points(2500), points(4000), None);
+        for (n, m, d) in [(2500, 4000, 3), (2500, 1200, 2), (7, 4000, 2)] {
+            let clouds = Clouds::random(n, m, d, 0);
+            assert_eq!(taken(|| assert!(clouds.solve(&mut solver).value() > 0.0)), (0, 0));
+        }
+    }
+    let (counts, weights) = ([30, 20], [0, 1].map(|seed| Random::new(seed).weights(600)));
+    let [source, target] = weights.each_ref().map(|weights| {
+        Measure::new().weights(&weights[..]).points(Matrix::grid(&counts, None, None))
+    });
+    let options = Options::new().metric(kantor::Metric::Manhattan).power(1.0);
+    let mut solver = reserved(Emd::new(), options, source, target, None);
+    assert_eq!(
+        taken(|| assert!(solver.solve(&source, &target, None).unwrap().value() > 0.0)),
+        (0, 0)
+    );
+}
+
+#[test]
 fn with_threads_only_entering_the_pool_allocates() {
     let (problem, none) = (Dense::clouds(600, 600, 2, 1), Measure::new());
     let mut solver = reserved(

@@ -138,7 +138,7 @@ impl Shares {
     ) -> Result<Inputs<'a>> {
         if distribution == Distribution::None {
             return Err(Error::Input(text!(
-                "this method does not solve one problem on several ranks; sinkhorn, sinkhorn_divergence, \
+                "this method does not solve one problem on several ranks; emd, sinkhorn, sinkhorn_divergence, \
                  lowrank, spar_sink and sliced do, and any method shares the pairs of a pairwise call"
             )));
         } else if let Some(cost) = given.cost.filter(|_| spread_target) {

@@ -23,7 +23,7 @@ impl Preconditioner {
 
     /// Empties `largest`, for the caller to fill.
     pub fn begin(&mut self, problem: &Problem<'_>) {
-        self.largest.allot(problem, KEPT);
+        self.largest.allot(problem, KEPT, |i| problem.a[i] / problem.mass);
     }
 
     /// As `LaplacianSolver::factor`.

@@ -5,15 +5,15 @@
 //! Flows are integers, so degeneracy is exact: arcs without flow all point up (the tree is strongly
 //! feasible), and the simplex cannot cycle.
 
+use super::blocks::Blocks;
+use super::cycle::Cycle;
+use super::flow::{Flow, ROUND_OFF_BITS, Units};
+use super::tuning::LARGE_TREE;
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Sum};
 
 /// The parent of a node that is not in the tree.
 pub const DETACHED: u32 = u32::MAX;
-/// The total mass is between this many units of flow and twice as many.
-const UNITS: f64 = (1u128 << 120) as f64;
-/// Flow this many bits below the mass around it comes from the rounding of the weights.
-const ROUND_OFF_BITS: u32 = 48;
 /// The relative error of a reduced cost that is computed from exact potentials.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
@@ -29,10 +29,9 @@ pub struct Arc {
 pub struct Basis {
     pub n: usize,
     pub parent: Buffer<u32>,
-    /// A ring through the tree in preorder. A subtree is `size` nodes of it, ending at `last`.
+    /// A ring through the tree in preorder. A subtree is a run of it, which ends at `last`.
     pub thread: Buffer<u32>,
     pub reverse_thread: Buffer<u32>,
-    pub size: Buffer<u32>,
     pub last: Buffer<u32>,
     pub flow: Buffer<i128>,
     pub cost: Buffer<f64>,
@@ -41,13 +40,16 @@ pub struct Basis {
     /// After a refresh, a reduced cost within the sum of these at its ends is rounding. The test is
     /// local, so that huge costs in one place do not blur small ones in another.
     pub rounding: Buffer<f64>,
+    /// In a large tree no rounding is taken to be less than a usual one. Potentials near zero would
+    /// otherwise break ties one at a time, each with a refresh.
+    pub least_rounding: f64,
     precise: Buffer<Sum>,
     supply: Buffer<i128>,
     /// Each node's weight over the weight of both sides.
     share: Buffer<f64>,
-    total: i128,
-    /// The mass of `UNITS`.
-    magnitude: f64,
+    pub units: Units,
+    pub cycle: Cycle,
+    pub blocks: Blocks,
 }
 
 impl Basis {
@@ -56,7 +58,6 @@ impl Basis {
             parent,
             thread,
             reverse_thread,
-            size,
             last,
             flow,
             cost,
@@ -67,7 +68,9 @@ impl Basis {
             ..
         } = self;
         let nodes = shape.n + shape.m + 1;
-        allocator.reserve_each([parent, thread, reverse_thread, size, last], nodes)?;
+        allocator.reserve_each([parent, thread, reverse_thread, last], nodes)?;
+        self.cycle.reserve(allocator, nodes)?;
+        self.blocks.reserve(allocator, if nodes > LARGE_TREE { nodes } else { 0 })?;
         allocator.reserve_each([flow, supply], nodes)?;
         allocator.reserve_each([cost, potential, share, &mut self.rounding], nodes)?;
         self.n = shape.n;
@@ -80,37 +83,38 @@ impl Basis {
 
     /// Turns the weights into integers with equal totals.
     pub fn set_weights(&mut self, a: &[f64], b: &[f64], mass: f64) {
-        // A power of two, so that weights with equal sums keep them.
-        self.magnitude = f64::from_bits(mass.to_bits() & (0x7ff << 52));
-        let (inverse, half) = (1.0 / self.magnitude, 0.5 / mass);
+        let (units, half) = (Units::new(mass), 0.5 / mass);
         for ((supply, share), &weight) in
             self.supply.iter_mut().zip(&mut *self.share).zip(a.iter().chain(b))
         {
-            *supply = ((weight * inverse * UNITS) as i128).max((weight > 0.0).into());
-            *share = weight * half;
+            (*supply, *share) = (units.flow_of(weight), weight * half);
         }
         let root = self.root();
+        (self.units, self.share[root]) = (units, 0.0);
         let (sources, targets) = self.supply[..root].split_at_mut(self.n);
-        self.total = sources.iter().sum();
-        let excess = self.total - targets.iter().sum::<i128>();
+        self.units.total = sources.iter().sum();
+        let excess = self.units.total - targets.iter().sum::<i128>();
         *targets.iter_mut().max().expect("a measure is not empty") += excess;
     }
 
-    /// The flow that the rounding of all the weights could add up to.
-    pub fn round_off(&self) -> i128 {
-        self.total >> ROUND_OFF_BITS
-    }
-
-    pub fn mass_of(&self, flow: i128) -> f64 {
-        // In halves, which the processor converts itself.
-        let (high, low) = ((flow >> 62) as i64, flow as i64 & ((1 << 62) - 1));
-        (high as f64 * (1u64 << 62) as f64 + low as f64) / UNITS * self.magnitude
+    /// Takes the sums of a plan as the weights.
+    pub fn set_supplies(&mut self, plan: &[Flow], units: Units) {
+        self.supply.fill(0);
+        for entry in plan {
+            self.supply[entry.source as usize] += entry.amount;
+            self.supply[self.n + entry.target as usize] += entry.amount;
+        }
+        self.units = units;
+        self.units.total = self.supply[..self.n].iter().sum();
+        let half = 0.5 / units.mass_of(self.units.total);
+        for (share, &supply) in self.share.iter_mut().zip(&*self.supply) {
+            *share = units.mass_of(supply) * half;
+        }
     }
 
     /// Takes the tree apart. Until a node is attached, its flow is the mass it has left to place.
     pub fn uproot(&mut self) {
         self.parent.fill(DETACHED);
-        self.size.fill(1);
         self.last.iter_mut().zip(0..).for_each(|(last, node)| *last = node);
         self.flow.copy_from_slice(&self.supply);
     }
@@ -143,11 +147,11 @@ impl Basis {
         self.link(self.last[root] as usize, root);
     }
 
-    fn attach(&mut self, child: usize, parent: usize, cost: f64) {
+    /// Once all of the child's own children are attached.
+    pub fn attach(&mut self, child: usize, parent: usize, cost: f64) {
         (self.parent[child], self.cost[child]) = (parent as u32, cost);
         self.link(self.last[parent] as usize, child);
         self.last[parent] = self.last[child];
-        self.size[parent] += self.size[child];
     }
 
     #[inline]
@@ -167,9 +171,18 @@ impl Basis {
     }
 
     /// The nodes of the subtree of `top`, in preorder.
-    fn subtree(&self, top: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(top), |&node| Some(self.thread[node] as usize))
-            .take(self.size[top] as usize)
+    pub fn subtree(&self, top: usize) -> impl Iterator<Item = usize> {
+        let end = self.last[top] as usize;
+        std::iter::successors(Some(top), move |&node| {
+            (node != end).then(|| self.thread[node] as usize)
+        })
+    }
+
+    /// The arc between a node and its parent. The root counts as a target.
+    #[inline]
+    pub fn arc_above(&self, node: usize) -> Arc {
+        let (own, parent) = (node as u32, self.parent[node]);
+        Arc { source: own.min(parent), target: own.max(parent), cost: self.cost[node] }
     }
 
     /// The children of the root.
@@ -182,7 +195,7 @@ impl Basis {
     #[inline]
     pub fn carries_round_off(&self, node: usize) -> bool {
         let lighter = || self.supply[node].min(self.supply[self.parent[node] as usize]);
-        self.flow[node] <= self.round_off() && self.flow[node] <= lighter() >> 30
+        self.units.is_round_off(self.flow[node], lighter)
     }
 
     /// The real arcs whose flow is more than rounding, with that flow. Children come before parents.
@@ -190,17 +203,18 @@ impl Basis {
         let root = self.root();
         let backwards =
             std::iter::successors(Some(root), |&node| Some(self.reverse_thread[node] as usize));
-        backwards.skip(1).take(self.size[root] as usize - 1).filter_map(move |node| {
-            let (parent, flow) = (self.parent[node] as usize, self.flow[node]);
-            let (source, target) = (node.min(parent) as u32, node.max(parent) as u32);
-            (parent != root && !self.carries_round_off(node))
-                .then_some((Arc { source, target, cost: self.cost[node] }, flow))
-        })
+        backwards
+            .skip(1)
+            .take_while(move |&node| node != root)
+            .filter(move |&node| {
+                self.parent[node] as usize != root && !self.carries_round_off(node)
+            })
+            .map(|node| (self.arc_above(node), self.flow[node]))
     }
 
     /// Copies those whose flow is more than the rounding of the total, and returns their number.
     pub fn save_arcs(&self, out: &mut [Arc]) -> usize {
-        let main = self.carrying_arcs().filter(|&(_, flow)| flow > self.round_off());
+        let main = self.carrying_arcs().filter(|&(_, flow)| flow > self.units.round_off());
         out.iter_mut().zip(main).map(|(out, (arc, _))| *out = arc).count()
     }
 
@@ -209,8 +223,10 @@ impl Basis {
         let flow = self.flow[top];
         let weight = || self.subtree(top).map(|node| self.supply[node]).sum::<i128>();
         // Each weight was also rounded to a unit.
-        flow >= self.size[top].into()
-            && (flow > self.round_off() || flow > weight() >> ROUND_OFF_BITS)
+        flow > self.units.round_off()
+            || (flow > 0
+                && flow >= self.subtree(top).count() as i128
+                && flow > weight() >> ROUND_OFF_BITS)
     }
 
     /// Whether some arc at the root carries more than `excused`, and more than rounding.
@@ -225,7 +241,7 @@ impl Basis {
     /// Makes unplaced mass dearer. Once all that is left is the rounding of heavy points, it is
     /// only made dearer at light ones, which hands it back.
     pub fn raise_penalty(&mut self, step: f64, excused: i128) {
-        let rounding = excused.max(self.round_off());
+        let rounding = excused.max(self.units.round_off());
         let everywhere = self.tops().any(|top| self.flow[top] > rounding);
         for top in 0..self.root() {
             if self.parent[top] as usize == self.root() && (everywhere || self.is_short(top)) {
@@ -279,8 +295,14 @@ impl Basis {
         self.lower_potentials(crate::simd::active().dot(&self.share, &self.potential))
     }
 
+    /// The rounding of the costs adds up along the long cycles of a large tree. On a lattice it breaks
+    /// countless ties, which no pivot should be spent on.
+    fn relative_rounding(&self) -> f64 {
+        if self.root() < LARGE_TREE { ROUNDING } else { 4.0 * ROUNDING }
+    }
+
     fn lower_potentials(&mut self, amount: f64) -> f64 {
-        let mut largest = 0.0;
+        let (mut largest, relative) = (0.0, self.relative_rounding());
         let nodes = self.potential.iter_mut().zip(&mut *self.rounding).zip(&mut *self.precise);
         for (((potential, rounding), precise), &parent) in nodes.zip(&*self.parent) {
             *precise = precise.plus(-amount);
@@ -288,16 +310,24 @@ impl Basis {
             *rounding = if parent == DETACHED {
                 0.0
             } else {
-                *rounding + precise.last_error() + ROUNDING * potential.abs()
+                *rounding + precise.last_error() + relative * potential.abs()
             };
             largest = potential.abs().max(largest);
+        }
+        if self.root() >= LARGE_TREE {
+            let mut sample: [f64; 15] =
+                std::array::from_fn(|k| self.rounding[k * self.root() / 15]);
+            let least =
+                self.mean_rounding().min(*sample.select_nth_unstable_by(7, f64::total_cmp).1);
+            self.rounding.iter_mut().for_each(|own| *own = crate::simd::greater(*own, least));
+            self.least_rounding = least;
         }
         largest
     }
 
     /// The weighted mean of |f| plus that of |g|, or the size that their rounding would suit.
     pub fn mean_potential(&self) -> f64 {
-        2.0 * self.mean_rounding() / ROUNDING
+        2.0 * self.mean_rounding() / self.relative_rounding()
     }
 
     pub fn mean_rounding(&self) -> f64 {
@@ -334,22 +364,71 @@ mod tests {
                 basis.supply[node]
             );
             // Strongly feasible: an arc without flow points up.
-            assert!(basis.flow[node] >= i128::from(node >= N));
-            let (i, target) =
-                (node.min(basis.parent[node] as usize), node.max(basis.parent[node] as usize));
-            assert!(
-                target == root
-                    || (basis.cost[node] + basis.potential[target] - basis.potential[i]).abs()
-                        < 1e-9
-            );
+            assert!(basis.flow[node] >= i128::from(node >= basis.n));
+        }
+    }
+
+    fn check_potentials(basis: &Basis, reduced: impl Fn(&Arc) -> f64) {
+        let arcs = (0..basis.root()).map(|node| basis.arc_above(node));
+        assert!(
+            arcs.filter(|arc| (arc.target as usize) < basis.root())
+                .all(|arc| reduced(&arc).abs() < 1e-9)
+        );
+    }
+
+    fn reserved(n: usize, m: usize) -> Basis {
+        let (mut basis, allocator) = (Basis::default(), &mut Allocator::allocating());
+        basis.reserve(allocator, Shape::of_points(n, m, 0)).unwrap();
+        basis.blocks.reserve(allocator, n + m + 1).unwrap();
+        basis
+    }
+
+    #[test]
+    fn a_plan_with_cycles_becomes_a_basis_of_no_greater_cost_whose_blocks_follow_its_pivots() {
+        const SIDE: u32 = 30;
+        for seed in 0..20 {
+            let (mut stream, mut basis) =
+                (Stream::new(seed, 0), reserved(SIDE as usize, SIDE as usize));
+            let pairs = (0..SIDE * SIDE).map(|at| (at / SIDE, at % SIDE));
+            let arcs: Vec<Arc> = pairs
+                .map(|(source, j)| Arc { source, target: SIDE + j, cost: stream.below(50) as f64 })
+                .collect();
+            let mut plan = Vec::new();
+            for &Arc { source, target, cost: price } in &arcs {
+                if target == source + SIDE || stream.below(20) == 0 {
+                    plan.push(Flow {
+                        amount: 1 + stream.below(3) as i128,
+                        source,
+                        target: target - SIDE,
+                        price,
+                    });
+                }
+            }
+            let before: f64 = plan.iter().map(|entry| entry.amount as f64 * entry.price).sum();
+            basis.plant(&mut plan, Units::new(1.0), &[0.0; SIDE as usize]);
+            check_tree(&basis);
+            let after: f64 = basis.carrying_arcs().map(|(arc, flow)| flow as f64 * arc.cost).sum();
+            assert!(after < before && basis.unplaced_mass() == 0);
+
+            basis.refresh_potentials();
+            basis.cut_into_blocks();
+            while let Some(arc) = arcs.iter().find(|arc| basis.reduced_costs()(arc) < -1e-9) {
+                let reduced = basis.reduced_costs()(arc);
+                basis.pivot_in_blocks(*arc, reduced);
+                check_potentials(&basis, basis.reduced_costs());
+                if basis.blocks.is_full() {
+                    check_tree(&basis);
+                    basis.refresh_potentials();
+                    basis.cut_into_blocks();
+                }
+            }
         }
     }
 
     #[test]
     fn every_pivot_keeps_a_strongly_feasible_tree_and_they_end_with_all_mass_placed() {
         for seed in 0..20 {
-            let (mut stream, mut basis) = (Stream::new(seed, 0), Basis::default());
-            basis.reserve(&mut Allocator::allocating(), Shape::of_points(N, M, 0)).unwrap();
+            let (mut stream, mut basis) = (Stream::new(seed, 0), reserved(N, M));
             // Equal partial sums make pivots that move nothing.
             basis.set_weights(&[1.0, 2.0, 1.0, 1.0, 2.0, 1.0, 1.0], &[1.0; M], 9.0);
             basis.uproot();
@@ -369,8 +448,10 @@ mod tests {
             while let Some(arc) = arcs.iter().find(|arc| reduced(&basis, arc) < -1e-9) {
                 basis.pivot(*arc, reduced(&basis, arc));
                 check_tree(&basis);
+                check_potentials(&basis, |arc| reduced(&basis, arc));
             }
-            let placed: f64 = basis.carrying_arcs().map(|(_, flow)| basis.mass_of(flow)).sum();
+            let placed: f64 =
+                basis.carrying_arcs().map(|(_, flow)| basis.units.mass_of(flow)).sum();
             assert!(placed == 9.0 && !basis.has_unplaced_mass(0));
         }
     }

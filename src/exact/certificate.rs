@@ -1,18 +1,23 @@
 //! The plan that a basis stands for, and the check of it against the potentials.
 
 use super::basis::Basis;
+use super::flow::Units;
 use crate::geometry::{Potentials, Problem};
 use crate::plan::SparsePlan;
 use crate::runtime::{Error, Result, Status, Sum};
 use crate::solver::{Options, Summary};
 
+/// A tolerance above this is loose: a solve ends as soon as it is met. Any other ends at an optimal vertex.
+pub const TIGHT: f64 = 1e-9;
+/// Of a loose tolerance, the share that ends a solve. The rest is left to rounding.
+pub const MET: f64 = 0.99;
 /// Potentials this many times the plan's costs may hold remains of the penalty or the guess.
 pub const BLOATED: f64 = 4096.0;
 
 /// What a plan costs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct PrimalCost {
-    value: f64,
+    pub value: f64,
     /// The mean of |C| under the plan.
     mean_cost: f64,
     /// The part of that mean from flows that are more than the rounding of the total mass.
@@ -29,6 +34,47 @@ impl PrimalCost {
     }
 }
 
+/// Turns flows into the entries of a plan, and adds up their costs.
+pub struct PlanWriter<'a> {
+    plan: &'a mut SparsePlan,
+    weights: [&'a [f64]; 2],
+    units: Units,
+    inverse_mass: f64,
+    value: Sum,
+    cost: PrimalCost,
+}
+
+impl<'a> PlanWriter<'a> {
+    pub fn new(plan: &'a mut SparsePlan, problem: &Problem<'a>, units: Units) -> Self {
+        plan.clear();
+        let (weights, inverse_mass) = ([problem.a, problem.b], 1.0 / problem.mass);
+        Self {
+            plan,
+            weights,
+            units,
+            inverse_mass,
+            value: Sum::default(),
+            cost: PrimalCost::default(),
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, [i, j]: [usize; 2], flow: i128, cost: f64) {
+        // A weight below one unit of flow was rounded up.
+        let mass = self.units.mass_of(flow).min(self.weights[0][i]).min(self.weights[1][j]);
+        let share = mass * self.inverse_mass;
+        self.plan.push(i, j, mass);
+        self.value = self.value.plus(mass * cost);
+        self.cost.mean_cost += share * cost.abs();
+        self.cost.main_cost += if flow > self.units.round_off() { share * cost.abs() } else { 0.0 };
+        self.cost.span += (share / f64::EPSILON).min(1.0) * cost.abs();
+    }
+
+    pub fn finish(self) -> PrimalCost {
+        PrimalCost { value: self.value.value(), ..self.cost }
+    }
+}
+
 /// Writes the plan. With `complete`, mass that is still at the root is placed
 /// by the north-west corner rule, so that a solve that stopped early gives a feasible plan.
 pub fn extract_plan(
@@ -37,20 +83,9 @@ pub fn extract_plan(
     complete: bool,
     plan: &mut SparsePlan,
 ) -> Result<PrimalCost> {
-    let (mut value, mut mean_cost, unit) = (Sum::default(), 0.0, 1.0 / problem.mass);
-    let (mut main_cost, mut span) = (0.0, 0.0);
-    plan.clear();
-    let mut add = |i: usize, node: usize, flow: i128, cost: f64| {
-        // A weight below one unit of flow was rounded up.
-        let mass = basis.mass_of(flow).min(problem.a[i]).min(problem.b[node - basis.n]);
-        plan.push(i, node - basis.n, mass);
-        value = value.plus(mass * cost);
-        mean_cost += mass * unit * cost.abs();
-        main_cost += if flow > basis.round_off() { mass * unit * cost.abs() } else { 0.0 };
-        span += (mass * unit / f64::EPSILON).min(1.0) * cost.abs();
-    };
+    let mut writer = PlanWriter::new(plan, problem, basis.units);
     for (arc, flow) in basis.carrying_arcs() {
-        add(arc.source as usize, arc.target as usize, flow, arc.cost);
+        writer.add([arc.source as usize, arc.target as usize - basis.n], flow, arc.cost);
     }
     let unplaced = basis.tops().take(if complete { usize::MAX } else { 0 });
     let unplaced = unplaced.map(|top| (top, basis.flow[top])).filter(|&(_, flow)| flow > 0);
@@ -60,12 +95,12 @@ pub fn extract_plan(
     while let (Some((i, supply)), Some((node, demand))) = heads {
         let (flow, cost) = (supply.min(demand), problem.entry(i, node - basis.n)?);
         if cost.is_finite() {
-            add(i, node, flow, cost);
+            writer.add([i, node - basis.n], flow, cost);
         }
         heads.0 = if supply > flow { Some((i, supply - flow)) } else { sources.next() };
         heads.1 = if demand > flow { Some((node, demand - flow)) } else { targets.next() };
     }
-    Ok(PrimalCost { value: value.value(), mean_cost, main_cost, span })
+    Ok(writer.finish())
 }
 
 /// Measures the returned plan against potentials that are feasible for the whole cost.

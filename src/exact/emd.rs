@@ -1,10 +1,14 @@
 //! The method `emd`: the choice of a route to the network simplex, and the certificate.
 
 use super::certificate::certify;
+use super::gathered::{Gathered, own_rows};
+use super::lattice::{Axes, Lattice};
 use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
-use crate::geometry::{ByRows, Potentials, ProblemSpace, Start, too_little_moves};
+use super::tuning::MAX_COLUMNS;
+use crate::distributed::Distribution;
+use crate::geometry::{ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
 use crate::input::Weights;
 use crate::input::{Inputs, Marginals, Shape};
 use crate::numeric::least_at;
@@ -49,10 +53,14 @@ pub struct Workspace {
     /// Whether the network holds the basis of `plan`, and not that of a level.
     has_basis: bool,
     multiscale: Multiscale,
+    lattice: Lattice,
     missing: Buffer<f64>,
     plan: SparsePlan,
     /// Of a partial problem: the potential of the points that keep some of their mass.
     ceiling: Option<f64>,
+    /// On ranks, the rest holds only this rank's rows, and the one item of `whole` holds the solve.
+    gathered: Gathered,
+    whole: Vec<Workspace>,
 }
 
 impl Workspace {
@@ -170,8 +178,13 @@ impl Algorithm for Emd {
 }
 
 impl Solving for Emd {
+    const DISTRIBUTION: Distribution = Distribution::SourceOnly;
+
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
-        inputs.shape()
+        match inputs.cost.filter(|_| inputs.source.part.ranks.exist()) {
+            Some(cost) => Err(cost.wrong_kind("cost", "absent, since emd on ranks takes points")),
+            None => inputs.shape(),
+        }
     }
 
     fn reserve(
@@ -182,17 +195,68 @@ impl Solving for Emd {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let shape = self.inner_shape(shape);
-        let points = shape.n + shape.m;
-        space.network.reserve(allocator, shape)?;
-        space.multiscale.reserve(allocator, shape.unpadded(), threads)?;
-        space.problem.reserve(allocator, shape, options.ground(), threads)?;
-        space.potentials.reserve(allocator, shape)?;
-        allocator.reserve(&mut space.missing, points)?;
-        space.plan.reserve(allocator, points)
+        if shape.distributed.is_none() {
+            return self.reserve_whole(space, allocator, shape, options, threads);
+        }
+        let whole = Shape { distributed: shape.distributed, ..shape.whole() };
+        space.gathered.reserve(allocator, whole)?;
+        space.problem.reserve(allocator, shape, options.ground(), 1)?;
+        space.potentials.reserve(allocator, self.inner_shape(shape))?;
+        space.plan.reserve(allocator, whole.n + whole.m)?;
+        allocator.reserve_many(&mut space.whole, 1, |allocator, _, space| {
+            self.reserve_whole(space, allocator, whole, options, threads)
+        })
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        if call.shape.distributed.is_none() {
+            return self.solve_whole(space, call);
+        }
+        let Workspace { problem, potentials, plan, ceiling, gathered, whole, has_basis, .. } =
+            space;
+        problem.load_with(&call.inputs, call.shape, call.options.normalize, self.marginals)?;
+        let (inputs, whole) = (gathered.load(&call.inputs, call.shape.d)?, &mut whole[0]);
+        let shape = Shape { distributed: call.shape.distributed, ..call.shape.whole() };
+        let summary =
+            self.solve_whole(whole, &Call { inputs, shape, start: Start::Cold, ..*call })?;
+        let rows = own_rows(&call.inputs);
+        plan.clear();
+        for entry in whole.entries().iter().filter(|entry| rows.contains(&(entry.source as usize)))
+        {
+            plan.push(entry.source as usize - rows.start, entry.target as usize, entry.mass);
+        }
+        potentials.f[..rows.len()].copy_from_slice(&whole.potentials.f[rows]);
+        potentials.g.copy_from_slice(&whole.potentials.g);
+        (problem.weights.balance, *ceiling, *has_basis) =
+            (whole.problem.weights.balance, whole.ceiling, false);
+        Ok(summary)
+    }
+}
+
+impl Emd {
+    fn reserve_whole(
+        &self,
+        space: &mut Workspace,
+        allocator: &mut Allocator,
+        shape: Shape,
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        let shape = self.inner_shape(shape);
+        let points = shape.n + shape.m;
+        let entries = Multiscale::most_entries(shape);
+        space.multiscale.reserve(allocator, shape, threads)?;
+        // From coarse to fine, the longer side is the sources.
+        let n = if entries > 0 { shape.n.max(shape.m) } else { shape.n };
+        space.network.reserve(allocator, Shape { n, ..shape })?;
+        space.problem.reserve(allocator, shape, options.ground(), threads)?;
+        space.potentials.reserve(allocator, shape)?;
+        space.lattice.reserve(allocator, shape)?;
+        allocator.reserve(&mut space.missing, points)?;
+        space.plan.reserve(allocator, points.max(entries))
+    }
+
+    fn solve_whole(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         let is_alike = space.ceiling.take().is_some() == self.marginals.mass.is_some();
         let start =
             if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
@@ -202,16 +266,27 @@ impl Solving for Emd {
             (&Call { start: Start::Cold, ..*call }, call.options.tolerance.max(1e-13));
         // An old basis can keep a flow that is only rounding on a huge cost.
         if !matches!(start, Start::Cold)
-            && solved.as_ref().is_ok_and(|found| space.pays_for_rounding(found, tolerance))
+            && solved.as_ref().is_ok_and(|found| {
+                found.status == Status::Stalled || space.pays_for_rounding(found, tolerance)
+            })
         {
             solved = self.solve_padded(space, cold);
         }
         // Rounding can also force a light point onto such a cost.
-        if solved.as_ref().is_ok_and(|found| {
-            found.status == Status::Stalled || space.is_blurred(found, tolerance)
-        }) {
+        if let Ok(first) = solved
+            && (first.status == Status::Stalled || space.is_blurred(&first, tolerance))
+        {
             space.problem.weights.negligible = NEGLIGIBLE;
             solved = self.solve_padded(space, cold);
+            // Without them, the rounding may fall on a huge cost instead.
+            let gap = |found: &Summary| found.duality_gap.map(f64::abs);
+            let is_worse = |second: &Summary| {
+                second.status == Status::Stalled
+                    || (second.status == Status::Solved && gap(second) > gap(&first))
+            };
+            if first.status == Status::Solved && solved.as_ref().map_or(true, is_worse) {
+                solved = self.solve_padded(space, cold);
+            }
         }
         let summary = match solved {
             Ok(summary) if self.marginals.mass.is_some() => {
@@ -224,12 +299,18 @@ impl Solving for Emd {
         };
         Ok(Summary { mass: Some(space.problem.weights.balance.mass), ..summary })
     }
-}
 
-impl Emd {
     fn solve_padded(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         let Workspace {
-            problem, potentials, network, has_basis, multiscale, missing, plan, ..
+            problem,
+            potentials,
+            network,
+            has_basis,
+            multiscale,
+            lattice,
+            missing,
+            plan,
+            ..
         } = space;
         let (team, options) = (call.team, call.options);
         team.enter(Phase::Setup);
@@ -237,29 +318,30 @@ impl Emd {
             &mut problem.load_with(&call.inputs, call.shape, options.normalize, self.marginals)?;
         potentials.start((problem, &mut ByRows), team, call.start, 0.0)?;
         let simplex = &mut Simplex::new(options.iteration_limit::<Self>());
-        let bound = Multiscale::admits(problem);
-        team.tell_route(if bound.is_some() { "multiscale simplex" } else { "network simplex" });
-        let had_basis = std::mem::replace(has_basis, bound.is_none());
-        let instance = Instance { problem, potentials, plan };
-        let Outcome { stop, primal, has_potentials } = if let Some(bound) = bound {
-            multiscale.solve((instance, bound), network, simplex, call)?
+        let had_basis = std::mem::take(has_basis);
+        let Outcome { stop, primal, has_potentials } = if multiscale.prepare(problem, team)? {
+            team.tell_route("multiscale simplex");
+            multiscale.solve((problem, potentials, plan), network, simplex, call)?
+        } else if call.shape.distributed.is_some() {
+            return Err(Error::Input(text!(
+                "emd on ranks takes points of up to {MAX_COLUMNS} columns, and a cost that is convex in their \
+                 straight distance: euclidean or great_circle to a power of at least 1, or cosine to at \
+                 least 0.5. Their spread and their costs must lie between 1e-100 and 1e100"
+            )));
+        } else if let Some(axes) = Axes::of(&call.inputs, problem) {
+            team.tell_route("flow on the grid");
+            network.reserve(&mut Allocator::allocating(), call.shape)?;
+            lattice.solve(axes, (problem, potentials, plan), network, (simplex, team))?
         } else {
+            team.tell_route("network simplex");
+            *has_basis = true;
+            network.reserve(&mut Allocator::allocating(), call.shape)?;
             let origin = match call.start {
                 Start::Cold => Origin::Cold,
                 Start::Warm if had_basis => network.keep_own(),
                 _ => Origin::Guess,
             };
-            let solved = network.solve(instance, None, origin, simplex, call);
-            let outcome = match team.salvage(solved)? {
-                Some(outcome) => outcome,
-                None => {
-                    let primal = network.give_up(Instance { problem, potentials, plan })?;
-                    Outcome { stop: team.poll(), primal, has_potentials: false }
-                }
-            };
-            let has_potentials = outcome.has_potentials
-                && team.salvage(potentials.extend((problem, &mut ByRows), team, 0.0))?.is_some();
-            Outcome { has_potentials, ..outcome }
+            solve_by_rows((problem, potentials, plan), network, origin, simplex, call)?
         };
         team.count(simplex.pivots, f64::NAN);
         team.enter(Phase::Results);
@@ -275,4 +357,30 @@ impl Emd {
             ..summary
         })
     }
+}
+
+/// By the network simplex, with passes that read the whole cost.
+fn solve_by_rows(
+    (problem, potentials, plan): (&mut Problem<'_>, &mut Potentials, &mut SparsePlan),
+    network: &mut Network,
+    mut origin: Origin<'_>,
+    simplex: &mut Simplex,
+    &Call { team, options, .. }: &Call<'_>,
+) -> Result<Outcome> {
+    let outcome = loop {
+        let instance = Instance { problem, potentials, bounds: None };
+        let solved = network.solve(instance, origin, (plan, options.tolerance), (simplex, team));
+        match team.salvage(solved)? {
+            Some(Some(outcome)) => break outcome,
+            Some(None) => potentials.g.fill(0.0),
+            None => {
+                let primal = network.give_up(problem, potentials, plan)?;
+                break Outcome { stop: team.poll(), primal, has_potentials: false };
+            }
+        }
+        origin = Origin::Cold;
+    };
+    let has_potentials = outcome.has_potentials
+        && team.salvage(potentials.extend((problem, &mut ByRows), team, 0.0))?.is_some();
+    Ok(Outcome { has_potentials, ..outcome })
 }

@@ -2,8 +2,15 @@
 
 mod assignment;
 mod basis;
+mod blocks;
+mod candidates;
 mod certificate;
+mod crossover;
+mod cycle;
 mod emd;
+mod flow;
+mod gathered;
+mod lattice;
 mod multiscale;
 mod network;
 mod penalty;

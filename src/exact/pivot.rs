@@ -1,34 +1,91 @@
 //! Exchanges of arcs in the basis.
 
 use super::basis::{Arc, Basis};
+use super::tuning::SMALL_SUBTREE;
 
-/// The cycle that an arc closes with the tree.
-struct Cycle {
-    join: usize,
-    /// The node whose arc leaves the tree.
-    blocked: usize,
-    on_source_side: bool,
-    flow: i128,
+/// An arc from `inner` to `outer` takes the place of the one above `blocked`, which is above `inner`.
+#[derive(Clone, Copy)]
+pub struct Exchange {
+    pub inner: usize,
+    pub outer: usize,
+    pub blocked: usize,
+    pub flow: i128,
+    pub cost: f64,
 }
 
 impl Basis {
     /// Brings `arc`, whose reduced cost is negative, into the tree.
     pub fn pivot(&mut self, arc: Arc, reduced_cost: f64) {
+        let exchange = self.send_round(arc).0;
+        self.shift_potentials(exchange.blocked, self.shift_of(exchange.inner, reduced_cost));
+        self.exchange(exchange);
+    }
+
+    /// Of the potentials on the side of `inner`.
+    pub fn shift_of(&self, inner: usize, reduced_cost: f64) -> f64 {
+        if inner < self.n { reduced_cost } else { -reduced_cost }
+    }
+
+    /// Sends all that can go along `arc` and back through the tree. Also returns the nodes that it visited.
+    #[inline]
+    pub fn send_round(&mut self, arc: Arc) -> (Exchange, usize) {
         let (source, target) = (arc.source as usize, arc.target as usize);
-        let cycle = self.trace_cycle(source, target);
-        let (inner, outer, shift) = if cycle.on_source_side {
-            (source, target, reduced_cost)
-        } else {
-            (target, source, -reduced_cost)
-        };
-        if cycle.flow > 0 {
-            self.push_flow(source, cycle.join, -cycle.flow);
-            self.push_flow(target, cycle.join, cycle.flow);
+        // Most pivots of an assignment are blocked by the source's own arc, and need no cycle.
+        if self.flow[source] == 0 && self.is_surely_outside(target, source) {
+            let (inner, outer, blocked) = (source, target, source);
+            return (Exchange { inner, outer, blocked, flow: 0, cost: arc.cost }, 0);
         }
-        self.cut(cycle.blocked, cycle.join);
-        self.reroot(inner, cycle.blocked, outer, (cycle.flow, arc.cost));
-        self.graft(inner, outer, cycle.join);
-        self.shift_potentials(inner, shift);
+        self.cycle.trace(&self.parent, [source, target]);
+        let exchange = self.block([source, target], arc.cost);
+        self.push_flow([source, target], exchange.flow);
+        (exchange, self.cycle.paths().iter().map(|path| path.len()).sum())
+    }
+
+    fn is_surely_outside(&self, node: usize, top: usize) -> bool {
+        let end = self.last[top] as usize;
+        let mut nodes = self.subtree(top).take(SMALL_SUBTREE);
+        end != node && nodes.find(|&below| below == node || below == end) == Some(end)
+    }
+
+    /// The most that can go from one end of the traced cycle to the other, and the arc that it empties.
+    /// Ties go to the last such arc met from the join, which keeps the tree strongly feasible.
+    #[inline]
+    pub fn block(&self, [from, to]: [usize; 2], cost: f64) -> Exchange {
+        let ([down, up], flow) = (self.cycle.paths(), &*self.flow);
+        let (mut least_down, mut least_up) = ((i128::MAX, 0), (i128::MAX, 0));
+        for &node in down.iter().skip((from >= self.n).into()).step_by(2) {
+            if flow[node as usize] < least_down.0 {
+                least_down = (flow[node as usize], node as usize);
+            }
+        }
+        for &node in up.iter().skip((to < self.n).into()).step_by(2) {
+            if flow[node as usize] <= least_up.0 {
+                least_up = (flow[node as usize], node as usize);
+            }
+        }
+        let ((flow, blocked), inner, outer) =
+            if least_down.0 < least_up.0 { (least_down, from, to) } else { (least_up, to, from) };
+        Exchange { inner, outer, blocked, flow, cost }
+    }
+
+    /// Along the traced cycle, as if `amount` went straight from one end to the other.
+    #[inline]
+    pub fn push_flow(&mut self, ends: [usize; 2], amount: i128) {
+        let (flow, upward) = (&mut *self.flow, [-amount, amount]);
+        for (side, path) in self.cycle.paths().into_iter().enumerate().filter(|_| amount > 0) {
+            let mut change = if ends[side] < self.n { upward[side] } else { -upward[side] };
+            for &node in path {
+                flow[node as usize] += change;
+                change = -change;
+            }
+        }
+    }
+
+    /// Changes the tree, and no potential.
+    pub fn exchange(&mut self, Exchange { inner, outer, blocked, flow, cost }: Exchange) {
+        self.cut(blocked);
+        self.reroot(inner, blocked, outer, (flow, cost));
+        self.graft(inner, outer);
     }
 
     /// Exchanges the real arcs that the plan leaves out for arcs at the root, and forgets their
@@ -37,10 +94,10 @@ impl Basis {
         let root = self.root();
         for node in 0..root {
             if (self.parent[node] as usize) < root && self.carries_round_off(node) {
-                self.cut(node, root);
+                self.cut(node);
                 // An arc that points down must have flow.
                 (self.parent[node], self.flow[node]) = (root as u32, (node >= self.n).into());
-                self.graft(node, root, root);
+                self.graft(node, root);
             }
             if self.parent[node] as usize == root {
                 self.cost[node] = 0.0;
@@ -49,59 +106,25 @@ impl Basis {
         self.centre_subtrees();
     }
 
-    /// Ties go to the last blocking arc met from the join, which keeps the tree strongly feasible.
-    fn trace_cycle(&self, source: usize, target: usize) -> Cycle {
-        let (parent, size, flow) = (&*self.parent, &*self.size, &*self.flow);
-        let (mut left, mut right) = (source, target);
-        let (mut left_least, mut right_least) = ((i128::MAX, 0), (i128::MAX, 0));
-        while left != right {
-            if size[left] < size[right] {
-                if left < self.n && flow[left] < left_least.0 {
-                    left_least = (flow[left], left);
-                }
-                left = parent[left] as usize;
-            } else {
-                if right >= self.n && flow[right] <= right_least.0 {
-                    right_least = (flow[right], right);
-                }
-                right = parent[right] as usize;
-            }
-        }
-        let on_source_side = left_least.0 < right_least.0;
-        let (flow, blocked) = if on_source_side { left_least } else { right_least };
-        Cycle { join: left, blocked, on_source_side, flow }
-    }
-
-    /// Sends `upward` from `node` to its ancestor `join`.
-    fn push_flow(&mut self, mut node: usize, join: usize, upward: i128) {
-        let (parent, flow) = (&*self.parent, &mut *self.flow);
-        while node != join {
-            flow[node] += if node < self.n { upward } else { -upward };
-            node = parent[node] as usize;
-        }
-    }
-
     /// Takes the subtree of `top` out of the ring.
-    fn cut(&mut self, top: usize, join: usize) {
-        let (before, end, count) = (self.reverse_thread[top], self.last[top], self.size[top]);
+    fn cut(&mut self, top: usize) {
+        let (before, end) = (self.reverse_thread[top], self.last[top]);
         self.link(before as usize, self.thread[end as usize] as usize);
-        self.update_ancestors(self.parent[top] as usize, join, count.wrapping_neg(), (end, before));
+        self.replace_last(self.parent[top] as usize, end, before);
     }
 
     /// Makes `inner` the top of the subtree that was cut at `old_top`, by reversing the path
     /// between them. Each node of the path follows what was its child, with the rest of its subtree.
     fn reroot(&mut self, inner: usize, old_top: usize, outer: usize, entering: (i128, f64)) {
-        let count = self.size[old_top];
         let ends = |basis: &Self, node: usize| {
             (basis.reverse_thread[node] as usize, basis.last[node] as usize)
         };
         let (mut child_before, mut child_end) = ends(self, inner);
         let mut child_after = self.thread[child_end] as usize;
         let (mut node, mut tail) = (inner, child_end);
-        let (mut new_parent, mut new_size, mut arc) = (outer, count, entering);
+        let (mut new_parent, mut arc) = (outer, entering);
         loop {
             let old_parent = std::mem::replace(&mut self.parent[node], new_parent as u32) as usize;
-            new_size = count - std::mem::replace(&mut self.size[node], new_size);
             arc = (
                 std::mem::replace(&mut self.flow[node], arc.0),
                 std::mem::replace(&mut self.cost[node], arc.1),
@@ -127,47 +150,36 @@ impl Basis {
     }
 
     /// Puts the subtree of `top` back into the ring, as the first child of `parent`.
-    fn graft(&mut self, top: usize, parent: usize, join: usize) {
+    fn graft(&mut self, top: usize, parent: usize) {
         let end = self.last[top];
         self.link(end as usize, self.thread[parent] as usize);
         self.link(parent, top);
-        self.update_ancestors(parent, join, self.size[top], (parent as u32, end));
+        self.replace_last(parent, parent as u32, end);
     }
 
-    /// From `start` upward: adds to the sizes below `join`, and replaces a subtree's last node.
-    fn update_ancestors(&mut self, start: usize, join: usize, added: u32, (old, new): (u32, u32)) {
-        let (parent, size, last) = (&*self.parent, &mut *self.size, &mut *self.last);
-        let mut node = start;
-        while node != join {
-            size[node] = size[node].wrapping_add(added);
-            node = parent[node] as usize;
-        }
-        node = start;
+    /// In the subtrees from `node` upward that end at `old`.
+    fn replace_last(&mut self, mut node: usize, old: u32, new: u32) {
+        let (parent, last) = (&*self.parent, &mut *self.last);
         while last.get(node) == Some(&old) {
             last[node] = new;
             node = parent[node] as usize;
         }
     }
 
-    /// Only differences of potential matter, so the smaller of the subtree and the rest is moved.
     fn shift_potentials(&mut self, top: usize, shift: f64) {
-        let (inside, all) = (self.size[top], self.size[self.root()]);
         let (thread, reverse_thread, potential) =
             (&*self.thread, &*self.reverse_thread, &mut *self.potential);
-        let end = self.last[top] as usize;
-        let (mut front, mut back, count, shift) = if 2 * inside <= all {
-            (top, end, inside, shift)
-        } else {
-            (thread[end] as usize, reverse_thread[top] as usize, all - inside, -shift)
-        };
         // From both ends at once: the two chains of loads overlap.
-        for _ in 0..count / 2 {
+        let (mut front, mut back) = (top, self.last[top] as usize);
+        while front != back {
             potential[front] += shift;
             potential[back] += shift;
-            (front, back) = (thread[front] as usize, reverse_thread[back] as usize);
+            front = thread[front] as usize;
+            if front == back {
+                return;
+            }
+            back = reverse_thread[back] as usize;
         }
-        if count % 2 == 1 {
-            potential[front] += shift;
-        }
+        potential[front] += shift;
     }
 }

@@ -5,24 +5,16 @@
 use super::basis::Basis;
 use crate::geometry::{
     BandLists, BoundingHierarchy, Combine, List, Potentials, Problem, Query, Row, Scratch,
-    Shortlist, WeightedPoints,
+    Shortlist,
 };
 use crate::numeric::select_least;
 use crate::runtime::{Result, Team};
 use crate::simd::active;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The points of a problem whose rows can be searched, not read.
-pub struct Searchable<'a> {
-    pub bounds: &'a mut BoundingHierarchy,
-    pub points: [WeightedPoints<'a>; 2],
-    pub power: f64,
-    /// Whether they are a coarser copy of the caller's.
-    pub is_coarse: bool,
-}
-
 pub struct Pricer<'a> {
-    pub searchable: Option<Searchable<'a>>,
+    /// Around the targets, if the rows can be searched and need not be read.
+    pub bounds: Option<&'a mut BoundingHierarchy>,
     pub team: Team<'a>,
 }
 
@@ -48,19 +40,18 @@ impl Pricer<'_> {
         visit: impl Fn(Row<'_>, &mut Band<'_>, &mut Scratch<'_>) + Sync,
     ) -> Result<()> {
         let states = list.split(problem.bands).zip(problem.bands.split(f));
-        let Some(Searchable { bounds, points: [sources, targets], power, .. }) =
-            &mut self.searchable
-        else {
+        let (Some(bounds), Some(clouds)) = (&mut self.bounds, problem.clouds()) else {
             return problem.each_row(self.team, states, Combine::Nothing, visit);
         };
-        bounds.build(self.team, *targets, g, *power)?;
+        bounds.fit(g, self.team)?;
+        let [n, m] = clouds.counts();
         problem.each_tiled_band(
             self.team,
             states,
             Combine::Nothing,
             |team, rows, mut band, tile, mut scratch| {
                 let (costs, columns) = tile.split_at_mut(g.len());
-                let columns = bytemuck::cast_slice_mut(columns);
+                let columns: &mut [u32] = bytemuck::cast_slice_mut(columns);
                 for (in_band, index) in rows.enumerate() {
                     if in_band % 16 == 0 {
                         team.proceed()?;
@@ -71,11 +62,20 @@ impl Pricer<'_> {
                         reduced: scratch.reduced,
                         spare: scratch.spare,
                     };
-                    let (len, _) = bounds.search(
-                        sources.at(index),
-                        wanted(index, band.0.row(in_band).slots()),
-                        query,
-                    );
+                    // Mass stays behind for nothing, by way of the points past the clouds.
+                    let (len, free) = if index < n {
+                        let wanted = wanted(index, band.0.row(in_band).slots());
+                        (
+                            bounds.search(clouds.sources(index..index + 1), wanted, query).0,
+                            m..g.len(),
+                        )
+                    } else {
+                        (0, 0..m)
+                    };
+                    let len = free.fold(len, |len, j| {
+                        (columns[len], costs[len]) = (j as u32, 0.0);
+                        len + 1
+                    });
                     let row = Row {
                         index,
                         in_band,
@@ -99,7 +99,7 @@ impl Pricer<'_> {
         list: &mut Shortlist,
     ) -> Result<()> {
         let (a, g, everything) = (problem.a, &*potentials.g, list.holds_everything);
-        let wanted = |_, slots: usize| (slots.div_ceil(2), f64::INFINITY);
+        let wanted = |_, slots: usize| (slots.div_ceil(2).max(1), f64::INFINITY);
         self.each_row(problem, (&mut potentials.f, g, list), wanted, |row, (lists, f), scratch| {
             if a[row.index] == 0.0 {
                 return;
@@ -150,7 +150,7 @@ impl Pricer<'_> {
             (problem.a, &*potentials.g, &*basis.potential, AtomicUsize::new(0));
         // Twice the simplex's allowance, so that it is sure to take what is found here.
         let wanted = |i: usize, slots: usize| {
-            (slots.div_ceil(4), node_potentials[i] - 2.0 * basis.rounding[i])
+            (slots.div_ceil(4).max(1), node_potentials[i] - 2.0 * basis.rounding[i])
         };
         self.each_row(
             problem,

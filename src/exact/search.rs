@@ -1,7 +1,7 @@
 //! The outer loop of the simplex: pivots on the shortlist, and passes that price the whole cost.
 
 use super::basis::{Arc, Basis};
-use super::certificate::{BLOATED, PrimalCost, extract_plan};
+use super::certificate::{BLOATED, MET, PrimalCost, TIGHT, extract_plan};
 use super::penalty::Penalty;
 use super::pricing::Pricer;
 use super::simplex::Simplex;
@@ -19,8 +19,6 @@ pub struct Search<'a, 'p, 'n> {
     pub hall: &'a mut HallCertificate,
     pub arcs: &'a mut [Arc],
     pub plan: &'a mut SparsePlan,
-    /// Whether the problem is the caller's, and not a coarser copy.
-    pub is_finest: bool,
 }
 
 /// The mean potential at the last repair of each kind. Another must halve it.
@@ -30,7 +28,8 @@ struct Repairs {
 }
 
 impl Search<'_, '_, '_> {
-    /// Ends with an optimal basis unless it returns a stop, and with feasible potentials either way.
+    /// Unless it returns a stop, it ends with an optimal basis, or with one that meets a loose
+    /// tolerance. The potentials are feasible either way.
     pub fn run(
         &mut self,
         mut penalty: Penalty,
@@ -48,6 +47,9 @@ impl Search<'_, '_, '_> {
             match (is_optimal, has_unplaced_mass) {
                 _ if stop.is_some() => {
                     return Ok((stop, extract_plan(self.basis, self.problem, true, self.plan)?));
+                }
+                (false, false) if tolerance > TIGHT && self.meets(MET * tolerance) => {
+                    return Ok((None, extract_plan(self.basis, self.problem, false, self.plan)?));
                 }
                 (false, false) => {}
                 (false, true) => penalty.double(self.basis),
@@ -73,7 +75,7 @@ impl Search<'_, '_, '_> {
 
     fn pivot(&mut self) -> Option<Status> {
         self.pricer.team.enter(Phase::Pivots);
-        let stop = self.simplex.optimise(self.basis, self.list, self.pricer.team);
+        let stop = self.simplex.optimise(self.basis, self.list, self.arcs, self.pricer.team);
         self.pricer.team.count(self.simplex.pivots, f64::NAN);
         stop
     }
@@ -83,21 +85,26 @@ impl Search<'_, '_, '_> {
         let team = self.pricer.team;
         team.enter(Phase::Pricing);
         let violated = self.pricer.price(self.problem, self.basis, self.potentials, self.list)?;
-        if self.is_finest {
-            team.tell_bounds(|| {
-                let means =
-                    self.potentials.means(self.problem, |x| if x.is_finite() { x } else { 0.0 });
-                let paid = self
-                    .basis
-                    .carrying_arcs()
-                    .map(|(arc, flow)| self.basis.mass_of(flow) * arc.cost);
-                [
-                    self.problem.mass * sum(means),
-                    if has_unplaced_mass { f64::NAN } else { sum(paid) },
-                ]
-            });
-        }
+        team.tell_bounds(|| {
+            [self.lower_bound(), if has_unplaced_mass { f64::NAN } else { self.paid(|cost| cost) }]
+        });
         Ok(violated == 0)
+    }
+
+    fn lower_bound(&self) -> f64 {
+        let means = self.potentials.means(self.problem, |x| if x.is_finite() { x } else { 0.0 });
+        self.problem.mass * sum(means)
+    }
+
+    fn paid(&self, of: fn(f64) -> f64) -> f64 {
+        sum(self
+            .basis
+            .carrying_arcs()
+            .map(|(arc, flow)| self.basis.units.mass_of(flow) * of(arc.cost)))
+    }
+
+    fn meets(&self, tolerance: f64) -> bool {
+        self.paid(|cost| cost) - self.lower_bound() <= tolerance * self.paid(f64::abs)
     }
 
     /// Takes the remains of the penalty and the guess out of potentials that they have swollen, which

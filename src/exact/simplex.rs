@@ -1,6 +1,8 @@
 //! The network simplex on the arcs of a shortlist.
 
 use super::basis::{Arc, Basis};
+use super::candidates::Candidates;
+use super::tuning::{BLOCK_PASSES, CANDIDATE_PASSES, LARGE_TREE};
 use crate::geometry::Shortlist;
 use crate::runtime::{Status, Team};
 use crate::simd::lesser;
@@ -9,7 +11,7 @@ use std::hint::select_unpredictable;
 /// Potentials drift as pivots shift them. Between refreshes, only reduced costs past this share of
 /// the largest potential are believed.
 const DRIFT: f64 = 1e-12;
-const PIVOTS_BETWEEN_POLLS: u64 = 512;
+const PIVOTS_BETWEEN_POLLS: u64 = 256;
 
 pub struct Simplex {
     pub pivots: u64,
@@ -22,6 +24,15 @@ impl Simplex {
         Self { pivots: 0, limit, cursor: 0 }
     }
 
+    /// The pivots that the limit has room for.
+    pub fn left(&self) -> u64 {
+        self.limit - self.pivots
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.limit < i64::MAX as u64
+    }
+
     /// Counts other work as this many pivots, if the limit leaves room for them.
     pub fn spend(&mut self, count: u64) -> bool {
         let fits = self.pivots + count <= self.limit;
@@ -30,43 +41,89 @@ impl Simplex {
     }
 
     /// Pivots until no arc of `list` improves the basis, or returns why it stopped before that.
-    /// The potentials are fresh either way.
+    /// The potentials are fresh either way. `space` has an item a point.
     pub fn optimise(
         &mut self,
         basis: &mut Basis,
         list: &Shortlist,
+        space: &mut [Arc],
         team: Team<'_>,
     ) -> Option<Status> {
         self.cursor %= basis.n;
-        let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
         loop {
             let largest = basis.refresh_potentials();
-            let mut pricing_tolerance = basis
-                .rounding
-                .iter()
-                .fold(DRIFT * largest, |pricing_tolerance, &x| pricing_tolerance.max(2.0 * x));
+            // Ranks pivot alike, and hear of a stop only when they meet.
+            team.ranks().totals([]);
             if let Some(stop) = team.checkpoint(self.pivots, f64::NAN) {
                 return Some(stop);
             }
-            let mut entering = self.find_any(basis, list);
-            entering?;
-            for _ in 0..4 * basis.root() {
-                let Some((arc, reduced_cost)) = entering else { break };
-                if self.pivots >= self.limit {
-                    basis.refresh_potentials();
-                    return Some(Status::IterationLimit);
-                }
-                basis.pivot(arc, reduced_cost);
-                self.pivots += 1;
-                let due = self.pivots.is_multiple_of(PIVOTS_BETWEEN_POLLS);
-                if -reduced_cost < pricing_tolerance
-                    || (due && team.checkpoint(self.pivots, f64::NAN).is_some())
-                {
-                    break;
-                }
-                pricing_tolerance = pricing_tolerance.max(-DRIFT * reduced_cost);
-                entering = self.find_entering(basis, list, block, pricing_tolerance);
+            let entering = self.find_any(basis, list)?;
+            if self.left() == 0 {
+                return Some(Status::IterationLimit);
+            } else if basis.root() >= LARGE_TREE {
+                self.pivot_on_candidates(basis, list, entering, space, team);
+            } else {
+                self.pivot_on_rows(basis, list, entering, largest, team);
             }
+        }
+    }
+
+    /// Counts a pivot, and tells whether another may follow.
+    fn proceeds(&mut self, team: Team<'_>) -> bool {
+        self.pivots += 1;
+        let is_due = self.pivots.is_multiple_of(PIVOTS_BETWEEN_POLLS);
+        self.left() > 0 && !(is_due && team.checkpoint(self.pivots, f64::NAN).is_some())
+    }
+
+    /// A run of pivots between refreshes, in a small tree.
+    fn pivot_on_rows(
+        &mut self,
+        basis: &mut Basis,
+        list: &Shortlist,
+        (mut arc, mut reduced_cost): (Arc, f64),
+        largest_potential: f64,
+        team: Team<'_>,
+    ) {
+        let block = if list.holds_everything { list.len().isqrt() } else { 2 * list.len().isqrt() };
+        let mut tolerance =
+            basis.rounding.iter().fold(DRIFT * largest_potential, |most, &x| most.max(2.0 * x));
+        for _ in 0..4 * basis.root() {
+            basis.pivot(arc, reduced_cost);
+            if !self.proceeds(team) || -reduced_cost < tolerance {
+                return;
+            }
+            tolerance = tolerance.max(-DRIFT * reduced_cost);
+            let Some(entering) = self.find_entering(basis, list, block, tolerance) else { return };
+            (arc, reduced_cost) = entering;
+        }
+    }
+
+    /// The same in a large tree, until the candidates are stale or the blocks have crumbled.
+    fn pivot_on_candidates(
+        &mut self,
+        basis: &mut Basis,
+        list: &Shortlist,
+        (mut arc, mut reduced_cost): (Arc, f64),
+        space: &mut [Arc],
+        team: Team<'_>,
+    ) {
+        let mut candidates = Candidates::gather(basis, list, self.cursor, space);
+        basis.cut_into_blocks();
+        let (root, first, most_searched) =
+            (basis.root(), self.pivots, CANDIDATE_PASSES * list.len());
+        let (mut shifted, mut floor) = (0, 0.0_f64);
+        while candidates.searched < most_searched && shifted < BLOCK_PASSES * root {
+            let pivoted = basis.pivot_in_blocks(arc, reduced_cost);
+            if !self.proceeds(team) || basis.blocks.is_full() {
+                return;
+            }
+            let left = Some(pivoted.left).filter(|left| (left.target as usize) < root);
+            candidates.exchange(left, 2 * pivoted.cycle + pivoted.shifted);
+            (shifted, floor) = (shifted + pivoted.shifted, floor.max(-DRIFT * reduced_cost));
+            // Each pivot leaves its own rounding in the potentials, and these add up as a random walk.
+            let drift = (((self.pivots - first) as f64).sqrt() / 32.0).max(1.0);
+            let Some(entering) = candidates.find_entering(basis, drift, floor) else { return };
+            (arc, reduced_cost) = entering;
         }
     }
 

@@ -1,12 +1,25 @@
 //! The first guess: potentials from annealed Sinkhorn sweeps, and a greedy basis from them.
 
 use super::basis::{Arc, Basis};
-use super::tuning::{COOLING, FIRST_EPSILON, MAX_STAGES, NARROW, STAGE_ERROR, STAGE_SWEEPS};
+use super::tuning::{
+    COOLING, FIRST_EPSILON, LOPSIDED, LOPSIDED_STAGES, MAX_STAGES, NARROW, SHORT, STAGE_ERROR,
+    STAGE_SWEEPS,
+};
 use crate::entropic::{Goal, Iteration, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
+use crate::input::Shape;
 use crate::runtime::{Result, Status};
 use crate::simd;
 use std::hint::select_unpredictable;
+
+const LONG_ROW: usize = 256;
+
+/// Whether a large dense cost has few rows or few columns.
+pub fn is_lopsided(shape: Shape) -> bool {
+    shape.nonzeros.is_none()
+        && shape.entries() > SHORT
+        && shape.n.max(shape.m) >= LOPSIDED * shape.n.min(shape.m)
+}
 
 /// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored.
 pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
@@ -15,8 +28,11 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
     if epsilon < 1e-290 {
         return Ok(());
     }
+    // Rows of a lopsided cost fit at once, but each that is misplaced costs pivots.
+    let least_stages =
+        if is_lopsided(iteration.scaling.problem.shape) { LOPSIDED_STAGES } else { 1 };
     let mut last_row_width = f64::INFINITY;
-    for _ in 0..MAX_STAGES {
+    for stage in 1..=MAX_STAGES {
         iteration.scaling.begin(epsilon)?;
         let iteration_limit = iteration.scaling.iterations + STAGE_SWEEPS;
         let stop =
@@ -25,7 +41,9 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
         iteration.scaling.leave();
         // Rows with many tied entries stop narrowing.
         let done = row_width < NARROW || row_width > 0.9 * last_row_width;
-        if done || matches!(stop, Some(Status::Cancelled | Status::TimeLimit)) {
+        if (done && stage >= least_stages)
+            || matches!(stop, Some(Status::Cancelled | Status::TimeLimit))
+        {
             break;
         }
         (epsilon, last_row_width) = (epsilon / COOLING, row_width);
@@ -37,7 +55,11 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
 /// Raises each g as far as the listed arcs allow, so that every target has a tight one.
 pub fn tighten_targets(potentials: &mut Potentials, list: &Shortlist, b: &[f64]) {
     let Potentials { f, g, .. } = potentials;
-    g.iter_mut().zip(b).filter(|(_, b)| **b > 0.0).for_each(|(g, _)| *g = f64::INFINITY);
+    if list.holds_everything {
+        g.iter_mut().zip(b).filter(|(_, b)| **b > 0.0).for_each(|(g, _)| *g = f64::INFINITY);
+    } else {
+        (0..f.len()).flat_map(|i| list.row(i).0).for_each(|&j| g[j as usize] = f64::INFINITY);
+    }
     for (i, f) in f.iter().enumerate() {
         let (columns, costs) = list.row(i);
         if columns.len() == g.len() {
@@ -73,11 +95,15 @@ pub fn place_greedily(
     basis: &mut Basis,
     potentials: &Potentials,
     list: &Shortlist,
-    slack: f64,
+    (slack, is_wide): (f64, bool),
     prices: &mut [f64],
 ) {
     let n = basis.n;
-    let bounds: &[f64] = if list.holds_everything { &[1.0] } else { &[0.25, 0.5, 1.0] };
+    let bounds: &[f64] = match list.holds_everything {
+        _ if is_wide => &[1e-6, 1.0],
+        true => &[1.0],
+        false => &[0.25, 0.5, 1.0],
+    };
     // A target's price is -g, or inf once it is full.
     let price = |basis: &Basis, j: usize| {
         if basis.is_open(n + j) { -potentials.g[j] } else { f64::INFINITY }
@@ -86,7 +112,16 @@ pub fn place_greedily(
     for bound in bounds.iter().map(|bound| bound * slack) {
         for (i, f) in potentials.f.iter().enumerate() {
             let (columns, costs) = list.row(i);
-            // A row that serves very many columns is left to the simplex.
+            // To find the best column again and again would take the square of a long row.
+            if columns.len() > LONG_ROW {
+                for (&j, &cost) in columns.iter().zip(costs) {
+                    if cost + prices[j as usize] <= f + bound {
+                        basis.offer(Arc { source: i as u32, target: n as u32 + j, cost });
+                        prices[j as usize] = price(basis, j as usize);
+                    }
+                }
+                continue;
+            }
             for _ in 0..64 {
                 if !basis.is_open(i) {
                     break;

@@ -1,10 +1,10 @@
 //! The least of cost less potential from a point to many points, without looking at most of them.
 //!
-//! The cost is the Euclidean distance to a power of at least 1, so it lies above its tangent at a
-//! box's centre. The potential lies below a plane over each box. The two bound the whole box.
+//! The cost is a convex function of the straight distance, so it lies above its tangent at a
+//! box's centre. The potential lies below a paraboloid over each box. The two bound the whole box.
 
-use super::hierarchy::{WeightedPoints, extent};
-use super::points::raise;
+use super::hierarchy::extent;
+use super::points::Ground;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Boxes, FAR, Lanes, PANEL, QueryPoint, SLACK, lesser};
 use std::array::from_fn;
@@ -31,12 +31,15 @@ struct Candidates<'a> {
     full: usize,
 }
 
-/// Nested boxes around the points of a `Hierarchy`, each with a plane above the potential there.
+/// Nested boxes around some points, each with a paraboloid above the potential there.
 #[derive(Default)]
 pub struct BoundingHierarchy {
     len: usize,
     d: usize,
-    power: f64,
+    ground: Ground,
+    /// A coordinate to sort by, and the point's index. In this order, every aligned run of a power of
+    /// `PANEL` points fills a box.
+    order: Buffer<(f64, u32)>,
     /// `d` items a panel of points.
     points: Buffer<Lanes>,
     potential: Buffer<Lanes>,
@@ -45,7 +48,7 @@ pub struct BoundingHierarchy {
     /// Where each tier's panels begin, and the tier that has only one.
     starts: [usize; MAX_TIERS],
     top: usize,
-    /// For each thread, what it takes to fit a plane.
+    /// For each thread, what it takes to fit one.
     scratch: Buffer<f64>,
 }
 
@@ -57,49 +60,62 @@ impl BoundingHierarchy {
         threads: usize,
     ) -> Result<()> {
         let panels = len.div_ceil(PANEL);
+        allocator.reserve(&mut self.order, len)?;
         allocator.reserve(&mut self.points, panels.saturating_mul(d))?;
         allocator.reserve(&mut self.potential, panels)?;
         allocator.reserve(
             &mut self.boxes,
-            (panels / (PANEL - 1) + MAX_TIERS.min(len)).saturating_mul(3 * d + 1),
+            (panels / (PANEL - 1) + MAX_TIERS.min(len)).saturating_mul(fields(d)),
         )?;
         allocator.reserve(&mut self.scratch, threads.saturating_mul(scratch_len(d)))
     }
 
-    /// `potential` is finite at each of the points.
-    pub fn build(
+    /// Takes these points, of `d` coordinates each. The cost is radial.
+    pub fn arrange(
         &mut self,
+        indices: impl Iterator<Item = usize>,
+        (d, coordinate): (usize, impl Fn(usize, usize) -> f64 + Sync),
+        ground: Ground,
         team: Team<'_>,
-        points: WeightedPoints<'_>,
-        potential: &[f64],
-        power: f64,
     ) -> Result<()> {
-        let d = points.d;
-        (self.len, self.d, self.power) = (points.len(), d, power);
-        let panels = self.points.chunks_mut(d).zip(&mut *self.potential);
-        for ((axes, own), (points, given)) in
-            panels.zip(points.chunks(PANEL).zip(potential.chunks(PANEL)))
-        {
+        let len = self.order.iter_mut().zip(indices).map(|(out, k)| out.1 = k as u32).count();
+        (self.len, self.d, self.ground) = (len, d, ground);
+        sort_into_boxes(&mut self.order[..len], (d, &coordinate), team)?;
+        for (axes, members) in self.points.chunks_mut(d).zip(self.order[..len].chunks(PANEL)) {
             for (k, axis) in axes.iter_mut().enumerate() {
-                *axis = from_fn(|lane| points.at(if lane < given.len() { lane } else { 0 })[k]);
+                *axis = from_fn(|lane| {
+                    coordinate(members.get(lane).unwrap_or(&members[0]).1 as usize, k)
+                });
             }
-            *own = from_fn(|lane| given.get(lane).copied().unwrap_or(f64::NEG_INFINITY));
         }
-        let (mut start, bend) = (0, f64::from(power == 2.0));
+        Ok(())
+    }
+
+    /// `potential` goes by the points' indices, and is finite at each.
+    pub fn fit(&mut self, potential: &[f64], team: Team<'_>) -> Result<()> {
+        let (d, len) = (self.d, self.len);
+        for (own, members) in self.potential.iter_mut().zip(self.order[..len].chunks(PANEL)) {
+            *own = from_fn(|lane| {
+                members.get(lane).map_or(f64::NEG_INFINITY, |at| potential[at.1 as usize])
+            });
+        }
+        let (points, potential) = (&*self.points, &self.potential.as_flattened()[..len]);
+        let (mut start, known) = (0, f64::from(self.ground == Ground::SQUARED));
         for tier in 0..MAX_TIERS {
             let size = PANEL.pow(tier as u32 + 1);
-            let members = points.chunks(PANEL * size).zip(potential.chunks(PANEL * size));
+            let members = points.chunks(size * d).zip(potential.chunks(PANEL * size));
             let (count, scratch) = (members.len(), self.scratch.chunks_exact_mut(scratch_len(d)));
-            let panels = self.boxes[start * (3 * d + 1)..].chunks_mut(3 * d + 1).zip(members);
+            let panels = self.boxes[start * fields(d)..].chunks_mut(fields(d)).zip(members);
             team.pass(scratch, panels, |_, scratch, (boxes, (points, potential))| {
                 boxes.fill([0.0; PANEL]);
                 boxes[3 * d].fill(f64::NEG_INFINITY);
-                for (lane, members) in points.chunks(size).zip(potential.chunks(size)).enumerate() {
+                let members = points.chunks(size / PANEL * d).zip(potential.chunks(size));
+                for (lane, members) in members.enumerate() {
                     // The usual dimensions get loops of a known length.
                     match d {
-                        2 => enclose((boxes, lane), 2, members, bend, scratch),
-                        3 => enclose((boxes, lane), 3, members, bend, scratch),
-                        _ => enclose((boxes, lane), d, members, bend, scratch),
+                        2 => enclose((boxes, lane), 2, members, known, scratch),
+                        3 => enclose((boxes, lane), 3, members, known, scratch),
+                        _ => enclose((boxes, lane), d, members, known, scratch),
                     }
                 }
                 Ok(())
@@ -113,6 +129,13 @@ impl BoundingHierarchy {
         Ok(())
     }
 
+    /// The least cost less potential.
+    pub fn least(&self, from: &[f64]) -> f64 {
+        let query =
+            &mut Query { columns: &mut [], costs: &mut [], reduced: &mut [], spare: &mut [] };
+        self.search(from, (0, f64::MIN), query).1
+    }
+
     /// Finds a point of least cost less potential, and the `wanted` least of those below `bound`,
     /// among a few others. Returns their number, and that least.
     pub fn search(
@@ -123,7 +146,10 @@ impl BoundingHierarchy {
     ) -> (usize, f64) {
         let (cutoff, least) = (bound.min(0.5 * FAR), 0.5 * FAR);
         let mut candidates = Candidates {
-            point: QueryPoint { at: from, power: self.power, raise },
+            point: QueryPoint {
+                at: from,
+                profile: (self.ground != Ground::SQUARED).then_some(&self.ground),
+            },
             wanted,
             cutoff,
             least,
@@ -142,9 +168,15 @@ impl BoundingHierarchy {
     ) {
         let (simd, mut floors) = (simd::active(), [0.0; PANEL]);
         let (d, panel) = (self.d, self.starts[tier] + index);
-        let (centres, rest) = self.boxes[panel * (3 * d + 1)..].split_at(d);
-        let boxes =
-            Boxes { centres, reaches: &rest[..d], slopes: &rest[d..2 * d], offsets: &rest[2 * d] };
+        let (centres, rest) = self.boxes[panel * fields(d)..].split_at(d);
+        let boxes = Boxes {
+            centres,
+            reaches: &rest[..d],
+            slopes: &rest[d..2 * d],
+            offsets: &rest[2 * d],
+            bends: &rest[2 * d + 1],
+            spans: &rest[2 * d + 2],
+        };
         simd.find_floors(&candidates.point, &boxes, &mut floors);
         let mut floor = simd.next_floor(&floors, f64::NEG_INFINITY);
         while floor <= candidates.limit() {
@@ -170,10 +202,13 @@ impl BoundingHierarchy {
             return;
         }
         candidates.least = lesser(least, candidates.least);
-        let (first, limit, [costs, reduced], mut len) =
-            (panel * PANEL, candidates.limit(), &found, candidates.len);
-        for ((column, &cost), &reduced) in (first..self.len).zip(costs).zip(reduced) {
-            query.put(len, column as u32, cost, reduced);
+        if candidates.wanted == 0 {
+            return;
+        }
+        let (limit, [costs, reduced], mut len) = (candidates.limit(), &found, candidates.len);
+        let members = &self.order[panel * PANEL..self.len];
+        for ((&(_, column), &cost), &reduced) in members.iter().zip(costs).zip(reduced) {
+            query.put(len, column, cost, reduced);
             len += usize::from(reduced <= limit);
         }
         candidates.len = len;
@@ -209,111 +244,155 @@ impl Candidates<'_> {
     }
 }
 
-fn scratch_len(d: usize) -> usize {
-    (d + 1) * (d + 2) + 3 * d + 2
+/// Halves the points along their widest axis, again and again.
+fn sort_into_boxes(
+    order: &mut [(f64, u32)],
+    (d, coordinate): (usize, &(impl Fn(usize, usize) -> f64 + Sync)),
+    team: Team<'_>,
+) -> Result<()> {
+    if order.len() <= PANEL {
+        return Ok(());
+    }
+    let widths = (0..d).map(|axis| {
+        let [low, high] = extent(
+            order
+                .iter()
+                .step_by((order.len() / 64) | 1)
+                .map(|&(_, k)| coordinate(k as usize, axis)),
+        );
+        (high - low, axis)
+    });
+    let axis = widths.max_by(|p, q| p.0.total_cmp(&q.0)).map_or(0, |(_, axis)| axis);
+    order.iter_mut().for_each(|(key, k)| *key = coordinate(*k as usize, axis));
+    let (len, run) = (order.len(), PANEL.pow((order.len() - 1).ilog(PANEL)));
+    let middle = len.div_ceil(run) / 2 * run;
+    order.select_nth_unstable_by(middle, |p, q| p.0.total_cmp(&q.0));
+    let (before, after) = order.split_at_mut(middle);
+    if len > 1 << 12 {
+        return team
+            .both([before, after], |team, _, half| sort_into_boxes(half, (d, coordinate), team))
+            .map(drop);
+    }
+    sort_into_boxes(before, (d, coordinate), team)?;
+    sort_into_boxes(after, (d, coordinate), team)
 }
 
-/// Sets one box. What the cost is known to lie above its tangent, `bend` times the squared
+/// Of `Boxes`, in items of `Lanes`.
+fn fields(d: usize) -> usize {
+    3 * d + 3
+}
+
+fn scratch_len(d: usize) -> usize {
+    (d + 3) * (d + 5)
+}
+
+/// Sets one box. What the cost is known to lie above its tangent, `known` times the squared
 /// distance from the centre, is taken off the potential.
 #[inline(always)]
 fn enclose(
     (boxes, lane): (&mut [Lanes], usize),
     d: usize,
-    (points, potential): (WeightedPoints<'_>, &[f64]),
-    bend: f64,
+    (points, potential): (&[Lanes], &[f64]),
+    known: f64,
     scratch: &mut [f64],
 ) {
+    // The terms of the fit are the offsets from the centre, their squared length, 1 and the potential.
+    let width = d + 3;
     let (centre, rest) = scratch.split_at_mut(d);
-    let (slope, rest) = rest.split_at_mut(d);
-    let (terms, moments) = rest.split_at_mut(d + 2);
-    let moments = &mut moments[..(d + 1) * (d + 2)];
+    let (factors, rest) = rest.split_at_mut(d + 1);
+    let (terms, moments) = rest.split_at_mut(width);
+    let moments = &mut moments[..(d + 2) * width];
     for k in 0..d {
-        let [low, high] = extent((0..potential.len()).map(|i| points.at(i)[k]));
+        let panels = points.chunks_exact(d).take(potential.len().div_ceil(PANEL));
+        let [low, high] = extent(panels.flat_map(|axes| axes[k]));
         centre[k] = low + 0.5 * (high - low);
         (boxes[k][lane], boxes[d + k][lane]) = (centre[k], (high - centre[k]).max(centre[k] - low));
     }
-    let place = |i: usize| points.at(i)[..d].iter().zip(&*centre).map(|(x, centre)| x - centre);
-    let bent = |i: usize| bend * place(i).map(|x| x * x).sum::<f64>();
-    // Any plane would be right, so a rough least-squares fit will do.
+    let place = |i: usize| {
+        let axes = points[i / PANEL * d..][..d].iter();
+        axes.zip(&*centre).map(move |(axis, centre)| axis[i % PANEL] - centre)
+    };
+    let square = |i: usize| place(i).map(|x| x * x).sum::<f64>();
+    // Any paraboloid would be right, so a rough least-squares fit will do.
     moments.fill(0.0);
     for i in (0..potential.len()).step_by((potential.len() / 64) | 1) {
         terms.iter_mut().zip(place(i)).for_each(|(term, x)| *term = x);
-        (terms[d], terms[d + 1]) = (1.0, potential[i] - bent(i) - potential[0]);
-        for (row, factor) in moments.chunks_exact_mut(d + 2).zip(&*terms) {
+        (terms[d], terms[d + 1]) = (square(i), 1.0);
+        terms[d + 2] = potential[i] - known * terms[d] - potential[0];
+        for (row, factor) in moments.chunks_exact_mut(width).zip(&*terms) {
             row.iter_mut().zip(&*terms).for_each(|(sum, term)| *sum += factor * term);
         }
     }
-    slope.fill(0.0);
-    let totals = &moments[d * (d + 2)..];
-    for k in (0..4).flat_map(|_| 0..d) {
-        let centred = |j: usize| moments[k * (d + 2) + j] - totals[k] * totals[j] / totals[d];
-        let step =
-            (centred(d + 1) - (0..d).map(|j| centred(j) * slope[j]).sum::<f64>()) / centred(k);
-        slope[k] += if step.abs() < 1e100 { step } else { 0.0 };
+    let (moments, totals) = moments.split_at_mut((d + 1) * width);
+    for (row, total) in moments.chunks_exact_mut(width).zip(&*totals) {
+        row.iter_mut().zip(&*totals).for_each(|(sum, other)| *sum -= total / totals[d + 1] * other);
     }
+    factors.fill(0.0);
+    for _ in 0..4 {
+        for (k, row) in moments.chunks_exact(width).enumerate() {
+            let step =
+                (row[d + 2] - row.iter().zip(&*factors).map(|(x, y)| x * y).sum::<f64>()) / row[k];
+            factors[k] += if step.abs() < 1e100 { step } else { 0.0 };
+            factors[d] = lesser(factors[d], 0.0);
+        }
+    }
+    let (slope, bend) = (&factors[..d], factors[d].abs());
     let above = |(i, &value): (usize, &f64)| {
-        let (bent, rise) =
-            (bent(i), slope.iter().zip(place(i)).map(|(slope, x)| slope * x).sum::<f64>());
-        value - bent - rise + SLACK * (value.abs() + bent)
+        let (square, rise) =
+            (square(i), slope.iter().zip(place(i)).map(|(slope, x)| slope * x).sum::<f64>());
+        value + (bend - known) * square - rise + SLACK * (value.abs() + (bend + known) * square)
     };
-    boxes[3 * d][lane] = potential.iter().enumerate().map(above).fold(f64::MIN, f64::max);
+    boxes[3 * d][lane] =
+        potential.iter().enumerate().map(above).fold(f64::MIN, |most, x| simd::greater(x, most));
+    (boxes[3 * d + 1][lane], boxes[3 * d + 2][lane]) = (bend, 0.5 / bend);
     (0..d).for_each(|k| boxes[2 * d + k][lane] = slope[k]);
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Clouds, Ground, Hierarchy};
+    use super::super::Metric::{Cosine, Euclidean, GreatCircle};
     use super::*;
-    use crate::input::{Inputs, Measure, Shape};
-    use crate::numeric::view;
     use crate::runtime::Stream;
 
     #[test]
     fn a_search_finds_the_least_reduced_cost_in_any_dimension() {
         const M: usize = 700;
-        for (d, power) in [(1, 2.0), (2, 1.0), (3, 2.0), (5, 1.5), (12, 2.0)] {
-            let (mut stream, allocator) = (Stream::new(d as u64, 0), &mut Allocator::allocating());
+        let flat = [(1, 2.0), (2, 1.0), (3, 2.0), (5, 1.5), (12, 2.0)]
+            .map(|(d, power)| (d, Euclidean, power));
+        for (d, metric, power) in
+            flat.into_iter().chain([(3, GreatCircle, 1.0), (3, GreatCircle, 2.0), (4, Cosine, 0.5)])
+        {
+            let (mut stream, ground) = (Stream::new(d as u64, 0), Ground { metric, power });
             let mut values = vec![0.0; (M + 20) * d];
             stream.fill_normal(&mut values);
+            for point in values.chunks_mut(d).filter(|_| metric != Euclidean) {
+                let length = point.iter().map(|x| x * x).sum::<f64>().sqrt();
+                point.iter_mut().for_each(|x| *x /= length);
+            }
             let (targets, sources) = values.split_at(M * d);
-            let measure = Measure::new().points(view(targets, M, d));
-            let (mut clouds, mut hierarchy, mut bounds) =
-                (Clouds::default(), Hierarchy::default(), BoundingHierarchy::default());
-            clouds.reserve(allocator, Shape::of_points(M, M, d), Ground::SQUARED).unwrap();
-            clouds.load(&Inputs { source: measure, target: measure, cost: None }).unwrap();
-            hierarchy.reserve(allocator, M, d).unwrap();
-            bounds.reserve(allocator, (M, d), 1).unwrap();
-            Team::unwatched(None, |team| hierarchy.build((&clouds, 1), &[1.0; M], |_| true, team))
-                .unwrap();
-            let coarse = hierarchy.coarsen(0..M);
-            let (points, coarse) = (hierarchy.points(0..M), hierarchy.points(coarse));
-            let moment = |points: WeightedPoints<'_>| {
-                (0..points.len()).map(|k| points.weight(k) * points.at(k)[d - 1]).sum::<f64>()
-            };
-            assert!((moment(points) - moment(coarse)).abs() < 1e-10);
-            assert!((0..M).all(|k| points.at(k) == &targets[hierarchy.index(k) * d..][..d]));
-
             let g: Vec<f64> =
-                (0..M).map(|k| 3.0 * points.at(k)[0].sin() + 0.1 * stream.unit()).collect();
-            Team::unwatched(None, |team| bounds.build(team, points, &g, power)).unwrap();
+                targets.chunks(d).map(|y| 3.0 * y[0].sin() + 0.1 * stream.unit()).collect();
+            let mut bounds = BoundingHierarchy::default();
+            bounds.reserve(&mut Allocator::allocating(), (M, d), 1).unwrap();
+            Team::unwatched(None, |team| {
+                bounds.arrange(0..M, (d, |k, axis| targets[k * d + axis]), ground, team)?;
+                bounds.fit(&g, team)
+            })
+            .unwrap();
             let ([costs, reduced, spare], columns) = (&mut [[0.0; M]; 3], &mut [0; M]);
             for x in sources.chunks(d) {
-                let cost = |k: usize| {
-                    x.iter()
-                        .zip(points.at(k))
-                        .map(|(x, y)| (x - y).powi(2))
-                        .sum::<f64>()
-                        .powf(0.5 * power)
-                };
-                let mut all: Vec<_> = (0..M).map(|k| (cost(k) - g[k], k as u32)).collect();
+                let mut all: Vec<_> = targets
+                    .chunks(d)
+                    .zip(&g)
+                    .map(|(y, g)| ground.between(x, y) - g)
+                    .zip(0..)
+                    .collect();
                 all.sort_by(|p, q| p.0.total_cmp(&q.0));
-                let (len, least) = bounds.search(
-                    x,
-                    (5, f64::INFINITY),
-                    &mut Query { columns, costs, reduced, spare },
-                );
+                let query = &mut Query { columns, costs, reduced, spare };
+                let (len, least) = bounds.search(x, (5, f64::INFINITY), query);
                 assert!((least - all[0].0).abs() < 1e-12 && len < M / 4, "{d}: {len}");
                 assert!(all[..5].iter().all(|(_, k)| columns[..len].contains(k)));
+                assert_eq!(bounds.least(x), least);
             }
         }
     }

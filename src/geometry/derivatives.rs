@@ -72,7 +72,10 @@ impl Clouds {
                 let factor = match metric {
                     Metric::Cosine => outer(0.5 * squared),
                     _ if squared > 2.0 && sine < 4.0 * f64::EPSILON => 0.0,
-                    _ => outer(self.angle(squared, i, j)) / sine.max(f64::MIN_POSITIVE),
+                    _ => {
+                        outer(super::radial::angle(squared, self.coordinates(i, j)))
+                            / sine.max(f64::MIN_POSITIVE)
+                    }
                 };
                 if self.given_dimension() < self.d {
                     let ([x, y, z], t) = (three(pairs().map(|pair| pair.0)), three(tangent()));

@@ -3,7 +3,7 @@
 use crate::input::{Inputs, Matrix, Shape};
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
 use crate::simd::{self, Lanes, Norm, PANEL};
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::FRAC_PI_2;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -120,6 +120,17 @@ impl Clouds {
         Ok(())
     }
 
+    /// Sets one point, in its packed form.
+    #[inline]
+    pub fn assign(&mut self, side: usize, k: usize, point: &[f64]) {
+        for (axis, &x) in point.iter().enumerate() {
+            match side {
+                0 => self.source[k * self.d + axis] = x,
+                _ => self.panels[(k / PANEL * self.d + axis) * PANEL + k % PANEL] = x,
+            }
+        }
+    }
+
     /// After a `reserve` for the same problem.
     pub fn copy_from(&mut self, other: &Self) {
         self.source.copy_from_slice(&other.source);
@@ -184,20 +195,10 @@ impl Clouds {
 
     /// Turns the norms of the pairs `pair(at)` into costs.
     fn finish(&self, out: &mut [f64], pair: impl Fn(usize) -> (usize, usize)) {
-        let Ground { metric, mut power } = self.ground;
-        match metric {
-            Metric::Euclidean => power /= 2.0,
-            // For unit vectors, half the squared chord; 1 - x.y would cancel at small angles.
-            Metric::Cosine => out.iter_mut().for_each(|chord| *chord *= 0.5),
-            Metric::GreatCircle => {
-                for (at, chord) in out.iter_mut().enumerate() {
-                    let (i, j) = pair(at);
-                    *chord = self.angle(*chord, i, j);
-                }
-            }
-            Metric::Manhattan | Metric::Chebyshev => {}
-        }
-        raise(out, power);
+        self.ground.finish(out, |at| {
+            let (i, j) = pair(at);
+            self.coordinates(i, j)
+        });
     }
 
     /// Writes every cost, in rows of `m`.
@@ -271,19 +272,11 @@ impl Clouds {
     pub fn coordinates(&self, i: usize, j: usize) -> impl Iterator<Item = (f64, f64)> {
         self.point(0, i).zip(self.point(1, j))
     }
-
-    /// Near the antipode the chord says little, so the chord to the antipode is used.
-    pub(super) fn angle(&self, squared_chord: f64, i: usize, j: usize) -> f64 {
-        if squared_chord <= 3.5 {
-            return 2.0 * (0.5 * squared_chord.sqrt()).asin();
-        }
-        let opposite: f64 = self.coordinates(i, j).map(|(x, y)| (x + y) * (x + y)).sum();
-        PI - 2.0 * (0.5 * opposite.sqrt()).asin()
-    }
 }
 
+#[inline]
 pub(super) fn raise(values: &mut [f64], mut power: f64) {
-    if power == 0.5 || power == 1.5 {
+    while [0.25, 0.5, 0.75, 1.5].contains(&power) {
         simd::active().sqrt(values);
         power *= 2.0;
     }

@@ -71,10 +71,17 @@ impl ProblemSpace {
                 _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
             },
         };
-        let Weights { ref a, ref b, mass, totals, .. } = self.weights;
-        let (bands, space) = (Bands::new(shape), &mut self.bands);
         let parts = inputs.sides().map(|side| side.part);
-        Ok(Problem { a, b, mass, totals, shape, bands, cost, parts, survey: None, space })
+        Ok(Problem { parts, ..Problem::new(&self.weights, cost, shape, &mut self.bands) })
+    }
+
+    /// The problem of `weights` and `clouds` as they stand. No cost is larger than `bound`.
+    pub fn as_assigned(&mut self, shape: Shape, bound: f64) -> Problem<'_> {
+        let survey = Some(Survey { has_forbidden: shape.is_padded, bound });
+        Problem {
+            survey,
+            ..Problem::new(&self.weights, Cost::Points(&self.clouds), shape, &mut self.bands)
+        }
     }
 }
 
@@ -94,6 +101,12 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
+    fn new(weights: &'a Weights, cost: Cost<'a>, shape: Shape, space: &'a mut BandSpace) -> Self {
+        let (Weights { a, b, mass, totals, .. }, bands) = (weights, Bands::new(shape));
+        let (mass, totals, parts) = (*mass, *totals, Default::default());
+        Self { a, b, mass, totals, shape, bands, cost, parts, survey: None, space }
+    }
+
     /// Those that the rows are distributed over, and the columns.
     #[inline]
     pub fn ranks(&self) -> [Ranks<'a>; 2] {

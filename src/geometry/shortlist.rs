@@ -28,8 +28,8 @@ impl Shortlist {
         allocator.reserve(&mut self.values, slots)
     }
 
-    /// Empties the list and deals out the slots: a heavy row serves more columns and gets more.
-    pub fn allot(&mut self, problem: &Problem<'_>, per_point: usize) {
+    /// Empties the list and deals out the slots. A row gets more if it has a greater `share` of the columns to serve.
+    pub fn allot(&mut self, problem: &Problem<'_>, per_point: usize, share: impl Fn(usize) -> f64) {
         let row_start = problem.row_start();
         let weighted_columns = problem.b.iter().filter(|&&b| b > 0.0).count() as f64;
         self.holds_everything = problem.shape.entries() <= self.columns.len();
@@ -41,11 +41,25 @@ impl Shortlist {
             if self.holds_everything {
                 used += whole;
             } else if a > 0.0 {
-                let served = a / problem.mass * weighted_columns;
+                let served = share(i) * weighted_columns;
                 used += whole.min((per_point as f64 * (1.0 + served) + 0.5) as usize);
             }
         }
         self.starts[problem.a.len()] = used;
+    }
+
+    /// Lists the columns and values that `row` gives, with no slot to spare.
+    pub fn write<I: Iterator<Item = (usize, f64)>>(&mut self, row: impl Fn(usize) -> I) {
+        (self.starts[0], self.holds_everything) = (0, false);
+        for i in 0..self.lens.len() {
+            let slots =
+                self.columns[self.starts[i]..].iter_mut().zip(&mut self.values[self.starts[i]..]);
+            let len = slots
+                .zip(row(i))
+                .map(|((column, value), (j, x))| (*column, *value) = (j as u32, x))
+                .count();
+            (self.lens[i], self.starts[i + 1]) = (len as u32, self.starts[i] + len);
+        }
     }
 
     pub fn slots(&self, i: usize) -> usize {

@@ -18,6 +18,8 @@ pub enum Phase {
     Annealing,
     /// Sinkhorn at the final epsilon.
     Sweeps,
+    /// Exact solves of patches of the plan, among points.
+    Patches,
     /// The network simplex on its shortlist.
     Pivots,
     /// The check of a basis against the whole cost.
@@ -29,12 +31,13 @@ pub enum Phase {
 }
 
 impl Phase {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 10] = [
         Self::Solve,
         Self::Setup,
         Self::Start,
         Self::Annealing,
         Self::Sweeps,
+        Self::Patches,
         Self::Pivots,
         Self::Pricing,
         Self::Descent,
@@ -53,6 +56,7 @@ impl Phase {
             c"start",
             c"annealing",
             c"sweeps",
+            c"patches",
             c"pivots",
             c"pricing",
             c"descent",

@@ -9,7 +9,8 @@ pub const SLACK: f64 = 1e-13;
 /// No floor is further from zero. That of an absent box is so far above.
 pub const FAR: f64 = 1e308;
 
-/// A panel of boxes, and over each the plane offset + slope . (y - centre). An absent box has the offset -inf.
+/// A panel of boxes, and over each the paraboloid offset + slope . z - bend |z|^2, where z is measured
+/// from its centre. An absent box has the offset -inf.
 pub struct Boxes<'a> {
     /// These three have an item an axis.
     pub centres: &'a [Lanes],
@@ -17,13 +18,25 @@ pub struct Boxes<'a> {
     pub reaches: &'a [Lanes],
     pub slopes: &'a [Lanes],
     pub offsets: &'a Lanes,
+    /// These are not negative, and the spans are half their inverses.
+    pub bends: &'a Lanes,
+    pub spans: &'a Lanes,
 }
 
-/// A point, and how its squared distances become costs.
+/// How squared distances become costs.
+pub trait Profile {
+    /// In place, for a panel of points.
+    fn costs(&self, at: &[f64], points: &[Lanes], squares: &mut Lanes);
+
+    /// The costs, and the factors that turn offsets from the point into their gradients. A factor is NaN
+    /// where there is no tangent.
+    fn tangents(&self, squares: &Lanes) -> [Lanes; 2];
+}
+
 pub struct QueryPoint<'a> {
     pub at: &'a [f64],
-    pub power: f64,
-    pub raise: fn(&mut [f64], f64),
+    /// Absent if the costs are the squared distances.
+    pub profile: Option<&'a dyn Profile>,
 }
 
 #[inline(always)]
@@ -36,9 +49,9 @@ fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
     simd.reduce_min_f64s(least)
 }
 
-/// The squared distances and the costs, with the bits that `norms` gives.
+/// With the bits that `norms` gives.
 #[inline(always)]
-fn distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> [Lanes; 2] {
+fn squared_distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> Lanes {
     let mut squares = [0.0; PANEL];
     for (&x, ys) in point.at.iter().zip(points) {
         for (sum, &y) in S::as_mut_simd_f64s(&mut squares).0.iter_mut().zip(S::as_simd_f64s(ys).0) {
@@ -46,12 +59,7 @@ fn distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> [Lan
             *sum = simd.mul_add_e_f64s(gap, gap, *sum);
         }
     }
-    if point.power == 2.0 {
-        return [squares; 2];
-    }
-    let mut costs = squares;
-    (point.raise)(&mut costs, 0.5 * point.power);
-    [squares, costs]
+    squares
 }
 
 /// The box that a floor belongs to.
@@ -60,22 +68,21 @@ pub fn lane_of(floor: f64) -> usize {
 }
 
 kernel! {
-    /// Writes the least, over each box, of the cost's tangent less the plane. The last bits of each
+    /// Writes the least, over each box, of the cost's tangent less the paraboloid. The last bits of each
     /// tell its lane.
     pub fn find_floors(simd, point: &QueryPoint<'_>, boxes: &Boxes<'_>, floors: &mut Lanes) {
-        let [squares, costs] = distances(simd, point, boxes.centres);
-        let mut rates = [2.0; PANEL];
-        if point.power != 2.0 {
-            for lane in 0..PANEL {
-                // Too near the centre for a tangent, the box has to be opened.
-                rates[lane] = if squares[lane] > 1e-290 { point.power * costs[lane] / squares[lane] } else { f64::NAN };
-            }
-        }
+        let squares = squared_distances(simd, point, boxes.centres);
+        let [costs, rates] = match point.profile {
+            Some(profile) => profile.tangents(&squares),
+            None => [squares, [2.0; PANEL]],
+        };
         let mut losses: Lanes = from_fn(#[inline(always)] |lane| SLACK * costs[lane] + 1e-300);
         for (((x, centres), slopes), reaches) in point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches) {
             for lane in 0..PANEL {
                 let (rise, slope) = (rates[lane] * (centres[lane] - x), slopes[lane]);
-                losses[lane] += ((rise - slope).abs() + SLACK * (rise.abs() + slope.abs())) * reaches[lane];
+                let fall = (rise - slope).abs() + SLACK * (rise.abs() + slope.abs());
+                let lowest = lesser(fall * boxes.spans[lane], reaches[lane]);
+                losses[lane] += (fall - boxes.bends[lane] * lowest) * lowest;
             }
         }
         for lane in 0..PANEL {
@@ -91,7 +98,10 @@ kernel! {
 
     /// Writes the costs, and those less the potential, and returns the least of these.
     pub fn reduce_panel(simd, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
-        let [_, costs] = distances(simd, point, points);
+        let mut costs = squared_distances(simd, point, points);
+        if let Some(profile) = point.profile {
+            profile.costs(point.at, points, &mut costs);
+        }
         *out = [costs, from_fn(#[inline(always)] |lane| costs[lane] - potential[lane])];
         least_lane(simd, &out[1])
     }

@@ -52,7 +52,7 @@ mod segment;
 #[cfg(test)]
 mod tests;
 
-pub use boxes::{Boxes, FAR, QueryPoint, SLACK, lane_of};
+pub use boxes::{Boxes, FAR, Profile, QueryPoint, SLACK, lane_of};
 pub use distance::Norm;
 pub use gibbs::{GibbsRows, SingleRows, TOGETHER};
 pub use hilbert::Cells;

@@ -252,7 +252,7 @@ fn a_warm_start_from_an_unrelated_problem_is_certified() {
 
 #[test]
 fn rounding_on_a_huge_cost_does_not_reach_the_value() {
-    certify_awkward(18054, 24);
+    [18054, 22609].into_iter().for_each(|seed| certify_awkward(seed, 24));
     let (problem, mut warm) =
         (Dense::awkward(1503, 90), solver(Emd::new(), Options::new().warm_start(true)));
     let cold = problem.exact().value;

@@ -284,11 +284,11 @@ impl Dense {
 
     #[track_caller]
     pub fn assert_dual_feasible(&self, answer: &Answer) {
+        let mean = dot(&self.a, &answer.f).abs() / self.a.iter().sum::<f64>();
         for (k, cost) in self.cost.iter().enumerate() {
             let (f, g) = (answer.f[k / self.b.len()], answer.g[k % self.b.len()]);
             assert!(f.is_finite() && g.is_finite());
-            let rounding = 1e-14
-                * (f.abs() + g.abs() + dot(&self.a, &answer.f).abs() / self.a.iter().sum::<f64>());
+            let rounding = 1e-14 * (f.abs() + g.abs() + mean);
             assert!(
                 f + g - cost <= rounding + 1e-15 * answer.value.abs(),
                 "entry {k}: {f:e} + {g:e} > {cost:e}"
@@ -303,7 +303,17 @@ impl Dense {
         assert!(self.marginal_error(&answer.plan) < 1e-13 && answer.marginal_error < 1e-13);
         self.assert_dual_feasible(answer);
         let b = scaled(&self.b, self.a.iter().sum::<f64>() / self.b.iter().sum::<f64>());
-        let (source, target) = (dot(&self.a, &answer.f), dot(&b, &answer.g));
+        // A point that is lighter than the rounding of the mass may be left out, and is then no part of the proof.
+        let (sums, light) = (self.sums(&answer.plan), 1.2e-16 * self.a.iter().sum::<f64>());
+        let kept = |weights: &[f64], sums: &[f64]| -> Vec<f64> {
+            weights
+                .iter()
+                .zip(sums)
+                .map(|(&w, &sum)| if sum == 0.0 && w < light { 0.0 } else { w })
+                .collect()
+        };
+        let (source, target) =
+            (dot(&kept(&self.a, &sums.0), &answer.f), dot(&kept(&b, &sums.1), &answer.g));
         // Huge potentials would make any gap look small, so the scale is taken from the costs.
         let least = self.cost.iter().map(|c| c.abs()).filter(|&c| c > 0.0).fold(INF, f64::min);
         let usual =

@@ -171,9 +171,10 @@ fn what_does_not_run_on_ranks_is_refused() {
         .remove(1)
     }
     assert_says(
-        &refusal(Emd::new(), Options::new(), true),
+        &refusal(kantor::Proximal::new(), Options::new(), true),
         "does not solve one problem on several ranks",
     );
+    assert_says(&refusal(Emd::new(), Options::new().power(0.5), true), "to a power of at least 1");
     assert_says(&refusal(Sinkhorn::new(), Options::new(), false), "source is empty");
     assert_says(
         &refusal(Sinkhorn::new().mass(0.5), Options::new(), true),

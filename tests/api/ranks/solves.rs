@@ -1,6 +1,6 @@
 use super::*;
 use kantor::{
-    LowRank, LowRankStart, Matrix, Method, Metric, Options, Precision, Sinkhorn,
+    Emd, LowRank, LowRankStart, Matrix, Method, Metric, Options, Precision, Sinkhorn,
     SinkhornDivergence, Sliced, Solution, SparSink, Status,
 };
 
@@ -41,18 +41,18 @@ fn results(found: Solution<'_>) -> Results {
     }
 }
 
+/// The largest difference, over the largest entry.
+fn farthest(got: &[f64], wanted: &[f64]) -> f64 {
+    assert_eq!(got.len(), wanted.len());
+    let gaps = got.iter().zip(wanted).map(|(x, y)| (x - y).abs());
+    gaps.max_by(f64::total_cmp).unwrap_or(0.0)
+        / wanted.iter().fold(1e-3, |size, x| x.abs().max(size))
+}
+
 #[track_caller]
 fn assert_near(name: &str, got: &[f64], wanted: &[f64], tolerance: f64) {
-    let size = wanted.iter().fold(1e-3, |size, x| x.abs().max(size));
-    let worst = got
-        .iter()
-        .zip(wanted)
-        .fold(0.0, |worst: f64, (x, y)| if (x - y).abs() <= worst { worst } else { (x - y).abs() });
-    assert!(
-        got.len() == wanted.len() && worst <= tolerance * size,
-        "{name} is off by {:e}",
-        worst / size
-    );
+    let error = farthest(got, wanted);
+    assert!(error <= tolerance, "{name} is off by {error:e}");
 }
 
 /// The seed picks from 1 to 4 ranks, and whether the target is spread. Only `skipped` arrays may differ.
@@ -66,6 +66,12 @@ fn agrees<M: Method>(
     let (ranks, is_spread, random) =
         (1 + seed as usize % 4, seed / 4 % 2 == 1, &mut Random::new(seed));
     let wanted = results(clouds.solve(&mut solver(method.clone(), options.clone())));
+    let nudged = std::cell::LazyCell::new(|| {
+        let mut other = clouds.clone();
+        let nudged = other.weights[0].iter().zip(Random::new(0).units(other.weights[0].len()));
+        other.weights[0] = nudged.map(|(weight, u)| weight * (1.0 + 1e-9 * u)).collect();
+        results(other.solve(&mut solver(method.clone(), options.clone())))
+    });
     let own = clouds.weights.each_ref().map(|weights| shares(weights.len(), ranks, random));
     let found = on_ranks(ranks, |rank| {
         let (source, target) = (
@@ -85,7 +91,16 @@ fn agrees<M: Method>(
     assert!(found.iter().all(|own| own.scalars == found[0].scalars));
     assert_near("a scalar", &found[0].scalars, &wanted.scalars, tolerance);
     for (side, arrays) in wanted.sides.iter().enumerate() {
-        for (name, wanted) in arrays.iter().filter(|(name, _)| !skipped.contains(name)) {
+        for (k, (name, wanted)) in
+            arrays.iter().enumerate().filter(|(_, (name, _))| !skipped.contains(name))
+        {
+            // Where clusters of equal mass exchange next to none, the last bits decide the potentials.
+            let is_potential = ["potential", "weight gradient"].contains(name);
+            if is_potential
+                && farthest(&nudged.sides[side][k].1, wanted) > 10.0 * tolerance.max(1e-5)
+            {
+                continue;
+            }
             let mut parts = found.iter().map(|own| {
                 own.sides[side].iter().find(|array| array.0 == *name).map(|array| array.1.clone())
             });
@@ -138,6 +153,46 @@ fn sinkhorn_gives_the_results_of_one_process() {
 }
 
 #[test]
+fn emd_gives_the_results_of_one_process() {
+    for_seeds(24, |seed| {
+        let (n, m) = [(150, 130), (40, 900), (2600, 2300)][seed as usize / 8 % 3];
+        let method = if seed % 3 == 0 { Emd::new().mass(0.7) } else { Emd::new() };
+        let options = if seed % 5 < 2 { Options::new().tolerance(1e-2) } else { Options::new() };
+        agrees(method, options, &Clouds::random(n, m, 2, seed), seed, (1e-9, &[]));
+    });
+    for_seeds(64, |seed| {
+        let undetermined = ["potential", "weight gradient", "gradient", "plan"];
+        agrees(
+            Emd::new(),
+            Options::new(),
+            &Clouds::awkward(seed, 30, 1 + seed as usize % 5),
+            seed,
+            (1e-12, &undetermined),
+        );
+    });
+}
+
+#[test]
+fn a_stop_on_one_rank_leaves_all_with_one_feasible_emd() {
+    let clouds = Clouds::random(2600, 2300, 2, 0);
+    let best = clouds.value(Emd::new(), Options::new());
+    for (k, seconds) in [0.002, 0.005, 0.01, 0.02, 0.04, 0.08].into_iter().enumerate() {
+        let found = on_ranks(2, |rank| {
+            let limit = if rank.rank == k % 2 { seconds } else { INF };
+            let source = part(&clouds, 0, 1300 * rank.rank..1300 * (rank.rank + 1));
+            let mut solver =
+                rank.solver(Emd::new(), Options::new().time_limit(limit).grace_time(0.0));
+            let found = solver.solve(&source, &clouds.side(1), None).unwrap();
+            found.marginal_error().map(|error| (error, found.value(), found.duality_gap().unwrap()))
+        });
+        assert_eq!(found[0], found[1]);
+        assert!(found[0].is_none_or(|(error, value, gap)| error < 1e-13
+            && value - gap <= best + 1e-13
+            && best <= value + 1e-13));
+    }
+}
+
+#[test]
 fn sinkhorn_is_stable_at_a_small_epsilon_and_in_single_precision() {
     for_seeds(16, |seed| {
         let (clouds, options) = (
@@ -159,6 +214,12 @@ fn sinkhorn_is_stable_at_a_small_epsilon_and_in_single_precision() {
             (1e-4, &[]),
         );
     });
+}
+
+#[test]
+fn the_weight_gradient_of_a_divergence_is_right_where_clusters_exchange_no_mass() {
+    let options = Options::new().tolerance(1e-11).normalize(true);
+    agrees(SinkhornDivergence::new().epsilon(1.0), options, &varied(825), 825, (1e-5, &[]));
 }
 
 #[test]
