@@ -17,6 +17,8 @@ SUITES = [
     "relabelling",
     "planted",
     "scale",
+    "large_emd",
+    "cliffs",
     "family",
     "learning",
     "models",

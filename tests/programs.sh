@@ -66,6 +66,11 @@ check match_built_in 0 'value 0.000' "$root/build/match"
 check match_on_files 0 'value 0.000000' "$root/build/match" plain quoted
 check align_built_in 0 'true match: 0.0' "$root/build/align"
 check blend_built_in 0 'drew blend.svg' "$root/build/blend"
+printf 'P6\n# two pixels\n2 1\n255\n!!!zzz' > dark_light
+printf 'P6 1 2 255\nxyzABC' > tinted
+check recolour_keeps_the_order_of_shades 0 'ABCxyz' sh -c '"$0" dark_light tinted && cat recoloured.ppm' "$root/build/recolour"
+check recolour_built_in 0 'drew recoloured.ppm' "$root/build/recolour"
+check recolour_names_a_bad_file 1 'corner is not a binary PPM' "$root/build/recolour" corner tinted
 check learn_finds_three_blocks 0 'partition: 3 clusters' "$root/build/learn"
 check blend_needs_one_size 1 'wide is not of the size of corner' sh -c \
   'echo 1,2,3 > wide; "$0" corner corner opposite wide' "$root/build/blend"

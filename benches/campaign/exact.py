@@ -127,16 +127,6 @@ def grids() -> Iterator[Race]:
             yield grid(data, kind, 128)
 
 
-def large() -> Iterator[Race]:
-    for clouds in (
-        Clouds.drawn(100_000, 100_000, 2),
-        Clouds.drawn(100_003, 99_991, 3, heavy=True, uneven=True),
-    ):
-        sides = measure(clouds.a, clouds.x), measure(clouds.b, clouds.y)
-        own = ready(partial(with_certificate, *sides))
-        yield Race(clouds.name, own, {}, partial(certified, clouds))
-
-
 def moving(clouds: Clouds) -> Race:
     """Each point takes a random step whose mean square is that of 1% of the cloud's radius."""
     random, frames, order = np.random.default_rng(0), [clouds.x], (1, 2, 3, 4, 3, 2, 1, 0)
@@ -165,6 +155,5 @@ ROWS = {
     "dense": Row("`emd`, dense cost", 10, dense, is_peer_threaded=False),
     "assignments": Row("`emd`, uniform and square", 3, assignments, is_peer_threaded=False),
     "grids": Row("`emd` on grids", 30, grids, patience=60, is_peer_threaded=False),
-    "large": Row("`emd`, 100,000 points", None, large),
     "moved": Row("`emd` after a move of 1%", 5, moved),
 }

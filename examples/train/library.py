@@ -1,6 +1,7 @@
 """The C interface through ctypes, as far as the training examples and the benchmarks need it."""
 
 import ctypes as c
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +25,9 @@ class Measure(c.Structure):
     ]
 
 
-C = c.CDLL(str(Path(__file__).parents[2] / "target/release/libkantor.so"))
+# The benchmarks also load an earlier release.
+BUILT = str(Path(__file__).parents[2] / "target/release/libkantor.so")
+C = c.CDLL(os.environ.get("KANTOR_LIBRARY", BUILT))
 C.kantor_dense.restype = C.kantor_dense_f32.restype = Matrix
 C.kantor_grid.restype = C.kantor_csr.restype = Matrix
 C.kantor_value.restype = c.c_double
@@ -84,8 +87,9 @@ class Solver:
         else:
             self.check(C.kantor_set_real(*arguments, c.c_double(value)))
 
-    def solve(self, source: Measure, target: Measure, cost: Array | None = None) -> float:
-        self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, view(cost)))))
+    def solve(self, source: Measure, target: Measure, cost: Array | Matrix | None = None) -> float:
+        given = cost if isinstance(cost, Matrix) else view(cost)
+        self.check(C.kantor_solve(self.handle, *map(c.byref, (source, target, given))))
         return float(C.kantor_value(self.handle))
 
     def fit(self, measures: list[Measure], verb: str = "fit") -> float:

@@ -1,0 +1,162 @@
+"""`emd` on large images and clouds, against the last release and POT's `bsp`.
+
+The constants were tuned on scikit-image's camera and astronaut, and on other draws of the clouds.
+"""
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import ot
+import skimage
+from scipy.ndimage import gaussian_filter
+from sklearn.datasets import load_sample_image
+
+import library
+import problems
+from certificate import relative_gap
+from library import Array, measure, solver
+from problems import Clouds
+from timing import figure, header, require_close, row
+
+EXACT, LOOSE = 1e-9, 1e-3
+Maker = Callable[[], Clouds]
+
+
+def on_grid(name: str, a: Array, b: Array) -> Clouds:
+    cells = np.indices(a.shape, np.float64).reshape(a.ndim, -1).T
+    return Clouds(name, a.ravel() / a.sum(), cells, b.ravel() / b.sum(), cells)
+
+
+def photographs(side: int, names: tuple[str, str] = ("coffee", "chelsea")) -> Clouds:
+    grey = (skimage.color.rgb2gray(getattr(skimage.data, name)()) for name in names)
+    a, b = (skimage.transform.resize(image, (side, side)) for image in grey)
+    return on_grid(f"{' to '.join(names)}, {side} a side", a, b)
+
+
+def volumes(side: int) -> Clouds:
+    """The same two log-normal fields at every size."""
+    noise = np.random.default_rng(0).normal(size=(2, 32, 32, 32))
+    smooth = (gaussian_filter(field, 3) for field in noise)
+    a, b = (skimage.transform.resize(np.exp(field / field.std()), (side,) * 3) for field in smooth)
+    return on_grid(f"volumes, {side} a side", a, b)
+
+
+def dotmark(data: Path, kind: str) -> Clouds:
+    a, b = (problems.table(data / f"dotmark/{kind}/data128_{k}.csv") for k in (1003, 1004))
+    return on_grid(f"DOTmark {kind}, 128 a side", a, b)
+
+
+def bunny(data: Path) -> Clouds:
+    x = problems.meshes(data)[0]
+    return Clouds(
+        "the bunny to itself, turned", ot.unif(len(x)), x, ot.unif(len(x)), x[:, [1, 2, 0]]
+    )
+
+
+def colours() -> Clouds:
+    x, y = (load_sample_image(name).reshape(-1, 3) / 255 for name in ("china.jpg", "flower.jpg"))
+    return Clouds("colours of 273,280 pixels", ot.unif(len(x)), x, ot.unif(len(y)), y)
+
+
+@dataclass
+class Run:
+    name: str
+    seconds: float
+    value: float
+    gap: float
+    megabytes: float
+
+
+def run(make: Maker, threads: int, tolerance: float) -> Run:
+    clouds = make()
+    with solver("emd", threads=threads, tolerance=tolerance) as emd:
+        start = time.perf_counter()
+        emd.solve(measure(clouds.a, clouds.x), measure(clouds.b, clouds.y))
+        seconds = time.perf_counter() - start
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1.024e-3
+        f, g = (emd.array(f"{side}_potential").ravel() for side in ("source", "target"))
+        value, gap = relative_gap(clouds, emd.triplets(), f, g)
+    if not gap <= tolerance:
+        raise AssertionError(f"{clouds.name}: the gap is {gap}")
+    return Run(clouds.name, seconds, value, gap, megabytes)
+
+
+def apart(make: Maker, threads: int, tolerance: float = EXACT, built: str = library.BUILT) -> Run:
+    """In a process of its own, which loads this library."""
+    os.environ["KANTOR_LIBRARY"] = built
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(run, make, threads, tolerance).result()
+
+
+def against_release(makers: list[Maker]) -> None:
+    columns = ("one thread, s", "two, s", "gain over the release, one thread", "two threads")
+    header("default tolerance", *columns)
+    for make in makers:
+        own = [apart(make, threads) for threads in (1, 2)]
+        old = [apart(make, threads, EXACT, os.environ["KANTOR_RELEASED"]) for threads in (1, 2)]
+        require_close(own[0].name, own[0].value, old[0].value, EXACT)
+        gains = (before.seconds / now.seconds for before, now in zip(old, own, strict=True))
+        row(own[0].name, *(now.seconds for now in own), *gains)
+
+
+def largest(makers: list[Maker]) -> None:
+    header("default tolerance, two threads", "seconds", "peak MB")
+    for make in makers:
+        found = apart(make, 2)
+        row(found.name, found.seconds, found.megabytes)
+
+
+def loose(makers: list[Maker]) -> None:
+    header("`tolerance` 1e-3", "one thread, s", "two, s", "certified gap", "peak MB")
+    for make in makers:
+        one, two = (apart(make, threads, LOOSE) for threads in (1, 2))
+        row(one.name, one.seconds, two.seconds, f"{two.gap:.1e}", two.megabytes)
+
+
+def against_bsp(makers: list[Maker]) -> None:
+    header("`tolerance` 1e-3, two threads", "seconds", "`ot.bsp`, s", "its extra cost, %")
+    for make in makers:
+        own, clouds, start = apart(make, 2, LOOSE), make(), time.perf_counter()
+        order = ot.bsp.compute_bspot_bijection(clouds.x, clouds.y)[1]
+        seconds = time.perf_counter() - start
+        cost = ((clouds.x - clouds.y[order]) ** 2).sum(1).mean()
+        row(own.name, own.seconds, seconds, figure(100 * (cost / own.value - 1)))
+
+
+def recolour() -> None:
+    print()
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("china.jpg", "flower.jpg")]
+        for path in paths:
+            pixels = load_sample_image(path.name)
+            path.write_bytes(b"P6 %d %d 255\n" % pixels.shape[1::-1] + pixels.tobytes())
+        subprocess.run(["build/recolour", "--output", "build/recoloured.ppm", *paths], check=True)
+
+
+def drawn(n: int, d: int, is_heavy: bool = False) -> Maker:
+    return partial(Clouds.drawn, n, n, d, is_heavy, is_heavy)
+
+
+def main() -> None:
+    real: list[Maker] = []
+    if data := problems.data_folder("DOTmark and the bunny"):
+        real = [partial(dotmark, data, kind) for kind in ("GRFrough", "Shapes", "ClassicImages")]
+        real.append(partial(bunny, data))
+    against_release([partial(photographs, 256), drawn(100_000, 2), drawn(100_000, 3), *real])
+    heavy = [drawn(100_000, d, is_heavy=True) for d in (2, 3)]
+    largest([*heavy, *(partial(photographs, side) for side in (512, 1024)), drawn(1_000_000, 2)])
+    grids: list[Maker] = [partial(photographs, side) for side in (256, 512, 1024)]
+    grids += [partial(volumes, side) for side in (51, 81, 128)]
+    loose([*grids, colours, drawn(250_000, 3)])
+    against_bsp([drawn(1_000_000, 2), drawn(250_000, 3), drawn(1_000_000, 3)])
+    recolour()
