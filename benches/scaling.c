@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // A call is cut off after this many seconds.
-static const double LONGEST = 20;
+static const double LONGEST = 10;
 static kantor_cancel *token;
 
 static double now(void) {

@@ -287,12 +287,31 @@ impl Basis {
     /// Recomputes the potentials, centred and each right to its last bit, and returns the largest.
     pub fn refresh_potentials(&mut self) -> f64 {
         let mean = self.accumulate_potentials();
-        let largest = self.lower_potentials(mean);
-        if mean.abs() <= 1e6 * largest {
+        let centre = self.median_potential().unwrap_or(mean);
+        let largest = self.lower_potentials(centre);
+        if centre.abs() <= 1e6 * largest {
             return largest;
         }
-        // The rounding of so large a mean has left them off centre.
-        self.lower_potentials(crate::simd::active().dot(&self.share, &self.potential))
+        // The rounding of so large a centre has left them off it.
+        let mean = crate::simd::active().dot(&self.share, &self.potential);
+        self.lower_potentials(self.median_potential().unwrap_or(mean))
+    }
+
+    /// In a large tree, that of a sample by weight. Unlike the mean it leaves the many small potentials
+    /// their digits beside the huge ones of a few outliers.
+    fn median_potential(&self) -> Option<f64> {
+        const SAMPLE: usize = 15;
+        if self.root() < LARGE_TREE {
+            return None;
+        }
+        let (mut sample, mut len, mut passed) = ([0.0; SAMPLE], 0, 0.0);
+        for (share, precise) in self.share.iter().zip(&*self.precise) {
+            passed += share * SAMPLE as f64;
+            while len < SAMPLE && passed > len as f64 + 0.5 {
+                (sample[len], len) = (precise.value(), len + 1);
+            }
+        }
+        Some(*sample.select_nth_unstable_by(SAMPLE / 2, f64::total_cmp).1)
     }
 
     /// The rounding of the costs adds up along the long cycles of a large tree. On a lattice it breaks

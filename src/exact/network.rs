@@ -259,14 +259,14 @@ impl Network {
         } else {
             self.list.allot(problem, SLOTS, |i| problem.a[i] / problem.mass);
         }
-        self.guess_potentials(
+        let tied = self.guess_potentials(
             problem,
             potentials,
             matches!(origin, Origin::Cold),
             (team, tolerance),
         )?;
         let mut pricer = Pricer { bounds: bounds.filter(|_| !self.list.holds_everything), team };
-        pricer.choose(problem, potentials, &mut self.list)?;
+        pricer.choose(problem, potentials, &mut self.list, tied)?;
         team.ranks().agreed().map(|()| pricer)
     }
 
@@ -283,18 +283,20 @@ impl Network {
         simd::active().total(unlisted) > UNLISTED * problem.mass
     }
 
-    /// Leaves a g that is finite at the targets with weight, and -inf at the others.
+    /// Leaves a g that is finite at the targets with weight, and -inf at the others. Returns the
+    /// difference below which it cannot rank reduced costs.
     fn guess_potentials(
         &mut self,
         problem: &mut Problem<'_>,
         potentials: &mut Potentials,
         is_cold: bool,
         (team, tolerance): (Team<'_>, f64),
-    ) -> Result<()> {
+    ) -> Result<f64> {
+        let mut tied = 0.0;
         let is_large = !self.list.holds_everything || start::is_lopsided(problem.shape);
         if is_cold && is_large && team.poll().is_none() {
             let kernel = &mut Online::default();
-            start::anneal(
+            tied = start::anneal(
                 Scaling::new(problem, potentials, (kernel, &mut self.scaling), team),
                 &self.list,
                 tolerance,
@@ -309,7 +311,7 @@ impl Network {
                 0.0
             };
         }
-        Ok(())
+        Ok(tied)
     }
 
     /// Places what mass it can on listed arcs, and the rest at the root. Returns the list's slack.

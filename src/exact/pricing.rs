@@ -91,12 +91,13 @@ impl Pricer<'_> {
     }
 
     /// Fills half of each row's slots with the entries of least reduced cost, or all of them if they
-    /// hold the whole cost.
+    /// hold the whole cost. Those within `tied` of the least count as equal, so that rows take different ones.
     pub fn choose(
         &mut self,
         problem: &mut Problem<'_>,
         potentials: &mut Potentials,
         list: &mut Shortlist,
+        tied: f64,
     ) -> Result<()> {
         let (a, g, everything) = (problem.a, &*potentials.g, list.holds_everything);
         let wanted = |_, slots: usize| (slots.div_ceil(2).max(1), f64::INFINITY);
@@ -116,6 +117,9 @@ impl Pricer<'_> {
             }
             let count =
                 if list.slots() == reduced.len() { list.slots() } else { list.slots().div_ceil(2) };
+            if tied > 0.0 {
+                reduced.iter_mut().for_each(|x| *x = x.max(least + tied));
+            }
             let favoured = diagonal(&row, a.len());
             for &k in select_least(
                 reduced,

@@ -3,7 +3,7 @@
 use super::basis::{Arc, Basis};
 use super::tuning::{
     COOLING, FIRST_EPSILON, LOPSIDED, LOPSIDED_STAGES, MAX_STAGES, NARROW, SHORT, STAGE_ERROR,
-    STAGE_SWEEPS,
+    STAGE_SWEEPS, TIED,
 };
 use crate::entropic::{Goal, Iteration, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
@@ -21,17 +21,18 @@ pub fn is_lopsided(shape: Shape) -> bool {
         && shape.n.max(shape.m) >= LOPSIDED * shape.n.min(shape.m)
 }
 
-/// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored.
-pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<()> {
+/// Cools until the entropic plan's rows would fit in the shortlist. No kernel is stored. If they never
+/// would, it returns the last epsilon, within which their entries are as good as tied, and otherwise 0.
+pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> Result<f64> {
     let mut iteration = Iteration::new(scaling);
     let mut epsilon = FIRST_EPSILON * iteration.scaling.problem.typical_excess()?;
     if epsilon < 1e-290 {
-        return Ok(());
+        return Ok(0.0);
     }
     // Rows of a lopsided cost fit at once, but each that is misplaced costs pivots.
     let least_stages =
         if is_lopsided(iteration.scaling.problem.shape) { LOPSIDED_STAGES } else { 1 };
-    let mut last_row_width = f64::INFINITY;
+    let (mut last_row_width, mut tied) = (f64::INFINITY, 0.0);
     for stage in 1..=MAX_STAGES {
         iteration.scaling.begin(epsilon)?;
         let iteration_limit = iteration.scaling.iterations + STAGE_SWEEPS;
@@ -40,6 +41,7 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
         let row_width = iteration.scaling.row_width(|i| list.slots(i));
         iteration.scaling.leave();
         // Rows with many tied entries stop narrowing.
+        tied = if row_width >= NARROW { TIED * epsilon } else { 0.0 };
         let done = row_width < NARROW || row_width > 0.9 * last_row_width;
         if (done && stage >= least_stages)
             || matches!(stop, Some(Status::Cancelled | Status::TimeLimit))
@@ -49,7 +51,7 @@ pub fn anneal(scaling: Scaling<'_, '_>, list: &Shortlist, feasibility: f64) -> R
         (epsilon, last_row_width) = (epsilon / COOLING, row_width);
     }
     iteration.scaling.team.tell_epsilon(f64::NAN);
-    iteration.scaling.wake_dormant()
+    iteration.scaling.wake_dormant().map(|()| tied)
 }
 
 /// Raises each g as far as the listed arcs allow, so that every target has a tight one.

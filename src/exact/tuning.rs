@@ -22,6 +22,8 @@ pub const STAGE_SWEEPS: u64 = 8;
 pub const STAGE_ERROR: f64 = 0.03;
 /// Annealing ends at this `Scaling::row_width`; from there pivots are cheaper than sweeps.
 pub const NARROW: f64 = 0.7;
+/// In rows that never narrow, entries within so many epsilons of the least count as tied.
+pub const TIED: f64 = 4.0;
 
 // Few rows or columns: `make bench SUITES=cliffs`.
 
@@ -83,6 +85,8 @@ pub const LEVEL_PRICINGS: usize = 12;
 /// within these multiples of the tolerance.
 pub const LEVEL_GAP: f64 = 0.25;
 pub const LEVEL_GAPS: [f64; 2] = [0.5, 2.0];
+/// A coarse level with no more cells is solved even after a stop.
+pub const UNSTOPPED: usize = 600;
 /// With so many points, a lower bound is kept ready for a stop, since its pass outlasts a usual grace time.
 pub const SLOW_BOUND: usize = 50_000;
 

@@ -163,13 +163,32 @@ fn a_stop_without_grace_still_bounds_a_large_problem() {
         let mut solver = solver(Emd::new(), Options::new().time_limit(seconds).grace_time(0.0));
         let found = solver.solve(&image(None), &image(Some(&origin[..])), None).unwrap();
         if let Some(gap) = found.duality_gap() {
-            assert!(found.value() - gap <= 2500.0 + 1e-9 && 2500.0 - 1e-9 <= found.value());
+            assert!(
+                found.value() - gap <= 2500.0 + 1e-9
+                    && (2500.0 - 1e-9..2700.0).contains(&found.value())
+            );
             assert!(
                 found.marginal_error().unwrap() < 1e-13
-                    && (found.iterations() < 5000 || gap < 0.5 * found.value())
+                    && (found.iterations() < 20_000 || gap < 0.5 * found.value())
             );
         }
     }
+}
+
+#[test]
+fn far_outliers_leave_the_plan_of_the_others_optimal() {
+    let near =
+        Clouds::uniform(&Random::new(0).normals(2000, 0.0), &Random::new(1).normals(2000, 0.0), 2);
+    let mut all = near.points.clone();
+    all[0].extend([1e8, 0.0, 0.0, 1e8]);
+    all[1].extend([2e8, 0.0, 0.0, 2e8]);
+    let plan = dense_plan(
+        Clouds::uniform(&all[0], &all[1], 2).solve(&mut solver(Emd::new(), Options::new())),
+    );
+    let inner: Vec<f64> =
+        plan.chunks(1002).take(1000).flat_map(|row| scaled(&row[..1000], 1.002)).collect();
+    let problem = powered(&near, 2.0);
+    assert_close(problem.price(&inner, |cost| cost), problem.exact().value, 1e-10);
 }
 
 #[test]

@@ -11,7 +11,9 @@ use crate::exact::certificate::{MET, TIGHT};
 use crate::exact::flow::Flow;
 use crate::exact::network::{Network, Origin, Outcome};
 use crate::exact::simplex::Simplex;
-use crate::exact::tuning::{FEW_COLUMNS, LEVEL_GAP, LEVEL_GAPS, SLOW_BOUND, WARM_PIVOTS};
+use crate::exact::tuning::{
+    FEW_COLUMNS, LEVEL_GAP, LEVEL_GAPS, SLOW_BOUND, UNSTOPPED, WARM_PIVOTS,
+};
 use crate::geometry::{Ground, Potentials, Problem, Start};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
@@ -148,9 +150,21 @@ impl Descent<'_> {
         for index in (FINEST..self.pyramid.top).rev() {
             let level = self.pyramid.level(index);
             self.team.tell_level((index - FINEST) as u32);
-            let State { iterate, spare, refiner, .. } = self.state;
+            let State { iterate, spare, refiner, sweeper, .. } = self.state;
             refiner.refine(iterate, level, spare);
             swap(iterate, spare);
+            // The first levels take less time than a stop may, and are a far better plan than none.
+            if index > FINEST && level.nodes() <= UNSTOPPED && self.simplex.left() > 0 {
+                Team::unwatched(None, |team| {
+                    sweeper.solve_whole(
+                        level,
+                        (iterate, &mut spare.slots),
+                        self.network,
+                        (self.simplex, team),
+                    )
+                })?;
+                continue;
+            }
             let is_close = self.sweep(level)?;
             if self.stop().is_some() {
                 break;
