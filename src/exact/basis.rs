@@ -8,7 +8,7 @@
 use super::blocks::Blocks;
 use super::cycle::Cycle;
 use super::flow::{Flow, ROUND_OFF_BITS, Units};
-use super::tuning::LARGE_TREE;
+use super::tuning::{BLOCKED_TREE, LARGE_TREE};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Sum};
 
@@ -70,7 +70,7 @@ impl Basis {
         let nodes = shape.n + shape.m + 1;
         allocator.reserve_each([parent, thread, reverse_thread, last], nodes)?;
         self.cycle.reserve(allocator, nodes)?;
-        self.blocks.reserve(allocator, if nodes > LARGE_TREE { nodes } else { 0 })?;
+        self.blocks.reserve(allocator, if nodes > BLOCKED_TREE { nodes } else { 0 })?;
         allocator.reserve_each([flow, supply], nodes)?;
         allocator.reserve_each([cost, potential, share, &mut self.rounding], nodes)?;
         self.n = shape.n;

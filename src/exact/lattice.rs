@@ -50,7 +50,10 @@ impl Axes {
 
     /// In a comb that spans the grid, the neighbour that is nearer to the first point.
     fn parent(self, k: usize) -> usize {
-        self.0.into_iter().rfind(|&(len, step)| k / step % len > 0).map_or(k, |(_, step)| k - step)
+        self.0
+            .into_iter()
+            .rfind(|&(len, step)| !(k / step).is_multiple_of(len))
+            .map_or(k, |(_, step)| k - step)
     }
 }
 

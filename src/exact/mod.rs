@@ -2,6 +2,7 @@
 
 mod assignment;
 mod basis;
+mod block_pivot;
 mod blocks;
 mod candidates;
 mod certificate;

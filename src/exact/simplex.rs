@@ -2,7 +2,7 @@
 
 use super::basis::{Arc, Basis};
 use super::candidates::Candidates;
-use super::tuning::{BLOCK_PASSES, CANDIDATE_PASSES, LARGE_TREE};
+use super::tuning::{BLOCK_PASSES, BLOCKED_TREE, CANDIDATE_PASSES};
 use crate::geometry::Shortlist;
 use crate::runtime::{Status, Team};
 use crate::simd::lesser;
@@ -60,7 +60,7 @@ impl Simplex {
             let entering = self.find_any(basis, list)?;
             if self.left() == 0 {
                 return Some(Status::IterationLimit);
-            } else if basis.root() >= LARGE_TREE {
+            } else if basis.root() >= BLOCKED_TREE {
                 self.pivot_on_candidates(basis, list, entering, space, team);
             } else {
                 self.pivot_on_rows(basis, list, entering, largest, team);

@@ -55,8 +55,10 @@ pub const LEVEL_PENALTY: f64 = 256.0;
 
 // Pivots in large trees: `make bench SUITES=large_emd`.
 
-/// With this many points, potentials go by blocks and the search by candidates.
+/// With this many points, potentials are centred on their median and allowed more rounding.
 pub const LARGE_TREE: usize = 512;
+/// With this many, they go by blocks, and the search by candidates.
+pub const BLOCKED_TREE: usize = 2500;
 /// The least nodes of a block, over the root of the number of all.
 pub const BLOCK_SIZE: f64 = 0.25;
 /// Blocks are cut anew once their shifts have cost so many passes over the nodes.

@@ -125,7 +125,7 @@ static void a_stop_on_any_level_brackets_the_optimum(void) {
   const Case c = {.method = {.name = KANTOR_METHOD_EMD, .traits = KANTOR_TRAIT_SOLVE},
                   .option = KANTOR_OPTION_MAX_ITERATIONS,
                   .number = 1e9};
-  const Problem p = sized(&c, 700, 500, 2);
+  const Problem p = sized(&c, 1400, 1000, 2);
   const Outcome whole = run(&c, &p);
   kantor_solver *s = solver_for(&c);
   OK(kantor_set_progress(s, count_down, NULL));
@@ -154,8 +154,8 @@ static int32_t note(void *user, const kantor_progress *progress) {
 // Returns the value, and leaves the last figures in `told`.
 static double watched(const char *method, const char *phase, const char *route, double mass) {
   const Case c = {.method = {.name = method, .traits = KANTOR_TRAIT_SOLVE}};
-  const Problem p = sized(&c, strcmp(method, KANTOR_METHOD_GW) ? 700 : 60,
-                          strcmp(method, KANTOR_METHOD_GW) ? 500 : 50, 2);
+  const Problem p = sized(&c, strcmp(method, KANTOR_METHOD_GW) ? 1400 : 60,
+                          strcmp(method, KANTOR_METHOD_GW) ? 1000 : 50, 2);
   for (int side = 0; side < 2; side++) EACH(x, p.sides[side][WEIGHTS]) *x *= mass;
   kantor_solver *s = create(method);
   CHECK(*kantor_report(s) == 0);
@@ -171,7 +171,7 @@ static double watched(const char *method, const char *phase, const char *route, 
 static void progress_has_phases_levels_and_bounds_that_close_on_the_value(void) {
   for (double mass = 1; mass < 4; mass += 2) {
     double value = watched(KANTOR_METHOD_EMD, "pricing", "multiscale", mass);
-    CHECK(top_level == 2 && told.level == 0);
+    CHECK(top_level == 1 && told.level == 0);
     CHECK(0.9 * value < told.lower_bound && told.lower_bound <= value + 1e-12);
     CHECK(value <= told.upper_bound + 1e-12 && told.upper_bound < 1.1 * value);
     value = watched(KANTOR_METHOD_SINKHORN, "annealing", "dense kernel", mass);

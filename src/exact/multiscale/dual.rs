@@ -53,7 +53,7 @@ impl Dual {
                 }
             }
         }
-        let t = (2.0 * (0.5 * strays / coarse.value).powf(power.recip())).min(0.5).max(1e-6);
+        let t = (2.0 * (0.5 * strays / coarse.value).powf(power.recip())).clamp(1e-6, 0.5);
         let (kept, lost) = ((1.0 - t).powf(power - 1.0), (0.5 * t).powf(1.0 - power));
         for (side, own) in self.sides.iter_mut().enumerate() {
             for (children, potential) in
