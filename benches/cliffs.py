@@ -79,8 +79,8 @@ def comparisons(
     source, target = measure(None, x), measure(None, y)
     runs = {
         "POT": timed(lambda: float(ot.emd2([], [], cost, numItermax=2**62))),
-        "points": cold(source, target, **options),
-        "transposed points": cold(target, source, **options),
+        "points": cold(source, target, None, **options),
+        "transposed points": cold(target, source, None, **options),
         "dense cost": cold(none, none, cost),
         "transposed cost": cold(none, none, flipped),
         "warm after a move": warm(measure(None, moved), source, target, **options),
@@ -89,8 +89,8 @@ def comparisons(
     for name, (_, value) in runs.items():
         require_close(f"{kind}, {shape}, {name}", value, runs["points"][1], 1e-7)
     pairs = [(name, "POT") for name in list(runs)[1:5]] + [("points", "dense cost")]
-    pairs += [*itertools.permutations(["points", "transposed points"])]
-    pairs += [*itertools.permutations(["dense cost", "transposed cost"])]
+    pairs += [*itertools.permutations(["points", "transposed points"], 2)]
+    pairs += [*itertools.permutations(["dense cost", "transposed cost"], 2)]
     pairs += [(name, "points") for name in list(runs)[5:]]
     for own, other in pairs:
         yield f"{own} over {other}", runs[own][0], runs[other][0] * (1 if other == "POT" else CLIFF)
@@ -130,7 +130,7 @@ def look_alikes() -> None:
     x, y = random.normal(size=(2, 100_000, 2))
 
     def seconds(x: Array, y: Array, **options: float | str) -> float:
-        return cold(measure(None, x), measure(None, y), **options)[0]
+        return cold(measure(None, x), measure(None, y), None, **options)[0]
 
     def show(name: str, own: float, alike: str, other: float) -> None:
         row(name, own, alike, other, own / other)

@@ -5,7 +5,6 @@ The constants were tuned on scikit-image's camera and astronaut, and on other dr
 
 import multiprocessing
 import os
-import resource
 import subprocess
 import tempfile
 import time
@@ -18,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import ot
 import skimage
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, zoom
 from sklearn.datasets import load_sample_image
 
 import library
@@ -37,9 +36,14 @@ def on_grid(name: str, a: Array, b: Array) -> Clouds:
     return Clouds(name, a.ravel() / a.sum(), cells, b.ravel() / b.sum(), cells)
 
 
+def resized(values: Array, side: int) -> Array:
+    return np.asarray(zoom(values, [side / length for length in values.shape], order=1))
+
+
 def photographs(side: int, names: tuple[str, str] = ("coffee", "chelsea")) -> Clouds:
-    grey = (skimage.color.rgb2gray(getattr(skimage.data, name)()) for name in names)
-    a, b = (skimage.transform.resize(image, (side, side)) for image in grey)
+    images = (getattr(skimage.data, name)() / 255 for name in names)
+    grey = (skimage.color.rgb2gray(image) if image.ndim == 3 else image for image in images)
+    a, b = (resized(image, side) for image in grey)
     return on_grid(f"{' to '.join(names)}, {side} a side", a, b)
 
 
@@ -47,7 +51,7 @@ def volumes(side: int) -> Clouds:
     """The same two log-normal fields at every size."""
     noise = np.random.default_rng(0).normal(size=(2, 32, 32, 32))
     smooth = (gaussian_filter(field, 3) for field in noise)
-    a, b = (skimage.transform.resize(np.exp(field / field.std()), (side,) * 3) for field in smooth)
+    a, b = (resized(np.exp(field / field.std()), side) for field in smooth)
     return on_grid(f"volumes, {side} a side", a, b)
 
 
@@ -77,15 +81,24 @@ class Run:
     megabytes: float
 
 
+def peak_megabytes() -> float:
+    """Of this program. `getrusage` would count its parent's too."""
+    return 1.024e-3 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+
+
 def run(make: Maker, threads: int, tolerance: float) -> Run:
+    """Only a run on two threads is certified. `on_both` holds the other to its value."""
     clouds = make()
     with solver("emd", threads=threads, tolerance=tolerance) as emd:
         start = time.perf_counter()
-        emd.solve(measure(clouds.a, clouds.x), measure(clouds.b, clouds.y))
+        value = emd.solve(measure(clouds.a, clouds.x), measure(clouds.b, clouds.y))
         seconds = time.perf_counter() - start
-        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1.024e-3
+        megabytes = peak_megabytes()
+        if threads == 1:
+            return Run(clouds.name, seconds, value, np.nan, megabytes)
         f, g = (emd.array(f"{side}_potential").ravel() for side in ("source", "target"))
-        value, gap = relative_gap(clouds, emd.triplets(), f, g)
+        cost, gap = relative_gap(clouds, emd.triplets(), f, g)
+    require_close(clouds.name, value, cost, 1e-11)
     if not gap <= tolerance:
         raise AssertionError(f"{clouds.name}: the gap is {gap}")
     return Run(clouds.name, seconds, value, gap, megabytes)
@@ -98,12 +111,17 @@ def apart(make: Maker, threads: int, tolerance: float = EXACT, built: str = libr
         return process.submit(run, make, threads, tolerance).result()
 
 
+def on_both(make: Maker, tolerance: float = EXACT, built: str = library.BUILT) -> list[Run]:
+    one, two = (apart(make, threads, tolerance, built) for threads in (1, 2))
+    require_close(one.name, one.value, two.value, 0)
+    return [one, two]
+
+
 def against_release(makers: list[Maker]) -> None:
     columns = ("one thread, s", "two, s", "gain over the release, one thread", "two threads")
     header("default tolerance", *columns)
     for make in makers:
-        own = [apart(make, threads) for threads in (1, 2)]
-        old = [apart(make, threads, EXACT, os.environ["KANTOR_RELEASED"]) for threads in (1, 2)]
+        own, old = on_both(make), on_both(make, EXACT, os.environ["KANTOR_RELEASED"])
         require_close(own[0].name, own[0].value, old[0].value, EXACT)
         gains = (before.seconds / now.seconds for before, now in zip(old, own, strict=True))
         row(own[0].name, *(now.seconds for now in own), *gains)
@@ -119,7 +137,7 @@ def largest(makers: list[Maker]) -> None:
 def loose(makers: list[Maker]) -> None:
     header("`tolerance` 1e-3", "one thread, s", "two, s", "certified gap", "peak MB")
     for make in makers:
-        one, two = (apart(make, threads, LOOSE) for threads in (1, 2))
+        one, two = on_both(make, LOOSE)
         row(one.name, one.seconds, two.seconds, f"{two.gap:.1e}", two.megabytes)
 
 
@@ -152,11 +170,11 @@ def main() -> None:
     if data := problems.data_folder("DOTmark and the bunny"):
         real = [partial(dotmark, data, kind) for kind in ("GRFrough", "Shapes", "ClassicImages")]
         real.append(partial(bunny, data))
-    against_release([partial(photographs, 256), drawn(100_000, 2), drawn(100_000, 3), *real])
-    heavy = [drawn(100_000, d, is_heavy=True) for d in (2, 3)]
-    largest([*heavy, *(partial(photographs, side) for side in (512, 1024)), drawn(1_000_000, 2)])
+    tuned = partial(photographs, 256, ("camera", "astronaut"))
+    against_release([tuned, partial(photographs, 256), drawn(100_000, 2), drawn(100_000, 3), *real])
     grids: list[Maker] = [partial(photographs, side) for side in (256, 512, 1024)]
-    grids += [partial(volumes, side) for side in (51, 81, 128)]
-    loose([*grids, colours, drawn(250_000, 3)])
-    against_bsp([drawn(1_000_000, 2), drawn(250_000, 3), drawn(1_000_000, 3)])
+    loose([*grids, partial(volumes, 51), colours])
+    against_bsp([drawn(1_000_000, 2), drawn(250_000, 3)])
     recolour()
+    heavy = [drawn(100_000, d, is_heavy=True) for d in (2, 3)]
+    largest([*heavy, partial(photographs, 512), drawn(1_000_000, 2)])
