@@ -38,9 +38,18 @@ impl Random {
     }
 }
 
+/// Neumaier's sum. Over thousands of like terms, a plain one rounds by more than the checks allow.
+pub fn total(terms: impl IntoIterator<Item = impl std::borrow::Borrow<f64>>) -> f64 {
+    let (sum, lost) = terms.into_iter().fold((0.0_f64, 0.0), |(sum, lost), term| {
+        let term = *term.borrow();
+        let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
+        (sum + term, lost + ((large - (sum + term)) + small))
+    });
+    if sum.is_finite() { sum + lost } else { sum }
+}
+
 pub fn normalised(weights: Vec<f64>) -> Vec<f64> {
-    let total: f64 = weights.iter().sum();
-    scaled(&weights, 1.0 / total)
+    scaled(&weights, 1.0 / total(&weights))
 }
 
 pub fn scaled(values: &[f64], factor: f64) -> Vec<f64> {
@@ -258,14 +267,14 @@ impl Dense {
 
     pub fn sums(&self, plan: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let m = self.b.len();
-        let columns = (0..m).map(|j| plan[j..].iter().step_by(m).sum()).collect();
-        (plan.chunks(m).map(|row| row.iter().sum()).collect(), columns)
+        let columns = (0..m).map(|j| total(plan[j..].iter().step_by(m))).collect();
+        (plan.chunks(m).map(total).collect(), columns)
     }
 
     pub fn marginal_error(&self, plan: &[f64]) -> f64 {
         assert!(plan.iter().all(|mass| (0.0..INF).contains(mass)));
         let (rows, columns) = self.sums(plan);
-        let (mass, target): (f64, f64) = (self.a.iter().sum(), self.b.iter().sum());
+        let (mass, target) = (total(&self.a), total(&self.b));
         let wanted = self.a.iter().copied().chain(scaled(&self.b, mass / target));
         let errors = rows.iter().chain(&columns).zip(wanted).map(|(&got, wanted)| {
             assert!(wanted > 0.0 || got == 0.0, "a point without weight carries {got:e}");
@@ -275,11 +284,8 @@ impl Dense {
     }
 
     pub fn price(&self, plan: &[f64], function: impl Fn(f64) -> f64) -> f64 {
-        plan.iter()
-            .zip(&self.cost)
-            .filter(|(mass, _)| **mass > 0.0)
-            .map(|(mass, &c)| mass * function(c))
-            .sum()
+        let paid = plan.iter().zip(&self.cost).filter(|(mass, _)| **mass > 0.0);
+        total(paid.map(|(mass, &c)| mass * function(c)))
     }
 
     #[track_caller]
@@ -302,7 +308,7 @@ impl Dense {
         assert_eq!(answer.status, Status::Solved);
         assert!(self.marginal_error(&answer.plan) < 1e-13 && answer.marginal_error < 1e-13);
         self.assert_dual_feasible(answer);
-        let b = scaled(&self.b, self.a.iter().sum::<f64>() / self.b.iter().sum::<f64>());
+        let b = scaled(&self.b, total(&self.a) / total(&self.b));
         // A point that is lighter than the rounding of the mass may be left out, and is then no part of the proof.
         let (sums, light) = (self.sums(&answer.plan), 1.2e-16 * self.a.iter().sum::<f64>());
         let kept = |weights: &[f64], sums: &[f64]| -> Vec<f64> {
