@@ -78,15 +78,23 @@ pub const SMALL_SUBTREE: usize = 128;
 /// The slots for each point where a plan is at hand, and with it a close guess.
 pub const PLANTED_SLOTS: usize = 8;
 /// Patches grow by this factor from one sweep to the next, and the first have at least so many points.
-pub const PATCH_GROWTH: usize = 6;
+pub const PATCH_GROWTH: usize = 4;
 pub const LEAST_PATCH: usize = 600;
 /// The passes that price a patch, and a coarse level as a whole. Neither need be optimal.
 pub const PATCH_PRICINGS: usize = 1;
 pub const LEVEL_PRICINGS: usize = 12;
+/// With a loose tolerance, the largest patches get so many more sweeps before the whole level is solved.
+pub const FURTHER_SWEEPS: usize = 2;
+/// No bound is sought after a sweep that gains so many times the gap that is allowed.
+pub const HOPELESS_GAIN: f64 = 8.0;
 /// With a loose tolerance, a coarse level ends once its own gap is this share of what its cells blur, kept
 /// within these multiples of the tolerance.
 pub const LEVEL_GAP: f64 = 0.25;
 pub const LEVEL_GAPS: [f64; 2] = [0.5, 2.0];
+/// A level whose blur is at most this share of the tolerance aims to end the solve. It leaves so many
+/// times its blur for the way down to the points.
+pub const SHARP: f64 = 0.7;
+pub const BLUR_GAP: f64 = 1.2;
 /// A coarse level with no more cells is solved even after a stop.
 pub const UNSTOPPED: usize = 600;
 /// With so many points, a lower bound is kept ready for a stop, since its pass outlasts a usual grace time.

@@ -182,11 +182,6 @@ impl Hierarchy {
         if k < cells.len { self.starts[cells.first + k] as usize } else { self.count }
     }
 
-    /// Cuts through larger parts rank higher.
-    pub fn cut_before(&self, cells: Cells, k: usize) -> i64 {
-        self.cuts[self.start(cells, k)]
-    }
-
     /// Of an ordered point, in the caller's measure.
     #[inline]
     pub fn index(&self, point: usize) -> usize {

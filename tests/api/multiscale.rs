@@ -155,6 +155,17 @@ fn a_loose_tolerance_is_certified_in_fewer_pivots() {
 }
 
 #[test]
+fn patches_certify_a_loose_tolerance_on_awkward_clouds() {
+    for_seeds(6, |seed| {
+        let (clouds, power) = (shaped(16 * seed + 7), [2.0, 1.0, 3.0][seed as usize % 3]);
+        let mut solver = solver(Emd::new(), Options::new().power(power).tolerance(3e-3));
+        let answer = Answer::from(clouds.solve(&mut solver));
+        assert_bracketed(&powered(&clouds, power), &answer);
+        assert!(answer.gap <= 3e-3 * answer.value);
+    });
+}
+
+#[test]
 fn a_stop_without_grace_still_bounds_a_large_problem() {
     let (counts, origin, weights) = ([200, 150], [30.0, -40.0], Random::new(5).weights(30_000));
     let image =
@@ -321,11 +332,14 @@ fn a_stop_on_any_level_gives_a_feasible_plan_and_a_gap_that_closes() {
 
 #[test]
 fn threads_change_no_bit() {
-    let clouds = Clouds::random(2500, 2300, 3, 4);
-    let [one, three] = [1, 3].map(|threads| {
-        Answer::from(clouds.solve(&mut solver(Emd::new(), Options::new().threads(threads))))
-    });
-    assert!(one == three);
+    for (n, tolerance) in [(2500, 1e-9), (4500, 3e-3)] {
+        let clouds = Clouds::random(n, 2300, 3, 4);
+        let [one, three] = [1, 3].map(|threads| {
+            let options = Options::new().threads(threads).tolerance(tolerance);
+            Answer::from(clouds.solve(&mut solver(Emd::new(), options)))
+        });
+        assert!(one == three);
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::dual::{Dual, Transforms};
 use super::iterate::{Iterate, Refiner};
-use super::patch::{Patch, Span};
+use super::patch::Patch;
 use super::pyramid::{FINEST, Level, Pyramid, most_columns};
 use super::results::{write_plan, write_potentials};
 use super::sweep::{Sweeper, sweeps};
@@ -12,14 +12,16 @@ use crate::exact::flow::Flow;
 use crate::exact::network::{Network, Origin, Outcome};
 use crate::exact::simplex::Simplex;
 use crate::exact::tuning::{
-    FEW_COLUMNS, LEVEL_GAP, LEVEL_GAPS, SLOW_BOUND, UNSTOPPED, WARM_PIVOTS,
+    BLUR_GAP, FEW_COLUMNS, FURTHER_SWEEPS, HOPELESS_GAIN, LEVEL_GAP, LEVEL_GAPS, SHARP, SLOW_BOUND,
+    UNSTOPPED, WARM_PIVOTS,
 };
 use crate::geometry::{Ground, Potentials, Problem, Start};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Team};
 use crate::solver::Call;
-use std::mem::swap;
+use std::iter::repeat_n;
+use std::mem::{replace, swap};
 
 #[derive(Default)]
 pub struct Multiscale {
@@ -195,10 +197,13 @@ impl Descent<'_> {
 
     /// Sweeps a level, and tells whether that has brought it within a loose tolerance.
     fn sweep(&mut self, level: Level<'_>) -> Result<bool> {
-        for left in (1..=sweeps(level.nodes())).rev() {
+        let (count, is_loose) = (sweeps(level.nodes()), self.tolerance > TIGHT);
+        let further = repeat_n(1, if is_loose && count > 0 { FURTHER_SWEEPS } else { 0 });
+        let mut value = if is_loose { self.state.iterate.value(level) } else { f64::NAN };
+        for (seed, left) in (0..).zip((1..=count).rev().chain(further)) {
             let State { iterate, spare, sweeper, .. } = self.state;
             sweeper.sweep(
-                (level, left),
+                (level, left, seed),
                 (iterate, &mut spare.slots),
                 self.network,
                 (self.simplex, self.team),
@@ -208,25 +213,43 @@ impl Descent<'_> {
             }
             if self.stop().is_some() {
                 break;
-            } else if self.tolerance > TIGHT && self.is_close(level)? {
+            } else if is_loose && self.is_close(level, &mut value)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn is_close(&mut self, level: Level<'_>) -> Result<bool> {
-        if level.index == FINEST {
-            return self.certify(self.tolerance);
+    /// `value` is the plan's before the last sweep, and becomes the present one.
+    fn is_close(&mut self, level: Level<'_>, value: &mut f64) -> Result<bool> {
+        let gap = self.allowed_gap(level);
+        let before = replace(value, self.state.iterate.value(level));
+        if before - *value > HOPELESS_GAIN * gap * *value {
+            return Ok(false);
+        } else if level.index == FINEST {
+            return self.certify(gap);
         }
         self.team.enter(Phase::Pricing);
-        let [least, most] = LEVEL_GAPS.map(|factor| factor * self.tolerance);
-        let gap = (LEVEL_GAP * self.blur(level)).min(most).max(least);
         let State { iterate, transforms, trial, .. } = self.state;
-        let enough = iterate.value(level) * (1.0 - gap);
+        let enough = *value * (1.0 - gap);
         let found =
             self.team.salvage(transforms.certify(level, iterate, enough, trial, self.team))?;
         Ok(found.is_some() && trial.value >= enough)
+    }
+
+    /// If its plan may do for the points, what their blur leaves of the tolerance. Else what makes a good start.
+    fn allowed_gap(&self, level: Level<'_>) -> f64 {
+        if level.index == FINEST {
+            return self.tolerance;
+        }
+        let blur = self.blur(level) / self.tolerance;
+        let [least, most] = LEVEL_GAPS;
+        self.tolerance
+            * if blur <= SHARP {
+                1.0 - BLUR_GAP * blur
+            } else {
+                (LEVEL_GAP * blur).min(most).max(least)
+            }
     }
 
     /// About the relative gap that a level's plan has among the points, by the size of its cells.
@@ -303,9 +326,8 @@ impl Descent<'_> {
         let (State { iterate, sweeper, best, trial, .. }, team) = (&mut *self.state, self.team);
         let (level, units) = (self.pyramid.level(FINEST), self.pyramid.units);
         team.enter(Phase::Start);
-        let span = Span { sources: 0..level.len(0), entries: 0..iterate.len };
         let (patch, vacancies) = sweeper.survey(level, iterate);
-        let solved = patch.load((level, iterate, vacancies), &span, self.network, team).and_then(
+        let solved = patch.load((level, iterate, vacancies), None, self.network, team).and_then(
             |mut loaded| {
                 let (instance, plan) = loaded.split();
                 if guess.is_some() {
@@ -376,10 +398,9 @@ impl Descent<'_> {
         self.network.reserve(&mut Allocator::allocating(), shape)?;
         let origin = if has_plan { self.keep_plan(level) } else { Origin::Guess };
         let patience = (WARM_PIVOTS[0] * shape.n as f64 + WARM_PIVOTS[1] * shape.m as f64) as u64;
-        let whole =
-            std::mem::replace(self.simplex, Simplex::new(self.simplex.left().min(patience)));
+        let whole = replace(self.simplex, Simplex::new(self.simplex.left().min(patience)));
         let ended = self.finish(Some(origin));
-        let pivots = std::mem::replace(self.simplex, whole).pivots;
+        let pivots = replace(self.simplex, whole).pivots;
         self.simplex.pivots += pivots;
         Ok(ended?.filter(|stop| *stop != Some(Status::IterationLimit) || self.simplex.left() == 0))
     }
@@ -398,7 +419,7 @@ impl Descent<'_> {
         self.network.keep(self.plan.entries().iter().filter_map(|entry| {
             let pair =
                 [0, 1].map(|side| cells[side][[entry.source, entry.target][sides[side]] as usize]);
-            let is_new = std::mem::replace(&mut last, pair) != pair && !pair.contains(&u32::MAX);
+            let is_new = replace(&mut last, pair) != pair && !pair.contains(&u32::MAX);
             is_new.then(|| Arc { source: pair[0], target: n + pair[1], cost: 0.0 })
         }))
     }

@@ -6,6 +6,7 @@
 mod descent;
 mod dual;
 mod iterate;
+mod partition;
 mod patch;
 mod pyramid;
 mod results;

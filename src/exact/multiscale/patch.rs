@@ -1,6 +1,7 @@
-//! A run of a level's sources, with the mass that the plan sends from them, as a problem of its own.
+//! Some of a level's sources, with the mass that the plan sends from them, as a problem of its own.
 
 use super::iterate::Iterate;
+use super::partition::Span;
 use super::pyramid::Level;
 use crate::exact::flow::Flow;
 use crate::exact::network::{Instance, Network};
@@ -8,27 +9,12 @@ use crate::exact::simplex::Simplex;
 use crate::geometry::{BoundingHierarchy, Ground, Potentials, Problem, ProblemSpace};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Team, sum};
-use std::ops::Range;
 
-/// Some sources, and their entries of a plan that is sorted by source.
-#[derive(Clone)]
-pub struct Span {
-    pub sources: Range<usize>,
-    pub entries: Range<usize>,
-}
-
-impl Span {
-    /// Where a sweep writes its new entries, which are at most one more a source.
-    pub fn slots(&self) -> Range<usize> {
-        self.sources.start + self.entries.start..self.sources.end + self.entries.end
-    }
-}
-
-/// What a target of a partial plan has room for. It goes to the patch that holds the entry `owner`.
+/// What a target of a partial plan has room for. It goes to the patch that holds the source `owner`.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct Vacancy {
     pub room: i128,
-    pub owner: usize,
+    pub owner: u32,
 }
 
 #[derive(Default)]
@@ -61,6 +47,11 @@ impl<'p> Loaded<'p> {
     }
 }
 
+/// The level's number for a patch's source.
+fn source(span: Option<&Span<'_>>, k: usize) -> usize {
+    span.map_or(k, |span| span.members[k].source as usize)
+}
+
 impl Patch {
     /// For any patch within this shape, whose plan has so many entries.
     pub fn reserve(
@@ -81,19 +72,20 @@ impl Patch {
             .reserve(&mut self.flows, entries + if shape.is_padded { shape.n + shape.m } else { 0 })
     }
 
-    /// Takes the span's entries, and every target if it is the whole level. `vacancies` is empty unless
-    /// the problem is partial.
+    /// Takes the span's entries, or without one the whole level. `vacancies` is empty unless the problem
+    /// is partial.
     pub fn load(
         &mut self,
         (level, iterate, vacancies): (Level<'_>, &Iterate, &[Vacancy]),
-        span: &Span,
+        span: Option<&Span<'_>>,
         network: &mut Network,
         team: Team<'_>,
     ) -> Result<Loaded<'_>> {
-        let (pyramid, is_whole) = (level.pyramid, span.sources.len() == level.len(0));
-        let (n, m) = (span.sources.len(), self.number_targets(level, iterate, span));
-        let is_owned = |vacancy: &Vacancy| is_whole || span.entries.contains(&vacancy.owner);
-        self.add_up(level, span, m, |j| {
+        let pyramid = level.pyramid;
+        let n = span.map_or(level.len(0), |span| span.members.len());
+        let m = self.number_targets(level, iterate, span);
+        let is_owned = |vacancy: &Vacancy| span.is_none_or(|span| span.holds(vacancy.owner));
+        self.add_up(level, span, [n, m], |j| {
             vacancies.get(j).filter(|own| is_owned(own)).map_or(0, |own| own.room)
         });
 
@@ -110,10 +102,7 @@ impl Patch {
             }
         }
         weights.mass = sum(weights.a.iter().copied());
-        span.sources
-            .clone()
-            .enumerate()
-            .for_each(|(k, i)| clouds.assign(0, k, level.sides[0].centre(i)));
+        (0..n).for_each(|k| clouds.assign(0, k, level.sides[0].centre(source(span, k))));
         for (k, &j) in targets.iter().enumerate() {
             clouds.assign(1, k, level.sides[1].centre(j as usize));
             self.potentials.g[k] = iterate.g[j as usize];
@@ -141,10 +130,9 @@ impl Patch {
         network: &mut Network,
         f: &[f64],
     ) -> Result<()> {
-        let span = Span { sources: 0..level.len(0), entries: 0..iterate.len };
         let shape = Shape::of_points(
             level.len(0),
-            self.number_targets(level, iterate, &span),
+            self.number_targets(level, iterate, None),
             level.pyramid.d,
         );
         network.reserve_planted(&mut Allocator::allocating(), shape)?;
@@ -155,21 +143,28 @@ impl Patch {
     }
 
     /// Copies the entries with their costs, in the patch's own numbers, and returns how many targets it has.
-    fn number_targets(&mut self, level: Level<'_>, iterate: &Iterate, span: &Span) -> usize {
-        self.len = span.entries.len();
-        let flows = &mut self.flows[..self.len];
-        for (own, &entry) in flows.iter_mut().zip(&iterate.plan()[span.entries.clone()]) {
+    fn number_targets(
+        &mut self,
+        level: Level<'_>,
+        iterate: &Iterate,
+        span: Option<&Span<'_>>,
+    ) -> usize {
+        let copy = |(own, (source, entry)): (&mut Flow, (u32, Flow))| {
             let price = level.cost(entry.source as usize, entry.target as usize);
-            *own = Flow { source: entry.source - span.sources.start as u32, price, ..entry };
-        }
-        if span.sources.len() == level.len(0) {
+            *own = Flow { source, price, ..entry };
+        };
+        let Some(span) = span else {
+            let entries = iterate.plan().iter().map(|&entry| (entry.source, entry));
+            self.len = self.flows.iter_mut().zip(entries).map(copy).count();
             return self
                 .targets
                 .iter_mut()
                 .zip(0..level.len(1) as u32)
                 .map(|(out, j)| *out = j)
                 .count();
-        }
+        };
+        self.len = self.flows.iter_mut().zip(span.entries(iterate.plan())).map(copy).count();
+        let flows = &mut self.flows[..self.len];
         flows.sort_unstable_by_key(|entry| entry.target);
         let runs = flows.chunk_by_mut(|p, q| p.target == q.target).zip(&mut *self.targets).zip(0..);
         runs.map(|((run, target), k)| {
@@ -180,8 +175,14 @@ impl Patch {
     }
 
     /// Finds the weights, and adds the entries of the padding.
-    fn add_up(&mut self, level: Level<'_>, span: &Span, m: usize, room: impl Fn(usize) -> i128) {
-        let (n, padding) = (span.sources.len(), usize::from(level.pyramid.is_partial));
+    fn add_up(
+        &mut self,
+        level: Level<'_>,
+        span: Option<&Span<'_>>,
+        [n, m]: [usize; 2],
+        room: impl Fn(usize) -> i128,
+    ) {
+        let padding = usize::from(level.pyramid.is_partial);
         let [sources, targets] = &mut self.supplies;
         let (sources, targets) = (&mut sources[..n + padding], &mut targets[..m + padding]);
         sources.fill(0);
@@ -192,7 +193,7 @@ impl Patch {
         }
         for k in (0..n + m).filter(|_| padding > 0) {
             let (source, target, amount) = match k.checked_sub(n) {
-                None => (k, m, level.sides[0].supply(span.sources.start + k) - sources[k]),
+                None => (k, m, level.sides[0].supply(source(span, k)) - sources[k]),
                 Some(j) => (n, j, room(self.targets[j] as usize)),
             };
             (sources[source], targets[target]) =
@@ -203,11 +204,11 @@ impl Patch {
         }
     }
 
-    /// Writes a plan for the span that costs no more, sorted by source, and returns its length. Its
+    /// Writes a plan for the span that costs no more, and returns its length. Its
     /// prices are the targets' potentials, with the mean that they had in the guess. Also returns the padding's.
     pub fn improve(
         &mut self,
-        (state @ (level, iterate, _), span): ((Level<'_>, &Iterate, &[Vacancy]), &Span),
+        (state @ (level, iterate, _), span): ((Level<'_>, &Iterate, &[Vacancy]), Option<&Span<'_>>),
         (network, pricings): (&mut Network, usize),
         (simplex, team): (&mut Simplex, Team<'_>),
         out: &mut [Flow],
@@ -226,14 +227,13 @@ impl Patch {
         let real = network
             .flows()
             .filter(|entry| (entry.source as usize) < n && (entry.target as usize) < m);
-        let renumbered = real.map(|Flow { amount, source, target, price }| Flow {
+        let renumbered = real.map(|Flow { amount, source: k, target, price }| Flow {
             amount,
-            source: source + span.sources.start as u32,
+            source: source(span, k as usize) as u32,
             target: targets[target as usize],
             price: price - drift,
         });
         let len = out.iter_mut().zip(renumbered).map(|(out, entry)| *out = entry).count();
-        out[..len].sort_unstable_by_key(|entry| entry.source);
         let padding = [0, 1].map(|side| {
             match self.shape.is_padded && self.supplies[side][counts[side]] > 0 {
                 true => network.potential(side, counts[side]) + [drift, -drift][side],

@@ -197,11 +197,6 @@ impl<'a> Side<'a> {
         self.hierarchy.index(self.start(k))
     }
 
-    /// Of these cells, the one that begins the largest part of the cloud.
-    pub fn best_cut(&self, cells: impl Iterator<Item = usize>) -> Option<usize> {
-        cells.max_by_key(|&k| self.hierarchy.cut_before(self.cells, k))
-    }
-
     /// For each cell, the cells of a finer copy that lie in it.
     pub fn children(self, fine: Self) -> impl Iterator<Item = Range<usize>> {
         let mut end = 0;

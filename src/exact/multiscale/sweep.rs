@@ -1,10 +1,11 @@
 //! Sweeps that cut a level into patches and solve each (Benamou; Bonafini and Schmitzer).
 //!
 //! The plan gives each patch its own target weights, so patches share nothing. They grow from sweep to
-//! sweep, and each sweep mends the seams of the last. What is left for the whole level is a few long cycles.
+//! sweep, and lie across the seams of the last. What is left for the whole level is a few long cycles.
 
 use super::iterate::Iterate;
-use super::patch::{Patch, Span, Vacancy};
+use super::partition::{Partition, Span};
+use super::patch::{Patch, Vacancy};
 use super::pyramid::Level;
 use crate::exact::flow::Flow;
 use crate::exact::network::Network;
@@ -25,25 +26,6 @@ fn size_limit(nodes: usize, left: u32) -> usize {
     (nodes + nodes / 4) / PATCH_GROWTH.pow(left)
 }
 
-/// Cuts the sources into patches, along the largest cuts of their hierarchy that the limit allows.
-fn spans(level: Level<'_>, plan: &[Flow], limit: usize) -> impl Iterator<Item = Span> + Send {
-    let (n, mut first, mut at) = (level.len(0), 0, 0);
-    std::iter::from_fn(move || {
-        let reach =
-            plan.get(at + limit).map_or(n, |past| past.source as usize).min(first + limit / 2);
-        let cut = if reach == n {
-            Some(n)
-        } else {
-            level.sides[0].best_cut(first + 1 + (reach - first) / 4..=reach)
-        };
-        let end = cut.unwrap_or(first + 1);
-        let len = plan[at..].partition_point(|entry| (entry.source as usize) < end);
-        let span = Span { sources: first..end, entries: at..at + len };
-        (first, at) = (end, at + len);
-        (!span.sources.is_empty()).then_some(span)
-    })
-}
-
 #[derive(Default)]
 pub struct Sweeper {
     /// For the whole level, and the calling thread's patches. Its network is the caller's.
@@ -51,6 +33,9 @@ pub struct Sweeper {
     /// For the other threads. Large patches are few, so the later ones of these hold only small ones.
     helpers: Vec<(Patch, Network)>,
     helper_count: usize,
+    partition: Partition,
+    /// For each target, its flow, and the mean of the potentials that its patches gave it.
+    prices: Buffer<[f64; 2]>,
     vacancies: Buffer<Vacancy>,
     /// Where each rank's slots of a sweep begin, and where the last's end.
     shares: Buffer<usize>,
@@ -66,6 +51,8 @@ impl Sweeper {
     ) -> Result<()> {
         let nodes = shape.n + shape.m;
         self.whole.reserve(allocator, shape, Iterate::capacity(nodes), threads)?;
+        self.partition.reserve(allocator, shape.n)?;
+        allocator.reserve(&mut self.prices, shape.m)?;
         allocator.reserve(&mut self.vacancies, if shape.is_padded { shape.m } else { 0 })?;
         allocator
             .reserve(&mut self.shares, shape.distributed.map_or(1, |sizes| sizes.ranks) + 1)?;
@@ -88,12 +75,11 @@ impl Sweeper {
         let vacancies =
             &mut self.vacancies[..if level.pyramid.is_partial { level.len(1) } else { 0 }];
         for (j, vacancy) in vacancies.iter_mut().enumerate() {
-            *vacancy = Vacancy { room: level.sides[1].supply(j), owner: usize::MAX };
+            *vacancy = Vacancy { room: level.sides[1].supply(j), owner: u32::MAX };
         }
-        for (owner, entry) in iterate.plan().iter().enumerate().filter(|_| level.pyramid.is_partial)
-        {
+        for entry in iterate.plan().iter().filter(|_| level.pyramid.is_partial) {
             let vacancy = &mut vacancies[entry.target as usize];
-            *vacancy = Vacancy { room: vacancy.room - entry.amount, owner };
+            *vacancy = Vacancy { room: vacancy.room - entry.amount, owner: entry.source };
         }
         (&mut self.whole, vacancies)
     }
@@ -101,7 +87,7 @@ impl Sweeper {
     /// The sweep after which `left - 1` are left. A stop leaves the patches that it has not reached as they are.
     pub fn sweep(
         &mut self,
-        (level, left): (Level<'_>, u32),
+        (level, left, seed): (Level<'_>, u32, u64),
         (iterate, spare): (&mut Iterate, &mut [Flow]),
         network: &mut Network,
         (simplex, team): (&mut Simplex, Team<'_>),
@@ -113,6 +99,9 @@ impl Sweeper {
         let surveyed = self.survey(level, iterate).1.len();
         let (state, limit) =
             ((level, &*iterate, &self.vacancies[..surveyed]), size_limit(level.nodes(), left));
+        if team.salvage(self.partition.cut((level, iterate.plan()), limit, seed, team))?.is_none() {
+            return Ok(());
+        }
         let helpers = self.helpers[..self.helper_count].iter_mut().take(PATCH_GROWTH.pow(left) - 1);
         let workers = once((&mut self.whole, network))
             .chain(helpers.map(|(patch, network)| (patch, network)));
@@ -120,31 +109,28 @@ impl Sweeper {
         let sharing = if simplex.is_limited() { team.alone() } else { team };
         let (ranks, written) = (team.ranks(), iterate.len + level.len(0));
         let shares = &mut self.shares[..=ranks.count()];
-        let dealt = spans(level, iterate.plan(), limit).take(if simplex.is_limited() {
-            0
-        } else {
-            usize::MAX
-        });
+        let dealt = self.partition.spans().take(if simplex.is_limited() { 0 } else { usize::MAX });
         deal(dealt, written, shares);
         let share = |rank: usize| shares[rank]..shares[rank + 1];
         let (own, mut slots) = (share(ranks.own()), &mut spare[share(ranks.own())]);
-        let tasks =
-            spans(level, iterate.plan(), limit).filter(|span| own.contains(&span.slots().start));
+        let tasks = self.partition.spans().filter(|span| own.contains(&span.slots.start));
         let tasks = tasks
-            .map(|span| (slots.split_off_mut(..span.slots().len()).expect("room for each"), span));
+            .map(|span| (slots.split_off_mut(..span.slots.len()).expect("room for each"), span));
         let (allowed, pivots) = (simplex.left(), AtomicU64::new(0));
         sharing.try_share(workers, tasks, |team, (patch, network), (out, span)| {
             let simplex = &mut Simplex::new(allowed - pivots.load(Relaxed));
-            let is_open = span.sources.len() > 1 && !span.entries.is_empty() && simplex.left() > 0;
+            let is_open = span.is_open() && simplex.left() > 0;
             let improved = (is_open && team.poll().is_none()).then(|| {
-                patch.improve((state, &span), (network, PATCH_PRICINGS), (simplex, team), out)
+                patch.improve((state, Some(&span)), (network, PATCH_PRICINGS), (simplex, team), out)
             });
             let len = match team.salvage(improved.transpose())?.flatten() {
                 Some((len, _)) => len,
                 None => {
-                    let kept = state.1.plan()[span.entries].iter();
-                    let priced = kept
-                        .map(|&entry| Flow { price: state.1.g[entry.target as usize], ..entry });
+                    let kept = span.entries(state.1.plan());
+                    let priced = kept.map(|(_, entry)| Flow {
+                        price: state.1.g[entry.target as usize],
+                        ..entry
+                    });
                     out.iter_mut().zip(priced).map(|(out, entry)| *out = entry).count()
                 }
             };
@@ -161,7 +147,7 @@ impl Sweeper {
         }
         ranks.agreed()?;
         team.count(simplex.pivots, f64::NAN);
-        take_over(iterate, &spare[..written]);
+        self.take_over(level, iterate, &spare[..written]);
         Ok(())
     }
 
@@ -174,10 +160,9 @@ impl Sweeper {
         (simplex, team): (&mut Simplex, Team<'_>),
     ) -> Result<()> {
         team.enter(Phase::Start);
-        let span = Span { sources: 0..level.len(0), entries: 0..iterate.len };
         let (patch, vacancies) = self.survey(level, iterate);
         let improved = patch.improve(
-            ((level, iterate, vacancies), &span),
+            ((level, iterate, vacancies), None),
             (network, LEVEL_PRICINGS),
             (simplex, team),
             spare,
@@ -186,16 +171,33 @@ impl Sweeper {
             iterate.padding = padding;
             // A target that no entry reaches has only the padding for a source.
             iterate.g[..level.len(1)].fill(-padding[0]);
-            take_over(iterate, &spare[..len]);
+            self.take_over(level, iterate, &spare[..len]);
         }
         Ok(())
+    }
+
+    /// Makes the slots that hold flow the plan, and g the mean of their prices.
+    fn take_over(&mut self, level: Level<'_>, iterate: &mut Iterate, slots: &[Flow]) {
+        iterate.len = self.partition.sort(slots, level.len(0), &mut iterate.slots);
+        let prices = &mut self.prices[..level.len(1)];
+        prices.fill([0.0; 2]);
+        for entry in iterate.plan() {
+            let [flow, price] = &mut prices[entry.target as usize];
+            *flow += entry.amount as f64;
+            *price += entry.amount as f64 / *flow * (entry.price - *price);
+        }
+        for (g, [flow, price]) in iterate.g.iter_mut().zip(prices) {
+            if *flow > 0.0 {
+                *g = price.min(-iterate.padding[0]);
+            }
+        }
     }
 }
 
 /// Gives each rank a run of patches with about as many slots.
-fn deal(spans: impl Iterator<Item = Span>, slots: usize, shares: &mut [usize]) {
+fn deal<'a>(spans: impl Iterator<Item = Span<'a>>, slots: usize, shares: &mut [usize]) {
     let count = shares.len() - 1;
-    let mut bounds = spans.map(|span| span.slots()).peekable();
+    let mut bounds = spans.map(|span| span.slots).peekable();
     shares[0] = 0;
     for (rank, share) in shares.iter_mut().enumerate().skip(1) {
         while rank < count
@@ -203,15 +205,5 @@ fn deal(spans: impl Iterator<Item = Span>, slots: usize, shares: &mut [usize]) {
         {
         }
         *share = if rank < count { bounds.peek().map_or(slots, |own| own.start) } else { slots };
-    }
-}
-
-/// Makes the slots that hold flow the plan, and their prices g.
-fn take_over(iterate: &mut Iterate, slots: &[Flow]) {
-    iterate.len = 0;
-    for entry in slots.iter().filter(|entry| entry.amount > 0) {
-        iterate.slots[iterate.len] = *entry;
-        iterate.g[entry.target as usize] = entry.price.min(-iterate.padding[0]);
-        iterate.len += 1;
     }
 }
