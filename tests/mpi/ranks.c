@@ -7,7 +7,7 @@
 enum { N = 61, M = 40, D = 2 };
 
 static const char *METHODS[] = {"sinkhorn", "sinkhorn_divergence", "lowrank", "spar_sink",
-                                "sliced"};
+                                "sliced", "emd"};
 static double x[N * D], y[M * D];
 static int rank, ranks;
 
@@ -62,7 +62,7 @@ static void check_rows(kantor_solver *s, kantor_solver *whole, const char *resul
 }
 
 static void results_are_those_of_one_process(void) {
-  for (int k = 0; k < 10; k++) {
+  for (int k = 0; k < 12; k++) {
     kantor_solver *whole = alone(METHODS[k / 2]),
                   *s = joined(METHODS[k / 2], MPI_COMM_WORLD, k % 2);
     OK(kantor_set_int(s, "threads", 1 + rank % 2));

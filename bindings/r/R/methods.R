@@ -4,8 +4,9 @@ emd <- function(
   source, target, cost = NULL, ..., mass = NULL, metric = "euclidean",
   power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 ) {
   call_once("emd", "solve", environment(), match.call())
 }

@@ -8,8 +8,9 @@ emd(
   source, target, cost = NULL, ..., mass = NULL, metric = "euclidean",
   power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -33,6 +34,10 @@ emd(
   entries are filled by c-transform.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the memory that the process may use. Its range: at least 0.}
+  \item{spread_target}{With a communicator, each rank passes its own part of the
+  target, and not all of it.}
+  \item{spread_gradients}{With a communicator, the ranks compute the gradients
+  as a solve ends; otherwise there are none.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes

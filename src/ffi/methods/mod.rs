@@ -30,7 +30,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Exact transport, balanced or partial, by the network simplex. The value is <T, C>.",
         traits: SOLVE,
         create: create::<Emd>,
-        options: &[option::EMD, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+        options: &[option::EMD, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
