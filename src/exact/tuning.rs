@@ -78,7 +78,7 @@ pub const SMALL_SUBTREE: usize = 128;
 /// The slots for each point where a plan is at hand, and with it a close guess.
 pub const PLANTED_SLOTS: usize = 8;
 /// Patches grow by this factor from one sweep to the next, and the first have at least so many points.
-pub const PATCH_GROWTH: usize = 4;
+pub const PATCH_GROWTH: usize = 6;
 pub const LEAST_PATCH: usize = 600;
 /// The passes that price a patch, and a coarse level as a whole. Neither need be optimal.
 pub const PATCH_PRICINGS: usize = 1;

@@ -23,7 +23,7 @@ pub fn sweeps(nodes: usize) -> u32 {
 
 /// The most entries of a patch, and twice its most sources, when so many sweeps are left before the whole level.
 fn size_limit(nodes: usize, left: u32) -> usize {
-    (nodes + nodes / 4) / PATCH_GROWTH.pow(left)
+    (nodes + nodes / 8) / PATCH_GROWTH.pow(left)
 }
 
 #[derive(Default)]
