@@ -20,6 +20,8 @@ from timing import header, require_close, row
 CLIFF = 3
 # Below this many seconds, a ratio is noise.
 NOISE = 0.01
+# POT's simplex can cycle for ever among the ties of points on a line.
+POT_PIVOTS = 500_000
 SHAPES = [(1200, 1200), (10_000, 10)]
 COSTS = [("euclidean", 2.0), ("euclidean", 1.0), ("manhattan", 1.0)]
 SCIPY_METRICS = {"euclidean": "euclidean", "manhattan": "cityblock"}
@@ -47,6 +49,12 @@ def timed(work: Callable[[], float]) -> tuple[float, float]:
         value = work()
         runs.append((time.perf_counter() - start, value))
     return min(runs)
+
+
+def pot(cost: Array) -> float:
+    """NaN if it has not ended within its cap."""
+    value, log = ot.emd2([], [], cost, numItermax=POT_PIVOTS, log=True)
+    return np.nan if log["warning"] else float(value)
 
 
 def cold(
@@ -78,7 +86,7 @@ def comparisons(
     options: dict[str, float | str] = {"metric": metric, "power": power}
     source, target = measure(None, x), measure(None, y)
     runs = {
-        "POT": timed(lambda: float(ot.emd2([], [], cost, numItermax=2**62))),
+        "POT": timed(partial(pot, cost)),
         "points": cold(source, target, None, **options),
         "transposed points": cold(target, source, None, **options),
         "dense cost": cold(none, none, cost),
@@ -87,7 +95,8 @@ def comparisons(
         "warm in another order": warm(measure(None, reordered), source, target, **options),
     }
     for name, (_, value) in runs.items():
-        require_close(f"{kind}, {shape}, {name}", value, runs["points"][1], 1e-7)
+        if name != "POT" or not np.isnan(value):
+            require_close(f"{kind}, {shape}, {name}", value, runs["points"][1], 1e-7)
     pairs = [(name, "POT") for name in list(runs)[1:5]] + [("points", "dense cost")]
     pairs += [*itertools.permutations(["points", "transposed points"], 2)]
     pairs += [*itertools.permutations(["dense cost", "transposed cost"], 2)]
@@ -174,8 +183,8 @@ def look_alikes() -> None:
         cold(images[0], images[1], normalize=True)[0],
     )
     line = abs(x[:3000, :1] - y[:3000, 0])
-    pot = timed(lambda: float(ot.emd2([], [], line, numItermax=2**62)))[0]
-    show("3000 points on a line, dense cost", cold(none, none, line)[0], "POT", pot)
+    peer = timed(partial(pot, line))[0]
+    show("3000 points on a line, dense cost", cold(none, none, line)[0], "POT", peer)
     u, v = random.random((2, 100, 2048))
     with solver("gaussian", threads=1) as gaussian:
         wide = timed(partial(gaussian.solve, measure(None, u), measure(None, v)))[0]

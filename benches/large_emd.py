@@ -173,8 +173,8 @@ def main() -> None:
     tuned = partial(photographs, 256, ("camera", "astronaut"))
     against_release([tuned, partial(photographs, 256), drawn(100_000, 2), drawn(100_000, 3), *real])
     grids: list[Maker] = [partial(photographs, side) for side in (256, 512, 1024)]
-    loose([*grids, partial(volumes, 51), colours])
-    against_bsp([drawn(1_000_000, 2), drawn(250_000, 3)])
+    loose([*grids, *(partial(volumes, side) for side in (51, 81, 128)), colours])
+    against_bsp([drawn(n, d) for d in (2, 3) for n in (250_000, 1_000_000)])
     recolour()
     heavy = [drawn(100_000, d, is_heavy=True) for d in (2, 3)]
-    largest([*heavy, partial(photographs, 512), drawn(1_000_000, 2)])
+    largest([*heavy, *grids[1:], drawn(1_000_000, 2)])
