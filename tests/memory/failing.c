@@ -59,9 +59,8 @@ static void each_failure_gives_a_status_and_a_usable_handle(const Case *c) {
   kantor_solver *s = brief_solver(c, 2);
   const Outcome clean = outcome_of(s, c->method.name, every_call(&s, c, &p));
   kantor_solver_destroy(s);
-  // First one allocation fails, and then also all that follow it. The second tries the way out of a
-  // call, which no option changes.
-  for (long span = 0; span <= (c->option ? 0 : 1000000); span += 1000000) {
+  // First one allocation fails, and then also all that follow it.
+  for (long span = 0; span <= 1000000; span += 1000000) {
     for (long k = 1, made = 1; k <= made; k++) {
       long before = live;
       s = brief_solver(c, 2);
