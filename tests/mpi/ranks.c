@@ -119,7 +119,7 @@ static void trouble_ends_alike_and_the_next_solve_works(void) {
 static void a_failed_allocation_reaches_every_rank(void) {
   char name[64];
   snprintf(name, sizeof name, "on rank %d: out of memory", ranks - 1);
-  for (int k = 0; k < 5; k++) {
+  for (int k = 0; k < 6; k++) {
     kantor_solver *s = joined(METHODS[k], MPI_COMM_WORLD, 1);
     int32_t status, refusals = -1;
     do {
@@ -133,9 +133,9 @@ static void a_failed_allocation_reaches_every_rank(void) {
 }
 
 static void a_reserved_solve_allocates_nothing(void) {
-  for (int k = 0; k < 12; k++) {
-    kantor_solver *s = joined(METHODS[k / 2 % 5], MPI_COMM_WORLD, k % 2);
-    if (k >= 10) OK(kantor_set_real(s, "memory_limit", 0));
+  for (int k = 0; k < 14; k++) {
+    kantor_solver *s = joined(METHODS[k / 2 % 6], MPI_COMM_WORLD, k % 2);
+    if (k >= 12) OK(kantor_set_real(s, "memory_limit", 0));
     kantor_measure source = {.points = kantor_shape(N, D)}, target = {.points = kantor_shape(M, D)};
     OK(kantor_reserve(s, &source, &target, NULL));
     long before = allocations;
