@@ -85,4 +85,4 @@ pub use sliced::{
     AmortizedMaxSliced, Curve, Hcp, MaxSliced, Sliced, SlicedGromov, Subspaces, Wasserstein1d,
 };
 pub use solver::{Gradient, Method, Model, Options, Pairwise, SavedModel, Solution, Solver};
-pub use sparse::{Quadratic, SparSink};
+pub use sparse::{Quadratic, Sampling, SparSink};

@@ -1,11 +1,12 @@
 //! The method `barycenter`: iterated Bregman projections (Benamou et al.) in logarithms, and their
 //! debiased form (Janati, Cuturi and Gramfort).
 
+use super::kernel::Room;
 use super::kernels::Kernels;
 use super::members::Members;
 use super::remainder::Remainder;
 use crate::entropic::soften;
-use crate::geometry::{CostScale, Stages, or_one};
+use crate::geometry::{CostScale, or_one};
 use crate::input::{Matrix, Shape};
 use crate::numeric::{Anderson, view};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum};
@@ -69,7 +70,7 @@ impl Barycenter {
 /// The work of one measure, or of the support with itself.
 #[derive(Default)]
 struct Lane {
-    stages: Stages,
+    room: Room,
     log_weights: Buffer<f64>,
     offsets: Buffer<f64>,
     dual: f64,
@@ -130,7 +131,7 @@ impl Workspace {
             (&self.members, support),
             cost,
             gathering,
-            self.lanes[..lanes].iter_mut().map(|lane| &mut lane.stages),
+            lanes,
         )?;
         allocator.reserve_each([&mut self.x, &mut self.image], lanes.saturating_mul(m))?;
         allocator.reserve_each([&mut self.logs, &mut self.weights, &mut self.roots], m)?;
@@ -161,9 +162,9 @@ impl Workspace {
                 out.fill(0.0);
                 return Ok(());
             }
-            let (kernel, offsets, stages) = (kernels.of(k), &mut lane.offsets, &mut lane.stages);
+            let (kernel, offsets, room) = (kernels.of(k), &mut lane.offsets, &mut lane.room);
             offsets.iter_mut().zip(x).for_each(|(out, x)| *out = epsilon * x);
-            let mut soft = kernel.transform(stages, team, 0, &offsets[..m])?;
+            let mut soft = kernel.transform(room, team, 0, &offsets[..m])?;
             if let Some(sample) = members.samples().get(k) {
                 lane.dual = simd.dot(soft, &sample.weights);
                 offsets
@@ -171,7 +172,7 @@ impl Workspace {
                     .zip(soft)
                     .zip(&*lane.log_weights)
                     .for_each(|((out, soft), log)| *out = soft + epsilon * log);
-                soft = kernel.transform(stages, team, 1, &offsets[..sample.len])?;
+                soft = kernel.transform(room, team, 1, &offsets[..sample.len])?;
             }
             out.iter_mut().zip(soft).for_each(|(out, soft)| *out = soft * (-1.0 / epsilon));
             Ok(())
@@ -227,7 +228,7 @@ impl Workspace {
         let (team, limit) = (*team, options.iteration_limit::<Barycenter>());
         let samples = self.members.samples().iter().enumerate();
         let (largest, len) = samples.fold((0.0, 0), |(largest, len), (k, sample)| {
-            (simd::active().largest(self.kernels.of(k).costs()).max(largest), sample.len.max(len))
+            (self.kernels.of(k).largest().max(largest), sample.len.max(len))
         });
         // The corners of a grid are no outliers.
         let largest = if self.kernels.is_by_axes { 0.0 } else { largest };
@@ -337,7 +338,8 @@ impl Fitting for Barycenter {
         let epsilon = self
             .epsilon
             .resolve(|| Ok(cell.map_or(scale, |cell| scale.min(CELLS * cell.max(finest)))))?;
-        let ended = space.iterate((self.debiased, scale, epsilon), gathering, &mut last);
+        space.kernels.furnish(space.lanes.iter_mut().map(|lane| &mut lane.room), epsilon, gathering)?;
+let ended = space.iterate((self.debiased, scale, epsilon), gathering, &mut last);
         let status = gathering.team.salvage(ended)?;
         let Step { epsilon, error, iterations } = last.ok_or(Error::ABANDONED)?;
         let value = space.conclude(epsilon, self.debiased);

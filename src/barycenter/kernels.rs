@@ -1,21 +1,21 @@
 //! The costs from each measure to a fixed support. Measures on the same points share theirs.
 
 use super::cells::{Lattice, step_of_cost};
+use super::kernel::{Kernel, Room};
 use super::members::Members;
-use crate::geometry::{Clouds, Separable, Stages};
 use crate::input::{Grid, GridSize, Shape};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Buffer, Error, Result, Team};
-use crate::simd;
+
 use crate::solver::{Gathering, Table, named};
 
 #[derive(Default)]
 pub struct Kernels {
-    all: Vec<Separable>,
+    all: Vec<Kernel>,
     used: usize,
     /// The kernel of each measure, and last of the support with itself.
     chosen: Buffer<usize>,
-    clouds: Clouds,
+    
     /// The cost of a step between neighbours, if the support is evenly spaced.
     pub cell: Option<f64>,
     /// Whether no kernel needs a pass over all of its pairs.
@@ -23,7 +23,7 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    pub fn of(&self, k: usize) -> &Separable {
+    pub fn of(&self, k: usize) -> &Kernel {
         &self.all[self.chosen[k]]
     }
 
@@ -31,14 +31,14 @@ impl Kernels {
         self.all[..self.used].iter_mut().try_for_each(|kernel| kernel.set_epsilon(epsilon, team))
     }
 
-    /// Loads a kernel for each item of `stages`: the measures, and then perhaps the support.
-    pub fn load<'s>(
-        &mut self,
-        (members, support): (&Members, &[f64]),
-        cost: Option<&Table>,
-        gathering: &Gathering<'_, '_>,
-        stages: impl ExactSizeIterator<Item = &'s mut Stages>,
-    ) -> Result<()> {
+    /// Gives each measure its room, once epsilon is known.
+pub fn furnish<'r>(&mut self, rooms: impl Iterator<Item = &'r mut Room>, epsilon: f64, gathering: &Gathering<'_, '_>) -> Result<()> {
+ let mut spare = gathering.options.pair_bytes();
+ self.chosen.iter().zip(rooms).try_for_each(|(&k, room)| self.all[k].furnish(room, (epsilon, &mut spare), gathering.options, gathering.team))
+}
+
+/// Loads `count` kernels: those of the measures, and then perhaps that of the support.
+pub fn load(&mut self, (members, support): (&Members, &[f64]), cost: Option<&Table>, gathering: &Gathering<'_, '_>, count: usize) -> Result<()> {
         let (allocator, options, d) =
             (&mut Allocator::allocating(), gathering.options, members.dimension());
         let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
@@ -46,11 +46,10 @@ impl Kernels {
         self.cell = cost.map_or_else(|| lattice.as_ref()?.step(options.ground()), step_of_cost);
         let lattice = lattice.filter(|_| options.ground().is_separable());
         self.is_by_axes = true;
-        allocator.reserve(&mut self.chosen, stages.len())?;
-        allocator.reserve_many(&mut self.all, stages.len(), |_, _, _| Ok(()))?;
+        allocator.reserve(&mut self.chosen, count)?;
+        allocator.reserve_many(&mut self.all, count, |_, _, _| Ok(()))?;
         self.used = 0;
-        let mut size = GridSize::dense(1, 1);
-        for (k, stages) in stages.enumerate() {
+        for k in 0..count {
             if k == 0 || (cost.is_none() && points(k) != points(k - 1)) {
                 let kernel = &mut self.all[self.used];
                 self.used += 1;
@@ -68,33 +67,28 @@ impl Kernels {
                     |cost| (cost.rows, cost.cols),
                 );
                 self.is_by_axes &= by_axes.is_some();
-                size = by_axes.map_or(GridSize::dense(n, m), |(_, size)| size);
-                kernel.reserve(allocator, size, options.pair_bytes())?;
-                match (cost, by_axes) {
-                    (Some(cost), _) => kernel.load_dense(n, m).copy_from_slice(&cost.values),
-                    (_, Some((grids, _))) => kernel.load_grids(grids, options.ground()),
-                    _ => {
-                        self.clouds.reserve(
-                            allocator,
-                            Shape::of_points(n, m, d),
-                            options.ground(),
-                        )?;
-                        let views = [view(points(k), n, d).into(), view(support, m, d).into()];
-                        named(k, |name| {
-                            self.clouds
-                                .load_named(views, [&format_args!("{name}.points"), &"support"])
-                        })?;
-                        self.clouds.fill_all(gathering.team, kernel.load_dense(n, m), m)?;
-                    }
-                }
-                if simd::active().largest(kernel.costs()) > 1e300 {
+                kernel.size = cost.map(|_| GridSize::dense(n, m)).or(by_axes.map(|(_, size)| size));
+kernel.size.map_or(Ok(()), |size| kernel.whole.reserve(allocator, size, options.pair_bytes()))?;
+match (cost, by_axes) {
+ (Some(cost), _) => kernel.whole.load_dense(n, m).copy_from_slice(&cost.values),
+ (_, Some((grids, _))) => kernel.whole.load_grids(grids, options.ground()),
+ _ => {
+  kernel.clouds.reserve(allocator, Shape::of_points(n, m, d), options.ground())?;
+  let views = [view(points(k), n, d).into(), view(support, m, d).into()];
+  named(k, |name| kernel.clouds.load_named(views, [&format_args!("{name}.points"), &"support"]))?;
+  if !kernel.may_truncate() {
+   kernel.store(options, gathering.team)?;
+  }
+ }
+}
+if kernel.largest() > 1e300 {
                     return Err(Error::Range(text!(
                         "the cost from measures[{k}] to the support overflows; scale it down"
                     )));
                 }
             }
             self.chosen[k] = self.used - 1;
-            stages.reserve(allocator, size)?;
+            
         }
         Ok(())
     }

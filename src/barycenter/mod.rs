@@ -4,6 +4,7 @@ mod cells;
 mod fixed;
 mod gaussian;
 mod interpolation;
+mod kernel;
 mod kernels;
 mod line;
 mod members;

@@ -7,7 +7,7 @@ use crate::runtime::{Phase, Result, Status};
 
 /// Potentials keep offsets as large as the epsilon, or the start, that they came from. Past this
 /// multiple of the final epsilon, rounding them would change the plan.
-const HOTTEST: f64 = 1e6;
+pub const HOTTEST: f64 = 1e6;
 /// Enough to cross the whole range of a double.
 const MAX_REHEATS: u32 = 400;
 
@@ -42,32 +42,43 @@ pub fn begin_stage(scaling: &mut Scaling<'_, '_>, stage: i32, epsilon: f64) -> R
     scaling.begin(epsilon)
 }
 
+/// Where cooling ends.
+#[derive(Clone, Copy)]
+pub struct Ends {
+    pub epsilon: f64,
+    /// Whether the problem is a term of a sum, which is of no use at another epsilon.
+    pub is_term: bool,
+    /// Otherwise it gives up once the potentials drift.
+    pub may_reheat: bool,
+}
+
 /// Goes from `stage`, which has begun, down to `epsilon`, and meets the goal there unless it
 /// returns why not. It ends at `epsilon`, unless it is interrupted, or stopped before the kernel is
-/// final. A term of a sum is of no use at another epsilon, and always ends there.
+/// final. A term always ends there.
 pub fn cool(
     iteration: &mut Iteration<'_, '_>,
-    (epsilon, is_term): (f64, bool),
+    Ends { epsilon, is_term, may_reheat }: Ends,
     mut stage: i32,
     goal: Goal,
-) -> Result<Option<Status>> {
-    let (mut stage_error, mut reheats) = (STAGE_ERROR, 0);
+) -> Result<Ending> {
+ let (mut stage_error, mut reheats) = (STAGE_ERROR, 0);
     loop {
         let error = if stage == 0 { goal.error } else { stage_error.max(goal.error) };
         let Ending { stop, is_drifting } = iteration.converge(Goal { error, ..goal })?;
         let scaling = &mut iteration.scaling;
-        let may_reheat =
-            scaling.error > goal.feasibility && reheats < MAX_REHEATS && scaling.epsilon < 1e298;
+        let is_far =
+ scaling.error > goal.feasibility && reheats < MAX_REHEATS && scaling.epsilon < 1e298;
         stage = match stop {
             // A mass too small for the earlier stages to notice has far to go.
-            Some(Status::Stalled) if is_drifting && may_reheat => {
+            Some(Status::Stalled) if is_drifting && is_far => {
+ if !may_reheat { return Ok(Ending { stop, is_drifting }); }
                 (stage_error, reheats) = (stage_error.min(scaling.error / 8.0), reheats + 1);
                 stage + REHEAT
             }
-            _ if stage == 0 => return Ok(stop),
+            _ if stage == 0 => return Ok(Ending { stop, is_drifting: false }),
             None | Some(Status::Stalled) => stage - 1,
             Some(_) if is_term => 0,
-            Some(status) if status.is_interruption() || !scaling.is_final => return Ok(stop),
+            Some(status) if status.is_interruption() || !scaling.is_final => return Ok(Ending { stop, is_drifting: false }),
             Some(_) => 0,
         };
         scaling.leave();

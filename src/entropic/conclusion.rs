@@ -48,6 +48,7 @@ fn write_plan(scaling: &mut Scaling<'_, '_>, mass: f64, gibbs: &mut Gibbs) -> Re
     if let Some(matrix) = kernel.matrix_mut() {
         matrix.u.copy_from_slice(&gibbs.factors);
     }
+    kernel.take_plan(problem, scaling.team, gibbs)?;
     let own = match scaling.transport_cost {
         Some(known) => known * mass,
         None => kernel.cost(problem, scaling.team, gibbs, &mut space.row_scratch)?,

@@ -13,29 +13,43 @@ use crate::simd::Real;
 const NEGLIGIBLE: f64 = 1e-14;
 const SAMPLED_ROWS: usize = 64;
 
-/// Whether the largest entries stand for too little of the plan, in a sample of its rows.
+/// Whether the largest entries stand for too little of the plan, in a sample of its rows. A kernel
+/// with boxes draws entries that stand for all of it.
 pub fn has_wide_rows(
     scaling: &mut Scaling<'_, '_>,
     preconditioner: &mut Preconditioner,
 ) -> Result<bool> {
+    if scaling.kernel.boxes().is_some() {
+        return Ok(false);
+    }
     let stride = scaling.space.a.len().div_ceil(SAMPLED_ROWS);
     list_largest(scaling, preconditioner, stride)?;
     let rows = scaling.space.a.iter().enumerate().step_by(stride);
     let lack = |(i, a): (usize, &f64)| {
         NARROW_SHARE * a - preconditioner.largest.row(i).1.iter().sum::<f64>()
     };
-    Ok(rows.map(lack).sum::<f64>() > 0.0)
+    Ok(scaling.problem.ranks()[0].total(rows.map(lack).sum()) > 0.0)
 }
 
 pub fn factor_hessian(
     scaling: &mut Scaling<'_, '_>,
     preconditioner: &mut Preconditioner,
 ) -> Result<()> {
-    list_largest(scaling, preconditioner, 1)?;
+    match scaling.kernel.boxes() {
+        None => list_largest(scaling, preconditioner, 1)?,
+        Some([sources, _]) => {
+            preconditioner.begin(scaling.problem, Some(sources));
+            scaling.write_offsets();
+            let (kernel, pass) = scaling.pass();
+            kernel.draw(pass, &mut preconditioner.largest)?;
+        }
+    }
+    let boxes = scaling.kernel.boxes();
     let ScalingSpace { a, b, columns, least, sums, row_scratch: rows, relaxation, .. } =
         &mut *scaling.space;
     // A row whose sum gives way ties its columns less tightly, as if it had more entries.
-    for (i, out) in rows.iter_mut().enumerate() {
+    for (place, out) in rows.iter_mut().enumerate() {
+ let i = boxes.map_or(place, |[sources, _]| sources.index(place));
         let curvature = relaxation.proxes.map(|[prox, _]| {
             prox.curvature(least[i] - scaling.epsilon * sums[i].ln(), scaling.epsilon)
         });
@@ -50,7 +64,7 @@ pub fn factor_hessian(
         curvature: &relaxation.curvature,
         ranks: Default::default(),
     };
-    preconditioner.factor(scaling.team, rows, at, damping)
+    preconditioner.factor((scaling.team, scaling.problem.parts), (rows, boxes.map(|[_, targets]| targets)), at, damping)
 }
 
 /// In every `stride`th row.
@@ -62,7 +76,7 @@ fn list_largest(
     scaling.write_offsets();
     let (problem, team) = (&mut *scaling.problem, scaling.team);
     let ScalingSpace { a, least, sums, offsets, .. } = &*scaling.space;
-    preconditioner.begin(problem);
+    preconditioner.begin(problem, None);
     let states = preconditioner.largest.split(problem.bands);
     let is_listed = |i: usize| i.is_multiple_of(stride) && sums[i] > 0.0;
     // The negated entries of the row are in `scratch.reduced`.

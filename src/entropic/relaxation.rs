@@ -10,8 +10,9 @@ use crate::input::{Marginal, Shape};
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
-/// A level that has moved by more temperatures was no guess: the pass is made again.
-const STALE: f64 = 100.0;
+/// A level that has moved by more temperatures was no guess, and may have overflowed sums in f32: the
+/// pass is made again.
+const STALE: f64 = 25.0;
 
 #[derive(Default)]
 pub struct Relaxation {

@@ -163,7 +163,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         })
     }
 
-    fn pass(&mut self) -> (&mut dyn Kernel, Pass<'_, 'p>) {
+    pub(super) fn pass(&mut self) -> (&mut dyn Kernel, Pass<'_, 'p>) {
         let Self { team, epsilon, is_single, .. } = *self;
         let ScalingSpace {
             a,

@@ -1,17 +1,20 @@
 //! One entropic solve: annealing, and a final kernel on which the tolerance is checked.
 
 use super::admm::soften;
-use super::anneal::{begin_stage, cool, start_cold, try_start};
+use super::anneal::{Ends, begin_stage, cool, start_cold, try_start};
 use super::backup::Backup;
+use super::coarse::{Coarse, Solved};
 use super::conclusion::conclude;
-use super::iteration::{Goal, Iteration};
+use super::exact_start::ExactStart;
+use super::iteration::{Ending, Goal, Iteration};
 use super::kernel::{Accuracy, Kernels};
 use super::options::{Precision, Sinkhorn};
 use super::preconditioner::Preconditioner;
 use super::sampler::Sampler;
 use super::scaling::{Scaling, ScalingSpace};
-use super::tuning::{MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
-use crate::geometry::{CostScale, Potentials, ProblemSpace, Start};
+use super::transposed::Transposed;
+use super::tuning::{COOLING, tune, MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
+use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
 use crate::plan::{Gibbs, ScaledKernel, Stored};
@@ -20,8 +23,31 @@ use crate::solver::{Call, Linear, LinearProblem, Options, Summary};
 use faer::MatMut;
 
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
-/// save memory keep one only up to this many points a side.
+/// save memory, and have no quick way to its entries, keep one only up to this many points a side.
 const MAX_LEAN_FACTOR: usize = 20_000;
+/// Each rank factors the whole Hessian, in about this many bytes for a point of each side.
+const FACTOR_BYTES: f64 = 1500.0;
+
+/// Where the target potential comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Begin<'a> {
+    AsCalled,
+    /// From a coarser copy.
+Refine(&'a Solved),
+/// From exact transport.
+ Exact,
+/// It has been found already.
+ InPlace,
+}
+
+/// How an attempt ends.
+pub(super) enum Outcome<T> {
+    Ended(T),
+    /// The caller's start is worse than one from coarser copies.
+    UselessStart,
+    /// Some potentials have a way to go that only a far larger epsilon could cover. Rows would then be wide.
+    Stiff,
+}
 
 #[derive(Default)]
 pub struct Workspace {
@@ -35,11 +61,17 @@ pub struct Workspace {
     pub(super) is_symmetric: bool,
     /// Whether it is a term of a sum.
     pub(super) is_term: bool,
-    /// Those of a small problem on wide points.
+    /// Whether it is a coarser copy of a problem, and has none of its own.
+    pub(super) is_level: bool,
+    coarse: Coarse,
+ exact: ExactStart,
+ transposed: Transposed,
+ /// Those of a small problem on wide points.
     costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
     preconditioner: Preconditioner,
-    has_preconditioner: bool,
+    /// Whether the kernel of all pairs has one, and the truncated kernel.
+ has_preconditioner: [bool; 2],
     is_ring: bool,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
@@ -48,8 +80,11 @@ pub struct Workspace {
 /// The way down to the final epsilon.
 #[derive(Clone, Copy)]
 struct Schedule {
-    epsilon: f64,
-    is_term: bool,
+    ends: Ends,
+ /// The stage that the potential at hand is known to suit.
+    stage: Option<i32>,
+    /// Whether a potential that turns out useless ends the run, for a start from coarser copies.
+    has_coarse: bool,
     /// The cost's typical excess, where the own rows would not tell it.
     excess: Option<f64>,
     /// The error at which the final kernel is built.
@@ -69,7 +104,7 @@ impl Workspace {
     }
 
     /// A kernel that cannot be had, or that leaves no room for the rest, means matrix-free.
-    pub(super) fn reserve(
+    pub fn reserve(
         &mut self,
         method: &Sinkhorn,
         allocator: &mut Allocator,
@@ -102,24 +137,22 @@ impl Workspace {
         threads: usize,
     ) -> Result<()> {
         // The largest array first, so that a refusal is quick and leaves nothing behind.
-        self.kernels.choose(
-            allocator,
-            (shape, method.precision == Precision::Single, limit),
-            options,
-            threads,
-        )?;
-        let (is_alone, is_lean) =
-            (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
-        let most = if is_lean { MAX_LEAN_FACTOR } else { usize::MAX };
-        (self.has_preconditioner, self.is_ring) =
-            (shape.n.max(shape.m) <= most && is_alone, shape.is_ring());
-        if is_alone {
-            self.preconditioner.reserve(
-                allocator,
-                Shape { n: shape.n.min(most), m: shape.m.min(most), ..shape },
-            )?;
+        let gathered = if self.is_level { f64::INFINITY } else { 0.25 * limit };
+        self.kernels.choose(allocator, (shape, method.precision == Precision::Single), [limit, gathered], options, threads)?;
+        let (is_alone, is_lean) = (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
+        let (may_truncate, whole) = (self.kernels.may_truncate(), shape.whole());
+        let room = if is_alone { usize::MAX } else { (gathered / FACTOR_BYTES) as usize };
+        let most = [if shape.is_ring() { 0 } else if is_lean { MAX_LEAN_FACTOR } else { usize::MAX }, if may_truncate { usize::MAX } else { 0 }].map(|most| most.min(room));
+        (self.has_preconditioner, self.is_ring) = (most.map(|most| whole.n.max(whole.m) <= most), shape.is_ring());
+        self.preconditioner.reserve_up_to(allocator, shape, most[0].max(most[1]))?;
+        if may_truncate && !self.is_level {
+            self.coarse.reserve(allocator, (method, shape), options, threads)?;
+ self.exact.reserve(allocator, (method, shape), options, threads)?;
         }
-        self.problem.reserve(allocator, shape, options.ground(), threads)?;
+        if !self.is_level {
+self.transposed.reserve(allocator, (method, shape), options, threads)?;
+}
+self.problem.reserve(allocator, shape, options.ground(), threads)?;
         let is_kept = shape.d >= WORTH_KEEPING && is_alone && limit >= (8 * MAX_KEPT) as f64;
         allocator
             .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
@@ -148,61 +181,87 @@ impl Workspace {
     pub(super) fn solve(
         &mut self,
         method: &Sinkhorn,
-        call: &Call<'_>,
-        sampler: Option<&mut Sampler>,
-    ) -> Result<Summary> {
+        call: &Call<'_>, mut sampler: Option<&mut Sampler>) -> Result<Summary> {
+        let (mut call, mut begin) = (*call, Begin::AsCalled);
+        loop {
+            match self.attempt(method, &call, sampler.as_deref_mut(), begin)? {
+                Outcome::Ended(summary) => return Ok(summary),
+                Outcome::Stiff if matches!(call.start, Start::Cold) => begin = Begin::Exact,
+                _ => call.start = Start::Cold,
+            }
+        }
+    }
+
+    pub(super) fn attempt(&mut self, method: &Sinkhorn, call: &Call<'_>, sampler: Option<&mut Sampler>, begin: Begin<'_>) -> Result<Outcome<Summary>> {
         let Self { potentials, scale, kernels, costs, .. } = self;
         let (team, tolerance, shape) = (call.team, call.options.tolerance, call.shape);
         team.enter(Phase::Setup);
-        let problem = &mut self.problem.load_with(
-            &call.inputs,
-            shape,
-            call.options.normalize,
-            method.marginals,
-        )?;
+        let problem = &mut self.problem.load_with(&call.inputs, shape, call.options.normalize, method.marginals)?;
         if kernels.is_stored() && costs.len() == shape.entries() {
             problem.keep_cost(team, costs)?;
         }
-        let ends_in_single = method.precision == Precision::Single && kernels.is_stored();
-        let kernel = kernels.chosen_mut();
-        kernel.load(problem, &call.inputs)?;
+        kernels.load(problem, &call.inputs)?;
         let marginals = method.marginals.at_unit_mass(problem.totals)?;
-        let mut find_scale = || scale.of_all((problem, kernel), team);
+        let mut find_scale = || scale.of_all((problem, kernels.chosen_mut()), team);
         let epsilon = method.epsilon.resolve(|| Ok(method.limit_scale(find_scale()?)))?;
         // A rank's own pairs say little about those of a ring.
         let excess = shape.is_ring().then(find_scale).transpose()?;
-        let (kernel, floor) = kernels
-            .prepare(problem, Accuracy { epsilon, tolerance, is_balanced: marginals.is_none() });
+        let accuracy = Accuracy { epsilon, tolerance, is_balanced: marginals.is_none() };
+        // Stochastic steps read whole rows.
+        let has_coarse = sampler.is_none() && kernels.arrange(problem, epsilon, team)? && !self.is_level;
+        let (mut warm_started, mut begin) = (!matches!(call.start, Start::Cold), begin);
+        let mut iterations = None;
+if self.transposed.applies && sampler.is_none() && matches!(begin, Begin::AsCalled) {
+ let (own, Potentials { f, g, .. }) = (&method.clone().epsilon(epsilon), &mut *potentials);
+ iterations = self.transposed.solve((own, problem), call, [f, g])?;
+ begin = iterations.map_or(begin, |_| Begin::InPlace);
+}
+let has_exact = (has_coarse || matches!(begin, Begin::Refine(_))) && !method.marginals.are_penalised();
+        if has_coarse && !warm_started && matches!(begin, Begin::AsCalled) {
+            team.enter(Phase::Annealing);
+            begin = self.coarse.solve((method, epsilon), (problem, self.is_symmetric), call)?;
+        }
+        let has_exact = has_exact && !matches!(begin, Begin::Exact);
+        let now = std::time::Instant::now();
+        let stage = match begin {
+            Begin::AsCalled => potentials.start((problem, kernels.passes()), team, call.start, epsilon).map(|()| None),
+            Begin::Refine(solved) => solved.refine(problem.clouds().expect("a problem on points"), team, &mut potentials.g).map(|()| Some(solved.stage(epsilon))),
+            Begin::InPlace => Ok(Some(0)),
+Begin::Exact => self.exact.solve((method, problem), call, &mut potentials.g).map(|()| Some(0)),
+        }?;
+        if warm_started || stage.is_some() {
+            let (first, h) = (epsilon * COOLING.powi(stage.unwrap_or(0)), &mut self.scaling.offsets);
+            offsets(&potentials.g, problem.b, problem.mass, first, h);
+            kernels.weigh(problem, accuracy, (h, first), team)?;
+        }
+        kernels.check_pairs(shape)?;
+        if tune("V", 0.0) > 0.0 { eprintln!("refined {stage:?} {:?}", now.elapsed()); }
+        let ends_in_single = method.precision == Precision::Single && kernels.has_entries();
+        let (kernel, floor) = kernels.prepare(problem, accuracy);
         team.tell_route(kernel.name());
         let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE) || ends_in_single;
-        potentials.start((problem, kernel), team, call.start, epsilon)?;
+        let (has_preconditioner, error) = (self.has_preconditioner[usize::from(kernel.boxes().is_some())], tolerance - kernel.left_out());
 
-        let scaling = Scaling {
-            is_single,
-            ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team)
-        };
-        let iteration =
-            &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
+        let may_reheat = !(has_exact && (self.is_level || kernel.boxes().is_some()));
+ let scaling = Scaling { is_single, iterations: iterations.unwrap_or(0), ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team) };
+        let iteration = &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
         iteration.scaling.space.relaxation.begin(marginals);
         iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
-        iteration.stepper.preconditioner =
-            self.has_preconditioner.then_some(&mut self.preconditioner);
+        iteration.stepper.preconditioner = has_preconditioner.then_some(&mut self.preconditioner);
         iteration.stepper.sampler = sampler;
         let schedule = Schedule {
-            epsilon,
-            is_term: self.is_term,
+            ends: Ends { epsilon, is_term: self.is_term, may_reheat },
+            stage,
+            has_coarse,
             excess,
             rough: if is_single { (tolerance - floor).max(floor) } else { tolerance },
             ends_in_single,
-            goal: Goal {
-                error: tolerance,
-                iteration_limit: call.options.iteration_limit::<Sinkhorn>(),
-                feasibility: tolerance,
-            },
+            goal: Goal { error, iteration_limit: call.options.iteration_limit::<Sinkhorn>(), feasibility: tolerance },
         };
-        let mut warm_started = !matches!(call.start, Start::Cold);
         let stop = match team.salvage(schedule.run(iteration, &mut warm_started))? {
-            Some(stop) => stop,
+            Some(Outcome::Ended(stop)) => stop,
+            Some(Outcome::UselessStart) => return Ok(Outcome::UselessStart),
+            Some(Outcome::Stiff) => return Ok(Outcome::Stiff),
             None => {
                 let backup = iteration.backup.as_ref().ok_or(Error::ABANDONED)?;
                 backup.restore(&mut iteration.scaling).map(|()| team.poll())?
@@ -210,7 +269,7 @@ impl Workspace {
         };
         team.enter(Phase::Results);
         let summary = conclude(&mut iteration.scaling, &mut self.gibbs, &mut self.derivatives)?;
-        Ok(Summary { status: stop.unwrap_or_default(), warm_started, ..summary })
+        Ok(Outcome::Ended(Summary { status: stop.unwrap_or_default(), warm_started, ..summary }))
     }
 
     /// Writes the entropic plan of a linearised problem, to this marginal error.
@@ -238,15 +297,21 @@ impl Workspace {
 
 impl Schedule {
     /// Cools to a rough error, and meets the goal on a final kernel. `is_warm` tells whether the
-    /// potential at hand is to be tried, and then whether it was kept.
-    fn run(self, iteration: &mut Iteration<'_, '_>, is_warm: &mut bool) -> Result<Option<Status>> {
-        let (Self { epsilon, goal, .. }, end) = (self, (self.epsilon, self.is_term));
-        *is_warm = std::mem::take(is_warm) && try_start(&mut iteration.scaling, epsilon)?;
-        let stage =
-            if *is_warm { 0 } else { start_cold(&mut iteration.scaling, epsilon, self.excess)? };
-        let stop = cool(iteration, end, stage, Goal { error: self.rough, ..goal })?;
-        if stop.is_some_and(Status::is_interruption) {
-            return Ok(stop);
+    /// potential at hand is to be tried, and then whether it was kept. 
+    fn run(self, iteration: &mut Iteration<'_, '_>, is_warm: &mut bool) -> Result<Outcome<Option<Status>>> {
+        let Self { ends: ends @ Ends { epsilon, .. }, goal, .. } = self;
+        let is_tried = self.stage.is_none() && std::mem::take(is_warm);
+ if is_tried { *is_warm = try_start(&mut iteration.scaling, epsilon)?; }
+        let stage = match self.stage {
+            _ if is_tried && *is_warm => 0,
+            _ if is_tried && self.has_coarse => return Ok(Outcome::UselessStart),
+            Some(stage) => begin_stage(&mut iteration.scaling, stage, epsilon * COOLING.powi(stage)).map(|()| stage)?,
+            None => start_cold(&mut iteration.scaling, epsilon, self.excess)?,
+        };
+        match cool(iteration, ends, stage, Goal { error: self.rough, ..goal })? {
+            Ending { is_drifting: true, .. } => return Ok(Outcome::Stiff),
+            Ending { stop: Some(stop), .. } if stop.is_interruption() => return Ok(Outcome::Ended(Some(stop))),
+            _ => {}
         }
         let scaling = &mut iteration.scaling;
         scaling.leave();
@@ -257,7 +322,8 @@ impl Schedule {
         } else {
             begin_stage(scaling, 0, epsilon)
         }?;
-        cool(iteration, end, 0, goal)
+        let Ending { stop, is_drifting } = cool(iteration, ends, 0, goal)?;
+ Ok(if is_drifting { Outcome::Stiff } else { Outcome::Ended(stop) })
     }
 }
 
@@ -272,7 +338,7 @@ impl Linear for Workspace {
 
     fn add_gradient(&self, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
         if self.is_ring {
-            self.kernels.ring.add_gradient(&self.gibbs, side, team, out)
+            self.kernels.add_spread_gradient(&self.gibbs, side, team, out)
         } else {
             self.add_own_gradient(side, team, out)
         }

@@ -6,7 +6,7 @@ use super::sampler::Sampler;
 use super::scaling::{ABSORB, Scaling, ScalingSpace};
 use super::tuning::{GOOD_PROGRESS, LONG_RUN, SAMPLED_PROGRESS, SYMMETRIC_STEPS, WINDOW};
 use crate::geometry::Potentials;
-use crate::numeric::{LaplacianSolver, Verdict};
+use crate::numeric::Verdict;
 use crate::runtime::Result;
 use crate::simd;
 
@@ -53,7 +53,7 @@ impl Stepper<'_> {
                 && (self.is_wide
                     || (is_slow && !self.is_factored && has_wide_rows(scaling, preconditioner)?));
             if is_slow && !self.is_wide {
-                factor_hessian(scaling, preconditioner)?;
+                let now = std::time::Instant::now(); factor_hessian(scaling, preconditioner)?; if super::tuning::tune("V", 0.0) > 0.0 { eprintln!("  factor at {steps} err {:e} {:?}", scaling.error, now.elapsed()); }
                 scaling.space.lbfgs.forget();
                 (self.was_factored, self.is_factored) = (true, true);
             }
@@ -62,7 +62,7 @@ impl Stepper<'_> {
     }
 
     pub fn step(&mut self, scaling: &mut Scaling<'_, '_>, steps: u64) -> Result<()> {
-        scaling.iterations += 1;
+        scaling.iterations += 1; if super::tuning::tune("V", 0.0) > 1.0 { eprintln!("  {} {:.2e} {:.2e} {}", scaling.iterations, scaling.epsilon, scaling.error, scaling.rebuilds); }
         if let Some(sampler) = &mut self.sampler {
             sampler.run_epochs(scaling)
         } else if self.is_symmetric
@@ -71,7 +71,7 @@ impl Stepper<'_> {
             symmetric_step(scaling)
         } else {
             let factor = self.preconditioner.as_deref_mut().filter(|_| self.is_factored);
-            quasi_newton_step(scaling, factor.map(|factor| &mut factor.inverse))
+            quasi_newton_step(scaling, factor)
         }
     }
 }
@@ -79,10 +79,12 @@ impl Stepper<'_> {
 /// A step of L-BFGS, with its line search.
 fn quasi_newton_step(
     scaling: &mut Scaling<'_, '_>,
-    inverse: Option<&mut LaplacianSolver>,
+    factor: Option<&mut Preconditioner>,
 ) -> Result<()> {
+    let part = scaling.problem.parts[1];
+    let mut inverse = factor.map(|factor| move |x: &mut [f64]| factor.solve(part, x));
     let (lbfgs, x, at) = scaling.point();
-    lbfgs.propose(x, at, inverse);
+    lbfgs.propose(x, at, inverse.as_mut().map(|inverse| inverse as _));
     loop {
         scaling.sweep()?;
         let (lbfgs, x, at) = scaling.point();
@@ -95,7 +97,7 @@ fn quasi_newton_step(
 }
 
 /// Moves g half way to f. For a measure against itself that about halves the error, however
-/// loosely its points are tied. On ranks, which have no preconditioner, every step is of this kind.
+/// loosely its points are tied. On ranks every step is of this kind.
 fn symmetric_step(scaling: &mut Scaling<'_, '_>) -> Result<()> {
     scaling.update_source();
     let (ScalingSpace { a, b, x, offsets: steps, .. }, [rows, columns]) =

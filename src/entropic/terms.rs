@@ -2,9 +2,10 @@
 //! ones take turns in one.
 
 use super::{Sinkhorn, SinkhornSpace};
+use super::kernel::may_truncate;
 use crate::geometry::{Clouds, Start};
 use crate::input::{Inputs, Shape};
-use crate::plan::{Gibbs, Implicit, Stored};
+use crate::plan::{Gibbs, Implicit, Stored, Truncated, Truncation};
 use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Call, Finished, Linear, Options, Solving, Summary};
 use faer::MatMut;
@@ -21,6 +22,8 @@ pub struct Term {
     /// What the gradients need of a large term, once the next has taken over its kernel.
     clouds: Clouds,
     plan: Gibbs,
+ truncation: Truncation,
+ is_truncated: bool,
 }
 
 /// Whether terms of this shape may be kept whole, if they are small.
@@ -79,6 +82,9 @@ impl Term {
         }
         let shape = Shape::of_points(shape.n, shape.m, shape.d);
         self.clouds.reserve(allocator, shape, options.ground())?;
+        if may_truncate(shape, options.ground()) {
+            self.truncation.reserve(allocator, shape, self.clouds.d, 1)?;
+        }
         self.plan.reserve(allocator, shape)
     }
 
@@ -102,6 +108,11 @@ impl Term {
         if call.shape.distributed.is_none() {
             self.plan.copy_from(&shared.gibbs);
             self.clouds.copy_from(&shared.problem.clouds);
+            self.is_truncated = false;
+            if let Some(Stored::Truncated(plan)) = shared.plan() {
+                self.truncation.copy_from(plan.truncation);
+                self.is_truncated = true;
+            }
         }
         Ok((summary, shared))
     }
@@ -115,6 +126,7 @@ impl Term {
     ) -> Result<()> {
         let (plan, clouds) = match self.summary.and(self.own.plan()) {
             Some(plan) => (plan, &self.own.problem.clouds),
+            None if self.is_truncated => (Stored::Truncated(Truncated { plan: &self.plan, clouds: &self.clouds, truncation: &self.truncation }), &self.clouds),
             None => (
                 Stored::Implicit(Implicit { plan: &self.plan, clouds: &self.clouds, axes: None }),
                 &self.clouds,

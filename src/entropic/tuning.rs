@@ -31,11 +31,59 @@ pub const GRID_POINTS: u64 = 64;
 pub const WORTH_SINGLE: usize = 1 << 15;
 pub const STORED_SINGLE_ERROR: f64 = 1e-7;
 pub const ONLINE_SINGLE_ERROR: f64 = 1e-5;
+/// With more noise than this, in the mean or at any one point, matrix-free sweeps stay in f64.
+pub const MAX_NOISE: f64 = 1e-3;
+pub const MAX_POINT_NOISE: f64 = 1.0;
+/// From this many columns on, they take their costs from a product in f64 too.
+pub const WORTH_PRODUCTS: usize = 6;
 /// Grids with more pairs go by axes.
 pub const LEAST_GRID_PAIRS: usize = 1 << 18;
 /// The passes by axes and by points round a cost otherwise than its reader does. They serve while
 /// the last bit of the largest cost, over epsilon, is within this many tolerances.
 pub const ROUNDING: f64 = 100.0;
+
+// The truncated kernel, and the start from coarser copies: `make bench SUITES=large_sinkhorn`.
+
+/// Clouds of fewer pairs are solved by all of them, and from no coarser copy.
+pub const LEAST_TRUNCATED_PAIRS: usize = 1 << 21;
+/// A row's search costs as much as this many of its panels, and a panel as much as `PANEL_PRICE` of
+/// one in a whole row. A sweep by axes costs `GRID_PANELS` a row.
+pub const SEARCH_PANELS: f64 = 15.0;
+pub const PANEL_PRICE: f64 = 2.5;
+pub const GRID_PANELS: f64 = 80.0;
+/// Grids whose typical excess is below this many epsilons go by axes, without a look at their rows.
+pub const SHARP_GRID: f64 = 200.0;
+/// Past this many pairs, squared distances in up to `CHEAP_COLUMNS` are quicker to compute than to read.
+pub const MOST_STORED_PAIRS: usize = 1 << 26;
+pub const CHEAP_COLUMNS: usize = 8;
+/// The entries of a usual row, by which its threads are dealt their work.
+pub const TRUNCATED_ENTRIES: usize = 512;
+/// The share of the tolerance that is set aside for the entries that are left out.
+pub const LEFT_OUT: f64 = 0.1;
+/// Passes before the last leave out the entries that are exp(this) times below the tolerance.
+pub const ROUGH_MARGIN: f64 = 4.0;
+/// A column below this share of the mean is sought as if it had that much.
+pub const LIGHT: f64 = 0.05;
+/// A factor from a truncated kernel costs about this many steps.
+pub const TRUNCATED_WINDOW: u64 = 16;
+/// The coarsest copy has at most this many cells a side.
+pub const COARSEST: usize = 256;
+/// A level's epsilon is the cost of this many times the variance of its cells. Once that is below
+/// `UNRESOLVED` times the final epsilon, finer levels would add nothing.
+pub const BLUR: f64 = 2.0;
+pub const UNRESOLVED: f64 = 0.05;
+/// A level begins at about the coarser one's epsilon over this.
+pub const STEP_DOWN: f64 = 3.0;
+/// A level ends at this marginal error, or after so many steps.
+pub const LEVEL_ERROR: f64 = 1e-3;
+pub const LEVEL_STEPS: u64 = 200;
+pub fn tune(name: &str, x: f64) -> f64 { std::env::var(name).map_or(x, |x| x.parse().unwrap()) }
+
+// Few sources: `make bench SUITES=cliffs`.
+
+/// With this many targets for each source, and `LEAST_LOPSIDED` in all, the transposed problem gives the start.
+pub const LOPSIDED: usize = 64;
+pub const LEAST_LOPSIDED: usize = 4096;
 
 // Small terms of a divergence: `make bench-train`.
 

@@ -190,7 +190,7 @@ pub unsafe extern "C" fn kantor_get_storage(
         with_result(s, result, |wanted| {
             let storage = match wanted.array(index)? {
                 Array::Plan(plan) => match plan.stored {
-                    Stored::Implicit(_) | Stored::Factored(_) => KANTOR_STORAGE_COMPUTED,
+                    Stored::Implicit(_) | Stored::Truncated(_) | Stored::Factored(_) => KANTOR_STORAGE_COMPUTED,
                     Stored::Dense(_) => KANTOR_STORAGE_DENSE,
                     Stored::Scaled(kernel) if kernel.pattern().is_none() => KANTOR_STORAGE_DENSE,
                     _ => KANTOR_STORAGE_SPARSE,
@@ -220,7 +220,7 @@ pub unsafe extern "C" fn kantor_get_matrix(
         with_result(s, result, |wanted| {
             let array = wanted.array(index)?;
             if let Array::Plan(plan) = array {
-                plan.check_fits()?;
+                plan.check_fits(true)?;
             }
             let out = pointers::matrix_mut(out, [rows, cols, row_stride, col_stride], "out")?;
             Ok(match array {
@@ -268,7 +268,7 @@ pub unsafe extern "C" fn kantor_get_triplets(
     unsafe {
         with_result(s, result, |wanted| {
             let plan = wanted.plan(index)?;
-            plan.check_fits()?;
+            plan.check_fits(false)?;
             let len = plan.nonzeros();
             pointers::write(nonzeros, "nonzeros", len as i64)?;
             if row.is_null() && col.is_null() && value.is_null() {

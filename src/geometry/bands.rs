@@ -5,6 +5,7 @@
 
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Ranks, Result, Team};
+use crate::simd::{PANEL, TILE_HEIGHT};
 use std::ops::Range;
 
 /// Rows of a cost that are computed or gathered at once. Long rows go by fewer, down to 4.
@@ -98,7 +99,9 @@ impl BandSpace {
         let bands = (shape.n / MIN_BAND_ROWS).clamp(1, MAX_BANDS);
         let totals = (bands * shape.m).min(shape.entries() / MIN_ENTRIES_A_COLUMN).max(shape.m);
         let totals = totals.min(ALL_TOTALS.max(16 * shape.m));
-        let least_tile = 4 * shape.m.next_multiple_of(crate::simd::PANEL);
+        // A product of points takes the entries and the points of its rows, and the column totals.
+        let height = if shape.d > 0 { TILE_HEIGHT + 1 } else { 4 };
+        let least_tile = height * (shape.m.next_multiple_of(PANEL) + shape.d.next_multiple_of(PANEL));
         let tile_len = (TILE_ROWS.min(shape.n) * shape.m).min(TILE_ENTRIES).max(least_tile);
         self.tile_len = if shape.nonzeros.is_some() { 0 } else { tile_len };
         allocator.reserve(&mut self.reals, threads.min(bands) * (self.tile_len + 2 * shape.m))?;

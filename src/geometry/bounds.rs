@@ -6,11 +6,10 @@
 use super::hierarchy::extent;
 use super::points::Ground;
 use crate::runtime::{Allocator, Buffer, Result, Team};
-use crate::simd::{self, Boxes, FAR, Lanes, PANEL, QueryPoint, SLACK, lesser};
+use crate::simd::{self, Boxes, FAR, Lanes, MAX_TIERS, PANEL, QueryPoint, SLACK, Tree, lesser};
 use std::array::from_fn;
 
-/// A box of one tier holds `PANEL` of the tier below, so this many cover every measure.
-const MAX_TIERS: usize = 8;
+
 
 /// A search, with arrays that have room for every point.
 pub struct Query<'a> {
@@ -35,14 +34,14 @@ struct Candidates<'a> {
 #[derive(Default)]
 pub struct BoundingHierarchy {
     len: usize,
-    d: usize,
+    pub(super) d: usize,
     ground: Ground,
     /// A coordinate to sort by, and the point's index. In this order, every aligned run of a power of
     /// `PANEL` points fills a box.
     order: Buffer<(f64, u32)>,
     /// `d` items a panel of points.
     points: Buffer<Lanes>,
-    potential: Buffer<Lanes>,
+    pub(super) potential: Buffer<Lanes>,
     /// For each panel of boxes, the fields of `Boxes` one after the other.
     boxes: Buffer<Lanes>,
     /// Where each tier's panels begin, and the tier that has only one.
@@ -65,7 +64,7 @@ impl BoundingHierarchy {
         allocator.reserve(&mut self.potential, panels)?;
         allocator.reserve(
             &mut self.boxes,
-            (panels / (PANEL - 1) + MAX_TIERS.min(len)).saturating_mul(fields(d)),
+            (panels / (PANEL - 1) + MAX_TIERS.min(len)).saturating_mul(Boxes::fields(d)),
         )?;
         allocator.reserve(&mut self.scratch, threads.saturating_mul(scratch_len(d)))
     }
@@ -91,21 +90,56 @@ impl BoundingHierarchy {
         Ok(())
     }
 
-    /// `potential` goes by the points' indices, and is finite at each.
+    /// After a `reserve` for the same points.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.len, self.d, self.ground) = (other.len, other.d, other.ground);
+        (self.starts, self.top) = (other.starts, other.top);
+        self.order.copy_from_slice(&other.order);
+        self.points.copy_from_slice(&other.points);
+        self.potential.copy_from_slice(&other.potential);
+        self.boxes.copy_from_slice(&other.boxes);
+    }
+
+    /// The indices of the points, in the order of the boxes.
+    pub fn indices(&self) -> impl Iterator<Item = usize> + Clone {
+        self.order[..self.len].iter().map(|at| at.1 as usize)
+    }
+
+    /// Of the point at this place in that order.
+    #[inline]
+    pub fn index(&self, place: usize) -> usize {
+        self.order[place].1 as usize
+    }
+
+    /// Writes an array that goes by the points' indices in that order, and `absent` after it.
+    pub fn pack(&self, values: &[f64], absent: f64, out: &mut [f64]) {
+        out.iter_mut().zip(self.indices()).for_each(|(out, k)| *out = values[k]);
+        out[self.len..self.len.next_multiple_of(PANEL)].fill(absent);
+    }
+
+    #[inline]
+    pub fn tree(&self) -> Tree<'_> {
+        Tree { boxes: &self.boxes, starts: &self.starts[..=self.top], points: &self.points }
+    }
+
+    #[inline]
+    pub fn seen_from<'a>(&'a self, at: &'a [f64]) -> QueryPoint<'a> {
+        QueryPoint { at, profile: (self.ground != Ground::SQUARED).then_some(&self.ground) }
+    }
+
+    /// `potential` goes by the points' indices. A point at which it is -inf is never found.
     pub fn fit(&mut self, potential: &[f64], team: Team<'_>) -> Result<()> {
         let (d, len) = (self.d, self.len);
-        for (own, members) in self.potential.iter_mut().zip(self.order[..len].chunks(PANEL)) {
-            *own = from_fn(|lane| {
-                members.get(lane).map_or(f64::NEG_INFINITY, |at| potential[at.1 as usize])
-            });
-        }
+        let mut packed = std::mem::take(&mut self.potential);
+        self.pack(potential, f64::NEG_INFINITY, packed.as_flattened_mut());
+        self.potential = packed;
         let (points, potential) = (&*self.points, &self.potential.as_flattened()[..len]);
         let (mut start, known) = (0, f64::from(self.ground == Ground::SQUARED));
         for tier in 0..MAX_TIERS {
             let size = PANEL.pow(tier as u32 + 1);
             let members = points.chunks(size * d).zip(potential.chunks(PANEL * size));
             let (count, scratch) = (members.len(), self.scratch.chunks_exact_mut(scratch_len(d)));
-            let panels = self.boxes[start * fields(d)..].chunks_mut(fields(d)).zip(members);
+            let panels = self.boxes[start * Boxes::fields(d)..].chunks_mut(Boxes::fields(d)).zip(members);
             team.pass(scratch, panels, |_, scratch, (boxes, (points, potential))| {
                 boxes.fill([0.0; PANEL]);
                 boxes[3 * d].fill(f64::NEG_INFINITY);
@@ -146,10 +180,7 @@ impl BoundingHierarchy {
     ) -> (usize, f64) {
         let (cutoff, least) = (bound.min(0.5 * FAR), 0.5 * FAR);
         let mut candidates = Candidates {
-            point: QueryPoint {
-                at: from,
-                profile: (self.ground != Ground::SQUARED).then_some(&self.ground),
-            },
+            point: self.seen_from(from),
             wanted,
             cutoff,
             least,
@@ -168,15 +199,7 @@ impl BoundingHierarchy {
     ) {
         let (simd, mut floors) = (simd::active(), [0.0; PANEL]);
         let (d, panel) = (self.d, self.starts[tier] + index);
-        let (centres, rest) = self.boxes[panel * fields(d)..].split_at(d);
-        let boxes = Boxes {
-            centres,
-            reaches: &rest[..d],
-            slopes: &rest[d..2 * d],
-            offsets: &rest[2 * d],
-            bends: &rest[2 * d + 1],
-            spans: &rest[2 * d + 2],
-        };
+        let boxes = Boxes::of(&self.boxes[panel * Boxes::fields(d)..], d);
         simd.find_floors(&candidates.point, &boxes, &mut floors);
         let mut floor = simd.next_floor(&floors, f64::NEG_INFINITY);
         while floor <= candidates.limit() {
@@ -277,10 +300,7 @@ fn sort_into_boxes(
     sort_into_boxes(after, (d, coordinate), team)
 }
 
-/// Of `Boxes`, in items of `Lanes`.
-fn fields(d: usize) -> usize {
-    3 * d + 3
-}
+
 
 fn scratch_len(d: usize) -> usize {
     (d + 3) * (d + 5)
@@ -308,6 +328,8 @@ fn enclose(
         centre[k] = low + 0.5 * (high - low);
         (boxes[k][lane], boxes[d + k][lane]) = (centre[k], (high - centre[k]).max(centre[k] - low));
     }
+    let is_present = |i: &usize| potential[*i] > f64::NEG_INFINITY;
+    let Some(first) = (0..potential.len()).find(is_present) else { return };
     let place = |i: usize| {
         let axes = points[i / PANEL * d..][..d].iter();
         axes.zip(&*centre).map(move |(axis, centre)| axis[i % PANEL] - centre)
@@ -315,10 +337,10 @@ fn enclose(
     let square = |i: usize| place(i).map(|x| x * x).sum::<f64>();
     // Any paraboloid would be right, so a rough least-squares fit will do.
     moments.fill(0.0);
-    for i in (0..potential.len()).step_by((potential.len() / 64) | 1) {
+    for i in (first..potential.len()).step_by((potential.len() / 64) | 1).filter(is_present) {
         terms.iter_mut().zip(place(i)).for_each(|(term, x)| *term = x);
         (terms[d], terms[d + 1]) = (square(i), 1.0);
-        terms[d + 2] = potential[i] - known * terms[d] - potential[0];
+        terms[d + 2] = potential[i] - known * terms[d] - potential[first];
         for (row, factor) in moments.chunks_exact_mut(width).zip(&*terms) {
             row.iter_mut().zip(&*terms).for_each(|(sum, term)| *sum += factor * term);
         }
@@ -337,13 +359,14 @@ fn enclose(
         }
     }
     let (slope, bend) = (&factors[..d], factors[d].abs());
-    let above = |(i, &value): (usize, &f64)| {
+    let above = |i: usize| {
+ let value = potential[i];
         let (square, rise) =
             (square(i), slope.iter().zip(place(i)).map(|(slope, x)| slope * x).sum::<f64>());
         value + (bend - known) * square - rise + SLACK * (value.abs() + (bend + known) * square)
     };
     boxes[3 * d][lane] =
-        potential.iter().enumerate().map(above).fold(f64::MIN, |most, x| simd::greater(x, most));
+        (first..potential.len()).filter(is_present).map(above).fold(f64::MIN, |most, x| simd::greater(x, most));
     (boxes[3 * d + 1][lane], boxes[3 * d + 2][lane]) = (bend, 0.5 / bend);
     (0..d).for_each(|k| boxes[2 * d + k][lane] = slope[k]);
 }

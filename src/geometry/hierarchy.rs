@@ -176,6 +176,20 @@ impl Hierarchy {
         &self.table[(cells.first + k) * (self.d + 1)..][..self.d]
     }
 
+    /// Of the mass.
+    #[inline]
+    pub fn share(&self, cells: Cells, k: usize) -> f64 {
+        self.table[(cells.first + k) * (self.d + 1) + self.d]
+    }
+
+    /// About the variance of the region that one point stands for, from the points and their copies.
+    pub fn spacing(&mut self, mut copies: impl Iterator<Item = Cells>) -> f64 {
+        let points = copies.next().expect("the points");
+        let (fewer, most) = (points.len / BRANCHING, points.len / 2);
+        let cells = copies.find(|cells| cells.len <= most).unwrap_or_else(|| self.coarsen(points, fewer.max(1)));
+        cells.variance * (cells.len as f64 / points.len as f64).powf(2.0 / self.d as f64)
+    }
+
     /// The first point of a cell, or the number of points after the last.
     #[inline]
     pub fn start(&self, cells: Cells, k: usize) -> usize {

@@ -18,6 +18,8 @@ mod scale;
 mod separable;
 mod shortlist;
 mod structure;
+mod truncation;
+mod windows;
 
 pub use bands::{BandSpace, Bands, Combine, MAX_BANDS, Scratch};
 pub use bounds::{BoundingHierarchy, Query};
@@ -33,3 +35,4 @@ pub use scale::{Block, CostScale, or_one};
 pub use separable::{Separable, Stages};
 pub use shortlist::{BandLists, List, Shortlist};
 pub use structure::Structure;
+pub use truncation::{MAX_TRUNCATED_DIMENSION, QUERIES, margin_for};

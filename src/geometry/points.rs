@@ -1,7 +1,7 @@
 //! Costs between points: a metric to a power.
 
 use crate::input::{Inputs, Matrix, Shape};
-use crate::runtime::{Allocator, Buffer, Error, Result, Team};
+use crate::runtime::{Allocator, Buffer, Error, Part, Result, Team};
 use crate::simd::{self, Lanes, Norm, PANEL};
 use std::f64::consts::FRAC_PI_2;
 use std::fmt::Display;
@@ -35,6 +35,11 @@ pub struct Ground {
 impl Ground {
     pub const SQUARED: Self = Self { metric: Metric::Euclidean, power: 2.0 };
 
+    /// Latitude and longitude are packed as a direction.
+    pub fn packed_dimension(self, d: usize) -> usize {
+        d + usize::from(self.metric == Metric::GreatCircle && d == 2)
+    }
+
     /// Whether the cost is a sum over the coordinates.
     pub fn is_separable(self) -> bool {
         self == Self::SQUARED || self == Self { metric: Metric::Manhattan, power: 1.0 }
@@ -64,11 +69,11 @@ impl Clouds {
         shape: Shape,
         ground: Ground,
     ) -> Result<()> {
-        self.is_from_angles = ground.metric == Metric::GreatCircle && shape.d == 2;
+        self.is_from_angles = ground.packed_dimension(shape.d) > shape.d;
         for (lengths, len) in self.lengths.iter_mut().zip(shape.counts()) {
             allocator.reserve(lengths, if shape.d > 0 { len } else { 0 })?;
         }
-        (self.ground, self.d) = (ground, shape.d + usize::from(self.is_from_angles));
+        (self.ground, self.d) = (ground, ground.packed_dimension(shape.d));
         allocator.reserve(&mut self.source, shape.n.saturating_mul(self.d))?;
         allocator
             .reserve(&mut self.panels, shape.m.next_multiple_of(PANEL).saturating_mul(self.d))?;
@@ -139,6 +144,23 @@ impl Clouds {
             .iter_mut()
             .zip(&other.lengths)
             .for_each(|(own, other)| own.copy_from_slice(other));
+    }
+
+    /// Takes the points of `own`, and on each side that has a part, those of all ranks in their order.
+    pub fn gather(&mut self, own: &Self, parts: [Part<'_>; 2]) {
+        self.source.fill(0.0);
+        self.panels.fill(0.0);
+        for (side, part) in parts.into_iter().enumerate() {
+            self.lengths[side].fill(0.0);
+            for k in 0..part.own_len(own.counts()[side]) {
+                self.staging.iter_mut().zip(own.point(side, k)).for_each(|(out, x)| *out = x);
+                let point = std::mem::take(&mut self.staging);
+                self.assign(side, part.first + k, &point[..self.d]);
+                (self.staging, self.lengths[side][part.first + k]) = (point, own.lengths[side][k]);
+            }
+            part.ranks.sum(&mut self.lengths[side]);
+            part.ranks.sum([&mut self.source, &mut self.panels][side]);
+        }
     }
 
     pub fn counts(&self) -> [usize; 2] {

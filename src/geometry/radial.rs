@@ -1,9 +1,13 @@
 //! Costs that are a convex function of the straight distance between two packed points.
 
-use super::points::{Ground, Metric, raise};
+use super::hierarchy::extent;
+use super::points::{Clouds, Ground, Metric, raise};
 use crate::simd::{Lanes, PANEL, Profile};
 use std::array::from_fn;
 use std::f64::consts::PI;
+
+/// Past these, sums of squares and of costs could leave the range of a double.
+const SCALES: std::ops::Range<f64> = 1e-100..1e100;
 
 /// The series of the angle over the chord, in the squared chord.
 const SERIES: [f64; 13] = {
@@ -36,7 +40,32 @@ pub(super) fn angle(squared_chord: f64, coordinates: impl Iterator<Item = (f64, 
     PI - angle_of_chord(opposite)
 }
 
+impl Clouds {
+    /// At least every entry of a radial cost. Absent if the clouds are too wide or too narrow for boxes.
+    pub fn radial_bound(&self) -> Option<f64> {
+        let width = |axis: usize| {
+            let side = |side| (0..self.counts()[side]).map(move |k| self.coordinate(side, k, axis));
+            let [low, high] = extent(side(0).chain(side(1)));
+            high - low
+        };
+        let diameter = match self.ground.metric {
+            Metric::Euclidean => (0..self.d).map(|axis| width(axis).powi(2)).sum::<f64>().sqrt(),
+            _ => PI,
+        };
+        let bound = diameter.powf(self.ground.power);
+        let is_one_point = || (0..self.d).all(|axis| width(axis) == 0.0);
+        ((SCALES.contains(&diameter) && SCALES.contains(&bound)) || is_one_point()).then_some(bound)
+    }
+}
+
 impl Ground {
+    /// The radial cost of two packed points that are this squared distance apart, and not opposite.
+    pub fn of_square(self, square: f64) -> f64 {
+        let mut cost = [square];
+        self.finish(&mut cost, |_| std::iter::empty());
+        cost[0]
+    }
+
     pub fn is_radial(self) -> bool {
         match self.metric {
             Metric::Euclidean | Metric::GreatCircle => self.power >= 1.0,

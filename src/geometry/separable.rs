@@ -5,6 +5,7 @@
 //! term by term, so the result is right at any epsilon.
 
 use super::Ground;
+use super::windows::{NEGLIGIBLE, Sums};
 use crate::input::{Grid, GridSize};
 use crate::numeric::{multiply, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Result, Team, reserve_products};
@@ -15,27 +16,32 @@ use std::ops::Range;
 const LIFT: f64 = 1e150;
 /// Below this, the terms that were flushed to zero could matter.
 const TRUSTED: f64 = 1e-200;
-/// A term this many epsilons above the least is lost in the rounding of their sum.
-const NEGLIGIBLE: f64 = 42.0;
+
 /// Lines that go through a product together.
 const LINES: usize = 64;
 
-/// A single line is summed term by term, and not by a product, if it is longer than the first of these
+/// A line is summed term by term, and not by a product, if it is longer than the first of these
 /// and the second times the kernel's reach in cells.
 const WINDOWED: [f64; 2] = [200.0, 30.0];
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Axis {
-    /// These three are by source and target.
-    counts: [usize; 2],
-    origins: [f64; 2],
+    /// These two are by source and target.
+ counts: [usize; 2],
     spacings: [f64; 2],
     /// Where its costs begin, and the least of them.
     start: usize,
-    floor: f64,
+ floor: f64,
+ /// Where the places of its sources begin, which those of its targets follow.
+ first_place: usize,
 }
 
 impl Axis {
+fn places(&self, side: usize) -> Range<usize> {
+ let first = self.first_place + side * self.counts[0];
+ first..first + self.counts[side]
+}
+
     fn entries(&self) -> Range<usize> {
         self.start..self.start + self.counts[0] * self.counts[1]
     }
@@ -49,7 +55,8 @@ pub struct Separable {
     is_monge: bool,
     costs: Buffer<f64>,
     kernel: Buffer<f64>,
-    /// That of `kernel`, or 0.
+ places: Buffer<f64>,
+ /// That of `kernel`, or 0.
     epsilon: f64,
 }
 
@@ -74,21 +81,24 @@ impl Separable {
         let limit = if size.axes > 1 { f64::INFINITY } else { limit };
         allocator.reserve_pairs(&mut self.costs, size.entries, limit)?;
         allocator.reserve_pairs(&mut self.kernel, size.entries, limit)?;
-        allocator.reserve(&mut self.axes, size.axes)
+        allocator.reserve(&mut self.places, 2 * (size.tensor + size.axes))?;
+allocator.reserve(&mut self.axes, size.axes)
     }
 
     /// The grids have been checked, and `ground` is separable.
     pub fn load_grids(&mut self, grids: [Grid<'_>; 2], ground: Ground) {
-        let mut start = 0;
-        for (k, axis) in self.axes.iter_mut().enumerate() {
+        let (mut start, mut first_place) = (0, 0);
+ for (k, axis) in self.axes.iter_mut().enumerate() {
             *axis = Axis {
                 counts: grids.map(|grid| grid.counts.get(k) as usize),
-                origins: grids.map(|grid| grid.origin.map_or(0.0, |origin| origin[k])),
                 spacings: grids.map(|grid| grid.spacing.map_or(1.0, |spacing| spacing[k])),
-                start,
-                floor: 0.0,
-            };
-            start = axis.entries().end;
+start, floor: 0.0, first_place };
+start = axis.entries().end;
+for (side, grid) in grids.into_iter().enumerate() {
+  let (origin, places) = (grid.origin.map_or(0.0, |origin| origin[k]), &mut self.places[axis.places(side)]);
+  places.iter_mut().enumerate().for_each(|(at, out)| *out = origin + at as f64 * axis.spacings[side]);
+}
+first_place = axis.places(1).end;
         }
         self.is_squared = ground == Ground::SQUARED;
         self.write_costs();
@@ -98,7 +108,7 @@ impl Separable {
         self.epsilon = 0.0;
         self.is_monge = self.axes.iter().all(|axis| axis.spacings[0] * axis.spacings[1] > 0.0);
         for axis in self.axes.iter() {
-            let place = |side: usize, k: usize| axis.origins[side] + k as f64 * axis.spacings[side];
+            let place = |side: usize, k: usize| self.places[axis.places(side).start + k];
             for (at, cost) in self.costs[axis.entries()].iter_mut().enumerate() {
                 let gap = place(0, at / axis.counts[1]) - place(1, at % axis.counts[1]);
                 *cost = if self.is_squared { gap * gap } else { gap.abs() };
@@ -202,15 +212,13 @@ impl Separable {
         let (count, mut minima) = (lines.len() / taken, [0.0; LINES]);
         let (costs, strides) =
             (&self.costs[axis.entries()], if side == 0 { [m, 1] } else { [1, m] });
-        let sums = |line| Sums { line, costs, strides, epsilon, is_monge: self.is_monge, team };
+        let places = (self.is_monge && self.is_squared).then(|| [side, 1 - side].map(|side| &self.places[axis.places(side)]));
+let sums = |line| Sums { line, costs, strides, epsilon, is_monge: self.is_monge, places, team };
         let reach = (NEGLIGIBLE * epsilon).sqrt() / axis.spacings[1 - side].abs();
-        if self.is_monge
-            && self.is_squared
-            && count == 1
-            && taken as f64 > WINDOWED[0] + WINDOWED[1] * reach
-        {
-            return sums(lines).write(0, out, 0..taken, terms);
-        }
+        if places.is_some() && taken as f64 > WINDOWED[0] + WINDOWED[1] * reach {
+ let mut lines = lines.chunks(taken).zip(out.chunks_mut(given));
+ return lines.try_for_each(|(line, out)| sums(line).write(0, out, 0..taken, terms));
+}
         for ((line, terms), least) in
             lines.chunks(taken).zip(terms.chunks_mut(taken)).zip(&mut minima)
         {
@@ -263,54 +271,5 @@ impl Separable {
                 .sum::<f64>();
         }
         Ok(total)
-    }
-}
-
-/// The soft minima of one line, term by term.
-struct Sums<'a> {
-    line: &'a [f64],
-    costs: &'a [f64],
-    /// Of the cost, from one result to the next, and from one term to the next.
-    strides: [usize; 2],
-    epsilon: f64,
-    is_monge: bool,
-    team: Team<'a>,
-}
-
-impl Sums<'_> {
-    /// Writes the results from `first` on, in which only `terms` matter. Under a Monge cost, the terms
-    /// that matter to the middle one bound those of the results on either side.
-    fn write(
-        &self,
-        first: usize,
-        out: &mut [f64],
-        terms: Range<usize>,
-        spare: &mut [f64],
-    ) -> Result<()> {
-        let (middle, [down, across], simd) = (out.len() / 2, self.strides, simd::active());
-        if out.is_empty() {
-            return Ok(());
-        } else if out.len() >= 64 && out.len() * terms.len() >= 1 << 18 {
-            self.team.proceed()?;
-        }
-        let (values, costs) = (&mut spare[terms.clone()], &self.costs[(first + middle) * down..]);
-        let mut least = f64::MAX;
-        for (value, j) in values.iter_mut().zip(terms.clone()) {
-            *value = self.line[j] + costs[j * across];
-            least = simd::lesser(least, *value);
-        }
-        let matters = |value: &f64| *value <= least + NEGLIGIBLE * self.epsilon;
-        let low = values.iter().position(matters).unwrap_or(0);
-        let high = values.iter().rposition(matters).map_or(values.len(), |last| last + 1);
-        let (window, rate) = (&mut values[low..high], 1.0 / self.epsilon);
-        window.iter_mut().for_each(|x| *x = (least - *x) * rate);
-        simd.exp(window);
-        out[middle] = least - self.epsilon * simd.total(window).ln();
-        let [before, after] = match self.is_monge {
-            true => [terms.start..terms.start + high, terms.start + low..terms.end],
-            false => [terms.clone(), terms],
-        };
-        self.write(first, &mut out[..middle], before, spare)?;
-        self.write(first + middle + 1, &mut out[middle + 1..], after, spare)
     }
 }

@@ -32,20 +32,24 @@ impl Shortlist {
     pub fn allot(&mut self, problem: &Problem<'_>, per_point: usize, share: impl Fn(usize) -> f64) {
         let row_start = problem.row_start();
         let weighted_columns = problem.b.iter().filter(|&&b| b > 0.0).count() as f64;
-        self.holds_everything = problem.shape.entries() <= self.columns.len();
+        let holds_everything = problem.shape.entries() <= self.columns.len();
+        self.deal(holds_everything, |i| match row_start(i + 1) - row_start(i) {
+            whole if holds_everything => whole,
+            _ if problem.a[i] == 0.0 => 0,
+            whole => whole.min(Self::slots_for(per_point, share(i).max(f64::MIN_POSITIVE), weighted_columns)),
+        });
+    }
+
+    /// For a row that serves this share of the columns.
+    pub fn slots_for(per_point: usize, share: f64, columns: f64) -> usize {
+        if share > 0.0 { (per_point as f64 * (1.0 + share * columns) + 0.5) as usize } else { 0 }
+    }
+
+    /// Empties the list, and gives each row its slots.
+    pub fn deal(&mut self, holds_everything: bool, slots: impl Fn(usize) -> usize) {
+        (self.holds_everything, self.starts[0]) = (holds_everything, 0);
         self.lens.fill(0);
-        let mut used = 0;
-        for (i, &a) in problem.a.iter().enumerate() {
-            self.starts[i] = used;
-            let whole = row_start(i + 1) - row_start(i);
-            if self.holds_everything {
-                used += whole;
-            } else if a > 0.0 {
-                let served = share(i) * weighted_columns;
-                used += whole.min((per_point as f64 * (1.0 + served) + 0.5) as usize);
-            }
-        }
-        self.starts[problem.a.len()] = used;
+        (0..self.lens.len()).for_each(|i| self.starts[i + 1] = self.starts[i] + slots(i));
     }
 
     /// Lists the columns and values that `row` gives, with no slot to spare.

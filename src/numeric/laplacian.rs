@@ -14,6 +14,17 @@ const FILL: usize = 3;
 /// Each column is damped by its own error, so that no solve gives a step longer than this.
 const LONGEST_STEP: f64 = 300.0;
 const END: usize = usize::MAX;
+/// A round takes about one in this many of the columns that are left, and the last takes the rest.
+const ROUND: f64 = 8.0;
+const ROUNDS: usize = 128;
+
+/// Some entries of a plan.
+pub struct Entries<R> {
+    /// For each row, its sum, and the columns and masses of its entries.
+    pub rows: R,
+    /// What they lack of this share of a column's sum stays on the diagonal.
+    pub share: f64,
+}
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Link {
@@ -42,6 +53,7 @@ pub struct LaplacianSolver {
     multipliers: Buffer<Link>,
     ends: Buffer<usize>,
     work: Buffer<f64>,
+ random: Option<Xoshiro256PlusPlus>,
 }
 
 impl LaplacianSolver {
@@ -56,32 +68,52 @@ impl LaplacianSolver {
         allocator.reserve(&mut self.order, m)
     }
 
-    /// Factors the Hessian of a plan with these row and column sums, whose rows have the
-    /// columns and masses that `largest` gives. `damping` times the column sums is added to its diagonal.
-    pub fn factor<'r>(
+    /// Draws the order of elimination, before a factor. If the columns are listed with neighbours
+    /// together, it goes through that list in rounds, and keeps to the cache.
+    pub fn order(&mut self, listed: Option<impl Iterator<Item = usize> + Clone>) {
+        let (order, mut random) = (&mut *self.order, Xoshiro256PlusPlus::seed_from_u64(0));
+        match listed {
+            None => {
+                for j in 0..order.len() {
+                    order[j] = j as u32;
+                    order.swap(j, random.random_range(0..=j as u64) as usize);
+                }
+            }
+            Some(listed) => {
+                let mut starts = [0; ROUNDS + 1];
+                for round in order.iter_mut() {
+                    *round = ((-ROUND * random.random::<f64>().ln()) as u32).min(ROUNDS as u32 - 1);
+                    starts[*round as usize + 1] += 1;
+                }
+                (0..ROUNDS).for_each(|round| starts[round + 1] += starts[round]);
+                for j in listed {
+                    let next = &mut starts[order[j] as usize];
+                    (order[j], *next) = (*next, *next + 1);
+                }
+            }
+        }
+        self.random = Some(random);
+    }
+
+    /// Factors the Hessian of a plan with these entries and column sums. `damping` times the column
+    /// sums is added to its diagonal.
+    pub fn factor<I: Iterator<Item = (usize, f64)>>(
         &mut self,
         team: Team<'_>,
-        (rows, largest): (&[f64], impl Fn(usize) -> (&'r [u32], &'r [f64])),
+        Entries { rows, share }: Entries<impl Iterator<Item = (f64, I)> + Clone>,
         DualPoint { columns, wanted, curvature, .. }: DualPoint<'_>,
         damping: f64,
     ) -> Result<()> {
-        let Self { graph, star, position, order, multipliers, ends, .. } = self;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        for j in 0..order.len() {
-            order[j] = j as u32;
-            order.swap(j, random.random_range(0..=j as u64) as usize);
-        }
-        graph.clear();
-        for (i, _) in rows.iter().enumerate() {
-            let (kept, masses) = largest(i);
-            kept.iter()
-                .zip(masses)
-                .for_each(|(&j, mass)| graph.ground[order[j as usize] as usize] -= mass);
+        let Self { graph, star, position, order, multipliers, ends, random, .. } = self;
+        let mut random = random.take().expect("an order has been drawn");
+        graph.clear(); let longest = crate::entropic::tuning::tune("LS", LONGEST_STEP);
+        for (j, mass) in rows.clone().flat_map(|(_, entries)| entries) {
+            graph.ground[order[j] as usize] -= mass;
         }
         for ((&node, c), &b) in order.iter().zip(columns).zip(wanted) {
             let ground = &mut graph.ground[node as usize];
             *ground = if b > 0.0 {
-                (*ground + c).max(0.0) + damping * c.max(b) + (b - c).abs() / LONGEST_STEP
+                (*ground + share * c).max(0.0) + damping * c.max(b) + (b - c).abs() / longest
             } else {
                 1.0
             };
@@ -89,13 +121,14 @@ impl LaplacianSolver {
         for ((&node, b), curvature) in order.iter().zip(wanted).zip(curvature) {
             graph.ground[node as usize] += curvature * b;
         }
-        for (i, total) in rows.iter().enumerate() {
-            let (kept, masses) = largest(i);
-            for ((link, &j), &weight) in star.iter_mut().zip(kept).zip(masses) {
-                *link = Link { node: order[j as usize], weight };
+        for (i, (total, entries)) in rows.enumerate() {
+            if i % 4096 == 4095 {
+                team.proceed()?;
             }
-            let dropped = (total - masses.iter().sum::<f64>()).max(0.0);
-            graph.eliminate(&mut star[..kept.len()], dropped, &mut random);
+            let links = star.iter_mut().zip(entries);
+            let len = links.map(|(link, (j, weight))| *link = Link { node: order[j], weight }).count();
+            let dropped = (total - star[..len].iter().map(|link| link.weight).sum::<f64>()).max(0.0);
+            graph.eliminate(&mut star[..len], dropped, &mut random);
         }
         position.fill(END);
         let mut used = 0;
@@ -240,7 +273,9 @@ mod tests {
             curvature: &[],
             ranks: Default::default(),
         };
-        Team::unwatched(None, |team| solver.factor(team, (&totals, row), at, DAMPING)).unwrap();
+        solver.order(None::<std::ops::Range<usize>>);
+        let rows = totals.iter().enumerate().map(|(i, &total)| (total, row(i).0.iter().map(|&j| j as usize).zip(row(i).1.iter().copied())));
+        Team::unwatched(None, |team| solver.factor(team, Entries { rows, share: 1.0 }, at, DAMPING)).unwrap();
         solver.solve(&mut image);
         [x, image]
     }

@@ -4,7 +4,7 @@
 //! gradient is b minus the plan's column sums. This is L-BFGS on that function. With no history
 //! its step is Sinkhorn's, and a step that does not raise the dual is shortened.
 
-use super::laplacian::{DualPoint, LaplacianSolver};
+use super::laplacian::DualPoint;
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
 
@@ -17,6 +17,9 @@ const DUAL_NOISE: f64 = 1e-12;
 const MAX_SHORTENINGS: u32 = 12;
 /// Where the dual is flat, each step is this many times the last.
 const STRIDE: f64 = 10.0;
+
+/// Multiplies a vector by what stands in for the inverse Hessian.
+pub type Inverse<'a> = &'a mut dyn FnMut(&mut [f64]);
 
 pub enum Verdict {
     Accepted,
@@ -65,12 +68,12 @@ impl Lbfgs {
         }
     }
 
-    /// Moves x to a trial point. `inverse` stands in for the inverse Hessian if there is one.
+    /// Moves x to a trial point.
     pub fn propose(
         &mut self,
         x: &mut [f64],
         at: DualPoint<'_>,
-        inverse: Option<&mut LaplacianSolver>,
+        inverse: Option<Inverse<'_>>,
     ) {
         self.linearise(at);
         self.choose_direction(at, inverse);
@@ -139,7 +142,7 @@ impl Lbfgs {
             .for_each(|(diagonal, curvature)| *diagonal /= 1.0 + curvature);
     }
 
-    fn choose_direction(&mut self, at: DualPoint<'_>, inverse: Option<&mut LaplacianSolver>) {
+    fn choose_direction(&mut self, at: DualPoint<'_>, inverse: Option<Inverse<'_>>) {
         let (simd, m) = (simd::active(), self.gradient.len());
         let dot = |x: &[f64], y: &[f64]| at.ranks.total(simd.dot(x, y));
         let Self { direction, steps, changes, curvatures, gradient, diagonal, .. } = self;
@@ -155,7 +158,7 @@ impl Lbfgs {
             simd.add_scaled(-*weight, change, direction);
         }
         if let Some(inverse) = inverse {
-            inverse.solve(direction);
+            inverse(direction);
             let held =
                 direction.iter_mut().zip(&**diagonal).filter(|(_, diagonal)| **diagonal == 0.0);
             held.for_each(|(step, _)| *step = 0.0);
@@ -182,10 +185,10 @@ impl Lbfgs {
         }
         // A common shift changes nothing, so the bulk of the mass is kept far from being cut short.
         // A group that is cut short moves as one, and Sinkhorn's step keeps it in order meanwhile.
-        let common = dot(direction, at.wanted);
+        let common = dot(direction, at.wanted); let trust = crate::entropic::tuning::tune("TR", TRUST);
         for ((step, q), h) in direction.iter_mut().zip(&**gradient).zip(&**diagonal) {
             *step -= if *h > 0.0 { common } else { 0.0 };
-            *step = if step.abs() > TRUST { TRUST.copysign(*step) + q * h } else { *step };
+            *step = if step.abs() > trust { trust.copysign(*step) + q * h } else { *step };
         }
         self.slope = dot(direction, gradient);
         if self.slope.is_nan() || self.slope <= 0.0 {

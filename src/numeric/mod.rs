@@ -16,7 +16,7 @@ mod subspace;
 pub use adam::Adam;
 pub use anderson::Anderson;
 pub use kmeans::KMeans;
-pub use laplacian::{DualPoint, LaplacianSolver};
+pub use laplacian::{DualPoint, Entries, LaplacianSolver};
 pub use lbfgs::{Lbfgs, Verdict};
 pub use linalg::{
     Decomposer, multiply, multiply_add, multiply_add_shared, multiply_shared, product_signature,

@@ -49,6 +49,9 @@ impl Plan<'_> {
             Stored::Implicit(plan) => {
                 return self.in_parallel(|team| plan.apply(team, transpose, x, out));
             }
+            Stored::Truncated(plan) => {
+                return self.in_parallel(|team| plan.apply(team, transpose, x, out));
+            }
             Stored::Factored(plan) => plan.apply(transpose, x, out),
             Stored::Scaled(plan) if plan.pattern().is_none() && plan.is_single => {
                 in_strips::<f32, X>(plan, transpose, x, out);

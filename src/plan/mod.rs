@@ -9,6 +9,7 @@ mod monotone;
 mod round;
 mod scaled;
 mod sparse;
+mod truncated;
 
 pub use blocks::{fill_zero, row_blocks};
 pub use factored::Factors;
@@ -17,6 +18,7 @@ pub use monotone::{Monotone, Order};
 pub use round::{dense_sums, round_distributed, round_to};
 pub use scaled::ScaledKernel;
 pub use sparse::{Entry, SparsePlan};
+pub use truncated::{Truncated, Truncation};
 
 use crate::input::{Pattern, SparseRows};
 use crate::runtime::{Error, Reader, Result, Team, usable_memory};
@@ -30,6 +32,7 @@ pub enum Stored<'a> {
     /// A sparse kernel on a pattern that it does not hold.
     ScaledOn(&'a ScaledKernel, &'a Pattern),
     Implicit(Implicit<'a>),
+    Truncated(Truncated<'a>),
     Factored(&'a Factors),
     Monotone(Monotone<'a>),
     Dense(MatRef<'a, f64>),
@@ -48,6 +51,7 @@ impl Stored<'_> {
             Self::Scaled(plan) => plan.for_each(plan.pattern(), visit),
             Self::ScaledOn(plan, pattern) => plan.for_each(Some(pattern), visit),
             Self::Implicit(plan) => plan.for_each(visit),
+Self::Truncated(plan) => plan.for_each(visit),
             Self::Factored(plan) => plan.for_each(visit),
             Self::Dense(plan) => {
                 for (i, row) in plan.row_iter().enumerate() {
@@ -85,22 +89,23 @@ impl Plan<'_> {
         self.size
     }
 
-    /// The number of entries that are not zero.
+    /// The number of entries that `for_each` gives.
     pub fn nonzeros(&self) -> usize {
         let mut count = 0;
         self.for_each(|_, _, _| count += 1);
         count
     }
 
-    /// Calls `visit(source, target, mass)` once for each entry that is not zero.
+    /// Calls `visit(source, target, mass)` once for each entry that is not zero. A truncated kernel's
+    /// plan leaves out entries that hold at most a twentieth of the tolerance together.
     pub fn for_each(&self, visit: impl FnMut(usize, usize, f64)) {
         self.stored.for_each(visit);
     }
 
     /// Refuses a plan that was never formed, and whose entries the machine could not hold.
-    pub(crate) fn check_fits(&self) -> Result<()> {
+    pub(crate) fn check_fits(&self, is_dense: bool) -> Result<()> {
         let bytes = 8 * self.size.0 as u128 * self.size.1 as u128;
-        let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_));
+        let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_)) || (is_dense && matches!(self.stored, Stored::Truncated(_)));
         if !is_unformed || bytes as f64 <= usable_memory() {
             return Ok(());
         }
@@ -111,7 +116,7 @@ impl Plan<'_> {
 
     /// Writes the whole plan into `out`, which has its shape.
     pub fn write_to(&self, mut out: MatMut<'_, f64>) -> Result<()> {
-        self.check_fits()?;
+        self.check_fits(true)?;
         check_size("out", out.shape(), self.size)?;
         match self.stored {
             Stored::Scaled(plan) if plan.pattern().is_none() => {
@@ -121,9 +126,10 @@ impl Plan<'_> {
                 out.copy_from(plan);
                 Ok(())
             }
-            _ => {
+            stored => {
                 fill_zero(out.as_mut());
-                self.for_each(|i, j, mass| out[(i, j)] = mass);
+                let whole = if let Stored::Truncated(plan) = stored { Stored::Implicit(plan.whole()) } else { stored };
+                whole.for_each(|i, j, mass| out[(i, j)] = mass);
                 Ok(())
             }
         }

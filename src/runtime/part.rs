@@ -17,6 +17,30 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
+    /// The points of this rank that count, of the `held` that it holds.
+    pub fn own_len(self, held: usize) -> usize {
+        match self.counts.get(self.ranks.own()) {
+            Some(&count) => count,
+            None if self.ranks.exist() => self.ranks.slice(self.whole).len(),
+            None => held,
+        }
+    }
+
+    /// Writes the items of all ranks, in their order.
+    pub fn gather(self, own: &[f64], all: &mut [f64]) {
+        let len = self.own_len(own.len());
+        all.fill(0.0);
+        all[self.first..self.first + len].copy_from_slice(&own[..len]);
+        self.ranks.sum(all);
+    }
+
+    /// Writes this rank's items of `all`, and `absent` for a point that does not count.
+    pub fn take(self, all: &[f64], absent: f64, own: &mut [f64]) {
+        let len = self.own_len(own.len());
+        own[..len].copy_from_slice(&all[self.first..self.first + len]);
+        own[len..].fill(absent);
+    }
+
     /// `Stream::strata` over all ranks. Draws that fall on another are `None`.
     pub fn strata(
         self,

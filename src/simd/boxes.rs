@@ -1,6 +1,6 @@
 //! Kernels that look at a panel of boxes, or of points, from one point.
 
-use super::{Lanes, PANEL, lesser};
+use super::{Lanes, PANEL};
 use pulp::Simd;
 use std::array::from_fn;
 
@@ -33,14 +33,36 @@ pub trait Profile {
     fn tangents(&self, squares: &Lanes) -> [Lanes; 2];
 }
 
+#[derive(Clone, Copy)]
 pub struct QueryPoint<'a> {
     pub at: &'a [f64],
     /// Absent if the costs are the squared distances.
     pub profile: Option<&'a dyn Profile>,
 }
 
+impl<'a> Boxes<'a> {
+    /// The items of `Lanes` that a panel of boxes takes.
+    pub const fn fields(d: usize) -> usize {
+        3 * d + 3
+    }
+
+    /// From the fields, one after the other.
+    #[inline(always)]
+    pub fn of(fields: &'a [Lanes], d: usize) -> Self {
+        let fields = &fields[..Self::fields(d)];
+        Self {
+            centres: &fields[..d],
+            reaches: &fields[d..2 * d],
+            slopes: &fields[2 * d..3 * d],
+            offsets: &fields[3 * d],
+            bends: &fields[3 * d + 1],
+            spans: &fields[3 * d + 2],
+        }
+    }
+}
+
 #[inline(always)]
-fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
+pub(super) fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
     let vectors = S::as_simd_f64s(values).0;
     let mut least = vectors[0];
     for &vector in &vectors[1..] {
@@ -49,17 +71,96 @@ fn least_lane<S: Simd>(simd: S, values: &Lanes) -> f64 {
     simd.reduce_min_f64s(least)
 }
 
+#[inline(always)]
+fn vectors<S: Simd>(values: &Lanes) -> &[S::f64s] {
+    S::as_simd_f64s(values).0
+}
+
+#[inline(always)]
+fn vectors_mut<S: Simd>(values: &mut Lanes) -> &mut [S::f64s] {
+    S::as_mut_simd_f64s(values).0
+}
+
 /// With the bits that `norms` gives.
 #[inline(always)]
 fn squared_distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> Lanes {
     let mut squares = [0.0; PANEL];
-    for (&x, ys) in point.at.iter().zip(points) {
-        for (sum, &y) in S::as_mut_simd_f64s(&mut squares).0.iter_mut().zip(S::as_simd_f64s(ys).0) {
-            let gap = simd.sub_f64s(simd.splat_f64s(x), y);
-            *sum = simd.mul_add_e_f64s(gap, gap, *sum);
+    for (k, out) in vectors_mut::<S>(&mut squares).iter_mut().enumerate() {
+        let mut sum = simd.splat_f64s(0.0);
+        for (&x, ys) in point.at.iter().zip(points) {
+            let gap = simd.sub_f64s(simd.splat_f64s(x), vectors::<S>(ys)[k]);
+            sum = simd.mul_add_e_f64s(gap, gap, sum);
         }
+        *out = sum;
     }
     squares
+}
+
+/// The costs, and those less the potential.
+#[inline(always)]
+pub(super) fn costs_to<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes) -> [Lanes; 2] {
+    let (mut costs, mut reduced) = (squared_distances(simd, point, points), [0.0; PANEL]);
+    if let Some(profile) = point.profile {
+        let mut own = costs;
+        profile.costs(point.at, points, &mut own);
+        costs = own;
+    }
+    for (k, out) in vectors_mut::<S>(&mut reduced).iter_mut().enumerate() {
+        *out = simd.sub_f64s(vectors::<S>(&costs)[k], vectors::<S>(potential)[k]);
+    }
+    [costs, reduced]
+}
+
+/// The least, over each box, of the cost's tangent less the paraboloid.
+#[inline(always)]
+pub(super) fn floors_of<S: Simd>(simd: S, point: &QueryPoint<'_>, boxes: &Boxes<'_>) -> Lanes {
+    let squares = squared_distances(simd, point, boxes.centres);
+    let [costs, rates] = match point.profile {
+        Some(profile) => profile.tangents(&{ squares }),
+        None => [squares, [2.0; PANEL]],
+    };
+    let (slack, mut floors) = (simd.splat_f64s(SLACK), [0.0; PANEL]);
+    for (k, out) in vectors_mut::<S>(&mut floors).iter_mut().enumerate() {
+        let (cost, rate) = (vectors::<S>(&costs)[k], vectors::<S>(&rates)[k]);
+        let (bend, span) = (vectors::<S>(boxes.bends)[k], vectors::<S>(boxes.spans)[k]);
+        let mut loss = simd.mul_add_e_f64s(slack, cost, simd.splat_f64s(1e-300));
+        for (((&x, centres), slopes), reaches) in point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches) {
+            let rise = simd.mul_f64s(rate, simd.sub_f64s(vectors::<S>(centres)[k], simd.splat_f64s(x)));
+            let (slope, reach) = (vectors::<S>(slopes)[k], vectors::<S>(reaches)[k]);
+            let size = simd.add_f64s(magnitude(simd, rise), magnitude(simd, slope));
+            let fall = simd.mul_add_e_f64s(slack, size, magnitude(simd, simd.sub_f64s(rise, slope)));
+            let lowest = least_or(simd, simd.mul_f64s(fall, span), reach);
+            loss = simd.mul_add_e_f64s(simd.sub_f64s(fall, simd.mul_f64s(bend, lowest)), lowest, loss);
+        }
+        let floor = simd.sub_f64s(cost, least_or(simd, loss, simd.splat_f64s(0.1 * FAR)));
+        *out = least_or(simd, simd.sub_f64s(floor, vectors::<S>(boxes.offsets)[k]), simd.splat_f64s(FAR));
+    }
+    floors
+}
+
+/// The lesser, or `other` if the first is NaN.
+#[inline(always)]
+fn least_or<S: Simd>(simd: S, first: S::f64s, other: S::f64s) -> S::f64s {
+    simd.select_f64s(simd.less_than_f64s(first, other), first, other)
+}
+
+/// A bit for each value that is at most `limit`.
+#[inline(always)]
+pub(super) fn lanes_within<S: Simd>(simd: S, values: &Lanes, limit: f64) -> u32 {
+    const BITS: Lanes = {
+        let (mut bits, mut lane) = ([1.0; PANEL], 1);
+        while lane < PANEL {
+            (bits[lane], lane) = (2.0 * bits[lane - 1], lane + 1);
+        }
+        bits
+    };
+    let (zero, mut sum) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+    for (&values, &bits) in vectors::<S>(values).iter().zip(vectors::<S>(&BITS)) {
+        let is_within = simd.less_than_or_equal_f64s(values, simd.splat_f64s(limit));
+        sum = simd.add_f64s(sum, simd.select_f64s(is_within, bits, zero));
+    }
+    // This leaves the whole number in the low bits.
+    (simd.reduce_sum_f64s(sum) + (1u64 << 52) as f64).to_bits() as u32
 }
 
 /// The box that a floor belongs to.
@@ -68,26 +169,11 @@ pub fn lane_of(floor: f64) -> usize {
 }
 
 kernel! {
-    /// Writes the least, over each box, of the cost's tangent less the paraboloid. The last bits of each
-    /// tell its lane.
+    /// Writes `floors_of` the boxes. The last bits of each tell its lane.
     pub fn find_floors(simd, point: &QueryPoint<'_>, boxes: &Boxes<'_>, floors: &mut Lanes) {
-        let squares = squared_distances(simd, point, boxes.centres);
-        let [costs, rates] = match point.profile {
-            Some(profile) => profile.tangents(&squares),
-            None => [squares, [2.0; PANEL]],
-        };
-        let mut losses: Lanes = from_fn(#[inline(always)] |lane| SLACK * costs[lane] + 1e-300);
-        for (((x, centres), slopes), reaches) in point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches) {
-            for lane in 0..PANEL {
-                let (rise, slope) = (rates[lane] * (centres[lane] - x), slopes[lane]);
-                let fall = (rise - slope).abs() + SLACK * (rise.abs() + slope.abs());
-                let lowest = lesser(fall * boxes.spans[lane], reaches[lane]);
-                losses[lane] += (fall - boxes.bends[lane] * lowest) * lowest;
-            }
-        }
+        let found = floors_of(simd, point, boxes);
         for lane in 0..PANEL {
-            let floor = lesser(costs[lane] - lesser(losses[lane], 0.1 * FAR) - boxes.offsets[lane], FAR);
-            floors[lane] = f64::from_bits(floor.to_bits() & !(PANEL as u64 - 1) | lane as u64);
+            floors[lane] = f64::from_bits(found[lane].to_bits() & !(PANEL as u64 - 1) | lane as u64);
         }
     }
 
@@ -98,11 +184,13 @@ kernel! {
 
     /// Writes the costs, and those less the potential, and returns the least of these.
     pub fn reduce_panel(simd, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
-        let mut costs = squared_distances(simd, point, points);
-        if let Some(profile) = point.profile {
-            profile.costs(point.at, points, &mut costs);
-        }
-        *out = [costs, from_fn(#[inline(always)] |lane| costs[lane] - potential[lane])];
+        *out = costs_to(simd, point, points, potential);
         least_lane(simd, &out[1])
     }
+}
+
+/// That of pulp has a step that may not be inlined.
+#[inline(always)]
+fn magnitude<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    simd.and_f64s(x, simd.splat_f64s(f64::from_bits(u64::MAX >> 1)))
 }

@@ -1,7 +1,7 @@
 //! The matrix-free Sinkhorn pass on squared distances. Costs never leave the registers.
 
 use super::PANEL;
-use super::math::{exp_f64, exp2_f32};
+use super::math::exp_f64;
 use pulp::Simd;
 
 /// Rows that share each load of a target.
@@ -17,14 +17,7 @@ pub struct GibbsRows<'a> {
     pub rate: f64,
 }
 
-/// A few rows of 2 ^ (shift + offset + source . target). The offsets fill whole panels.
-#[derive(Clone, Copy)]
-pub struct SingleRows<'a> {
-    pub sources: [&'a [f32]; TOGETHER],
-    pub shifts: [f32; TOGETHER],
-    pub panels: &'a [f32],
-    pub offsets: &'a [f32],
-}
+
 
 /// The sums of the rows, and the minima of cost less offset.
 type Found<S> = [[<S as Simd>::f64s; TOGETHER]; 2];
@@ -89,42 +82,5 @@ kernel! {
         [found[0].map(|sum| simd.reduce_sum_f64s(sum)), found[1].map(|least| simd.reduce_min_f64s(least))]
     }
 
-    /// `gibbs_pass` in f32. It returns the sums, and the greatest exponents before the shift.
-    pub fn single_pass(
-        simd,
-        rows: SingleRows<'_>,
-        factors: [f32; TOGETHER],
-        entries: &mut [f32],
-        totals: &mut [f32],
-    ) -> [[f32; TOGETHER]; 2] {
-        let [a, b, c, d] = rows.sources;
-        let (mut sums, mut peaks) = ([simd.splat_f32s(0.0); TOGETHER], [simd.splat_f32s(f32::NEG_INFINITY); TOGETHER]);
-        let columns = S::as_simd_f32s(rows.offsets).0.iter().zip(S::as_mut_simd_f32s(totals).0);
-        let mut columns = columns.zip(S::as_mut_simd_f32s(entries).0.as_chunks_mut::<TOGETHER>().0);
-        for panel in rows.panels.chunks_exact(PANEL * a.len()) {
-            for (k, ((&offset, total), entries)) in (0..PANEL / S::F32_LANES).zip(&mut columns) {
-                let mut x = [offset; TOGETHER];
-                for ((((y, &a), &b), &c), &d) in panel.as_chunks::<PANEL>().0.iter().zip(a).zip(b).zip(c).zip(d) {
-                    let y = S::as_simd_f32s(y).0[k];
-                    for (x, own) in x.iter_mut().zip([a, b, c, d]) {
-                        *x = simd.mul_add_e_f32s(simd.splat_f32s(own), y, *x);
-                    }
-                }
-                for r in 0..TOGETHER {
-                    *total = simd.mul_add_e_f32s(entries[r], simd.splat_f32s(factors[r]), *total);
-                    peaks[r] = simd.max_f32s(peaks[r], x[r]);
-                    x[r] = simd.add_f32s(x[r], simd.splat_f32s(rows.shifts[r]));
-                }
-                *entries = exp2_f32(simd, x);
-                for r in 0..TOGETHER {
-                    sums[r] = simd.add_f32s(sums[r], entries[r]);
-                }
-            }
-        }
-        let mut found = [[0.0; TOGETHER]; 2];
-        for r in 0..TOGETHER {
-            (found[0][r], found[1][r]) = (simd.reduce_sum_f32s(sums[r]), simd.reduce_max_f32s(peaks[r]));
-        }
-        found
-    }
+    
 }

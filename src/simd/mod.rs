@@ -19,21 +19,28 @@ macro_rules! kernel {
                 match self.0 {
                     #[cfg(target_arch = "x86_64")]
                     pulp::Arch::V4(simd) => {
-                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                        Simd::vectorize(simd, super::once(#[inline(always)] move || $name(simd $(, $arg)*)))
                     }
                     #[cfg(target_arch = "x86_64")]
                     pulp::Arch::V3(simd) => {
-                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                        Simd::vectorize(simd, super::once(#[inline(always)] move || $name(simd $(, $arg)*)))
                     }
                     #[cfg(target_arch = "aarch64")]
                     pulp::Arch::Neon(simd) => {
-                        Simd::vectorize(simd, #[inline(always)] move || $name(simd $(, $arg)*))
+                        Simd::vectorize(simd, super::once(#[inline(always)] move || $name(simd $(, $arg)*)))
                     }
                     _ => $name(pulp::Scalar $(, $arg)*),
                 }
             }
         }
     )*};
+}
+
+/// A closure that could be called twice is called through a shim, which may not be inlined, and then
+/// lacks the vector instructions.
+#[inline(always)]
+fn once<R, F: FnOnce() -> R>(body: F) -> F {
+    body
 }
 
 mod boxes;
@@ -45,18 +52,23 @@ mod lanes;
 mod level;
 mod math;
 mod order;
+mod products;
 mod projection;
 mod scaling;
 mod scan;
 mod segment;
 #[cfg(test)]
 mod tests;
+mod truncated;
+mod windows;
 
 pub use boxes::{Boxes, FAR, Profile, QueryPoint, SLACK, lane_of};
 pub use distance::Norm;
-pub use gibbs::{GibbsRows, SingleRows, TOGETHER};
+pub use gibbs::{GibbsRows, TOGETHER};
 pub use hilbert::Cells;
 pub use lanes::{Lanes, PANEL, Real};
 pub use level::{Level, active};
 pub use order::{greater, prefetch};
+pub use products::{ProductRows, TILE_HEIGHT};
 pub use scan::lesser;
+pub use truncated::{Kept, MAX_TIERS, Offsets, Tree, Walk};

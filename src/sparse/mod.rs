@@ -1,5 +1,6 @@
 //! Regularised transport with sparse plans.
 
+mod cells;
 mod estimate;
 mod newton;
 mod quadratic;
@@ -7,4 +8,4 @@ mod sketch;
 mod spar_sink;
 
 pub use quadratic::Quadratic;
-pub use spar_sink::SparSink;
+pub use spar_sink::{Sampling, SparSink};

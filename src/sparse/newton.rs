@@ -95,7 +95,7 @@ impl Newton {
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
         work.fill(0.0);
         support.iter().for_each(|entry| work[entry.target as usize] = 1.0);
-        preconditioner.begin(problem);
+        preconditioner.begin(problem, None);
         let mut remaining = rows().peekable();
         for (band, mut lists) in
             problem.bands.ranges().zip(preconditioner.largest.split(problem.bands))
@@ -109,9 +109,7 @@ impl Newton {
                 kept.for_each(|entry| list.push(entry.target as usize, 1.0));
             }
         }
-        preconditioner.factor(
-            team,
-            counts,
+        preconditioner.factor((team, Default::default()), (counts, None),
             DualPoint {
                 dual: 0.0,
                 columns: diagonal,

@@ -1,7 +1,8 @@
 //! The method `spar_sink` (Li, Yu, Li and Meng): Sinkhorn on an importance sample of the kernel.
 
+use super::cells::CoarsePlan;
 use super::estimate::value_error;
-use super::sketch::Sketch;
+use super::sketch::{Guide, Sketch};
 use crate::distributed::Distribution;
 use crate::entropic::{Precision, Sinkhorn, SinkhornSpace};
 use crate::exact::{Emd, EmdSpace};
@@ -25,13 +26,25 @@ const ACCURACY: f64 = 0.02;
 const GUIDE_ERRORS: [f64; 2] = [3e-2, 1e-4];
 const PAIRS_A_SAMPLE: f64 = 1000.0;
 
+/// How `SparSink` draws its sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sampling {
+ /// By an estimate of the plan, wherever the weights alone would be inaccurate.
+ #[default]
+ Plan,
+ /// Once, by the roots of the weights, as in the paper.
+ Weights,
+}
+
 /// Estimates the value of `Sinkhorn` from a sample of the cost. It is solved only if
 /// `Solution::estimated_error` is within 2% of the value.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SparSink {
     pub(crate) sinkhorn: Sinkhorn,
     pub(crate) samples: Option<f64>,
-    pub(crate) refine: bool,
+    pub(crate) sampling: Sampling,
+pub(crate) refine: bool,
 }
 
 impl SparSink {
@@ -48,7 +61,13 @@ impl SparSink {
         Self { samples: Some(count as f64), ..self }
     }
 
-    /// Solves again on a sample from a rough plan of the whole cost, even where the first sample is
+    /// The default is by the plan.
+#[must_use]
+pub fn sampling(self, sampling: Sampling) -> Self {
+ Self { sampling, ..self }
+}
+
+/// Solves again on a sample from a rough plan of the whole cost, even where the first sample is
     /// accurate or the passes over that cost take long.
     #[must_use]
     pub fn refine(self, refine: bool) -> Self {
@@ -83,7 +102,8 @@ impl SparSink {
 pub struct Workspace {
     problem: ProblemSpace,
     sampled: Sampled,
-    /// Matrix-free, for the plan that guides a later sample.
+ coarse: CoarsePlan,
+ /// Matrix-free, for the plan that guides a later sample.
     rough: SinkhornSpace,
     scale: CostScale,
     offsets: Buffer<f64>,
@@ -118,19 +138,16 @@ fn sketch_shape(shape: Shape, entries: usize) -> Shape {
 }
 
 impl Sampled {
-    /// Draws a sample and solves on it. `guide` is a plan's target potential and offsets.
+    /// Draws a sample and solves on it. The target potential of the guide may be known.
     fn solve(
         &mut self,
         method: &SparSink,
         problem: &mut Problem<'_>,
         call: &Call<'_>,
-        guide: Option<[&[f64]; 2]>,
-    ) -> Result<Summary> {
-        let settings =
+        (guide, g): (Guide<'_>, Option<&[f64]>),
+) -> Result<Summary> { let settings =
             (method.sample_count(call.shape), method.sinkhorn.epsilon.absolute.unwrap_or(1.0));
-        let (stream, offsets) =
-            ((call.options.seed, self.rounds), guide.map(|[_, offsets]| offsets));
-        let entries = self.sketch.draw(problem, call.team, settings, stream, offsets)?;
+        let entries = self.sketch.draw(problem, call.team, settings, (call.options.seed, self.rounds), guide)?;
         let [source, target] = call.inputs.sides().map(|side| Measure {
             weights: side.weights,
             part: side.part,
@@ -143,7 +160,7 @@ impl Sampled {
         };
         let (shape, start) = (
             sketch_shape(call.shape, entries),
-            guide.map_or(Start::Cold, |[g, _]| Start::Given([None, Some(g)])),
+            g.map_or(Start::Cold, |g| Start::Given([None, Some(g)])),
         );
         let inner = method.inner(problem.ranks()[0].total(entries as f64) as usize);
         inner.reserve(
@@ -162,7 +179,7 @@ impl Sampled {
         method: &SparSink,
         problem: &mut Problem<'_>,
         call: &Call<'_>,
-        guide: Option<[&[f64]; 2]>,
+        guide: (Guide<'_>, Option<&[f64]>),
     ) -> Result<Summary> {
         match self.solve(method, problem, call, guide) {
             Err(Error::Infeasible(_)) if call.shape.d == 0 && call.shape.distributed.is_none() => {}
@@ -274,6 +291,7 @@ impl Solving for SparSink {
         space.problem.reserve(allocator, shape, options.ground(), threads)?;
         space.problem.clouds.reserve_targets(allocator, shape.m)?;
         space.scale.reserve(allocator, shape)?;
+space.coarse.reserve(allocator, (&self.sinkhorn, shape), options.ground(), threads)?;
         let whole = Shape { grid: None, ..shape };
         self.sinkhorn.reserve(
             &mut space.rough,
@@ -291,7 +309,7 @@ impl Solving for SparSink {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let Workspace { problem, sampled, rough, scale, offsets: guide } = space;
+        let Workspace { problem, sampled, coarse, rough, scale, offsets: guide } = space;
         let problem = &mut problem.load_with(
             &call.inputs,
             call.shape,
@@ -306,8 +324,11 @@ impl Solving for SparSink {
         sampled.sketch.lay_corner(problem);
         sampled.rounds = 0;
         let (samples, pairs) = (self.sample_count(call.shape), call.shape.whole().entries());
-        let may_refine = self.refine || pairs as f64 <= PAIRS_A_SAMPLE * samples as f64;
-        let mut found = sampled.solve_repaired(method, problem, call, None)?;
+        let is_by_plan = self.sampling == Sampling::Plan;
+let may_refine = self.refine || (is_by_plan && pairs as f64 <= PAIRS_A_SAMPLE * samples as f64);
+let has_coarse = is_by_plan && samples < pairs && coarse.solve((&self.sinkhorn, epsilon), problem, samples, call)?;
+let first = if has_coarse { Guide::Coarse(coarse) } else { Guide::Weights };
+let mut found = sampled.solve_repaired(method, problem, call, (first, None))?;
         let mut bound = None::<Summary>;
         while !found.status.is_interruption() {
             let (last, team) = (sampled.sinkhorn.potentials(), call.team);
@@ -352,7 +373,7 @@ impl Solving for SparSink {
             let g = rough.potentials()[1];
             offsets(g, problem.b, problem.mass, epsilon, guide);
             sampled.rounds += 1;
-            let refined = sampled.solve_repaired(method, problem, call, Some([g, guide]))?;
+            let refined = sampled.solve_repaired(method, problem, call, (Guide::Offsets(guide), Some(g)))?;
             found = Summary { iterations: found.iterations + refined.iterations, ..refined };
         }
         let mean_log_rate = if sampled.sinkhorn.kernel().is_single {

@@ -6,7 +6,7 @@ use super::rows;
 use crate::geometry::{Clouds, Passes, Problem};
 use crate::input::{GridSize, Inputs, Shape};
 use crate::plan::{Axes, Gibbs, Implicit, Stored};
-use crate::runtime::{Allocator, Result, Team, unlocked};
+use crate::runtime::{Allocator, Part, Result, Team, unlocked};
 use std::sync::Mutex;
 
 /// The axes are locked, because a getter works in them.
@@ -31,8 +31,8 @@ impl Grid {
 impl Passes for Grid {
     fn soft_minima(
         &mut self,
-        team: Team<'_>,
-        of: (usize, f64),
+        (team, _): (Team<'_>, [Part<'_>; 2]),
+ of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
         let Axes { cost, stages, .. } = unlocked(&mut self.0);

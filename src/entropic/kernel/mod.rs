@@ -1,5 +1,6 @@
 //! The Gibbs kernel exp(-C / epsilon), in each of the forms that Sinkhorn can use.
 
+mod centred;
 mod dense;
 mod grid;
 mod online;
@@ -8,9 +9,12 @@ mod ring;
 mod ring_gradient;
 mod route;
 mod rows;
-mod single_points;
+mod sampling;
+mod sharp_grid;
+
 mod sparse;
+mod truncated;
 
 pub use online::Online;
 pub use operator::{Accuracy, Kernel, Pass, RowMasses};
-pub use route::Kernels;
+pub use route::{Kernels, may_truncate};

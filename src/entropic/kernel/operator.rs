@@ -2,7 +2,7 @@
 
 use super::super::prox::MarginalProx;
 use super::super::tuning::ROUNDING;
-use crate::geometry::{Clouds, Passes, Problem};
+use crate::geometry::{BoundingHierarchy, Clouds, Passes, Problem, Shortlist};
 use crate::input::{Inputs, Marginal};
 use crate::plan::{Gibbs, Implicit, ScaledKernel, Stored};
 use crate::runtime::{Result, Team};
@@ -128,6 +128,26 @@ pub trait Kernel: Passes {
     /// A pass at the epsilon of the last rebuild.
     fn sweep(&mut self, pass: Pass<'_, '_>) -> Result<()> {
         self.rebuild(pass, false).map(drop)
+    }
+
+    /// At most this much marginal error lies in the entries that a final pass leaves out.
+    fn left_out(&self) -> f64 {
+        0.0
+    }
+
+    /// The order of the sources and of the targets, if it keeps neighbours together.
+    fn boxes(&self) -> Option<&[BoundingHierarchy; 2]> {
+        None
+    }
+
+    /// If it has `boxes`, fills `lists` with a sample of each row of the last pass, in their order.
+    fn draw(&mut self, _pass: Pass<'_, '_>, _lists: &mut Shortlist) -> Result<()> {
+        Ok(())
+    }
+
+    /// Is shown the plan before that is priced or read.
+    fn take_plan(&mut self, _problem: &Problem<'_>, _team: Team<'_>, _plan: &Gibbs) -> Result<()> {
+        Ok(())
     }
 
     /// Its entries, if it stores them.

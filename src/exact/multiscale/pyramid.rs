@@ -5,7 +5,7 @@ use crate::exact::tuning::{
     COARSEST, FEW_COLUMNS, LEAST_PAIRS, MANY_PAIRS, MAX_COLUMNS, MAX_DIMENSION,
 };
 use crate::geometry::{
-    BRANCHING, Cells, Clouds, Ground, Hierarchy, MAX_LEVELS, Metric, Problem, extent,
+    BRANCHING, Cells, Clouds, Ground, Hierarchy, MAX_LEVELS, Problem,
 };
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Team};
@@ -14,8 +14,7 @@ use std::ops::Range;
 /// The level of the caller's points that have weight, and the one on which equal points are merged.
 pub const POINTS: usize = 0;
 pub const FINEST: usize = 1;
-/// Past these, sums of squares and of costs could leave the range of a double.
-const SCALES: Range<f64> = 1e-100..1e100;
+
 
 /// Its sources are the caller's side with more distinct points.
 #[derive(Default)]
@@ -49,20 +48,7 @@ pub fn most_columns(shape: Shape) -> Option<usize> {
     (pairs >= LEAST_PAIRS).then_some(if pairs >= MANY_PAIRS { MAX_COLUMNS } else { FEW_COLUMNS })
 }
 
-fn cost_bound(clouds: &Clouds) -> Option<f64> {
-    let width = |axis: usize| {
-        let side = |side| (0..clouds.counts()[side]).map(move |k| clouds.coordinate(side, k, axis));
-        let [low, high] = extent(side(0).chain(side(1)));
-        high - low
-    };
-    let diameter = match clouds.ground.metric {
-        Metric::Euclidean => (0..clouds.d).map(|axis| width(axis).powi(2)).sum::<f64>().sqrt(),
-        _ => std::f64::consts::PI,
-    };
-    let bound = diameter.powf(clouds.ground.power);
-    let is_one_point = (0..clouds.d).all(|axis| width(axis) == 0.0);
-    (is_one_point || (SCALES.contains(&diameter) && SCALES.contains(&bound))).then_some(bound)
-}
+
 
 impl Pyramid {
     pub fn reserve(
@@ -84,7 +70,7 @@ impl Pyramid {
             most_columns(problem.shape) >= Some(clouds.d) && clouds.ground.is_radial()
         };
         let Some((clouds, bound)) =
-            problem.clouds().filter(suits).and_then(|clouds| Some((clouds, cost_bound(clouds)?)))
+            problem.clouds().filter(suits).and_then(|clouds| Some((clouds, clouds.radial_bound()?)))
         else {
             return Ok(false);
         };

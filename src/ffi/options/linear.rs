@@ -113,7 +113,11 @@ pub static SPAR_SINK: Rows = &[
         access: field!(optional Limits::COUNT, SparSink.samples),
     },
     &OptionRow {
-        name: c"refine",
+ name: c"sampling",
+ help: c"By an estimate of the plan wherever the weights alone would be inaccurate, or once by the roots of the weights, as in the paper.",
+ access: field!(choice [c"plan" => crate::Sampling::Plan, c"weights" => crate::Sampling::Weights], SparSink.sampling),
+},
+&OptionRow { name: c"refine",
         help: c"Solves again on a sample from a rough plan of the whole cost, even where the first sample is accurate or the passes over that cost take long.",
         access: field!(flag SparSink.refine),
     },

@@ -1,0 +1,83 @@
+//! A start from the transposed problem, for few sources.
+//!
+//! The steps move the targets' potential, and the sources' follows exactly. With far more targets,
+//! nearly all of those unknowns are implied by the few others, and the steps are slow to find that out.
+
+use super::options::Sinkhorn;
+use super::solve::Workspace;
+use super::tuning::{LEAST_LOPSIDED, LOPSIDED};
+use crate::geometry::{Problem, Start};
+use crate::input::{Inputs, Kind, Marginals, Matrix, Shape};
+use crate::numeric::view;
+use crate::runtime::{Allocator, Buffer, Error, Result};
+use crate::solver::{Call, Options};
+
+#[derive(Default)]
+pub struct Transposed {
+    /// It has one item, once it is needed.
+    inner: Vec<Workspace>,
+    /// Those of a callback, which gives only rows.
+    costs: Buffer<f64>,
+    threads: usize,
+    pub applies: bool,
+}
+
+fn transpose(shape: Shape) -> Shape {
+    Shape { n: shape.m, m: shape.n, is_callback: false, ..shape }
+}
+
+/// The problem's own kernel is the only one that is stored, unless both are small.
+fn lean(options: &Options) -> Options {
+    options.clone().memory_limit(options.pair_bytes().min(1e8))
+}
+
+impl Transposed {
+    pub fn reserve(&mut self, allocator: &mut Allocator, (method, shape): (&Sinkhorn, Shape), options: &Options, threads: usize) -> Result<()> {
+        // A reservation also serves problems with fewer sources.
+        let n = if allocator.is_reserving { shape.n.min(shape.m / LOPSIDED) } else { shape.n };
+        let held = if shape.is_callback { n.saturating_mul(shape.m) } else { 0 };
+        let is_readable = shape.distributed.is_none() && !shape.is_packed && 16.0 * held as f64 <= options.pair_bytes();
+        (self.applies, self.threads) = (is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED)), threads);
+        if !self.applies {
+            return Ok(());
+        }
+        allocator.reserve(&mut self.costs, held)?;
+        allocator.reserve_many(&mut self.inner, 1, |allocator, _, inner| {
+            inner.reserve(method, allocator, transpose(Shape { n, ..shape }), &lean(options), threads)
+        })
+    }
+
+    /// Writes the target potential, and returns the steps that it took. `f` is that of the last solve.
+    pub fn solve(&mut self, (method, problem): (&Sinkhorn, &mut Problem<'_>), call: &Call<'_>, [f, g]: [&mut [f64]; 2]) -> Result<Option<u64>> {
+        let cost = match call.inputs.cost.map(|cost| cost.0) {
+            None => None,
+            Some(Kind::F64(cost)) => Some(cost.transpose().into()),
+            Some(Kind::F32(cost)) => Some(cost.transpose().into()),
+            Some(Kind::Sparse(cost)) => Some(Matrix(Kind::Sparse(cost.transposed()))),
+            Some(_) => {
+                problem.write_dense(call.team, &mut self.costs)?;
+                Some(view(&self.costs, call.shape.n, call.shape.m).transpose().into())
+            }
+        };
+        let start = match call.start {
+            Start::Cold => Start::Cold,
+            Start::Warm => Start::Given([None, Some(f)]),
+            Start::Given([f, g]) => Start::Given([g, f]),
+        };
+        let Marginals { source_penalty, target_penalty, .. } = method.marginals;
+        let marginals = Marginals { source_penalty: target_penalty, target_penalty: source_penalty, ..method.marginals };
+        let (method, inner, options) = (&Sinkhorn { marginals, ..method.clone() }, &mut self.inner[0], &lean(call.options));
+        let inputs = Inputs { source: call.inputs.target, target: call.inputs.source, cost };
+        let call = &Call { inputs, shape: transpose(call.shape), options, start, team: call.team.nested() };
+        inner.reserve(method, &mut Allocator::allocating(), call.shape, options, self.threads)?;
+        match inner.solve(method, call, None) {
+            Ok(found) => {
+                g.copy_from_slice(inner.potentials()[0]);
+                call.team.proceed().map(|()| Some(found.iterations))
+            }
+            // The problem itself names the fault, with its sides the right way round.
+            Err(Error::Input(_) | Error::Range(_) | Error::Infeasible(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
