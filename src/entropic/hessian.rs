@@ -1,6 +1,6 @@
 //! Fills the preconditioner from Sinkhorn's plan.
 
-use super::preconditioner::Preconditioner;
+use super::preconditioner::{KEPT, Preconditioner};
 use super::scaling::{Scaling, ScalingSpace};
 use super::tuning::NARROW_SHARE;
 use crate::geometry::{Combine, List, Row, Scratch};
@@ -35,16 +35,12 @@ pub fn factor_hessian(
     scaling: &mut Scaling<'_, '_>,
     preconditioner: &mut Preconditioner,
 ) -> Result<()> {
-    match scaling.kernel.boxes() {
-        None => list_largest(scaling, preconditioner, 1)?,
-        Some([sources, _]) => {
-            preconditioner.begin(scaling.problem, Some(sources));
-            scaling.write_offsets();
+    if scaling.kernel.boxes().is_some() {
+ scaling.write_offsets();
             let (kernel, pass) = scaling.pass();
-            kernel.draw(pass, &mut preconditioner.largest)?;
-        }
-    }
-    let boxes = scaling.kernel.boxes();
+            kernel.draw(pass, (&mut preconditioner.largest, KEPT))?;
+} else { list_largest(scaling, preconditioner, 1)?; }
+let boxes = scaling.kernel.boxes();
     let ScalingSpace { a, b, columns, least, sums, row_scratch: rows, relaxation, .. } =
         &mut *scaling.space;
     // A row whose sum gives way ties its columns less tightly, as if it had more entries.
@@ -76,7 +72,7 @@ fn list_largest(
     scaling.write_offsets();
     let (problem, team) = (&mut *scaling.problem, scaling.team);
     let ScalingSpace { a, least, sums, offsets, .. } = &*scaling.space;
-    preconditioner.begin(problem, None);
+    preconditioner.begin(problem);
     let states = preconditioner.largest.split(problem.bands);
     let is_listed = |i: usize| i.is_multiple_of(stride) && sums[i] > 0.0;
     // The negated entries of the row are in `scratch.reduced`.

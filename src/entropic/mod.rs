@@ -12,6 +12,7 @@ mod divergence;
 mod energy;
 mod exact_start;
 mod hessian;
+mod interior;
 mod iteration;
 mod kernel;
 mod monitor;

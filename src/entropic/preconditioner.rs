@@ -7,7 +7,7 @@ use crate::numeric::{DualPoint, Entries, LaplacianSolver};
 use crate::runtime::{Allocator, Buffer, Part, Result, Team};
 
 /// Entries kept for each source and each target.
-const KEPT: usize = 6;
+pub const KEPT: usize = 6;
 /// A column of which a sample has less than this share keeps the rest on its diagonal.
 const SAMPLED_SHARE: f64 = 0.2;
 
@@ -41,18 +41,15 @@ impl Preconditioner {
         self.inverse.reserve(allocator, m, slots)
     }
 
-    /// Empties `largest`, for the caller to fill. Its rows go in the order of the boxes, if there are any.
-    pub fn begin(&mut self, problem: &Problem<'_>, sources: Option<&BoundingHierarchy>) {
+    /// Empties `largest`, for the caller to fill.
+    pub fn begin(&mut self, problem: &Problem<'_>) {
         let share = |i: usize| problem.a[i] / problem.mass;
-        if sources.is_none() && !problem.ranks()[0].exist() {
+        if !problem.ranks()[0].exist() {
             return self.largest.allot(problem, KEPT, share);
         }
         let columns = problem.ranks()[1].total(problem.b.iter().filter(|&&b| b > 0.0).count() as f64);
-        let (start, m) = (problem.row_start(), problem.shape.whole().m);
-        self.largest.deal(false, |place| match sources {
-            Some(sources) => Shortlist::slots_for(KEPT, share(sources.index(place)), columns).min(m),
-            None => Shortlist::slots_for(KEPT, share(place), columns).min(start(place + 1) - start(place)),
-        });
+        let start = problem.row_start();
+ self.largest.deal(false, |i| Shortlist::slots_for(KEPT, share(i), columns).min(start(i + 1) - start(i)));
     }
 
     /// As `LaplacianSolver::factor`. With boxes around the targets, the entries are a sample.

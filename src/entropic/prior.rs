@@ -6,7 +6,7 @@ use super::scaling::{ABSORB, Scaling, ScalingSpace};
 use crate::runtime::Result;
 
 /// No prior falls below exp(-this) times its weight, from where it could not come back in time.
-const MAX_LAG: f64 = 36.0;
+pub const MAX_LAG: f64 = 36.0;
 
 /// A column that draws less than exp(this) times its weight may have lost terms to underflow.
 const FLUSHED: f64 = -60.0;

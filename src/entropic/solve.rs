@@ -6,6 +6,8 @@ use super::backup::Backup;
 use super::coarse::{Coarse, Solved};
 use super::conclusion::conclude;
 use super::exact_start::ExactStart;
+use super::interior::Interior;
+use super::prior::MAX_LAG;
 use super::iteration::{Ending, Goal, Iteration};
 use super::kernel::{Accuracy, Kernels};
 use super::options::{Precision, Sinkhorn};
@@ -66,6 +68,7 @@ pub struct Workspace {
     coarse: Coarse,
  exact: ExactStart,
  transposed: Transposed,
+interior: Interior,
  /// Those of a small problem on wide points.
     costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
@@ -152,6 +155,7 @@ impl Workspace {
         if !self.is_level {
 self.transposed.reserve(allocator, (method, shape), options, threads)?;
 }
+self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
 self.problem.reserve(allocator, shape, options.ground(), threads)?;
         let is_kept = shape.d >= WORTH_KEEPING && is_alone && limit >= (8 * MAX_KEPT) as f64;
         allocator
@@ -210,7 +214,12 @@ self.problem.reserve(allocator, shape, options.ground(), threads)?;
         // Stochastic steps read whole rows.
         let has_coarse = sampler.is_none() && kernels.arrange(problem, epsilon, team)? && !self.is_level;
         let (mut warm_started, mut begin) = (!matches!(call.start, Start::Cold), begin);
-        let mut iterations = None;
+        let is_interior = match marginals.filter(|_| self.interior.applies && sampler.is_none()) {
+ Some(caps) => self.interior.solve((problem, caps), [epsilon, tolerance], team, &mut potentials.g)?,
+ None => false,
+};
+if is_interior { begin = Begin::InPlace; }
+let mut iterations = None;
 if self.transposed.applies && sampler.is_none() && matches!(begin, Begin::AsCalled) {
  let (own, Potentials { f, g, .. }) = (&method.clone().epsilon(epsilon), &mut *potentials);
  iterations = self.transposed.solve((own, problem), call, [f, g])?;
@@ -246,6 +255,10 @@ Begin::Exact => self.exact.solve((method, problem), call, &mut potentials.g).map
  let scaling = Scaling { is_single, iterations: iterations.unwrap_or(0), ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team) };
         let iteration = &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
         iteration.scaling.space.relaxation.begin(marginals);
+if is_interior {
+ let lags = iteration.scaling.space.relaxation.lags.iter_mut().zip(self.interior.lags(shape.m));
+ lags.for_each(|(out, lag)| *out = lag.min(MAX_LAG));
+}
         iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
         iteration.stepper.preconditioner = has_preconditioner.then_some(&mut self.preconditioner);
         iteration.stepper.sampler = sampler;

@@ -37,7 +37,8 @@ impl Stepper<'_> {
     pub fn review(&mut self, scaling: &mut Scaling<'_, '_>, steps: u64) -> Result<()> {
         let window = match scaling.kernel.steps_between_reviews(scaling.problem) {
             Some(count) => count.max(WINDOW),
-            None if steps <= LONG_RUN => WINDOW,
+            
+None if steps <= LONG_RUN => WINDOW,
             None => 4 * WINDOW,
         };
         if !steps.is_multiple_of(window) {

@@ -2,6 +2,7 @@
 
 use super::derivatives::GradientScratch;
 use super::descent::Task;
+use super::lean::{Lean, Route};
 use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
 use super::problem::QuadraticProblem;
@@ -35,8 +36,19 @@ pub struct Workspace {
     costs: CostScale,
     threads: usize,
     low_rank: LowRankSpace,
-    /// Whether the last solve was in `low_rank`.
-    was_low_rank: bool,
+    lean: Lean,
+/// The memory limit of a reservation that went to `lean`. Smaller problems stay within it.
+reserved: Option<Option<f64>>,
+/// Where the last solve was.
+last: Place,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+ #[default]
+ Dense,
+ LowRank,
+ Lean,
 }
 
 impl Workspace {
@@ -148,6 +160,46 @@ impl Workspace {
     }
 }
 
+/// About what the dense route takes.
+fn dense_bytes(shape: Shape) -> f64 {
+ let squares = shape.counts().into_iter().zip(shape.forms).filter(|(_, form)| form.is_dense());
+ 8.0 * (8.0 * shape.n as f64 * shape.m as f64 + squares.map(|(len, _)| (len as f64).powi(2)).sum::<f64>())
+}
+
+fn too_large(shape: Shape) -> Error {
+ let advice = " for its dense arrays, which is more than memory_limit or the machine allows. Linear memory needs the \
+ square loss, conditional_gradient or entropic, the start auto, and sparse graphs, points, or factors of \
+ squared distances or inner products. The algorithm lowrank takes any factors";
+ Error::OutOfMemory { bytes: dense_bytes(shape) as u128, advice }
+}
+
+impl Gromov {
+ /// Loads the problem for a solve in linear memory, if it is to have one, and tells whether it did.
+ fn load_lean(&self, space: &mut Workspace, call: &Call<'_>) -> Result<bool> {
+   if space.lean.route.is_none() || space.lean.load(self, call)? {
+     return Ok(space.lean.route.is_some());
+   } else if dense_bytes(call.shape) > call.options.pair_bytes() {
+     return Err(too_large(call.shape));
+   }
+   self.reserve_dense(space, &mut Allocator::allocating(), call.shape, call.options).map(|()| false)
+ }
+
+ fn reserve_dense(&self, space: &mut Workspace, allocator: &mut Allocator, shape: Shape, options: &Options) -> Result<()> {
+        if self.takes_epsilon() && self.is_fused {
+            space.costs.reserve(allocator, shape)?;
+        }
+        if let Some(balanced) = self.hint() {
+            allocator.reserve(&mut space.search.hint, shape.entries())?;
+            // The two problems share nearly all of their arrays, which are counted once.
+            let mut uncounted = allocator.clone();
+            space.reserve(&balanced, allocator, shape, options)?;
+            return space.reserve(self, &mut uncounted, shape, options);
+        }
+        space.reserve(self, allocator, shape, options)
+    }
+
+}
+
 impl Method for Gromov {
     type Calls = Solves;
 }
@@ -168,8 +220,7 @@ impl Algorithm for Gromov {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        if space.was_low_rank {
-            return Parts {
+        if space.last == Place::Lean { return space.lean.parts(); } else if space.last == Place::LowRank { return Parts {
                 plan: Some(Stored::Factored(&space.low_rank.descent.factors)),
                 ..Parts::default()
             };
@@ -227,18 +278,26 @@ impl Solving for Gromov {
             return space.low_rank.reserve(allocator, self, shape, options, threads);
         }
         space.threads = threads;
-        if self.takes_epsilon() && self.is_fused {
-            space.costs.reserve(allocator, shape)?;
-        }
-        if let Some(balanced) = self.hint() {
-            allocator.reserve(&mut space.search.hint, shape.entries())?;
-            // The two problems share nearly all of their arrays, which are counted once.
-            let mut uncounted = allocator.clone();
-            space.reserve(&balanced, allocator, shape, options)?;
-            return space.reserve(self, &mut uncounted, shape, options);
-        }
-        space.reserve(self, allocator, shape, options)
-    }
+ let fits = dense_bytes(shape) <= options.pair_bytes();
+ let route = Route::of(self, shape, options).filter(|route| {
+   let is_large = route.is_preferred(self, shape) && options.pair_bytes().is_finite();
+   is_large || !fits || (!allocator.is_reserving && space.reserved == Some(options.memory_limit))
+ });
+ if allocator.is_reserving {
+   space.reserved = route.map(|_| options.memory_limit);
+ }
+ space.lean.route = route;
+ if let Some(route) = route {
+   space.lean.reserve(allocator, (self, shape), (options, route), threads)?;
+   // Factors that turn out to have no features need the dense arrays.
+   if !(allocator.is_reserving && fits && shape.forms.iter().any(|form| form.rank() > 0)) {
+     return Ok(());
+   }
+ } else if !fits && options.memory_limit.is_some() && allocator.is_allocating() {
+   return Err(too_large(shape));
+ }
+ self.reserve_dense(space, allocator, shape, options)
+}
 
     fn worth_threads(&self, shape: Shape) -> bool {
         shape.n.max(shape.m) >= 128 && shape.entries() >= 1 << 14
@@ -246,12 +305,14 @@ impl Solving for Gromov {
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         call.team.tell_route(self.algorithm.route());
-        let was_low_rank = std::mem::replace(&mut space.was_low_rank, self.is_low_rank());
-        if self.is_low_rank() {
-            return space.low_rank.solve(self, call);
-        }
-        let call = &Call { start: if was_low_rank { Start::Cold } else { call.start }, ..*call };
-        space.search.has_hint = false;
+        let place = if self.is_low_rank() { Place::LowRank } else if self.load_lean(space, call)? { Place::Lean } else { Place::Dense };
+ let call = &Call { start: if std::mem::replace(&mut space.last, place) == place { call.start } else { Start::Cold }, ..*call };
+ match place {
+  Place::LowRank => return space.low_rank.solve(self, call),
+  Place::Lean => return space.lean.solve(call),
+  Place::Dense => {}
+ }
+ space.search.has_hint = false;
         if let Some(balanced) = self.hint().filter(|_| !matches!(call.start, Start::Warm)) {
             let summary = space.find_hint([&balanced, self], call)?;
             if !space.search.has_hint {
@@ -275,7 +336,7 @@ impl Solving for Gromov {
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        space.load(self, call)
+        if self.load_lean(space, call)? { space.lean.scale() } else { space.load(self, call) }
     }
 
     fn with_scale(&self, scale: f64) -> Result<(Self, Option<f64>)> {
@@ -286,15 +347,7 @@ impl Solving for Gromov {
 
 impl Derivatives for Workspace {
     fn size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
-        let (problem, structure) = (&self.problem, &self.problem.structures[side]);
-        let columns = match (input, structure.form) {
-            (Input::Points, Form::Points { d }) => d,
-            (Input::Points, _) | (Input::Structure, Form::Points { .. }) => 0,
-            (Input::Structure, _) => structure.len,
-            (Input::Features, _) => problem.features.given_dimension(),
-            (Input::Weights, _) => usize::from(side == 0 || !problem.method.is_semi_relaxed()),
-        };
-        (columns > 0).then_some((structure.len, columns))
+        self.problem.derivative_size(input, side)
     }
 
     fn balance(&self) -> Balance {
@@ -370,6 +423,6 @@ impl<'a> Solution<'a> {
     /// For each source, the target that gets most of its mass.
     pub fn matching(&self) -> Option<&'a [usize]> {
         let space = self.workspace::<Workspace>()?;
-        (!space.was_low_rank).then_some(&space.outcome.matching)
+        match space.last { Place::Dense => Some(&space.outcome.matching), Place::LowRank => None, Place::Lean => Some(space.lean.matching()) }
     }
 }

@@ -9,6 +9,7 @@ mod derivatives;
 mod descent;
 mod exchange;
 mod gradient;
+mod lean;
 mod loss;
 mod lowrank;
 mod method;

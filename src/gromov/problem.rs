@@ -11,7 +11,7 @@ use crate::input::{Balance, Form, Inputs, SIDES, Shape, SparseRows, read_weights
 use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
-use crate::solver::{Call, Options};
+use crate::solver::{Call, Input, Options};
 use faer::{MatMut, MatRef};
 use std::cmp::Ordering;
 
@@ -24,6 +24,8 @@ pub const SMALL: usize = 64;
 #[derive(Default)]
 pub struct QuadraticProblem {
     pub method: Gromov,
+/// Whether it keeps no array of an entry a pair. The rows are then the source's.
+pub is_lean: bool,
     /// Whether the rows are the target's. All else here is by rows and columns, except where noted.
     pub is_transposed: bool,
     pub n: usize,
@@ -61,14 +63,15 @@ impl QuadraticProblem {
         shape: Shape,
         options: &Options,
     ) -> Result<()> {
-        [self.n, self.m] = Self::size(method, shape);
+        [self.n, self.m] = if self.is_lean { shape.counts() } else { Self::size(method, shape) };
         let ground = Ground { power: method.structure_power, ..options.ground() };
         for (side, len) in shape.counts().into_iter().enumerate() {
-            self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
+            self.structures[side].is_lean = self.is_lean;
+self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
             allocator.reserve(&mut self.weights[side], len)?;
             allocator.reserve(&mut self.own_sums[side], [self.n, self.m][side])?;
         }
-        allocator.reserve(&mut self.cost, if method.is_fused { shape.entries() } else { 0 })?;
+        allocator.reserve(&mut self.cost, if method.is_fused && !self.is_lean { shape.entries() } else { 0 })?;
         if method.is_fused && shape.d == 0 {
             self.given_cost.reserve(allocator, shape, options.ground(), 1)?;
         }
@@ -98,7 +101,20 @@ impl QuadraticProblem {
         self.method.alpha < 1.0 || matches!(self.method.role, Role::Model | Role::Completion)
     }
 
-    /// An n x m array with the sources as its rows.
+    /// As `Derivatives::size`.
+pub fn derivative_size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+        let structure = &self.structures[side];
+        let columns = match (input, structure.form) {
+            (Input::Points, Form::Points { d }) => d,
+            (Input::Points, _) | (Input::Structure, Form::Points { .. }) => 0,
+            (Input::Structure, _) => structure.len,
+            (Input::Features, _) => self.features.given_dimension(),
+            (Input::Weights, _) => usize::from(side == 0 || !self.method.is_semi_relaxed()),
+        };
+        (columns > 0).then_some((structure.len, columns))
+}
+
+/// An n x m array with the sources as its rows.
     pub fn as_given<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
         if self.is_transposed {
             view(values, self.n, self.m).transpose()
@@ -139,7 +155,8 @@ impl QuadraticProblem {
         if let (true, [Some(source), Some(target)]) = (call.shape.d > 0, features) {
             self.features.load_named([source, target], [&"source.features", &"target.features"])?;
         }
-        self.is_transposed = method.may_transpose()
+        if self.is_lean { return Ok(()); }
+self.is_transposed = method.may_transpose()
             && match call.shape.n.cmp(&call.shape.m) {
                 Ordering::Equal if keeps_orientation => self.is_transposed,
                 order => order.then_with(|| self.compare_sides()).is_gt(),
@@ -191,7 +208,7 @@ impl QuadraticProblem {
             let log_of_zero = (KL_ZERO * largest.max(*RANGE.start())).ln();
             target.values.iter_mut().for_each(|x| *x = if *x > 0.0 { x.ln() } else { log_of_zero });
             self.log_of_zero = log_of_zero;
-        } else if source.form.is_dense() && target.form.is_dense() {
+        } else if source.form.is_dense() && target.form.is_dense() && !self.is_lean {
             // A common offset changes no difference, but would change the starts, and take the digits
             // of the split sums.
             let simd = simd::active();

@@ -26,28 +26,31 @@ impl QuadraticProblem {
         let (Descent { scratch, gradient, .. }, method) = (descent, &self.method);
         let (simd, mass, [a, b]) = (simd::active(), self.balance.mass, self.marginals());
         let quadratic = if method.algorithm == Entropic {
-            let product = self.deviation(0, scratch, team)? * self.deviation(1, scratch, team)?;
-            ENTROPY
-                * mass
-                * match method.loss {
-                    Loss::Absolute => product.powf(0.5 * method.loss_power),
-                    loss => 0.5 * loss.cross() * product,
-                }
-        } else {
-            self.weighted_gradient(Iterate::Product, 1.0, scratch, team, gradient)?;
+            self.entropy_scale(self.deviation(0, scratch, team)? * self.deviation(1, scratch, team)?)
+} else { self.weighted_gradient(Iterate::Product, 1.0, scratch, team, gradient)?;
             let rows = gradient.chunks(self.m).zip(a);
             0.5 * rows.map(|(row, a)| a / mass * simd.dot(row, b) / mass).sum::<f64>()
         };
-        let mut scale = method.alpha * quadratic;
-        if method.is_fused {
-            let linear = costs.of_entries([a, b], |i, j| self.cost[i * self.m + j]);
-            scale += (1.0 - method.alpha) * linear;
-        }
-        // A structure without variation leaves the plan to the entropy, whatever its weight.
-        Ok(if scale > 0.0 { scale } else { crate::geometry::or_one(self.magnitude / mass) })
+        Ok(self.weigh_scales([quadratic, self.magnitude / mass], costs, |i, j| self.cost[i * self.m + j]))
     }
 
-    /// The standard deviation of a structure's entries among the nodes that are no outliers. Under the
+    /// From the product of the structures' deviations.
+    pub fn entropy_scale(&self, product: f64) -> f64 {
+        ENTROPY * self.balance.mass * match self.method.loss {
+            Loss::Absolute => product.powf(0.5 * self.method.loss_power),
+            loss => 0.5 * loss.cross() * product,
+        }
+    }
+
+    /// Adds the scale of the linear term to that of the quadratic one.
+    pub fn weigh_scales(&self, [quadratic, magnitude]: [f64; 2], costs: &mut CostScale, cost: impl Fn(usize, usize) -> f64) -> f64 {
+        let linear = if self.method.is_fused { costs.of_entries(self.marginals(), cost) } else { 0.0 };
+        let scale = self.method.alpha * quadratic + (1.0 - self.method.alpha) * linear;
+        // A structure without variation leaves the plan to the entropy, whatever its weight.
+        if scale > 0.0 { scale } else { crate::geometry::or_one(magnitude) }
+    }
+
+    /// `deviation`, of a structure. Under the
     /// KL loss, that of the target's is taken over their mean, as the deviation of their logarithms.
     fn deviation(&self, axis: usize, scratch: &mut Scratch, team: Team<'_>) -> Result<f64> {
         let (structure, weights, simd) =
@@ -55,27 +58,36 @@ impl QuadraticProblem {
         let Scratch { thin, lines, .. } = scratch;
         let [squares, sorted, kept, sums] = lines.each_mut().map(|line| &mut line[..weights.len()]);
         let entry = |x: f64| self.as_entry(axis, x);
-        kept.iter_mut().zip(weights).for_each(|(out, weight)| *out = weight / self.balance.mass);
-        structure.both_sums(|x| entry(x).powi(2), kept, thin, squares);
-        let live = squares.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
-        let count = sorted.iter_mut().zip(live).map(|(out, (square, _))| *out = *square).count();
-        let median = *sorted[..count].select_nth_unstable_by(count / 2, f64::total_cmp).1;
-        let outliers = kept.iter_mut().zip(&*squares).filter(|(_, x)| **x > FENCE * median);
-        outliers.filter(|_| median > 0.0).for_each(|(weight, _)| *weight = 0.0);
-        let total = simd.total(kept);
-        kept.iter_mut().for_each(|weight| *weight /= total);
-        let is_factored = structure.form.rank() > 0;
-        let mean = if is_factored {
-            structure.after(kept, false, thin, sums, team)?;
-            simd.dot(sums, kept)
-        } else {
-            structure.both_sums(entry, kept, thin, sums);
-            0.5 * simd.dot(sums, kept)
-        };
-        structure.both_sums(|x| entry(x).powi(2), kept, thin, squares);
-        let square = 0.5 * simd.dot(squares, kept);
-        let variance = Some(square - mean * mean).filter(|&x| x > 1e-13 * square).unwrap_or(0.0);
-        let is_logged = self.method.loss == Loss::Kl && axis == 1 && mean > 0.0;
-        Ok(variance.sqrt() / if is_logged { mean } else { 1.0 })
-    }
+        let [deviation, mean] = deviation(weights, [squares, sorted, kept], |kept, squares| {
+ structure.both_sums(|x| entry(x).powi(2), kept, thin, squares);
+ squares.iter_mut().for_each(|square| *square *= 0.5);
+ if structure.form.rank() > 0 {
+   structure.after(kept, false, thin, sums, team).map(|()| simd.dot(sums, kept))
+ } else {
+   structure.both_sums(entry, kept, thin, sums);
+   Ok(0.5 * simd.dot(sums, kept))
+ }
+})?;
+let is_logged = self.method.loss == Loss::Kl && axis == 1 && mean > 0.0;
+Ok(deviation / if is_logged { mean } else { 1.0 })
+}
+}
+
+/// The standard deviation and the mean of a structure's entries among the nodes that are no outliers.
+/// For weights of total 1, `moments` writes each node's mean square, and returns the mean entry.
+pub fn deviation(weights: &[f64], [squares, sorted, kept]: [&mut [f64]; 3], mut moments: impl FnMut(&[f64], &mut [f64]) -> Result<f64>) -> Result<[f64; 2]> {
+ let (simd, mass) = (simd::active(), simd::active().total(weights));
+ kept.iter_mut().zip(weights).for_each(|(out, weight)| *out = weight / mass);
+ let mut mean = moments(kept, squares)?;
+ let live = squares.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+ let count = sorted.iter_mut().zip(live).map(|(out, (square, _))| *out = *square).count();
+ let median = *sorted[..count].select_nth_unstable_by(count / 2, f64::total_cmp).1;
+ let outliers = kept.iter_mut().zip(&*squares).filter(|(_, x)| median > 0.0 && **x > FENCE * median);
+ if outliers.map(|(weight, _)| *weight = 0.0).count() > 0 {
+   let total = simd.total(kept);
+   kept.iter_mut().for_each(|weight| *weight /= total);
+   mean = moments(kept, squares)?;
+ }
+ let square = simd.dot(squares, kept);
+ Ok([Some(square - mean * mean).filter(|&x| x > 1e-13 * square).map_or(0.0, f64::sqrt), mean])
 }

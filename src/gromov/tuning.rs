@@ -22,3 +22,31 @@ pub const MOST_VERTICES: usize = 32;
 
 /// The further starts that leave a stationary product plan: a spectral one, and then random ones.
 pub const ESCAPES: usize = 8;
+
+// Linear memory: `make bench SUITES=large_gromov`.
+
+/// Points and factors go by their features past this many pairs, or this many entries of a structure.
+/// Plain distances do so only in up to `FEW_COLUMNS`, and with entropy only past `LARGE_SAMPLED_PLAN`.
+pub const LARGE_PLAN: usize = 1 << 21;
+pub const LARGE_STRUCTURE: usize = 1 << 26;
+pub const LARGE_SAMPLED_PLAN: usize = 1 << 24;
+pub const FEW_COLUMNS: usize = 8;
+/// The rank begins at `RANK_STEP`, and grows by that while the true objective falls by `RANK_GAIN`.
+pub const RANK_STEP: usize = 16;
+pub const RANK_GAIN: f64 = 0.01;
+/// The cells of the coarsest copy, and its random starts, each of which also comes transposed.
+pub const COARSEST: usize = 128;
+pub const RANDOM_TURNS: usize = 8;
+/// The descents that the first levels hand on.
+pub const BEAM: [usize; 3] = [6, 2, 1];
+/// A descent among cells ends at this relative gain, or after so many steps.
+pub const LEVEL_TOLERANCE: f64 = 1e-3;
+pub const LEVEL_STEPS: u64 = 40;
+/// Sparse graphs of more pairs take sparse steps, on so many new pairs for each source.
+pub const LARGE_GRAPHS: usize = 1 << 26;
+pub const CANDIDATES: usize = 8;
+/// The weight of the descriptors against one kept edge. It goes to 0 after `GRAPH_PATIENCE` steps in
+/// a row that gain less than `GRAPH_GAIN`.
+pub const LIKENESS: f64 = 0.5;
+pub const GRAPH_PATIENCE: u32 = 4;
+pub const GRAPH_GAIN: f64 = 0.003;

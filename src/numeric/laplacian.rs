@@ -106,14 +106,14 @@ impl LaplacianSolver {
     ) -> Result<()> {
         let Self { graph, star, position, order, multipliers, ends, random, .. } = self;
         let mut random = random.take().expect("an order has been drawn");
-        graph.clear(); let longest = crate::entropic::tuning::tune("LS", LONGEST_STEP);
+        graph.clear(); let starved = if share < 1.0 { crate::entropic::tuning::tune("SV", 0.3) } else { 0.0 }; let pw = crate::entropic::tuning::tune("PW", 3.0) as i32; let longest = crate::entropic::tuning::tune("LS", LONGEST_STEP);
         for (j, mass) in rows.clone().flat_map(|(_, entries)| entries) {
             graph.ground[order[j] as usize] -= mass;
         }
         for ((&node, c), &b) in order.iter().zip(columns).zip(wanted) {
             let ground = &mut graph.ground[node as usize];
             *ground = if b > 0.0 {
-                (*ground + share * c).max(0.0) + damping * c.max(b) + (b - c).abs() / longest
+                (*ground + share * c).max(0.0) + damping * c.max(b) + (b - c).abs() / longest + starved * b * (1.0 - c / b).max(0.0).powi(pw)
             } else {
                 1.0
             };

@@ -11,6 +11,7 @@ use crate::simd;
 const DEPTH: usize = 8;
 /// The most that acceleration, or a plain step, changes an entry of x.
 const TRUST: f64 = 10.0;
+const GLUT: f64 = 2.0;
 
 /// Changes of the dual below this, or in its last bits, are rounding, and only its slope can be believed.
 const DUAL_NOISE: f64 = 1e-12;
@@ -49,6 +50,14 @@ pub struct Lbfgs {
     flat_steps: i32,
 }
 
+/// A column's sum grows exponentially with its step. Past `GLUT` times its weight the history takes
+/// its logarithm, or one light column that overshoots would rule all later steps.
+#[inline]
+fn temper(sum: f64, weight: f64, k: f64) -> f64 {
+    let most = k * weight;
+    if sum > most && most > 0.0 { most * (1.0 + (sum / most).ln()) } else { sum }
+}
+
 impl Lbfgs {
     pub fn reserve(&mut self, allocator: &mut Allocator, m: usize) -> Result<()> {
         allocator.reserve_each([&mut self.steps, &mut self.changes], DEPTH * m)?;
@@ -76,9 +85,9 @@ impl Lbfgs {
         inverse: Option<Inverse<'_>>,
     ) {
         self.linearise(at);
+        simd::active().subtract(at.wanted, at.columns, &mut self.origin_gradient);
         self.choose_direction(at, inverse);
         self.origin.copy_from_slice(x);
-        simd::active().subtract(at.wanted, at.columns, &mut self.origin_gradient);
         (self.origin_dual, self.shortenings) = (at.dual, 0);
         simd::active().add_scaled(1.0, &self.direction, x);
     }
@@ -96,11 +105,18 @@ impl Lbfgs {
         let rose = curvature <= self.slope
             || gain > (1e-4 * self.slope).max(noise)
             || (gain > -noise && curvature < 1.9 * self.slope);
-        if rose && self.slope > 0.0 && at.dual.is_finite() {
+        if crate::entropic::tuning::tune("V", 0.0) > 2.0 && m > 60000 { let j = (0..m).max_by(|&p, &q| (change[p] * self.direction[p]).total_cmp(&(change[q] * self.direction[q]))).unwrap(); let big = self.direction.iter().filter(|x| x.abs() > 3.0).count(); eprintln!("    {rose} slope {:.1e} curv {curvature:.1e} gain {gain:.1e} | {j} part {:.1e} b {:.1e} c0 {:.1e} c1 {:.1e} step {:.1} big {big}", self.slope, change[j] * self.direction[j], at.wanted[j] * m as f64, 1.0 - self.origin_gradient[j] / at.wanted[j], at.columns[j] / at.wanted[j], self.direction[j]); } //DBG
+if rose && self.slope > 0.0 && at.dual.is_finite() {
             let is_flat = curvature <= 1e-6 * self.slope;
             self.flat_steps = if is_flat { (self.flat_steps + 1).min(12) } else { 0 };
-            if !is_flat {
-                self.newest = (self.newest + 1) % DEPTH;
+            let k = crate::entropic::tuning::tune("K", GLUT);
+            for ((out, &b), (&c, before)) in change.iter_mut().zip(at.wanted).zip(at.columns.iter().zip(&*self.origin_gradient)) {
+                if b > 0.0 && simd::greater(c, b - before) > k * b {
+                    *out = temper(c, b, k) - temper(b - before, b, k);
+                }
+            }
+            let curvature = at.ranks.total(simd.dot(&self.direction, change));
+            if curvature > 1e-6 * self.slope { self.newest = (self.newest + 1) % DEPTH;
                 self.stored = DEPTH.min(self.stored + 1);
                 self.curvatures[self.newest] = curvature;
                 self.steps[self.newest * m..][..m].copy_from_slice(&self.direction);
@@ -110,6 +126,10 @@ impl Lbfgs {
         }
         x.copy_from_slice(&self.origin);
         self.shortenings += 1;
+        if self.shortenings == 1 && at.dual.is_finite() && crate::entropic::tuning::tune("RP", 1.0) > 0.0 && self.mend(at) {
+            simd.add_scaled(1.0, &self.direction, x);
+            return Verdict::Retry;
+        }
         if self.shortenings > MAX_SHORTENINGS || self.slope <= 0.0 {
             self.forget();
             return Verdict::Abandoned;
@@ -122,9 +142,24 @@ impl Lbfgs {
         Verdict::Retry
     }
 
+    /// Adds Sinkhorn's step at the trial point to the direction, if that still rises. A few light columns
+    /// that overshoot would otherwise cut the step short for all.
+    fn mend(&mut self, at: DualPoint<'_>) -> bool {
+        self.linearise(at);
+        for ((out, h), step) in self.gradient.iter_mut().zip(&*self.diagonal).zip(&*self.direction) {
+            *out = step + *out * h;
+        }
+        let slope = at.ranks.total(simd::active().dot(&self.gradient, &self.origin_gradient));
+        if slope > 0.0 {
+            std::mem::swap(&mut self.direction, &mut self.gradient);
+            self.slope = slope;
+        }
+        slope > 0.0
+    }
+
     /// Sets the gradient, and the diagonal that turns it into Sinkhorn's step ln(b / c).
     fn linearise(&mut self, at: DualPoint<'_>) {
-        let pairs = || at.wanted.iter().zip(at.columns);
+        let pairs = || at.wanted.iter().zip(at.columns); let k = crate::entropic::tuning::tune("K", GLUT);
         for (out, (&b, &c)) in self.diagonal.iter_mut().zip(pairs()) {
             *out = if b > 0.0 { c / b } else { 1.0 };
         }
@@ -132,7 +167,7 @@ impl Lbfgs {
         for ((diagonal, gradient), (&b, &c)) in
             self.diagonal.iter_mut().zip(&mut *self.gradient).zip(pairs())
         {
-            let step = (-*diagonal).clamp(-TRUST, TRUST);
+            let (step, c) = ((-*diagonal).clamp(-TRUST, TRUST), temper(c, b, k));
             let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
             (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
         }
@@ -190,14 +225,14 @@ impl Lbfgs {
             *step -= if *h > 0.0 { common } else { 0.0 };
             *step = if step.abs() > trust { trust.copysign(*step) + q * h } else { *step };
         }
-        self.slope = dot(direction, gradient);
+        self.slope = dot(direction, &self.origin_gradient);
         if self.slope.is_nan() || self.slope <= 0.0 {
             direction
                 .iter_mut()
                 .zip(&**gradient)
                 .zip(&**diagonal)
                 .for_each(|((out, q), h)| *out = q * h);
-            self.slope = dot(direction, gradient);
+            self.slope = dot(direction, &self.origin_gradient);
             self.forget();
         }
     }

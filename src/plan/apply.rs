@@ -3,7 +3,7 @@
 use super::blocks::fill_zero;
 use super::{Plan, ScaledKernel, Stored, check_size};
 use crate::input::{Kind, Matrix};
-use crate::runtime::Result;
+use crate::runtime::{Reader, Result, Team};
 use crate::simd::{self, Real};
 use faer::{MatMut, MatRef};
 
@@ -38,20 +38,20 @@ impl Plan<'_> {
         }
     }
 
-    fn multiply_dense<X: Real>(
-        &self,
-        transpose: bool,
-        x: MatRef<'_, X>,
-        mut out: MatMut<'_, f64>,
-    ) -> Result<()> {
+    fn multiply_dense<X: Real>(&self, transpose: bool, x: MatRef<'_, X>, out: MatMut<'_, f64>) -> Result<()> {
+ let is_computed = matches!(self.stored, Stored::Implicit(_) | Stored::Truncated(_));
+ let reader = if is_computed { self.reader } else { Reader { pool: None, ..self.reader } };
+ Self { reader, ..*self }.in_parallel(|team| self.stored.multiply(team, transpose, x, out))
+}
+}
+
+impl Stored<'_> {
+ /// out = T x, or T' x.
+ pub fn multiply<X: Real>(self, team: Team<'_>, transpose: bool, x: MatRef<'_, X>, mut out: MatMut<'_, f64>) -> Result<()> {
         fill_zero(out.as_mut());
-        match self.stored {
-            Stored::Implicit(plan) => {
-                return self.in_parallel(|team| plan.apply(team, transpose, x, out));
-            }
-            Stored::Truncated(plan) => {
-                return self.in_parallel(|team| plan.apply(team, transpose, x, out));
-            }
+        match self {
+            Stored::Implicit(plan) => return plan.apply(team, transpose, x, out),
+            Stored::Truncated(plan) => return plan.apply(team, transpose, x, out),
             Stored::Factored(plan) => plan.apply(transpose, x, out),
             Stored::Scaled(plan) if plan.pattern().is_none() && plan.is_single => {
                 in_strips::<f32, X>(plan, transpose, x, out);
@@ -66,7 +66,7 @@ impl Plan<'_> {
             }),
         }
         Ok(())
-    }
+ }
 }
 
 fn in_strips<T: Real, X: Real>(

@@ -95,7 +95,7 @@ impl Newton {
         support.iter().for_each(|entry| diagonal[entry.target as usize] += 1.0);
         work.fill(0.0);
         support.iter().for_each(|entry| work[entry.target as usize] = 1.0);
-        preconditioner.begin(problem, None);
+        preconditioner.begin(problem);
         let mut remaining = rows().peekable();
         for (band, mut lists) in
             problem.bands.ranges().zip(preconditioner.largest.split(problem.bands))

@@ -140,8 +140,9 @@ pub trait Kernel: Passes {
         None
     }
 
-    /// If it has `boxes`, fills `lists` with a sample of each row of the last pass, in their order.
-    fn draw(&mut self, _pass: Pass<'_, '_>, _lists: &mut Shortlist) -> Result<()> {
+    /// If it has `boxes`, fills `lists` with a sample of each row of the last pass, in their order, of
+    /// about so many entries for each point.
+    fn draw(&mut self, _pass: Pass<'_, '_>, _lists: (&mut Shortlist, usize)) -> Result<()> {
         Ok(())
     }
 

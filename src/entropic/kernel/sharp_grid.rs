@@ -37,7 +37,7 @@ impl Kernel for SharpGrid {
         self.truncated.boxes()
     }
 
-    fn draw(&mut self, pass: Pass<'_, '_>, lists: &mut Shortlist) -> Result<()> {
+    fn draw(&mut self, pass: Pass<'_, '_>, lists: (&mut Shortlist, usize)) -> Result<()> {
         self.truncated.draw(pass, lists)
     }
 

@@ -92,6 +92,22 @@ impl Rows<'_> {
         }
     }
 
+    /// Writes the entries of row `i` into `spare`, and into `reduced` each one's share of the row plus its
+    /// share of its column. Returns their number, and the sum of the latter shares.
+    fn share(&self, (i, mass): (usize, f64), hint: u32, inverses: &[Lanes], scratch: &mut Scratch<'_>) -> (usize, f64) {
+        if mass.is_nan() || mass <= 0.0 {
+            return (0, 0.0);
+        }
+        let (simd, (len, least, _)) = (simd::active(), self.find(i, hint, scratch, &mut []));
+        let entries = &mut scratch.spare[..len * PANEL];
+        simd.decay(scratch.reduced, least, 1.0 / self.epsilon, entries, &[]);
+        let (unit, shares) = (1.0 / simd.total(entries), &mut scratch.reduced[..len * PANEL]);
+        for ((out, entries), &panel) in shares.as_chunks_mut::<PANEL>().0.iter_mut().zip(entries.as_chunks::<PANEL>().0).zip(&*scratch.indices) {
+            *out = std::array::from_fn(|k| entries[k] * unit * (1.0 + mass * inverses[panel as usize][k]));
+        }
+        (len * PANEL, (simd.total(shares) - 1.0).max(1e-9))
+    }
+
     /// Scales row `i` to its mass, and adds it to the column totals.
     #[inline]
     fn scale<T: Real>(&self, i: usize, row: &mut Found, scratch: &mut Scratch<'_>, costs: &mut [Lanes]) {
@@ -276,24 +292,40 @@ impl Kernel for Truncated {
         Ok(with_cost.then(|| sum(self.rows.iter().map(|row| row.priced))))
     }
 
-    fn draw(&mut self, pass: Pass<'_, '_>, lists: &mut Shortlist) -> Result<()> {
+    fn draw(&mut self, pass: Pass<'_, '_>, (lists, per_point): (&mut Shortlist, usize)) -> Result<()> {
         self.fit(&pass)?;
-        let Pass { team, epsilon, masses, least, sums, .. } = pass;
-        let (bands, [sources, boxes]) = (self.bands(), &self.truncation.boxes);
+        let Pass { problem, team, epsilon, masses, least, sums, columns, .. } = pass;
+        let (bands, [sources, boxes], m) = (self.bands(), &self.truncation.boxes, self.clouds.counts()[1]);
+        let inverses = &mut self.spare[0][..m];
+        problem.parts[1].gather(columns, inverses);
+        inverses.iter_mut().for_each(|sum| *sum = if *sum > 1e-100 { 1.0 / *sum } else { 0.0 });
+        let live = inverses.iter().filter(|&&x| x > 0.0).count() as f64;
+        boxes.pack(inverses, 0.0, &mut self.columns);
         let offsets = Offsets { values: self.offsets.as_chunks().0, lifts: &self.lifts };
         let rows = Rows { clouds: &self.clouds, boxes, offsets, masses, epsilon, margin: self.truncation.margin.min(self.rough_margin) };
-        let (layout, last) = ((bands, self.columns.len(), Default::default()), self.clouds.counts()[1] - 1);
-        self.bands.run(team, layout, lists.split(bands), Combine::Nothing, |team, places, mut lists, _, mut scratch| {
-            for (k, place) in places.enumerate() {
+        let layout = (bands, self.columns.len(), Default::default());
+        let mass = |i: usize| sums[i] * masses.factor(i, least[i], sums[i]);
+        let share = |place: usize, scratch: &mut Scratch<'_>| {
+            let i = sources.index(place);
+            rows.share((i, mass(i)), self.rows[place].panel, self.columns.as_chunks().0, scratch)
+        };
+        // A row gets slots for the columns that it feeds.
+        let fed = &mut self.spare[1][..self.rows.len()];
+        self.bands.run(team, layout, bands.split(fed), Combine::Nothing, |team, places, fed, _, mut scratch| {
+            for (place, fed) in places.zip(fed) {
                 team.proceed()?;
-                let i = sources.index(place);
- let mass = sums[i] * masses.factor(i, least[i], sums[i]);
- if mass > 0.0 { let (len, least, _) = rows.find(i, self.rows[place].panel, &mut scratch, &mut []);
-                    let entries = &mut scratch.spare[..len * PANEL];
-                    simd::active().decay(scratch.reduced, least, 1.0 / epsilon, entries, &[]);
-                    let column = |at: usize| boxes.index(last.min(scratch.indices[at / PANEL] as usize * PANEL + at % PANEL));
-                    draw_entries((i, entries), mass, column, lists.row(k));
-                }
+                *fed = share(place, &mut scratch).1;
+            }
+            Ok(())
+        })?;
+        let total = problem.ranks()[0].total(simd::active().total(fed)).max(live);
+        lists.deal(false, |place| Shortlist::slots_for(per_point, fed[place] / total, live).min(m));
+        self.bands.run(team, layout, lists.split(bands), Combine::Nothing, |team, places, mut lists, _, mut scratch| {
+            for (k, place) in places.enumerate().filter(|&(_, place)| fed[place] > 0.0) {
+                team.proceed()?;
+                let (i, len) = (sources.index(place), share(place, &mut scratch).0);
+                let column = |at: usize| boxes.index((m - 1).min(scratch.indices[at / PANEL] as usize * PANEL + at % PANEL));
+                draw_entries((i, mass(i)), [&scratch.spare[..len], &scratch.reduced[..len]], column, lists.row(k));
             }
             Ok(())
         })
