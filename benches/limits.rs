@@ -10,7 +10,7 @@ mod simd;
 
 use kantor::faer::linalg::matmul::matmul;
 use kantor::faer::{Accum, Mat, Par};
-use simd::{GibbsRows, Norm, Real, SingleRows, TOGETHER, active};
+use simd::{GibbsRows, Norm, ProductRows, Real, TILE_HEIGHT, TOGETHER, active};
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -131,20 +131,34 @@ fn unstored_passes() -> [f64; 2] {
             black_box(active().gibbs_pass(black_box(rows), [1e-9; 4], &mut entries, &mut totals));
         }
     });
-    let single = rate(TOGETHER * SIDE, || {
-        let (panels, mut entries, mut totals) = (ramp(3 * SIDE), ramp(TOGETHER * SIDE), ramp(SIDE));
+    [double, single_pass(3, SIDE)]
+}
+
+/// In entries, against so many targets of `d` dimensions.
+fn single_pass(d: usize, m: usize) -> f64 {
+    rate(TILE_HEIGHT * m, || {
+        let (panels, mut entries, mut totals) = (ramp(d * m), ramp(TILE_HEIGHT * m), ramp(m));
         move || {
-            let (sources, offsets) = ([0, 1, 2, 3].map(|r| &panels[r..][..3]), &panels[..SIDE]);
-            let rows = SingleRows { sources, shifts: [0.0; 4], panels: &panels, offsets };
-            black_box(active().single_pass(black_box(rows), [1e-9; 4], &mut entries, &mut totals));
+            let (sources, offsets) = (&panels.as_chunks().0[..d], &panels[..m]);
+            let rows = ProductRows {
+                sources,
+                shifts: [-(d as f32); TILE_HEIGHT],
+                panels: &panels,
+                offsets,
+            };
+            black_box(active().single_pass(
+                black_box(rows),
+                [1e-9; TILE_HEIGHT],
+                &mut entries,
+                &mut totals,
+            ));
         }
-    });
-    [double, single]
+    })
 }
 
 fn main() {
     // A shared machine has slow spells, so each figure is the best of rounds that are far apart.
-    let mut best = [0.0; 10];
+    let mut best = [0.0; 11];
     for _ in 0..4 {
         let found = [
             [reading(), matrix_product()],
@@ -153,7 +167,7 @@ fn main() {
             unstored_passes(),
             [pricing(), distances(50)],
         ];
-        let found = found.into_iter().flatten();
+        let found = found.into_iter().flatten().chain([single_pass(30, 50_000)]);
         best.iter_mut().zip(found).for_each(|(best, found)| *best = found.max(*best));
     }
     let [bytes, products, exp, exp_single, ..] = best;
@@ -169,6 +183,12 @@ fn main() {
         ("matrix-free pass, 3-D, `float`", " entries", "exp", exp_single),
         ("pricing", " bytes", "reading", bytes),
         ("squared distances, 50-D", " multiply-adds", "product", products),
+        (
+            "matrix-free pass, 30-D, `float`, 50,000 targets",
+            " entries",
+            "twice the product, and exp",
+            1.0 / (15.0 / products + 1.0 / exp_single),
+        ),
     ];
     for ((name, unit, limit, bound), found) in kernels.into_iter().zip(&best[2..]) {
         println!("| {name} | {found:.1}{unit} | {limit} | {:.0}% |", 100.0 * found / bound);

@@ -127,12 +127,7 @@ impl Workspace {
             simd::active().log(&mut lane.log_weights);
             Ok(())
         })?;
-        self.kernels.load(
-            (&self.members, support),
-            cost,
-            gathering,
-            lanes,
-        )?;
+        self.kernels.load((&self.members, support), cost, gathering, lanes)?;
         allocator.reserve_each([&mut self.x, &mut self.image], lanes.saturating_mul(m))?;
         allocator.reserve_each([&mut self.logs, &mut self.weights, &mut self.roots], m)?;
         self.remainder.reserve(allocator, m)?;
@@ -338,8 +333,12 @@ impl Fitting for Barycenter {
         let epsilon = self
             .epsilon
             .resolve(|| Ok(cell.map_or(scale, |cell| scale.min(CELLS * cell.max(finest)))))?;
-        space.kernels.furnish(space.lanes.iter_mut().map(|lane| &mut lane.room), epsilon, gathering)?;
-let ended = space.iterate((self.debiased, scale, epsilon), gathering, &mut last);
+        space.kernels.furnish(
+            space.lanes.iter_mut().map(|lane| &mut lane.room),
+            epsilon,
+            gathering,
+        )?;
+        let ended = space.iterate((self.debiased, scale, epsilon), gathering, &mut last);
         let status = gathering.team.salvage(ended)?;
         let Step { epsilon, error, iterations } = last.ok_or(Error::ABANDONED)?;
         let value = space.conclude(epsilon, self.debiased);

@@ -1,7 +1,9 @@
 //! The kernel from one measure to the support: stored, by axes, or truncated.
 
 use crate::entropic::may_truncate;
-use crate::geometry::{BoundingHierarchy, Clouds, MAX_TRUNCATED_DIMENSION, Separable, Stages, margin_for};
+use crate::geometry::{
+    BoundingHierarchy, Clouds, MAX_TRUNCATED_DIMENSION, Separable, Stages, margin_for,
+};
 use crate::input::{GridSize, Shape};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, PANEL};
@@ -46,7 +48,8 @@ impl Kernel {
 
     pub fn may_truncate(&self) -> bool {
         let [n, m] = self.clouds.counts();
-        may_truncate(Shape::of_points(n, m, self.clouds.d), self.clouds.ground) && self.clouds.radial_bound().is_some()
+        may_truncate(Shape::of_points(n, m, self.clouds.d), self.clouds.ground)
+            && self.clouds.radial_bound().is_some()
     }
 
     /// Stores the costs of the points.
@@ -59,7 +62,13 @@ impl Kernel {
 
     /// Makes a room ready. First it stores the costs of points, if they fit in `spare` bytes and
     /// the rows at this epsilon are wide.
-    pub fn furnish(&mut self, room: &mut Room, (epsilon, spare): (f64, &mut f64), options: &Options, team: Team<'_>) -> Result<()> {
+    pub fn furnish(
+        &mut self,
+        room: &mut Room,
+        (epsilon, spare): (f64, &mut f64),
+        options: &Options,
+        team: Team<'_>,
+    ) -> Result<()> {
         let (allocator, [n, m]) = (&mut Allocator::allocating(), self.clouds.counts());
         if self.size.is_none() {
             self.scales[1] = margin_for(n.max(m), LEFT_OUT * options.tolerance);
@@ -83,7 +92,11 @@ impl Kernel {
         room.minima.fill(0.0);
         room.boxes[1].fit(&room.minima, team)?;
         for k in 0..SAMPLED_ROWS {
-            room.boxes[1].each_below(self.clouds.query(1, k * m / SAMPLED_ROWS, from), self.scales[1] * epsilon, |_, _| kept += PANEL);
+            room.boxes[1].each_below(
+                self.clouds.query(1, k * m / SAMPLED_ROWS, from),
+                self.scales[1] * epsilon,
+                |_, _| kept += PANEL,
+            );
         }
         Ok(kept as f64 / (SAMPLED_ROWS * m) as f64)
     }
@@ -94,11 +107,18 @@ impl Kernel {
     }
 
     /// For each point of `side`, the soft minimum over the other side of the cost less `offsets`.
-    pub fn transform<'r>(&self, room: &'r mut Room, team: Team<'_>, side: usize, offsets: &[f64]) -> Result<&'r [f64]> {
+    pub fn transform<'r>(
+        &self,
+        room: &'r mut Room,
+        team: Team<'_>,
+        side: usize,
+        offsets: &[f64],
+    ) -> Result<&'r [f64]> {
         if self.size.is_some() {
             return self.whole.transform(&mut room.stages, team, side, offsets);
         }
-        let (boxes, minima) = (&mut room.boxes[1 - side], &mut room.minima[..self.clouds.counts()[side]]);
+        let (boxes, minima) =
+            (&mut room.boxes[1 - side], &mut room.minima[..self.clouds.counts()[side]]);
         boxes.fit(offsets, team)?;
         boxes.soft_minima((&self.clouds, side), self.scales, team, minima)?;
         Ok(minima)

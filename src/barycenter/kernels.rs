@@ -15,7 +15,7 @@ pub struct Kernels {
     used: usize,
     /// The kernel of each measure, and last of the support with itself.
     chosen: Buffer<usize>,
-    
+
     /// The cost of a step between neighbours, if the support is evenly spaced.
     pub cell: Option<f64>,
     /// Whether no kernel needs a pass over all of its pairs.
@@ -32,13 +32,26 @@ impl Kernels {
     }
 
     /// Gives each measure its room, once epsilon is known.
-pub fn furnish<'r>(&mut self, rooms: impl Iterator<Item = &'r mut Room>, epsilon: f64, gathering: &Gathering<'_, '_>) -> Result<()> {
- let mut spare = gathering.options.pair_bytes();
- self.chosen.iter().zip(rooms).try_for_each(|(&k, room)| self.all[k].furnish(room, (epsilon, &mut spare), gathering.options, gathering.team))
-}
+    pub fn furnish<'r>(
+        &mut self,
+        rooms: impl Iterator<Item = &'r mut Room>,
+        epsilon: f64,
+        gathering: &Gathering<'_, '_>,
+    ) -> Result<()> {
+        let mut spare = gathering.options.pair_bytes();
+        self.chosen.iter().zip(rooms).try_for_each(|(&k, room)| {
+            self.all[k].furnish(room, (epsilon, &mut spare), gathering.options, gathering.team)
+        })
+    }
 
-/// Loads `count` kernels: those of the measures, and then perhaps that of the support.
-pub fn load(&mut self, (members, support): (&Members, &[f64]), cost: Option<&Table>, gathering: &Gathering<'_, '_>, count: usize) -> Result<()> {
+    /// Loads `count` kernels: those of the measures, and then perhaps that of the support.
+    pub fn load(
+        &mut self,
+        (members, support): (&Members, &[f64]),
+        cost: Option<&Table>,
+        gathering: &Gathering<'_, '_>,
+        count: usize,
+    ) -> Result<()> {
         let (allocator, options, d) =
             (&mut Allocator::allocating(), gathering.options, members.dimension());
         let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
@@ -68,27 +81,36 @@ pub fn load(&mut self, (members, support): (&Members, &[f64]), cost: Option<&Tab
                 );
                 self.is_by_axes &= by_axes.is_some();
                 kernel.size = cost.map(|_| GridSize::dense(n, m)).or(by_axes.map(|(_, size)| size));
-kernel.size.map_or(Ok(()), |size| kernel.whole.reserve(allocator, size, options.pair_bytes()))?;
-match (cost, by_axes) {
- (Some(cost), _) => kernel.whole.load_dense(n, m).copy_from_slice(&cost.values),
- (_, Some((grids, _))) => kernel.whole.load_grids(grids, options.ground()),
- _ => {
-  kernel.clouds.reserve(allocator, Shape::of_points(n, m, d), options.ground())?;
-  let views = [view(points(k), n, d).into(), view(support, m, d).into()];
-  named(k, |name| kernel.clouds.load_named(views, [&format_args!("{name}.points"), &"support"]))?;
-  if !kernel.may_truncate() {
-   kernel.store(options, gathering.team)?;
-  }
- }
-}
-if kernel.largest() > 1e300 {
+                kernel.size.map_or(Ok(()), |size| {
+                    kernel.whole.reserve(allocator, size, options.pair_bytes())
+                })?;
+                match (cost, by_axes) {
+                    (Some(cost), _) => kernel.whole.load_dense(n, m).copy_from_slice(&cost.values),
+                    (_, Some((grids, _))) => kernel.whole.load_grids(grids, options.ground()),
+                    _ => {
+                        kernel.clouds.reserve(
+                            allocator,
+                            Shape::of_points(n, m, d),
+                            options.ground(),
+                        )?;
+                        let views = [view(points(k), n, d).into(), view(support, m, d).into()];
+                        named(k, |name| {
+                            kernel
+                                .clouds
+                                .load_named(views, [&format_args!("{name}.points"), &"support"])
+                        })?;
+                        if !kernel.may_truncate() {
+                            kernel.store(options, gathering.team)?;
+                        }
+                    }
+                }
+                if kernel.largest() > 1e300 {
                     return Err(Error::Range(text!(
                         "the cost from measures[{k}] to the support overflows; scale it down"
                     )));
                 }
             }
             self.chosen[k] = self.used - 1;
-            
         }
         Ok(())
     }

@@ -61,24 +61,28 @@ pub fn cool(
     mut stage: i32,
     goal: Goal,
 ) -> Result<Ending> {
- let (mut stage_error, mut reheats) = (STAGE_ERROR, 0);
+    let (mut stage_error, mut reheats) = (STAGE_ERROR, 0);
     loop {
         let error = if stage == 0 { goal.error } else { stage_error.max(goal.error) };
         let Ending { stop, is_drifting } = iteration.converge(Goal { error, ..goal })?;
         let scaling = &mut iteration.scaling;
         let is_far =
- scaling.error > goal.feasibility && reheats < MAX_REHEATS && scaling.epsilon < 1e298;
+            scaling.error > goal.feasibility && reheats < MAX_REHEATS && scaling.epsilon < 1e298;
         stage = match stop {
             // A mass too small for the earlier stages to notice has far to go.
             Some(Status::Stalled) if is_drifting && is_far => {
- if !may_reheat { return Ok(Ending { stop, is_drifting }); }
+                if !may_reheat {
+                    return Ok(Ending { stop, is_drifting });
+                }
                 (stage_error, reheats) = (stage_error.min(scaling.error / 8.0), reheats + 1);
                 stage + REHEAT
             }
             _ if stage == 0 => return Ok(Ending { stop, is_drifting: false }),
             None | Some(Status::Stalled) => stage - 1,
             Some(_) if is_term => 0,
-            Some(status) if status.is_interruption() || !scaling.is_final => return Ok(Ending { stop, is_drifting: false }),
+            Some(status) if status.is_interruption() || !scaling.is_final => {
+                return Ok(Ending { stop, is_drifting: false });
+            }
             Some(_) => 0,
         };
         scaling.leave();

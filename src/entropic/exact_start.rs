@@ -21,12 +21,19 @@ pub struct ExactStart {
 }
 
 fn pose(method: &Sinkhorn, options: &Options) -> (Emd, Options) {
-    let (exact, ground) = (method.marginals.mass.map_or(Emd::new(), |mass| Emd::new().mass(mass)), options.ground());
+    let (exact, ground) =
+        (method.marginals.mass.map_or(Emd::new(), |mass| Emd::new().mass(mass)), options.ground());
     (exact, Options::new().metric(ground.metric).power(ground.power))
 }
 
 impl ExactStart {
-    pub fn reserve(&mut self, allocator: &mut Allocator, (method, shape): (&Sinkhorn, Shape), options: &Options, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        (method, shape): (&Sinkhorn, Shape),
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
         if method.marginals.are_penalised() {
             return Ok(());
         }
@@ -41,24 +48,42 @@ impl ExactStart {
     }
 
     /// Writes the target potential.
-    pub fn solve(&mut self, (method, problem): (&Sinkhorn, &Problem<'_>), call: &Call<'_>, g: &mut [f64]) -> Result<()> {
-        let (Self { space, points, weights, threads }, clouds) = (self, problem.clouds().expect("a problem on points"));
-        for (side, (part, own)) in problem.parts.into_iter().zip([problem.a, problem.b]).enumerate() {
+    pub fn solve(
+        &mut self,
+        (method, problem): (&Sinkhorn, &Problem<'_>),
+        call: &Call<'_>,
+        g: &mut [f64],
+    ) -> Result<()> {
+        let (Self { space, points, weights, threads }, clouds) =
+            (self, problem.clouds().expect("a problem on points"));
+        for (side, (part, own)) in problem.parts.into_iter().zip([problem.a, problem.b]).enumerate()
+        {
             part.gather(own, &mut weights[side]);
             if method.marginals.mass.is_some() {
                 weights[side].iter_mut().for_each(|weight| *weight *= problem.totals[side]);
             }
             points[side].fill(0.0);
-            let rows = points[side][part.first * clouds.d..].chunks_mut(clouds.d).take(part.own_len(own.len()));
+            let rows = points[side][part.first * clouds.d..]
+                .chunks_mut(clouds.d)
+                .take(part.own_len(own.len()));
             for (k, out) in rows.enumerate() {
                 out.iter_mut().zip(clouds.point(side, k)).for_each(|(out, x)| *out = x);
             }
             part.ranks.sum(&mut points[side]);
         }
         problem.ranks()[0].agreed()?;
-        let [source, target] = [0, 1].map(|side| Measure::new().points(view(&points[side], weights[side].len(), clouds.d)).weights(&weights[side][..]));
-        let ((exact, options), inputs) = (pose(method, call.options), Inputs { source, target, cost: None });
-        crate::solver::solve_part((&exact, space), (inputs, &options, Start::Cold), (call.team.apart().nested(), *threads))?;
+        let [source, target] = [0, 1].map(|side| {
+            Measure::new()
+                .points(view(&points[side], weights[side].len(), clouds.d))
+                .weights(&weights[side][..])
+        });
+        let ((exact, options), inputs) =
+            (pose(method, call.options), Inputs { source, target, cost: None });
+        crate::solver::solve_part(
+            (&exact, space),
+            (inputs, &options, Start::Cold),
+            (call.team.apart().nested(), *threads),
+        )?;
         problem.parts[1].take(&space.potentials()[1][..weights[1].len()], 0.0, g);
         call.team.proceed()
     }

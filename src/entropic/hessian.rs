@@ -36,16 +36,18 @@ pub fn factor_hessian(
     preconditioner: &mut Preconditioner,
 ) -> Result<()> {
     if scaling.kernel.boxes().is_some() {
- scaling.write_offsets();
-            let (kernel, pass) = scaling.pass();
-            kernel.draw(pass, (&mut preconditioner.largest, KEPT))?;
-} else { list_largest(scaling, preconditioner, 1)?; }
-let boxes = scaling.kernel.boxes();
+        scaling.write_offsets();
+        let (kernel, pass) = scaling.pass();
+        kernel.draw(pass, (&mut preconditioner.largest, KEPT))?;
+    } else {
+        list_largest(scaling, preconditioner, 1)?;
+    }
+    let boxes = scaling.kernel.boxes();
     let ScalingSpace { a, b, columns, least, sums, row_scratch: rows, relaxation, .. } =
         &mut *scaling.space;
     // A row whose sum gives way ties its columns less tightly, as if it had more entries.
     for (place, out) in rows.iter_mut().enumerate() {
- let i = boxes.map_or(place, |[sources, _]| sources.index(place));
+        let i = boxes.map_or(place, |[sources, _]| sources.index(place));
         let curvature = relaxation.proxes.map(|[prox, _]| {
             prox.curvature(least[i] - scaling.epsilon * sums[i].ln(), scaling.epsilon)
         });
@@ -60,7 +62,12 @@ let boxes = scaling.kernel.boxes();
         curvature: &relaxation.curvature,
         ranks: Default::default(),
     };
-    preconditioner.factor((scaling.team, scaling.problem.parts), (rows, boxes.map(|[_, targets]| targets)), at, damping)
+    preconditioner.factor(
+        (scaling.team, scaling.problem.parts),
+        (rows, boxes.map(|[_, targets]| targets)),
+        at,
+        damping,
+    )
 }
 
 /// In every `stride`th row.

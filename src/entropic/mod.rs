@@ -30,7 +30,7 @@ mod stepper;
 mod stochastic;
 mod terms;
 mod transposed;
-pub mod tuning;
+mod tuning;
 
 pub use admm::{Admm, soften, write_logs};
 pub use badmm::Badmm;

@@ -8,8 +8,6 @@ use crate::runtime::{Allocator, Buffer, Part, Result, Team};
 
 /// Entries kept for each source and each target.
 pub const KEPT: usize = 6;
-/// A column of which a sample has less than this share keeps the rest on its diagonal.
-const SAMPLED_SHARE: f64 = 0.2;
 
 #[derive(Default)]
 pub struct Preconditioner {
@@ -27,7 +25,12 @@ impl Preconditioner {
     }
 
     /// For at most this many points a side.
-    pub fn reserve_up_to(&mut self, allocator: &mut Allocator, shape: Shape, most: usize) -> Result<()> {
+    pub fn reserve_up_to(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        most: usize,
+    ) -> Result<()> {
         let [n, m] = shape.whole().counts().map(|len| len.min(most));
         let own = Shape { n: shape.n.min(most), m, ..shape };
         let mut slots = Shortlist::capacity(own, KEPT);
@@ -47,9 +50,12 @@ impl Preconditioner {
         if !problem.ranks()[0].exist() {
             return self.largest.allot(problem, KEPT, share);
         }
-        let columns = problem.ranks()[1].total(problem.b.iter().filter(|&&b| b > 0.0).count() as f64);
+        let columns =
+            problem.ranks()[1].total(problem.b.iter().filter(|&&b| b > 0.0).count() as f64);
         let start = problem.row_start();
- self.largest.deal(false, |i| Shortlist::slots_for(KEPT, share(i), columns).min(start(i + 1) - start(i)));
+        self.largest.deal(false, |i| {
+            Shortlist::slots_for(KEPT, share(i), columns).min(start(i + 1) - start(i))
+        });
     }
 
     /// As `LaplacianSolver::factor`. With boxes around the targets, the entries are a sample.
@@ -66,22 +72,24 @@ impl Preconditioner {
             (total, columns.iter().map(|&j| j as usize).zip(masses.iter().copied()))
         });
         inverse.order(targets.map(BoundingHierarchy::indices));
-        let share = if targets.is_some() { crate::entropic::tuning::tune("SS", SAMPLED_SHARE) } else { 1.0 };
+        let is_sample = targets.is_some();
         let ranks = parts[0].ranks;
         if !ranks.exist() {
-            return inverse.factor(team, Entries { rows: own, share }, at, damping);
+            return inverse.factor(team, Entries { rows: own, is_sample }, at, damping);
         }
-        let [first, _, len] = ranks.running((rows.len() + largest.len()) as f64).map(|x| x as usize);
+        let [first, _, len] =
+            ranks.running((rows.len() + largest.len()) as f64).map(|x| x as usize);
         ranks.agreed()?;
         let all = &mut gathered[..len];
         all.fill([0.0; 2]);
         let items = own.flat_map(|(total, entries)| {
-            std::iter::once([total, entries.len() as f64]).chain(entries.map(|(j, mass)| [j as f64, mass]))
+            std::iter::once([total, entries.len() as f64])
+                .chain(entries.map(|(j, mass)| [j as f64, mass]))
         });
         all[first..].iter_mut().zip(items).for_each(|(out, item)| *out = item);
         ranks.sum(all.as_flattened_mut());
         let mut at = at;
- if parts[1].ranks.exist() {
+        if parts[1].ranks.exist() {
             for (all, own) in whole.iter_mut().zip([at.columns, at.wanted, at.curvature]) {
                 if own.is_empty() { all.fill(0.0) } else { parts[1].gather(own, all) }
             }
@@ -91,9 +99,12 @@ impl Preconditioner {
         let mut rest = &*all;
         let rows = std::iter::from_fn(move || {
             let &[total, len] = rest.split_off_first()?;
-            Some((total, rest.split_off(..len as usize)?.iter().map(|&[j, mass]| (j as usize, mass))))
+            Some((
+                total,
+                rest.split_off(..len as usize)?.iter().map(|&[j, mass]| (j as usize, mass)),
+            ))
         });
-        inverse.factor(team, Entries { rows, share }, at, damping)
+        inverse.factor(team, Entries { rows, is_sample }, at, damping)
     }
 
     /// Multiplies this rank's part of a vector by the inverse of the factored matrix.

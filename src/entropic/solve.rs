@@ -7,15 +7,15 @@ use super::coarse::{Coarse, Solved};
 use super::conclusion::conclude;
 use super::exact_start::ExactStart;
 use super::interior::Interior;
-use super::prior::MAX_LAG;
 use super::iteration::{Ending, Goal, Iteration};
 use super::kernel::{Accuracy, Kernels};
 use super::options::{Precision, Sinkhorn};
 use super::preconditioner::Preconditioner;
+use super::prior::MAX_LAG;
 use super::sampler::Sampler;
 use super::scaling::{Scaling, ScalingSpace};
 use super::transposed::Transposed;
-use super::tuning::{COOLING, tune, MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
+use super::tuning::{COOLING, MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
@@ -35,11 +35,11 @@ const FACTOR_BYTES: f64 = 1500.0;
 pub(super) enum Begin<'a> {
     AsCalled,
     /// From a coarser copy.
-Refine(&'a Solved),
-/// From exact transport.
- Exact,
-/// It has been found already.
- InPlace,
+    Refine(&'a Solved),
+    /// From exact transport.
+    Exact,
+    /// It has been found already.
+    InPlace,
 }
 
 /// How an attempt ends.
@@ -66,15 +66,15 @@ pub struct Workspace {
     /// Whether it is a coarser copy of a problem, and has none of its own.
     pub(super) is_level: bool,
     coarse: Coarse,
- exact: ExactStart,
- transposed: Transposed,
-interior: Interior,
- /// Those of a small problem on wide points.
+    exact: ExactStart,
+    transposed: Transposed,
+    interior: Interior,
+    /// Those of a small problem on wide points.
     costs: Buffer<f64>,
     pub(super) gibbs: Gibbs,
     preconditioner: Preconditioner,
     /// Whether the kernel of all pairs has one, and the truncated kernel.
- has_preconditioner: [bool; 2],
+    has_preconditioner: [bool; 2],
     is_ring: bool,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
@@ -84,7 +84,7 @@ interior: Interior,
 #[derive(Clone, Copy)]
 struct Schedule {
     ends: Ends,
- /// The stage that the potential at hand is known to suit.
+    /// The stage that the potential at hand is known to suit.
     stage: Option<i32>,
     /// Whether a potential that turns out useless ends the run, for a start from coarser copies.
     has_coarse: bool,
@@ -141,22 +141,40 @@ impl Workspace {
     ) -> Result<()> {
         // The largest array first, so that a refusal is quick and leaves nothing behind.
         let gathered = if self.is_level { f64::INFINITY } else { 0.25 * limit };
-        self.kernels.choose(allocator, (shape, method.precision == Precision::Single), [limit, gathered], options, threads)?;
-        let (is_alone, is_lean) = (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
+        self.kernels.choose(
+            allocator,
+            (shape, method.precision == Precision::Single),
+            [limit, gathered],
+            options,
+            threads,
+        )?;
+        let (is_alone, is_lean) =
+            (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
         let (may_truncate, whole) = (self.kernels.may_truncate(), shape.whole());
         let room = if is_alone { usize::MAX } else { (gathered / FACTOR_BYTES) as usize };
-        let most = [if shape.is_ring() { 0 } else if is_lean { MAX_LEAN_FACTOR } else { usize::MAX }, if may_truncate { usize::MAX } else { 0 }].map(|most| most.min(room));
-        (self.has_preconditioner, self.is_ring) = (most.map(|most| whole.n.max(whole.m) <= most), shape.is_ring());
+        let most = [
+            if shape.is_ring() {
+                0
+            } else if is_lean {
+                MAX_LEAN_FACTOR
+            } else {
+                usize::MAX
+            },
+            if may_truncate { usize::MAX } else { 0 },
+        ]
+        .map(|most| most.min(room));
+        (self.has_preconditioner, self.is_ring) =
+            (most.map(|most| whole.n.max(whole.m) <= most), shape.is_ring());
         self.preconditioner.reserve_up_to(allocator, shape, most[0].max(most[1]))?;
         if may_truncate && !self.is_level {
             self.coarse.reserve(allocator, (method, shape), options, threads)?;
- self.exact.reserve(allocator, (method, shape), options, threads)?;
+            self.exact.reserve(allocator, (method, shape), options, threads)?;
         }
         if !self.is_level {
-self.transposed.reserve(allocator, (method, shape), options, threads)?;
-}
-self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
-self.problem.reserve(allocator, shape, options.ground(), threads)?;
+            self.transposed.reserve(allocator, (method, shape), options, threads)?;
+        }
+        self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
+        self.problem.reserve(allocator, shape, options.ground(), threads)?;
         let is_kept = shape.d >= WORTH_KEEPING && is_alone && limit >= (8 * MAX_KEPT) as f64;
         allocator
             .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
@@ -185,7 +203,9 @@ self.problem.reserve(allocator, shape, options.ground(), threads)?;
     pub(super) fn solve(
         &mut self,
         method: &Sinkhorn,
-        call: &Call<'_>, mut sampler: Option<&mut Sampler>) -> Result<Summary> {
+        call: &Call<'_>,
+        mut sampler: Option<&mut Sampler>,
+    ) -> Result<Summary> {
         let (mut call, mut begin) = (*call, Begin::AsCalled);
         loop {
             match self.attempt(method, &call, sampler.as_deref_mut(), begin)? {
@@ -196,11 +216,22 @@ self.problem.reserve(allocator, shape, options.ground(), threads)?;
         }
     }
 
-    pub(super) fn attempt(&mut self, method: &Sinkhorn, call: &Call<'_>, sampler: Option<&mut Sampler>, begin: Begin<'_>) -> Result<Outcome<Summary>> {
+    pub(super) fn attempt(
+        &mut self,
+        method: &Sinkhorn,
+        call: &Call<'_>,
+        sampler: Option<&mut Sampler>,
+        begin: Begin<'_>,
+    ) -> Result<Outcome<Summary>> {
         let Self { potentials, scale, kernels, costs, .. } = self;
         let (team, tolerance, shape) = (call.team, call.options.tolerance, call.shape);
         team.enter(Phase::Setup);
-        let problem = &mut self.problem.load_with(&call.inputs, shape, call.options.normalize, method.marginals)?;
+        let problem = &mut self.problem.load_with(
+            &call.inputs,
+            shape,
+            call.options.normalize,
+            method.marginals,
+        )?;
         if kernels.is_stored() && costs.len() == shape.entries() {
             problem.keep_cost(team, costs)?;
         }
@@ -212,53 +243,77 @@ self.problem.reserve(allocator, shape, options.ground(), threads)?;
         let excess = shape.is_ring().then(find_scale).transpose()?;
         let accuracy = Accuracy { epsilon, tolerance, is_balanced: marginals.is_none() };
         // Stochastic steps read whole rows.
-        let has_coarse = sampler.is_none() && kernels.arrange(problem, epsilon, team)? && !self.is_level;
+        let has_coarse =
+            sampler.is_none() && kernels.arrange(problem, epsilon, team)? && !self.is_level;
         let (mut warm_started, mut begin) = (!matches!(call.start, Start::Cold), begin);
         let is_interior = match marginals.filter(|_| self.interior.applies && sampler.is_none()) {
- Some(caps) => self.interior.solve((problem, caps), [epsilon, tolerance], team, &mut potentials.g)?,
- None => false,
-};
-if is_interior { begin = Begin::InPlace; }
-let mut iterations = None;
-if self.transposed.applies && sampler.is_none() && matches!(begin, Begin::AsCalled) {
- let (own, Potentials { f, g, .. }) = (&method.clone().epsilon(epsilon), &mut *potentials);
- iterations = self.transposed.solve((own, problem), call, [f, g])?;
- begin = iterations.map_or(begin, |_| Begin::InPlace);
-}
-let has_exact = (has_coarse || matches!(begin, Begin::Refine(_))) && !method.marginals.are_penalised();
+            Some(caps) => self.interior.solve(
+                (problem, caps),
+                [epsilon, tolerance],
+                team,
+                &mut potentials.g,
+            )?,
+            None => false,
+        };
+        if is_interior {
+            begin = Begin::InPlace;
+        }
+        let mut iterations = None;
+        if self.transposed.applies && sampler.is_none() && matches!(begin, Begin::AsCalled) {
+            let (own, Potentials { f, g, .. }) =
+                (&method.clone().epsilon(epsilon), &mut *potentials);
+            iterations = self.transposed.solve((own, problem), call, [f, g])?;
+            begin = iterations.map_or(begin, |_| Begin::InPlace);
+        }
+        let has_exact =
+            (has_coarse || matches!(begin, Begin::Refine(_))) && !method.marginals.are_penalised();
         if has_coarse && !warm_started && matches!(begin, Begin::AsCalled) {
             team.enter(Phase::Annealing);
             begin = self.coarse.solve((method, epsilon), (problem, self.is_symmetric), call)?;
         }
         let has_exact = has_exact && !matches!(begin, Begin::Exact);
-        let now = std::time::Instant::now();
         let stage = match begin {
-            Begin::AsCalled => potentials.start((problem, kernels.passes()), team, call.start, epsilon).map(|()| None),
-            Begin::Refine(solved) => solved.refine(problem.clouds().expect("a problem on points"), team, &mut potentials.g).map(|()| Some(solved.stage(epsilon))),
+            Begin::AsCalled => potentials
+                .start((problem, kernels.passes()), team, call.start, epsilon)
+                .map(|()| None),
+            Begin::Refine(solved) => solved
+                .refine(problem.clouds().expect("a problem on points"), team, &mut potentials.g)
+                .map(|()| Some(solved.stage(epsilon))),
             Begin::InPlace => Ok(Some(0)),
-Begin::Exact => self.exact.solve((method, problem), call, &mut potentials.g).map(|()| Some(0)),
+            Begin::Exact => {
+                self.exact.solve((method, problem), call, &mut potentials.g).map(|()| Some(0))
+            }
         }?;
         if warm_started || stage.is_some() {
-            let (first, h) = (epsilon * COOLING.powi(stage.unwrap_or(0)), &mut self.scaling.offsets);
+            let (first, h) =
+                (epsilon * COOLING.powi(stage.unwrap_or(0)), &mut self.scaling.offsets);
             offsets(&potentials.g, problem.b, problem.mass, first, h);
             kernels.weigh(problem, accuracy, (h, first), team)?;
         }
         kernels.check_pairs(shape)?;
-        if tune("V", 0.0) > 0.0 { eprintln!("refined {stage:?} {:?}", now.elapsed()); }
         let ends_in_single = method.precision == Precision::Single && kernels.has_entries();
         let (kernel, floor) = kernels.prepare(problem, accuracy);
         team.tell_route(kernel.name());
         let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE) || ends_in_single;
-        let (has_preconditioner, error) = (self.has_preconditioner[usize::from(kernel.boxes().is_some())], tolerance - kernel.left_out());
+        let (has_preconditioner, error) = (
+            self.has_preconditioner[usize::from(kernel.boxes().is_some())],
+            tolerance - kernel.left_out(),
+        );
 
         let may_reheat = !(has_exact && (self.is_level || kernel.boxes().is_some()));
- let scaling = Scaling { is_single, iterations: iterations.unwrap_or(0), ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team) };
-        let iteration = &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
+        let scaling = Scaling {
+            is_single,
+            iterations: iterations.unwrap_or(0),
+            ..Scaling::new(problem, potentials, (kernel, &mut self.scaling), team)
+        };
+        let iteration =
+            &mut Iteration { backup: self.backup.begin(shape, team), ..Iteration::new(scaling) };
         iteration.scaling.space.relaxation.begin(marginals);
-if is_interior {
- let lags = iteration.scaling.space.relaxation.lags.iter_mut().zip(self.interior.lags(shape.m));
- lags.for_each(|(out, lag)| *out = lag.min(MAX_LAG));
-}
+        if is_interior {
+            let lags =
+                iteration.scaling.space.relaxation.lags.iter_mut().zip(self.interior.lags(shape.m));
+            lags.for_each(|(out, lag)| *out = lag.min(MAX_LAG));
+        }
         iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
         iteration.stepper.preconditioner = has_preconditioner.then_some(&mut self.preconditioner);
         iteration.stepper.sampler = sampler;
@@ -269,7 +324,11 @@ if is_interior {
             excess,
             rough: if is_single { (tolerance - floor).max(floor) } else { tolerance },
             ends_in_single,
-            goal: Goal { error, iteration_limit: call.options.iteration_limit::<Sinkhorn>(), feasibility: tolerance },
+            goal: Goal {
+                error,
+                iteration_limit: call.options.iteration_limit::<Sinkhorn>(),
+                feasibility: tolerance,
+            },
         };
         let stop = match team.salvage(schedule.run(iteration, &mut warm_started))? {
             Some(Outcome::Ended(stop)) => stop,
@@ -310,20 +369,31 @@ if is_interior {
 
 impl Schedule {
     /// Cools to a rough error, and meets the goal on a final kernel. `is_warm` tells whether the
-    /// potential at hand is to be tried, and then whether it was kept. 
-    fn run(self, iteration: &mut Iteration<'_, '_>, is_warm: &mut bool) -> Result<Outcome<Option<Status>>> {
+    /// potential at hand is to be tried, and then whether it was kept.
+    fn run(
+        self,
+        iteration: &mut Iteration<'_, '_>,
+        is_warm: &mut bool,
+    ) -> Result<Outcome<Option<Status>>> {
         let Self { ends: ends @ Ends { epsilon, .. }, goal, .. } = self;
         let is_tried = self.stage.is_none() && std::mem::take(is_warm);
- if is_tried { *is_warm = try_start(&mut iteration.scaling, epsilon)?; }
+        if is_tried {
+            *is_warm = try_start(&mut iteration.scaling, epsilon)?;
+        }
         let stage = match self.stage {
             _ if is_tried && *is_warm => 0,
             _ if is_tried && self.has_coarse => return Ok(Outcome::UselessStart),
-            Some(stage) => begin_stage(&mut iteration.scaling, stage, epsilon * COOLING.powi(stage)).map(|()| stage)?,
+            Some(stage) => {
+                begin_stage(&mut iteration.scaling, stage, epsilon * COOLING.powi(stage))
+                    .map(|()| stage)?
+            }
             None => start_cold(&mut iteration.scaling, epsilon, self.excess)?,
         };
         match cool(iteration, ends, stage, Goal { error: self.rough, ..goal })? {
             Ending { is_drifting: true, .. } => return Ok(Outcome::Stiff),
-            Ending { stop: Some(stop), .. } if stop.is_interruption() => return Ok(Outcome::Ended(Some(stop))),
+            Ending { stop: Some(stop), .. } if stop.is_interruption() => {
+                return Ok(Outcome::Ended(Some(stop)));
+            }
             _ => {}
         }
         let scaling = &mut iteration.scaling;
@@ -336,7 +406,7 @@ impl Schedule {
             begin_stage(scaling, 0, epsilon)
         }?;
         let Ending { stop, is_drifting } = cool(iteration, ends, 0, goal)?;
- Ok(if is_drifting { Outcome::Stiff } else { Outcome::Ended(stop) })
+        Ok(if is_drifting { Outcome::Stiff } else { Outcome::Ended(stop) })
     }
 }
 

@@ -37,8 +37,8 @@ impl Stepper<'_> {
     pub fn review(&mut self, scaling: &mut Scaling<'_, '_>, steps: u64) -> Result<()> {
         let window = match scaling.kernel.steps_between_reviews(scaling.problem) {
             Some(count) => count.max(WINDOW),
-            
-None if steps <= LONG_RUN => WINDOW,
+
+            None if steps <= LONG_RUN => WINDOW,
             None => 4 * WINDOW,
         };
         if !steps.is_multiple_of(window) {
@@ -54,7 +54,7 @@ None if steps <= LONG_RUN => WINDOW,
                 && (self.is_wide
                     || (is_slow && !self.is_factored && has_wide_rows(scaling, preconditioner)?));
             if is_slow && !self.is_wide {
-                let now = std::time::Instant::now(); factor_hessian(scaling, preconditioner)?; if super::tuning::tune("V", 0.0) > 0.0 { eprintln!("  factor at {steps} err {:e} {:?}", scaling.error, now.elapsed()); }
+                factor_hessian(scaling, preconditioner)?;
                 scaling.space.lbfgs.forget();
                 (self.was_factored, self.is_factored) = (true, true);
             }
@@ -63,7 +63,7 @@ None if steps <= LONG_RUN => WINDOW,
     }
 
     pub fn step(&mut self, scaling: &mut Scaling<'_, '_>, steps: u64) -> Result<()> {
-        scaling.iterations += 1; if super::tuning::tune("V", 0.0) > 1.0 { eprintln!("  {} {:.2e} {:.2e} {}", scaling.iterations, scaling.epsilon, scaling.error, scaling.rebuilds); }
+        scaling.iterations += 1;
         if let Some(sampler) = &mut self.sampler {
             sampler.run_epochs(scaling)
         } else if self.is_symmetric

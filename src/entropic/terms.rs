@@ -1,8 +1,8 @@
 //! Sums of Sinkhorn's values. Small terms have a workspace each, and are solved side by side. Large
 //! ones take turns in one.
 
-use super::{Sinkhorn, SinkhornSpace};
 use super::kernel::may_truncate;
+use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Clouds, Start};
 use crate::input::{Inputs, Shape};
 use crate::plan::{Gibbs, Implicit, Stored, Truncated, Truncation};
@@ -22,8 +22,8 @@ pub struct Term {
     /// What the gradients need of a large term, once the next has taken over its kernel.
     clouds: Clouds,
     plan: Gibbs,
- truncation: Truncation,
- is_truncated: bool,
+    truncation: Truncation,
+    is_truncated: bool,
 }
 
 /// Whether terms of this shape may be kept whole, if they are small.
@@ -126,7 +126,14 @@ impl Term {
     ) -> Result<()> {
         let (plan, clouds) = match self.summary.and(self.own.plan()) {
             Some(plan) => (plan, &self.own.problem.clouds),
-            None if self.is_truncated => (Stored::Truncated(Truncated { plan: &self.plan, clouds: &self.clouds, truncation: &self.truncation }), &self.clouds),
+            None if self.is_truncated => (
+                Stored::Truncated(Truncated {
+                    plan: &self.plan,
+                    clouds: &self.clouds,
+                    truncation: &self.truncation,
+                }),
+                &self.clouds,
+            ),
             None => (
                 Stored::Implicit(Implicit { plan: &self.plan, clouds: &self.clouds, axes: None }),
                 &self.clouds,

@@ -32,23 +32,43 @@ fn lean(options: &Options) -> Options {
 }
 
 impl Transposed {
-    pub fn reserve(&mut self, allocator: &mut Allocator, (method, shape): (&Sinkhorn, Shape), options: &Options, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        (method, shape): (&Sinkhorn, Shape),
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
         // A reservation also serves problems with fewer sources.
         let n = if allocator.is_reserving { shape.n.min(shape.m / LOPSIDED) } else { shape.n };
         let held = if shape.is_callback { n.saturating_mul(shape.m) } else { 0 };
-        let is_readable = shape.distributed.is_none() && !shape.is_packed && 16.0 * held as f64 <= options.pair_bytes();
-        (self.applies, self.threads) = (is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED)), threads);
+        let is_readable = shape.distributed.is_none()
+            && !shape.is_packed
+            && 16.0 * held as f64 <= options.pair_bytes();
+        (self.applies, self.threads) =
+            (is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED)), threads);
         if !self.applies {
             return Ok(());
         }
         allocator.reserve(&mut self.costs, held)?;
         allocator.reserve_many(&mut self.inner, 1, |allocator, _, inner| {
-            inner.reserve(method, allocator, transpose(Shape { n, ..shape }), &lean(options), threads)
+            inner.reserve(
+                method,
+                allocator,
+                transpose(Shape { n, ..shape }),
+                &lean(options),
+                threads,
+            )
         })
     }
 
     /// Writes the target potential, and returns the steps that it took. `f` is that of the last solve.
-    pub fn solve(&mut self, (method, problem): (&Sinkhorn, &mut Problem<'_>), call: &Call<'_>, [f, g]: [&mut [f64]; 2]) -> Result<Option<u64>> {
+    pub fn solve(
+        &mut self,
+        (method, problem): (&Sinkhorn, &mut Problem<'_>),
+        call: &Call<'_>,
+        [f, g]: [&mut [f64]; 2],
+    ) -> Result<Option<u64>> {
         let cost = match call.inputs.cost.map(|cost| cost.0) {
             None => None,
             Some(Kind::F64(cost)) => Some(cost.transpose().into()),
@@ -65,10 +85,21 @@ impl Transposed {
             Start::Given([f, g]) => Start::Given([g, f]),
         };
         let Marginals { source_penalty, target_penalty, .. } = method.marginals;
-        let marginals = Marginals { source_penalty: target_penalty, target_penalty: source_penalty, ..method.marginals };
-        let (method, inner, options) = (&Sinkhorn { marginals, ..method.clone() }, &mut self.inner[0], &lean(call.options));
+        let marginals = Marginals {
+            source_penalty: target_penalty,
+            target_penalty: source_penalty,
+            ..method.marginals
+        };
+        let (method, inner, options) =
+            (&Sinkhorn { marginals, ..method.clone() }, &mut self.inner[0], &lean(call.options));
         let inputs = Inputs { source: call.inputs.target, target: call.inputs.source, cost };
-        let call = &Call { inputs, shape: transpose(call.shape), options, start, team: call.team.nested() };
+        let call = &Call {
+            inputs,
+            shape: transpose(call.shape),
+            options,
+            start,
+            team: call.team.nested(),
+        };
         inner.reserve(method, &mut Allocator::allocating(), call.shape, options, self.threads)?;
         match inner.solve(method, call, None) {
             Ok(found) => {

@@ -47,7 +47,7 @@ pub const ROUNDING: f64 = 100.0;
 /// Clouds of fewer pairs are solved by all of them, and from no coarser copy.
 pub const LEAST_TRUNCATED_PAIRS: usize = 1 << 21;
 /// A row's search costs as much as this many of its panels, and a panel as much as `PANEL_PRICE` of
-/// one in a whole row. A sweep by axes costs `GRID_PANELS` a row.
+/// one in a whole row. Grids whose rows have up to `GRID_PANELS` take single entries from that kernel.
 pub const SEARCH_PANELS: f64 = 15.0;
 pub const PANEL_PRICE: f64 = 2.5;
 pub const GRID_PANELS: f64 = 80.0;
@@ -77,7 +77,6 @@ pub const STEP_DOWN: f64 = 3.0;
 /// A level ends at this marginal error, or after so many steps.
 pub const LEVEL_ERROR: f64 = 1e-3;
 pub const LEVEL_STEPS: u64 = 200;
-pub fn tune(name: &str, x: f64) -> f64 { std::env::var(name).map_or(x, |x| x.parse().unwrap()) }
 
 // Few sources: `make bench SUITES=cliffs`.
 

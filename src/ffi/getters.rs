@@ -190,7 +190,9 @@ pub unsafe extern "C" fn kantor_get_storage(
         with_result(s, result, |wanted| {
             let storage = match wanted.array(index)? {
                 Array::Plan(plan) => match plan.stored {
-                    Stored::Implicit(_) | Stored::Truncated(_) | Stored::Factored(_) => KANTOR_STORAGE_COMPUTED,
+                    Stored::Implicit(_) | Stored::Truncated(_) | Stored::Factored(_) => {
+                        KANTOR_STORAGE_COMPUTED
+                    }
                     Stored::Dense(_) => KANTOR_STORAGE_DENSE,
                     Stored::Scaled(kernel) if kernel.pattern().is_none() => KANTOR_STORAGE_DENSE,
                     _ => KANTOR_STORAGE_SPARSE,

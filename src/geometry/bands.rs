@@ -101,7 +101,8 @@ impl BandSpace {
         let totals = totals.min(ALL_TOTALS.max(16 * shape.m));
         // A product of points takes the entries and the points of its rows, and the column totals.
         let height = if shape.d > 0 { TILE_HEIGHT + 1 } else { 4 };
-        let least_tile = height * (shape.m.next_multiple_of(PANEL) + shape.d.next_multiple_of(PANEL));
+        let least_tile =
+            height * (shape.m.next_multiple_of(PANEL) + shape.d.next_multiple_of(PANEL));
         let tile_len = (TILE_ROWS.min(shape.n) * shape.m).min(TILE_ENTRIES).max(least_tile);
         self.tile_len = if shape.nonzeros.is_some() { 0 } else { tile_len };
         allocator.reserve(&mut self.reals, threads.min(bands) * (self.tile_len + 2 * shape.m))?;

@@ -9,8 +9,6 @@ use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, Boxes, FAR, Lanes, MAX_TIERS, PANEL, QueryPoint, SLACK, Tree, lesser};
 use std::array::from_fn;
 
-
-
 /// A search, with arrays that have room for every point.
 pub struct Query<'a> {
     pub columns: &'a mut [u32],
@@ -139,7 +137,8 @@ impl BoundingHierarchy {
             let size = PANEL.pow(tier as u32 + 1);
             let members = points.chunks(size * d).zip(potential.chunks(PANEL * size));
             let (count, scratch) = (members.len(), self.scratch.chunks_exact_mut(scratch_len(d)));
-            let panels = self.boxes[start * Boxes::fields(d)..].chunks_mut(Boxes::fields(d)).zip(members);
+            let panels =
+                self.boxes[start * Boxes::fields(d)..].chunks_mut(Boxes::fields(d)).zip(members);
             team.pass(scratch, panels, |_, scratch, (boxes, (points, potential))| {
                 boxes.fill([0.0; PANEL]);
                 boxes[3 * d].fill(f64::NEG_INFINITY);
@@ -179,14 +178,8 @@ impl BoundingHierarchy {
         query: &mut Query<'_>,
     ) -> (usize, f64) {
         let (cutoff, least) = (bound.min(0.5 * FAR), 0.5 * FAR);
-        let mut candidates = Candidates {
-            point: self.seen_from(from),
-            wanted,
-            cutoff,
-            least,
-            len: 0,
-            full: wanted,
-        };
+        let mut candidates =
+            Candidates { point: self.seen_from(from), wanted, cutoff, least, len: 0, full: wanted };
         self.descend((self.top, 0), &mut candidates, query);
         (candidates.len, candidates.least)
     }
@@ -300,8 +293,6 @@ fn sort_into_boxes(
     sort_into_boxes(after, (d, coordinate), team)
 }
 
-
-
 fn scratch_len(d: usize) -> usize {
     (d + 3) * (d + 5)
 }
@@ -360,13 +351,15 @@ fn enclose(
     }
     let (slope, bend) = (&factors[..d], factors[d].abs());
     let above = |i: usize| {
- let value = potential[i];
+        let value = potential[i];
         let (square, rise) =
             (square(i), slope.iter().zip(place(i)).map(|(slope, x)| slope * x).sum::<f64>());
         value + (bend - known) * square - rise + SLACK * (value.abs() + (bend + known) * square)
     };
-    boxes[3 * d][lane] =
-        (first..potential.len()).filter(is_present).map(above).fold(f64::MIN, |most, x| simd::greater(x, most));
+    boxes[3 * d][lane] = (first..potential.len())
+        .filter(is_present)
+        .map(above)
+        .fold(f64::MIN, |most, x| simd::greater(x, most));
     (boxes[3 * d + 1][lane], boxes[3 * d + 2][lane]) = (bend, 0.5 / bend);
     (0..d).for_each(|k| boxes[2 * d + k][lane] = slope[k]);
 }

@@ -186,7 +186,9 @@ impl Hierarchy {
     pub fn spacing(&mut self, mut copies: impl Iterator<Item = Cells>) -> f64 {
         let points = copies.next().expect("the points");
         let (fewer, most) = (points.len / BRANCHING, points.len / 2);
-        let cells = copies.find(|cells| cells.len <= most).unwrap_or_else(|| self.coarsen(points, fewer.max(1)));
+        let cells = copies
+            .find(|cells| cells.len <= most)
+            .unwrap_or_else(|| self.coarsen(points, fewer.max(1)));
         cells.variance * (cells.len as f64 / points.len as f64).powf(2.0 / self.d as f64)
     }
 

@@ -12,7 +12,7 @@ pub trait Passes {
     fn soft_minima(
         &mut self,
         _call: (Team<'_>, [Part<'_>; 2]),
- _of: (usize, f64),
+        _of: (usize, f64),
         _offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
         Ok(None)

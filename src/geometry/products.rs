@@ -49,9 +49,9 @@ impl Structure {
     #[inline]
     pub fn row<'a>(&'a self, i: usize, transposed: bool, spare: &'a mut [f64]) -> &'a [f64] {
         if self.is_lean && self.form.is_dense() {
- self.clouds.fill(i..i + 1, 0..self.len, &mut spare[..self.len]);
- return &spare[..self.len];
-} else if self.form.is_dense() && (self.is_symmetric || !transposed) {
+            self.clouds.fill(i..i + 1, 0..self.len, &mut spare[..self.len]);
+            return &spare[..self.len];
+        } else if self.form.is_dense() && (self.is_symmetric || !transposed) {
             return &self.values[i * self.len..][..self.len];
         }
         let spare = &mut spare[..self.len];
@@ -61,12 +61,12 @@ impl Structure {
     }
 
     /// Of factors or points.
-pub fn diagonal(&self, i: usize) -> f64 {
- let (rank, [left, right]) = (self.form.rank(), self.factors(false));
- simd::active().dot(&left[i * rank..][..rank], &right[i * rank..][..rank])
-}
+    pub fn diagonal(&self, i: usize) -> f64 {
+        let (rank, [left, right]) = (self.form.rank(), self.factors(false));
+        simd::active().dot(&left[i * rank..][..rank], &right[i * rank..][..rank])
+    }
 
-/// out = x M, or x M'. `thin` has a row of the rank for each row of `x`.
+    /// out = x M, or x M'. `thin` has a row of the rank for each row of `x`.
     pub fn after(
         &self,
         x: &[f64],

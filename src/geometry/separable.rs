@@ -27,20 +27,20 @@ const WINDOWED: [f64; 2] = [200.0, 30.0];
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Axis {
     /// These two are by source and target.
- counts: [usize; 2],
+    counts: [usize; 2],
     spacings: [f64; 2],
     /// Where its costs begin, and the least of them.
     start: usize,
- floor: f64,
- /// Where the places of its sources begin, which those of its targets follow.
- first_place: usize,
+    floor: f64,
+    /// Where the places of its sources begin, which those of its targets follow.
+    first_place: usize,
 }
 
 impl Axis {
-fn places(&self, side: usize) -> Range<usize> {
- let first = self.first_place + side * self.counts[0];
- first..first + self.counts[side]
-}
+    fn places(&self, side: usize) -> Range<usize> {
+        let first = self.first_place + side * self.counts[0];
+        first..first + self.counts[side]
+    }
 
     fn entries(&self) -> Range<usize> {
         self.start..self.start + self.counts[0] * self.counts[1]
@@ -55,8 +55,8 @@ pub struct Separable {
     is_monge: bool,
     costs: Buffer<f64>,
     kernel: Buffer<f64>,
- places: Buffer<f64>,
- /// That of `kernel`, or 0.
+    places: Buffer<f64>,
+    /// That of `kernel`, or 0.
     epsilon: f64,
 }
 
@@ -82,23 +82,32 @@ impl Separable {
         allocator.reserve_pairs(&mut self.costs, size.entries, limit)?;
         allocator.reserve_pairs(&mut self.kernel, size.entries, limit)?;
         allocator.reserve(&mut self.places, 2 * (size.tensor + size.axes))?;
-allocator.reserve(&mut self.axes, size.axes)
+        allocator.reserve(&mut self.axes, size.axes)
     }
 
     /// The grids have been checked, and `ground` is separable.
     pub fn load_grids(&mut self, grids: [Grid<'_>; 2], ground: Ground) {
         let (mut start, mut first_place) = (0, 0);
- for (k, axis) in self.axes.iter_mut().enumerate() {
+        for (k, axis) in self.axes.iter_mut().enumerate() {
             *axis = Axis {
                 counts: grids.map(|grid| grid.counts.get(k) as usize),
                 spacings: grids.map(|grid| grid.spacing.map_or(1.0, |spacing| spacing[k])),
-start, floor: 0.0, first_place };
-start = axis.entries().end;
-for (side, grid) in grids.into_iter().enumerate() {
-  let (origin, places) = (grid.origin.map_or(0.0, |origin| origin[k]), &mut self.places[axis.places(side)]);
-  places.iter_mut().enumerate().for_each(|(at, out)| *out = origin + at as f64 * axis.spacings[side]);
-}
-first_place = axis.places(1).end;
+                start,
+                floor: 0.0,
+                first_place,
+            };
+            start = axis.entries().end;
+            for (side, grid) in grids.into_iter().enumerate() {
+                let (origin, places) = (
+                    grid.origin.map_or(0.0, |origin| origin[k]),
+                    &mut self.places[axis.places(side)],
+                );
+                places
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(at, out)| *out = origin + at as f64 * axis.spacings[side]);
+            }
+            first_place = axis.places(1).end;
         }
         self.is_squared = ground == Ground::SQUARED;
         self.write_costs();
@@ -212,13 +221,15 @@ first_place = axis.places(1).end;
         let (count, mut minima) = (lines.len() / taken, [0.0; LINES]);
         let (costs, strides) =
             (&self.costs[axis.entries()], if side == 0 { [m, 1] } else { [1, m] });
-        let places = (self.is_monge && self.is_squared).then(|| [side, 1 - side].map(|side| &self.places[axis.places(side)]));
-let sums = |line| Sums { line, costs, strides, epsilon, is_monge: self.is_monge, places, team };
+        let places = (self.is_monge && self.is_squared)
+            .then(|| [side, 1 - side].map(|side| &self.places[axis.places(side)]));
+        let sums =
+            |line| Sums { line, costs, strides, epsilon, is_monge: self.is_monge, places, team };
         let reach = (NEGLIGIBLE * epsilon).sqrt() / axis.spacings[1 - side].abs();
         if places.is_some() && taken as f64 > WINDOWED[0] + WINDOWED[1] * reach {
- let mut lines = lines.chunks(taken).zip(out.chunks_mut(given));
- return lines.try_for_each(|(line, out)| sums(line).write(0, out, 0..taken, terms));
-}
+            let mut lines = lines.chunks(taken).zip(out.chunks_mut(given));
+            return lines.try_for_each(|(line, out)| sums(line).write(0, out, 0..taken, terms));
+        }
         for ((line, terms), least) in
             lines.chunks(taken).zip(terms.chunks_mut(taken)).zip(&mut minima)
         {

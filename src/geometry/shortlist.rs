@@ -36,7 +36,11 @@ impl Shortlist {
         self.deal(holds_everything, |i| match row_start(i + 1) - row_start(i) {
             whole if holds_everything => whole,
             _ if problem.a[i] == 0.0 => 0,
-            whole => whole.min(Self::slots_for(per_point, share(i).max(f64::MIN_POSITIVE), weighted_columns)),
+            whole => whole.min(Self::slots_for(
+                per_point,
+                share(i).max(f64::MIN_POSITIVE),
+                weighted_columns,
+            )),
         });
     }
 

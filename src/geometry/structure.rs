@@ -75,8 +75,8 @@ pub struct Structure {
     pub len: usize,
     pub form: Form,
     pub is_symmetric: bool,
-/// Whether the distances among points are computed row by row, and not stored.
-pub is_lean: bool,
+    /// Whether the distances among points are computed row by row, and not stored.
+    pub is_lean: bool,
     /// At least the magnitude of every entry.
     pub largest: f64,
     /// The dense matrix, or both factors.
@@ -103,7 +103,11 @@ impl Structure {
                 allocator.reserve(&mut self.values, (2 * len).saturating_mul(rank))
             }
             Form::Dense => allocator.reserve(&mut self.values, len.saturating_mul(len)),
-            Form::Points { d } => { allocator.reserve(&mut self.values, if self.is_lean { len } else { len.saturating_mul(len) })?;
+            Form::Points { d } => {
+                allocator.reserve(
+                    &mut self.values,
+                    if self.is_lean { len } else { len.saturating_mul(len) },
+                )?;
                 self.clouds.reserve(allocator, Shape::of_points(len, len, d), ground)
             }
         }
@@ -123,9 +127,11 @@ impl Structure {
                     (measure.points.expect("the shape was checked"), format_args!("{side}.points"));
                 self.clouds.load_named([points; 2], [&name; 2])?;
                 if self.is_lean {
-// The first row bounds the others.
-self.clouds.fill(0..1, 0..len, &mut self.values);
-} else { self.clouds.fill_all(team, &mut self.values, len)?; }
+                    // The first row bounds the others.
+                    self.clouds.fill(0..1, 0..len, &mut self.values);
+                } else {
+                    self.clouds.fill_all(team, &mut self.values, len)?;
+                }
             }
             Some(Kind::F64(dense)) => read_dense(dense, 0..len, &mut self.values),
             Some(Kind::F32(dense)) => read_dense(dense, 0..len, &mut self.values),
@@ -202,7 +208,9 @@ self.clouds.fill(0..1, 0..len, &mut self.values);
                 let (left, right) = self.values.split_at(len * rank);
                 (largest(left) * largest(right) * rank as f64, left == right)
             }
-            Form::Points { .. } => (largest(&self.values) * if self.is_lean { 4.0 } else { 1.0 }, true),
+            Form::Points { .. } => {
+                (largest(&self.values) * if self.is_lean { 4.0 } else { 1.0 }, true)
+            }
             Form::Dense => {
                 let largest = largest(&self.values);
                 (

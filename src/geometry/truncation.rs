@@ -23,7 +23,12 @@ pub fn margin_for(len: usize, share: f64) -> f64 {
 impl Clouds {
     /// A point of few dimensions, as a search takes it.
     #[inline]
-    pub fn query<'a>(&self, side: usize, k: usize, out: &'a mut [f64; MAX_TRUNCATED_DIMENSION]) -> &'a [f64] {
+    pub fn query<'a>(
+        &self,
+        side: usize,
+        k: usize,
+        out: &'a mut [f64; MAX_TRUNCATED_DIMENSION],
+    ) -> &'a [f64] {
         out.iter_mut().zip(self.point(side, k)).for_each(|(out, x)| *out = x);
         &out[..self.d]
     }
@@ -62,7 +67,8 @@ impl BoundingHierarchy {
         if least >= 0.5 * FAR {
             return f64::INFINITY;
         }
-        let (mut reduced, mut terms, mut len, mut sum) = ([[0.0; PANEL]; PANEL], [0.0; PANEL * PANEL], 0, 0.0);
+        let (mut reduced, mut terms, mut len, mut sum) =
+            ([[0.0; PANEL]; PANEL], [0.0; PANEL * PANEL], 0, 0.0);
         let mut add = |reduced: &[Lanes]| {
             let terms = &mut terms[..reduced.len() * PANEL];
             simd.decay(reduced.as_flattened(), least, 1.0 / epsilon, terms, &[]);
@@ -79,7 +85,13 @@ impl BoundingHierarchy {
     }
 
     /// `soft_min` from every point of one side.
-    pub fn soft_minima(&self, (clouds, side): (&Clouds, usize), scales: [f64; 2], team: Team<'_>, out: &mut [f64]) -> Result<()> {
+    pub fn soft_minima(
+        &self,
+        (clouds, side): (&Clouds, usize),
+        scales: [f64; 2],
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
         team.each(out.chunks_mut(QUERIES).enumerate(), |(run, out)| {
             let from = &mut [0.0; MAX_TRUNCATED_DIMENSION];
             for (k, out) in (run * QUERIES..).zip(out) {

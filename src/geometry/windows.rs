@@ -23,7 +23,13 @@ pub struct Sums<'a> {
 
 impl Sums<'_> {
     /// Writes the results from `first` on, in which only `terms` matter.
-    pub fn write(&self, first: usize, out: &mut [f64], terms: Range<usize>, spare: &mut [f64]) -> Result<()> {
+    pub fn write(
+        &self,
+        first: usize,
+        out: &mut [f64],
+        terms: Range<usize>,
+        spare: &mut [f64],
+    ) -> Result<()> {
         let ([down, across], simd) = (self.strides, simd::active());
         if out.is_empty() {
             return Ok(());
@@ -33,7 +39,10 @@ impl Sums<'_> {
         let (values, line) = (&mut spare[terms.clone()], &self.line[terms.clone()]);
         let Some([results, places]) = self.places else {
             let (middle, costs) = (out.len() / 2, &self.costs[(first + out.len() / 2) * down..]);
-            values.iter_mut().zip(terms.clone()).for_each(|(value, j)| *value = self.line[j] + costs[j * across]);
+            values
+                .iter_mut()
+                .zip(terms.clone())
+                .for_each(|(value, j)| *value = self.line[j] + costs[j * across]);
             let (least, window) = self.window(values);
             let [before, after] = self.halves(terms, window.clone());
             let (window, rate) = (&mut values[window], 1.0 / self.epsilon);
@@ -48,12 +57,19 @@ impl Sums<'_> {
             let at = from_fn(|lane| results[first + lane.min(out.len() - 1)]);
             let [minima, mut sums] = simd.window_sums(&at, line, places, 1.0 / self.epsilon);
             simd.log(&mut sums);
-            out.iter_mut().zip(minima).zip(sums).for_each(|((out, least), log)| *out = least - self.epsilon * log);
+            out.iter_mut()
+                .zip(minima)
+                .zip(sums)
+                .for_each(|((out, least), log)| *out = least - self.epsilon * log);
             return Ok(());
         }
         let middle = (out.len() / 2).next_multiple_of(PANEL);
         let at = results[first + middle];
-        values.iter_mut().zip(line).zip(places).for_each(|((out, x), place)| *out = x + (at - place) * (at - place));
+        values
+            .iter_mut()
+            .zip(line)
+            .zip(places)
+            .for_each(|((out, x), place)| *out = x + (at - place) * (at - place));
         let [before, after] = self.halves(terms, self.window(values).1);
         self.write(first, &mut out[..middle], before, spare)?;
         self.write(first + middle, &mut out[middle..], after, spare)

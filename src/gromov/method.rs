@@ -37,18 +37,18 @@ pub struct Workspace {
     threads: usize,
     low_rank: LowRankSpace,
     lean: Lean,
-/// The memory limit of a reservation that went to `lean`. Smaller problems stay within it.
-reserved: Option<Option<f64>>,
-/// Where the last solve was.
-last: Place,
+    /// The memory limit of a reservation that went to `lean`. Smaller problems stay within it.
+    reserved: Option<Option<f64>>,
+    /// Where the last solve was.
+    last: Place,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Place {
- #[default]
- Dense,
- LowRank,
- Lean,
+    #[default]
+    Dense,
+    LowRank,
+    Lean,
 }
 
 impl Workspace {
@@ -162,29 +162,37 @@ impl Workspace {
 
 /// About what the dense route takes.
 fn dense_bytes(shape: Shape) -> f64 {
- let squares = shape.counts().into_iter().zip(shape.forms).filter(|(_, form)| form.is_dense());
- 8.0 * (8.0 * shape.n as f64 * shape.m as f64 + squares.map(|(len, _)| (len as f64).powi(2)).sum::<f64>())
+    let squares = shape.counts().into_iter().zip(shape.forms).filter(|(_, form)| form.is_dense());
+    8.0 * (8.0 * shape.n as f64 * shape.m as f64
+        + squares.map(|(len, _)| (len as f64).powi(2)).sum::<f64>())
 }
 
 fn too_large(shape: Shape) -> Error {
- let advice = " for its dense arrays, which is more than memory_limit or the machine allows. Linear memory needs the \
+    let advice = " for its dense arrays, which is more than memory_limit or the machine allows. Linear memory needs the \
  square loss, conditional_gradient or entropic, the start auto, and sparse graphs, points, or factors of \
  squared distances or inner products. The algorithm lowrank takes any factors";
- Error::OutOfMemory { bytes: dense_bytes(shape) as u128, advice }
+    Error::OutOfMemory { bytes: dense_bytes(shape) as u128, advice }
 }
 
 impl Gromov {
- /// Loads the problem for a solve in linear memory, if it is to have one, and tells whether it did.
- fn load_lean(&self, space: &mut Workspace, call: &Call<'_>) -> Result<bool> {
-   if space.lean.route.is_none() || space.lean.load(self, call)? {
-     return Ok(space.lean.route.is_some());
-   } else if dense_bytes(call.shape) > call.options.pair_bytes() {
-     return Err(too_large(call.shape));
-   }
-   self.reserve_dense(space, &mut Allocator::allocating(), call.shape, call.options).map(|()| false)
- }
+    /// Loads the problem for a solve in linear memory, if it is to have one, and tells whether it did.
+    fn load_lean(&self, space: &mut Workspace, call: &Call<'_>) -> Result<bool> {
+        if space.lean.route.is_none() || space.lean.load(self, call)? {
+            return Ok(space.lean.route.is_some());
+        } else if dense_bytes(call.shape) > call.options.pair_bytes() {
+            return Err(too_large(call.shape));
+        }
+        self.reserve_dense(space, &mut Allocator::allocating(), call.shape, call.options)
+            .map(|()| false)
+    }
 
- fn reserve_dense(&self, space: &mut Workspace, allocator: &mut Allocator, shape: Shape, options: &Options) -> Result<()> {
+    fn reserve_dense(
+        &self,
+        space: &mut Workspace,
+        allocator: &mut Allocator,
+        shape: Shape,
+        options: &Options,
+    ) -> Result<()> {
         if self.takes_epsilon() && self.is_fused {
             space.costs.reserve(allocator, shape)?;
         }
@@ -197,7 +205,6 @@ impl Gromov {
         }
         space.reserve(self, allocator, shape, options)
     }
-
 }
 
 impl Method for Gromov {
@@ -220,7 +227,10 @@ impl Algorithm for Gromov {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        if space.last == Place::Lean { return space.lean.parts(); } else if space.last == Place::LowRank { return Parts {
+        if space.last == Place::Lean {
+            return space.lean.parts();
+        } else if space.last == Place::LowRank {
+            return Parts {
                 plan: Some(Stored::Factored(&space.low_rank.descent.factors)),
                 ..Parts::default()
             };
@@ -278,26 +288,28 @@ impl Solving for Gromov {
             return space.low_rank.reserve(allocator, self, shape, options, threads);
         }
         space.threads = threads;
- let fits = dense_bytes(shape) <= options.pair_bytes();
- let route = Route::of(self, shape, options).filter(|route| {
-   let is_large = route.is_preferred(self, shape) && options.pair_bytes().is_finite();
-   is_large || !fits || (!allocator.is_reserving && space.reserved == Some(options.memory_limit))
- });
- if allocator.is_reserving {
-   space.reserved = route.map(|_| options.memory_limit);
- }
- space.lean.route = route;
- if let Some(route) = route {
-   space.lean.reserve(allocator, (self, shape), (options, route), threads)?;
-   // Factors that turn out to have no features need the dense arrays.
-   if !(allocator.is_reserving && fits && shape.forms.iter().any(|form| form.rank() > 0)) {
-     return Ok(());
-   }
- } else if !fits && options.memory_limit.is_some() && allocator.is_allocating() {
-   return Err(too_large(shape));
- }
- self.reserve_dense(space, allocator, shape, options)
-}
+        let fits = dense_bytes(shape) <= options.pair_bytes();
+        let route = Route::of(self, shape, options).filter(|route| {
+            let is_large = route.is_preferred(self, shape) && options.pair_bytes().is_finite();
+            is_large
+                || !fits
+                || (!allocator.is_reserving && space.reserved == Some(options.memory_limit))
+        });
+        if allocator.is_reserving {
+            space.reserved = route.map(|_| options.memory_limit);
+        }
+        space.lean.route = route;
+        if let Some(route) = route {
+            space.lean.reserve(allocator, (self, shape), (options, route), threads)?;
+            // Factors that turn out to have no features need the dense arrays.
+            if !(allocator.is_reserving && fits && shape.forms.iter().any(|form| form.rank() > 0)) {
+                return Ok(());
+            }
+        } else if !fits && options.memory_limit.is_some() && allocator.is_allocating() {
+            return Err(too_large(shape));
+        }
+        self.reserve_dense(space, allocator, shape, options)
+    }
 
     fn worth_threads(&self, shape: Shape) -> bool {
         shape.n.max(shape.m) >= 128 && shape.entries() >= 1 << 14
@@ -305,14 +317,27 @@ impl Solving for Gromov {
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
         call.team.tell_route(self.algorithm.route());
-        let place = if self.is_low_rank() { Place::LowRank } else if self.load_lean(space, call)? { Place::Lean } else { Place::Dense };
- let call = &Call { start: if std::mem::replace(&mut space.last, place) == place { call.start } else { Start::Cold }, ..*call };
- match place {
-  Place::LowRank => return space.low_rank.solve(self, call),
-  Place::Lean => return space.lean.solve(call),
-  Place::Dense => {}
- }
- space.search.has_hint = false;
+        let place = if self.is_low_rank() {
+            Place::LowRank
+        } else if self.load_lean(space, call)? {
+            Place::Lean
+        } else {
+            Place::Dense
+        };
+        let call = &Call {
+            start: if std::mem::replace(&mut space.last, place) == place {
+                call.start
+            } else {
+                Start::Cold
+            },
+            ..*call
+        };
+        match place {
+            Place::LowRank => return space.low_rank.solve(self, call),
+            Place::Lean => return space.lean.solve(call),
+            Place::Dense => {}
+        }
+        space.search.has_hint = false;
         if let Some(balanced) = self.hint().filter(|_| !matches!(call.start, Start::Warm)) {
             let summary = space.find_hint([&balanced, self], call)?;
             if !space.search.has_hint {
@@ -423,6 +448,10 @@ impl<'a> Solution<'a> {
     /// For each source, the target that gets most of its mass.
     pub fn matching(&self) -> Option<&'a [usize]> {
         let space = self.workspace::<Workspace>()?;
-        match space.last { Place::Dense => Some(&space.outcome.matching), Place::LowRank => None, Place::Lean => Some(space.lean.matching()) }
+        match space.last {
+            Place::Dense => Some(&space.outcome.matching),
+            Place::LowRank => None,
+            Place::Lean => Some(space.lean.matching()),
+        }
     }
 }

@@ -24,8 +24,8 @@ pub const SMALL: usize = 64;
 #[derive(Default)]
 pub struct QuadraticProblem {
     pub method: Gromov,
-/// Whether it keeps no array of an entry a pair. The rows are then the source's.
-pub is_lean: bool,
+    /// Whether it keeps no array of an entry a pair. The rows are then the source's.
+    pub is_lean: bool,
     /// Whether the rows are the target's. All else here is by rows and columns, except where noted.
     pub is_transposed: bool,
     pub n: usize,
@@ -64,14 +64,17 @@ impl QuadraticProblem {
         options: &Options,
     ) -> Result<()> {
         [self.n, self.m] = if self.is_lean { shape.counts() } else { Self::size(method, shape) };
-        let ground = Ground { power: method.structure_power, ..options.ground() };
+        let ground = method.ground(options);
         for (side, len) in shape.counts().into_iter().enumerate() {
             self.structures[side].is_lean = self.is_lean;
-self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
+            self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
             allocator.reserve(&mut self.weights[side], len)?;
             allocator.reserve(&mut self.own_sums[side], [self.n, self.m][side])?;
         }
-        allocator.reserve(&mut self.cost, if method.is_fused && !self.is_lean { shape.entries() } else { 0 })?;
+        allocator.reserve(
+            &mut self.cost,
+            if method.is_fused && !self.is_lean { shape.entries() } else { 0 },
+        )?;
         if method.is_fused && shape.d == 0 {
             self.given_cost.reserve(allocator, shape, options.ground(), 1)?;
         }
@@ -102,7 +105,7 @@ self.structures[side].reserve(allocator, len, shape.forms[side], ground)?;
     }
 
     /// As `Derivatives::size`.
-pub fn derivative_size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
+    pub fn derivative_size(&self, input: Input, side: usize) -> Option<(usize, usize)> {
         let structure = &self.structures[side];
         let columns = match (input, structure.form) {
             (Input::Points, Form::Points { d }) => d,
@@ -112,9 +115,9 @@ pub fn derivative_size(&self, input: Input, side: usize) -> Option<(usize, usize
             (Input::Weights, _) => usize::from(side == 0 || !self.method.is_semi_relaxed()),
         };
         (columns > 0).then_some((structure.len, columns))
-}
+    }
 
-/// An n x m array with the sources as its rows.
+    /// An n x m array with the sources as its rows.
     pub fn as_given<'a>(&self, values: &'a [f64]) -> MatRef<'a, f64> {
         if self.is_transposed {
             view(values, self.n, self.m).transpose()
@@ -155,8 +158,10 @@ pub fn derivative_size(&self, input: Input, side: usize) -> Option<(usize, usize
         if let (true, [Some(source), Some(target)]) = (call.shape.d > 0, features) {
             self.features.load_named([source, target], [&"source.features", &"target.features"])?;
         }
-        if self.is_lean { return Ok(()); }
-self.is_transposed = method.may_transpose()
+        if self.is_lean {
+            return Ok(());
+        }
+        self.is_transposed = method.may_transpose()
             && match call.shape.n.cmp(&call.shape.m) {
                 Ordering::Equal if keeps_orientation => self.is_transposed,
                 order => order.then_with(|| self.compare_sides()).is_gt(),
@@ -270,6 +275,11 @@ self.is_transposed = method.may_transpose()
 }
 
 impl Gromov {
+    /// That of a structure from points.
+    pub(super) fn ground(&self, options: &Options) -> Ground {
+        Ground { power: self.structure_power, ..options.ground() }
+    }
+
     /// Whether exchanging the measures leaves the problem as it is.
     pub(super) fn may_transpose(&self) -> bool {
         !self.is_semi_relaxed() && self.loss != Loss::Kl

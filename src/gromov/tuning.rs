@@ -29,7 +29,7 @@ pub const ESCAPES: usize = 8;
 /// Plain distances do so only in up to `FEW_COLUMNS`, and with entropy only past `LARGE_SAMPLED_PLAN`.
 pub const LARGE_PLAN: usize = 1 << 21;
 pub const LARGE_STRUCTURE: usize = 1 << 26;
-pub const LARGE_SAMPLED_PLAN: usize = 1 << 24;
+pub const LARGE_SAMPLED_PLAN: usize = 1 << 22;
 pub const FEW_COLUMNS: usize = 8;
 /// The rank begins at `RANK_STEP`, and grows by that while the true objective falls by `RANK_GAIN`.
 pub const RANK_STEP: usize = 16;
@@ -43,10 +43,10 @@ pub const BEAM: [usize; 3] = [6, 2, 1];
 pub const LEVEL_TOLERANCE: f64 = 1e-3;
 pub const LEVEL_STEPS: u64 = 40;
 /// Sparse graphs of more pairs take sparse steps, on so many new pairs for each source.
-pub const LARGE_GRAPHS: usize = 1 << 26;
+pub const LARGE_GRAPHS: usize = 1 << 24;
 pub const CANDIDATES: usize = 8;
 /// The weight of the descriptors against one kept edge. It goes to 0 after `GRAPH_PATIENCE` steps in
 /// a row that gain less than `GRAPH_GAIN`.
-pub const LIKENESS: f64 = 0.5;
+pub const LIKENESS: f64 = 1.0;
 pub const GRAPH_PATIENCE: u32 = 4;
 pub const GRAPH_GAIN: f64 = 0.003;

@@ -218,13 +218,17 @@ impl SparseRows {
 
     /// As a square input.
     pub fn as_input(&self) -> Compressed<'_> {
- self.as_input_of(self.len())
-}
+        self.as_input_of(self.len())
+    }
 
-/// With this many columns, and without the slots that no row uses.
-pub fn as_input_of(&self, inner: usize) -> Compressed<'_> {
- let used = self.pattern.start(self.len());
- Compressed { starts: Indices::Usize(&self.pattern.starts), indices: Indices::U32(&self.pattern.columns[..used]), values: Values::F64(&self.values[..used]), inner,
+    /// With this many columns, and without the slots that no row uses.
+    pub fn as_input_of(&self, inner: usize) -> Compressed<'_> {
+        let used = self.pattern.start(self.len());
+        Compressed {
+            starts: Indices::Usize(&self.pattern.starts),
+            indices: Indices::U32(&self.pattern.columns[..used]),
+            values: Values::F64(&self.values[..used]),
+            inner,
             by_columns: false,
             base: 0,
         }

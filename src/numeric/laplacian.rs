@@ -13,6 +13,10 @@ use rand::{RngExt, SeedableRng};
 const FILL: usize = 3;
 /// Each column is damped by its own error, so that no solve gives a step longer than this.
 const LONGEST_STEP: f64 = 300.0;
+/// A column of which a sample has less than this share keeps the rest on its diagonal.
+const SAMPLED_SHARE: f64 = 0.2;
+/// A starved column gets this share of its weight there too, since its sum grows faster than a line.
+const HUNGER: f64 = 0.3;
 const END: usize = usize::MAX;
 /// A round takes about one in this many of the columns that are left, and the last takes the rest.
 const ROUND: f64 = 8.0;
@@ -22,8 +26,8 @@ const ROUNDS: usize = 128;
 pub struct Entries<R> {
     /// For each row, its sum, and the columns and masses of its entries.
     pub rows: R,
-    /// What they lack of this share of a column's sum stays on the diagonal.
-    pub share: f64,
+    /// Whether they stand for all entries. Otherwise, what they lack of a column's sum stays on the diagonal.
+    pub is_sample: bool,
 }
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -53,7 +57,7 @@ pub struct LaplacianSolver {
     multipliers: Buffer<Link>,
     ends: Buffer<usize>,
     work: Buffer<f64>,
- random: Option<Xoshiro256PlusPlus>,
+    random: Option<Xoshiro256PlusPlus>,
 }
 
 impl LaplacianSolver {
@@ -100,20 +104,24 @@ impl LaplacianSolver {
     pub fn factor<I: Iterator<Item = (usize, f64)>>(
         &mut self,
         team: Team<'_>,
-        Entries { rows, share }: Entries<impl Iterator<Item = (f64, I)> + Clone>,
+        Entries { rows, is_sample }: Entries<impl Iterator<Item = (f64, I)> + Clone>,
         DualPoint { columns, wanted, curvature, .. }: DualPoint<'_>,
         damping: f64,
     ) -> Result<()> {
         let Self { graph, star, position, order, multipliers, ends, random, .. } = self;
         let mut random = random.take().expect("an order has been drawn");
-        graph.clear(); let starved = if share < 1.0 { crate::entropic::tuning::tune("SV", 0.3) } else { 0.0 }; let pw = crate::entropic::tuning::tune("PW", 3.0) as i32; let longest = crate::entropic::tuning::tune("LS", LONGEST_STEP);
+        graph.clear();
+        let (share, hunger) = if is_sample { (SAMPLED_SHARE, HUNGER) } else { (1.0, 0.0) };
         for (j, mass) in rows.clone().flat_map(|(_, entries)| entries) {
             graph.ground[order[j] as usize] -= mass;
         }
         for ((&node, c), &b) in order.iter().zip(columns).zip(wanted) {
             let ground = &mut graph.ground[node as usize];
             *ground = if b > 0.0 {
-                (*ground + share * c).max(0.0) + damping * c.max(b) + (b - c).abs() / longest + starved * b * (1.0 - c / b).max(0.0).powi(pw)
+                (*ground + share * c).max(0.0)
+                    + damping * c.max(b)
+                    + (b - c).abs() / LONGEST_STEP
+                    + hunger * b * (1.0 - c / b).max(0.0).powi(3)
             } else {
                 1.0
             };
@@ -126,8 +134,10 @@ impl LaplacianSolver {
                 team.proceed()?;
             }
             let links = star.iter_mut().zip(entries);
-            let len = links.map(|(link, (j, weight))| *link = Link { node: order[j], weight }).count();
-            let dropped = (total - star[..len].iter().map(|link| link.weight).sum::<f64>()).max(0.0);
+            let len =
+                links.map(|(link, (j, weight))| *link = Link { node: order[j], weight }).count();
+            let dropped =
+                (total - star[..len].iter().map(|link| link.weight).sum::<f64>()).max(0.0);
             graph.eliminate(&mut star[..len], dropped, &mut random);
         }
         position.fill(END);
@@ -274,8 +284,13 @@ mod tests {
             ranks: Default::default(),
         };
         solver.order(None::<std::ops::Range<usize>>);
-        let rows = totals.iter().enumerate().map(|(i, &total)| (total, row(i).0.iter().map(|&j| j as usize).zip(row(i).1.iter().copied())));
-        Team::unwatched(None, |team| solver.factor(team, Entries { rows, share: 1.0 }, at, DAMPING)).unwrap();
+        let rows = totals.iter().enumerate().map(|(i, &total)| {
+            (total, row(i).0.iter().map(|&j| j as usize).zip(row(i).1.iter().copied()))
+        });
+        Team::unwatched(None, |team| {
+            solver.factor(team, Entries { rows, is_sample: false }, at, DAMPING)
+        })
+        .unwrap();
         solver.solve(&mut image);
         [x, image]
     }

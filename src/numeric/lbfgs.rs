@@ -11,6 +11,7 @@ use crate::simd;
 const DEPTH: usize = 8;
 /// The most that acceleration, or a plain step, changes an entry of x.
 const TRUST: f64 = 10.0;
+/// A column with more than this many times its weight has overshot.
 const GLUT: f64 = 2.0;
 
 /// Changes of the dual below this, or in its last bits, are rounding, and only its slope can be believed.
@@ -53,8 +54,8 @@ pub struct Lbfgs {
 /// A column's sum grows exponentially with its step. Past `GLUT` times its weight the history takes
 /// its logarithm, or one light column that overshoots would rule all later steps.
 #[inline]
-fn temper(sum: f64, weight: f64, k: f64) -> f64 {
-    let most = k * weight;
+fn temper(sum: f64, weight: f64) -> f64 {
+    let most = GLUT * weight;
     if sum > most && most > 0.0 { most * (1.0 + (sum / most).ln()) } else { sum }
 }
 
@@ -78,12 +79,7 @@ impl Lbfgs {
     }
 
     /// Moves x to a trial point.
-    pub fn propose(
-        &mut self,
-        x: &mut [f64],
-        at: DualPoint<'_>,
-        inverse: Option<Inverse<'_>>,
-    ) {
+    pub fn propose(&mut self, x: &mut [f64], at: DualPoint<'_>, inverse: Option<Inverse<'_>>) {
         self.linearise(at);
         simd::active().subtract(at.wanted, at.columns, &mut self.origin_gradient);
         self.choose_direction(at, inverse);
@@ -105,18 +101,19 @@ impl Lbfgs {
         let rose = curvature <= self.slope
             || gain > (1e-4 * self.slope).max(noise)
             || (gain > -noise && curvature < 1.9 * self.slope);
-        if crate::entropic::tuning::tune("V", 0.0) > 2.0 && m > 60000 { let j = (0..m).max_by(|&p, &q| (change[p] * self.direction[p]).total_cmp(&(change[q] * self.direction[q]))).unwrap(); let big = self.direction.iter().filter(|x| x.abs() > 3.0).count(); eprintln!("    {rose} slope {:.1e} curv {curvature:.1e} gain {gain:.1e} | {j} part {:.1e} b {:.1e} c0 {:.1e} c1 {:.1e} step {:.1} big {big}", self.slope, change[j] * self.direction[j], at.wanted[j] * m as f64, 1.0 - self.origin_gradient[j] / at.wanted[j], at.columns[j] / at.wanted[j], self.direction[j]); } //DBG
-if rose && self.slope > 0.0 && at.dual.is_finite() {
+        if rose && self.slope > 0.0 && at.dual.is_finite() {
             let is_flat = curvature <= 1e-6 * self.slope;
             self.flat_steps = if is_flat { (self.flat_steps + 1).min(12) } else { 0 };
-            let k = crate::entropic::tuning::tune("K", GLUT);
-            for ((out, &b), (&c, before)) in change.iter_mut().zip(at.wanted).zip(at.columns.iter().zip(&*self.origin_gradient)) {
-                if b > 0.0 && simd::greater(c, b - before) > k * b {
-                    *out = temper(c, b, k) - temper(b - before, b, k);
+            for ((out, &b), (&c, before)) in
+                change.iter_mut().zip(at.wanted).zip(at.columns.iter().zip(&*self.origin_gradient))
+            {
+                if b > 0.0 && simd::greater(c, b - before) > GLUT * b {
+                    *out = temper(c, b) - temper(b - before, b);
                 }
             }
             let curvature = at.ranks.total(simd.dot(&self.direction, change));
-            if curvature > 1e-6 * self.slope { self.newest = (self.newest + 1) % DEPTH;
+            if curvature > 1e-6 * self.slope {
+                self.newest = (self.newest + 1) % DEPTH;
                 self.stored = DEPTH.min(self.stored + 1);
                 self.curvatures[self.newest] = curvature;
                 self.steps[self.newest * m..][..m].copy_from_slice(&self.direction);
@@ -126,7 +123,7 @@ if rose && self.slope > 0.0 && at.dual.is_finite() {
         }
         x.copy_from_slice(&self.origin);
         self.shortenings += 1;
-        if self.shortenings == 1 && at.dual.is_finite() && crate::entropic::tuning::tune("RP", 1.0) > 0.0 && self.mend(at) {
+        if self.shortenings == 1 && at.dual.is_finite() && self.mend(at) {
             simd.add_scaled(1.0, &self.direction, x);
             return Verdict::Retry;
         }
@@ -146,7 +143,8 @@ if rose && self.slope > 0.0 && at.dual.is_finite() {
     /// that overshoot would otherwise cut the step short for all.
     fn mend(&mut self, at: DualPoint<'_>) -> bool {
         self.linearise(at);
-        for ((out, h), step) in self.gradient.iter_mut().zip(&*self.diagonal).zip(&*self.direction) {
+        for ((out, h), step) in self.gradient.iter_mut().zip(&*self.diagonal).zip(&*self.direction)
+        {
             *out = step + *out * h;
         }
         let slope = at.ranks.total(simd::active().dot(&self.gradient, &self.origin_gradient));
@@ -159,7 +157,7 @@ if rose && self.slope > 0.0 && at.dual.is_finite() {
 
     /// Sets the gradient, and the diagonal that turns it into Sinkhorn's step ln(b / c).
     fn linearise(&mut self, at: DualPoint<'_>) {
-        let pairs = || at.wanted.iter().zip(at.columns); let k = crate::entropic::tuning::tune("K", GLUT);
+        let pairs = || at.wanted.iter().zip(at.columns);
         for (out, (&b, &c)) in self.diagonal.iter_mut().zip(pairs()) {
             *out = if b > 0.0 { c / b } else { 1.0 };
         }
@@ -167,7 +165,7 @@ if rose && self.slope > 0.0 && at.dual.is_finite() {
         for ((diagonal, gradient), (&b, &c)) in
             self.diagonal.iter_mut().zip(&mut *self.gradient).zip(pairs())
         {
-            let (step, c) = ((-*diagonal).clamp(-TRUST, TRUST), temper(c, b, k));
+            let (step, c) = ((-*diagonal).clamp(-TRUST, TRUST), temper(c, b));
             let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
             (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
         }
@@ -220,10 +218,10 @@ if rose && self.slope > 0.0 && at.dual.is_finite() {
         }
         // A common shift changes nothing, so the bulk of the mass is kept far from being cut short.
         // A group that is cut short moves as one, and Sinkhorn's step keeps it in order meanwhile.
-        let common = dot(direction, at.wanted); let trust = crate::entropic::tuning::tune("TR", TRUST);
+        let common = dot(direction, at.wanted);
         for ((step, q), h) in direction.iter_mut().zip(&**gradient).zip(&**diagonal) {
             *step -= if *h > 0.0 { common } else { 0.0 };
-            *step = if step.abs() > trust { trust.copysign(*step) + q * h } else { *step };
+            *step = if step.abs() > TRUST { TRUST.copysign(*step) + q * h } else { *step };
         }
         self.slope = dot(direction, &self.origin_gradient);
         if self.slope.is_nan() || self.slope <= 0.0 {

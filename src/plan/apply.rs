@@ -38,16 +38,27 @@ impl Plan<'_> {
         }
     }
 
-    fn multiply_dense<X: Real>(&self, transpose: bool, x: MatRef<'_, X>, out: MatMut<'_, f64>) -> Result<()> {
- let is_computed = matches!(self.stored, Stored::Implicit(_) | Stored::Truncated(_));
- let reader = if is_computed { self.reader } else { Reader { pool: None, ..self.reader } };
- Self { reader, ..*self }.in_parallel(|team| self.stored.multiply(team, transpose, x, out))
-}
+    fn multiply_dense<X: Real>(
+        &self,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        let is_computed = matches!(self.stored, Stored::Implicit(_) | Stored::Truncated(_));
+        let reader = if is_computed { self.reader } else { Reader { pool: None, ..self.reader } };
+        Self { reader, ..*self }.in_parallel(|team| self.stored.multiply(team, transpose, x, out))
+    }
 }
 
 impl Stored<'_> {
- /// out = T x, or T' x.
- pub fn multiply<X: Real>(self, team: Team<'_>, transpose: bool, x: MatRef<'_, X>, mut out: MatMut<'_, f64>) -> Result<()> {
+    /// out = T x, or T' x.
+    pub fn multiply<X: Real>(
+        self,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
         fill_zero(out.as_mut());
         match self {
             Stored::Implicit(plan) => return plan.apply(team, transpose, x, out),
@@ -66,7 +77,7 @@ impl Stored<'_> {
             }),
         }
         Ok(())
- }
+    }
 }
 
 fn in_strips<T: Real, X: Real>(

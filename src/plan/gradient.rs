@@ -27,7 +27,7 @@ impl Stored<'_> {
                 add_dense_gradient(&fill, clouds, side, team, out)
             }
             Self::Truncated(plan) => plan.add_gradient(side, team, out),
-Self::Implicit(plan) if is_by_chords => {
+            Self::Implicit(plan) if is_by_chords => {
                 add_dense_gradient(&|block, tile| plan.fill(block, tile), clouds, side, team, out)
             }
             Self::Dense(plan) if is_by_chords => {

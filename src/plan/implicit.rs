@@ -3,6 +3,7 @@
 use super::row_blocks;
 use crate::geometry::{Clouds, Separable, Stages};
 use crate::input::Shape;
+use crate::numeric::{multiply_add, view};
 use crate::runtime::{Allocator, Buffer, Result, Team, lock};
 use crate::simd::{self, PANEL, Real};
 use faer::{MatMut, MatRef};
@@ -119,6 +120,35 @@ impl Implicit<'_> {
             }
         }
         Ok(())
+    }
+
+    /// `apply` by matrix products, for many columns. They need a workspace that is reserved for them.
+    pub fn apply_by_products(
+        self,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, f64>,
+        out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        team.each(row_blocks(out, STRIP), |(first, mut out)| {
+            let (mut block, mut tile) = (self.whole(), [[0.0; STRIP]; PANEL]);
+            block[usize::from(transpose)] = first..first + out.nrows();
+            for [rows, cols] in tiles(block) {
+                self.fill([rows.clone(), cols.clone()], &mut tile);
+                let entries = view(tile.as_flattened(), rows.len(), STRIP).subcols(0, cols.len());
+                let (entries, from, to) = if transpose {
+                    (entries.transpose(), rows, cols)
+                } else {
+                    (entries, cols, rows)
+                };
+                multiply_add(
+                    out.as_mut().subrows_mut(to.start - first, to.len()),
+                    1.0,
+                    entries,
+                    x.subrows(from.start, from.len()),
+                );
+            }
+        })
     }
 
     /// out += T x, or T' x.

@@ -51,7 +51,7 @@ impl Stored<'_> {
             Self::Scaled(plan) => plan.for_each(plan.pattern(), visit),
             Self::ScaledOn(plan, pattern) => plan.for_each(Some(pattern), visit),
             Self::Implicit(plan) => plan.for_each(visit),
-Self::Truncated(plan) => plan.for_each(visit),
+            Self::Truncated(plan) => plan.for_each(visit),
             Self::Factored(plan) => plan.for_each(visit),
             Self::Dense(plan) => {
                 for (i, row) in plan.row_iter().enumerate() {
@@ -105,7 +105,8 @@ impl Plan<'_> {
     /// Refuses a plan that was never formed, and whose entries the machine could not hold.
     pub(crate) fn check_fits(&self, is_dense: bool) -> Result<()> {
         let bytes = 8 * self.size.0 as u128 * self.size.1 as u128;
-        let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_)) || (is_dense && matches!(self.stored, Stored::Truncated(_)));
+        let is_unformed = matches!(self.stored, Stored::Implicit(_) | Stored::Factored(_))
+            || (is_dense && matches!(self.stored, Stored::Truncated(_)));
         if !is_unformed || bytes as f64 <= usable_memory() {
             return Ok(());
         }
@@ -128,7 +129,11 @@ impl Plan<'_> {
             }
             stored => {
                 fill_zero(out.as_mut());
-                let whole = if let Stored::Truncated(plan) = stored { Stored::Implicit(plan.whole()) } else { stored };
+                let whole = if let Stored::Truncated(plan) = stored {
+                    Stored::Implicit(plan.whole())
+                } else {
+                    stored
+                };
                 whole.for_each(|i, j, mass| out[(i, j)] = mass);
                 Ok(())
             }

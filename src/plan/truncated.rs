@@ -1,7 +1,9 @@
 //! A Gibbs plan that is read only where its entries matter.
 
 use super::{Gibbs, Implicit, row_blocks};
-use crate::geometry::{BoundingHierarchy, Clouds, Ground, MAX_TRUNCATED_DIMENSION, QUERIES, margin_for};
+use crate::geometry::{
+    BoundingHierarchy, Clouds, Ground, MAX_TRUNCATED_DIMENSION, QUERIES, margin_for,
+};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Result, Team};
 use crate::simd::{self, Lanes, PANEL, Real};
@@ -17,7 +19,13 @@ pub struct Truncation {
 }
 
 impl Truncation {
-    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape, d: usize, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        d: usize,
+        threads: usize,
+    ) -> Result<()> {
         self.boxes[0].reserve(allocator, (shape.n, d), threads)?;
         self.boxes[1].reserve(allocator, (shape.m, d), threads)
     }
@@ -31,7 +39,10 @@ impl Truncation {
     pub fn fit(&mut self, plan: &Gibbs, spare: &mut [f64], team: Team<'_>) -> Result<()> {
         spare.copy_from_slice(&plan.factors);
         simd::active().log(spare);
-        spare.iter_mut().zip(&*plan.least).for_each(|(log, least)| *log = least + plan.epsilon * *log);
+        spare
+            .iter_mut()
+            .zip(&*plan.least)
+            .for_each(|(log, least)| *log = least + plan.epsilon * *log);
         self.boxes[0].fit(spare, team)?;
         self.boxes[1].fit(&plan.offsets, team)
     }
@@ -61,8 +72,10 @@ impl<'a> Truncated<'a> {
     /// Goes through the row (`side` 0) or the column of one point, down to `margin` epsilons below
     /// its largest entry.
     fn each_near(self, (side, k): (usize, usize), margin: f64, mut visit: impl FnMut(Entries<'_>)) {
-        let (Gibbs { factors, least, offsets, epsilon }, others) = (self.plan, &self.truncation.boxes[1 - side]);
-        let (from, last) = (&mut [0.0; MAX_TRUNCATED_DIMENSION], self.clouds.counts()[1 - side] - 1);
+        let (Gibbs { factors, least, offsets, epsilon }, others) =
+            (self.plan, &self.truncation.boxes[1 - side]);
+        let (from, last) =
+            (&mut [0.0; MAX_TRUNCATED_DIMENSION], self.clouds.counts()[1 - side] - 1);
         let (from, d) = (self.clouds.query(side, k, from), self.clouds.d);
         let lowest = match side {
             0 if factors[k] > 0.0 => least[k],
@@ -71,7 +84,8 @@ impl<'a> Truncated<'a> {
         };
         others.each_below(from, lowest + margin * epsilon, |first, [costs, _]| {
             let indices = from_fn(|lane| others.index(last.min(first + lane)));
-            let pair = |lane: usize| if side == 0 { (k, indices[lane]) } else { (indices[lane], k) };
+            let pair =
+                |lane: usize| if side == 0 { (k, indices[lane]) } else { (indices[lane], k) };
             // Rounded as in a sweep, from either side.
             let mut masses: Lanes = from_fn(|lane| {
                 let (i, j) = pair(lane);
@@ -81,7 +95,12 @@ impl<'a> Truncated<'a> {
             for (lane, mass) in masses.iter_mut().enumerate() {
                 *mass *= if first + lane <= last { factors[pair(lane).0] } else { 0.0 };
             }
-            visit(Entries { indices, masses, costs, points: &others.tree().points[first / PANEL * d..][..d] });
+            visit(Entries {
+                indices,
+                masses,
+                costs,
+                points: &others.tree().points[first / PANEL * d..][..d],
+            });
         });
     }
 
@@ -93,10 +112,16 @@ impl<'a> Truncated<'a> {
     pub fn for_each(self, mut visit: impl FnMut(usize, usize, f64)) {
         let share = (-self.truncation.margin).exp();
         for (i, factor) in self.plan.factors.iter().enumerate() {
-            self.each_near((0, i), self.truncation.margin, |Entries { indices, masses, .. }| {
-                let entries = indices.into_iter().zip(masses);
-                entries.filter(|(_, mass)| *mass > share * factor).for_each(|(j, mass)| visit(i, j, mass));
-            });
+            self.each_near(
+                (0, i),
+                self.truncation.margin,
+                |Entries { indices, masses, .. }| {
+                    let entries = indices.into_iter().zip(masses);
+                    entries
+                        .filter(|(_, mass)| *mass > share * factor)
+                        .for_each(|(j, mass)| visit(i, j, mass));
+                },
+            );
         }
     }
 
@@ -105,22 +130,34 @@ impl<'a> Truncated<'a> {
         team.each(out.chunks_mut(QUERIES).enumerate(), |(run, out)| {
             for (i, out) in (run * QUERIES..).zip(out) {
                 *out = 0.0;
-                self.each_near((0, i), self.full_margin(0), |entries| *out += simd::active().dot(&entries.masses, entries.costs));
+                self.each_near((0, i), self.full_margin(0), |entries| {
+                    *out += simd::active().dot(&entries.masses, entries.costs)
+                });
             }
         })
     }
 
     /// out += T x, or T' x.
-    pub fn apply<X: Real>(self, team: Team<'_>, transpose: bool, x: MatRef<'_, X>, out: MatMut<'_, f64>) -> Result<()> {
+    pub fn apply<X: Real>(
+        self,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, X>,
+        out: MatMut<'_, f64>,
+    ) -> Result<()> {
         let side = usize::from(transpose);
         team.each(row_blocks(out, QUERIES), |(first, out)| {
             for (k, mut out) in (first..).zip(out.row_iter_mut()) {
-                self.each_near((side, k), self.full_margin(side), |Entries { indices, masses, .. }| {
-                    for (out, x) in out.as_mut().iter_mut().zip(x.col_iter()) {
-                        let terms = indices.iter().zip(masses).filter(|(_, mass)| *mass > 0.0);
-                        *out += terms.map(|(&other, mass)| mass * x[other].into()).sum::<f64>();
-                    }
-                });
+                self.each_near(
+                    (side, k),
+                    self.full_margin(side),
+                    |Entries { indices, masses, .. }| {
+                        for (out, x) in out.as_mut().iter_mut().zip(x.col_iter()) {
+                            let terms = indices.iter().zip(masses).filter(|(_, mass)| *mass > 0.0);
+                            *out += terms.map(|(&other, mass)| mass * x[other].into()).sum::<f64>();
+                        }
+                    },
+                );
             }
         })
     }
@@ -130,18 +167,31 @@ impl<'a> Truncated<'a> {
         let clouds = self.clouds;
         team.each(row_blocks(out, QUERIES), |(first, out)| {
             for (k, mut out) in (first..).zip(out.row_iter_mut()) {
-                self.each_near((side, k), self.full_margin(side), |Entries { indices, masses, points, .. }| {
-                    if clouds.ground == Ground::SQUARED {
-                        for ((out, x), others) in out.as_mut().iter_mut().zip(clouds.point(side, k)).zip(points) {
-                            *out += 2.0 * masses.iter().zip(others).map(|(mass, y)| mass * (x - y)).sum::<f64>();
+                self.each_near(
+                    (side, k),
+                    self.full_margin(side),
+                    |Entries { indices, masses, points, .. }| {
+                        if clouds.ground == Ground::SQUARED {
+                            for ((out, x), others) in
+                                out.as_mut().iter_mut().zip(clouds.point(side, k)).zip(points)
+                            {
+                                *out += 2.0
+                                    * masses
+                                        .iter()
+                                        .zip(others)
+                                        .map(|(mass, y)| mass * (x - y))
+                                        .sum::<f64>();
+                            }
+                            return;
                         }
-                        return;
-                    }
-                    for (other, mass) in indices.into_iter().zip(masses).filter(|(_, mass)| *mass > 0.0) {
-                        let pair = if side == 0 { (k, other) } else { (other, k) };
-                        clouds.add_derivative(side, pair, mass, out.as_mut());
-                    }
-                });
+                        for (other, mass) in
+                            indices.into_iter().zip(masses).filter(|(_, mass)| *mass > 0.0)
+                        {
+                            let pair = if side == 0 { (k, other) } else { (other, k) };
+                            clouds.add_derivative(side, pair, mass, out.as_mut());
+                        }
+                    },
+                );
             }
         })
     }

@@ -98,7 +98,12 @@ fn squared_distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes])
 
 /// The costs, and those less the potential.
 #[inline(always)]
-pub(super) fn costs_to<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes) -> [Lanes; 2] {
+pub(super) fn costs_to<S: Simd>(
+    simd: S,
+    point: &QueryPoint<'_>,
+    points: &[Lanes],
+    potential: &Lanes,
+) -> [Lanes; 2] {
     let (mut costs, mut reduced) = (squared_distances(simd, point, points), [0.0; PANEL]);
     if let Some(profile) = point.profile {
         let mut own = costs;
@@ -124,16 +129,25 @@ pub(super) fn floors_of<S: Simd>(simd: S, point: &QueryPoint<'_>, boxes: &Boxes<
         let (cost, rate) = (vectors::<S>(&costs)[k], vectors::<S>(&rates)[k]);
         let (bend, span) = (vectors::<S>(boxes.bends)[k], vectors::<S>(boxes.spans)[k]);
         let mut loss = simd.mul_add_e_f64s(slack, cost, simd.splat_f64s(1e-300));
-        for (((&x, centres), slopes), reaches) in point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches) {
-            let rise = simd.mul_f64s(rate, simd.sub_f64s(vectors::<S>(centres)[k], simd.splat_f64s(x)));
+        for (((&x, centres), slopes), reaches) in
+            point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches)
+        {
+            let rise =
+                simd.mul_f64s(rate, simd.sub_f64s(vectors::<S>(centres)[k], simd.splat_f64s(x)));
             let (slope, reach) = (vectors::<S>(slopes)[k], vectors::<S>(reaches)[k]);
             let size = simd.add_f64s(magnitude(simd, rise), magnitude(simd, slope));
-            let fall = simd.mul_add_e_f64s(slack, size, magnitude(simd, simd.sub_f64s(rise, slope)));
+            let fall =
+                simd.mul_add_e_f64s(slack, size, magnitude(simd, simd.sub_f64s(rise, slope)));
             let lowest = least_or(simd, simd.mul_f64s(fall, span), reach);
-            loss = simd.mul_add_e_f64s(simd.sub_f64s(fall, simd.mul_f64s(bend, lowest)), lowest, loss);
+            loss =
+                simd.mul_add_e_f64s(simd.sub_f64s(fall, simd.mul_f64s(bend, lowest)), lowest, loss);
         }
         let floor = simd.sub_f64s(cost, least_or(simd, loss, simd.splat_f64s(0.1 * FAR)));
-        *out = least_or(simd, simd.sub_f64s(floor, vectors::<S>(boxes.offsets)[k]), simd.splat_f64s(FAR));
+        *out = least_or(
+            simd,
+            simd.sub_f64s(floor, vectors::<S>(boxes.offsets)[k]),
+            simd.splat_f64s(FAR),
+        );
     }
     floors
 }

@@ -17,8 +17,6 @@ pub struct GibbsRows<'a> {
     pub rate: f64,
 }
 
-
-
 /// The sums of the rows, and the minima of cost less offset.
 type Found<S> = [[<S as Simd>::f64s; TOGETHER]; 2];
 
@@ -82,5 +80,5 @@ kernel! {
         [found[0].map(|sum| simd.reduce_sum_f64s(sum)), found[1].map(|least| simd.reduce_min_f64s(least))]
     }
 
-    
+
 }

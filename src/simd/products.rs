@@ -66,5 +66,31 @@ macro_rules! product_pass {
     };
 }
 
-product_pass!(single_pass, f32, F32_LANES, exp2_f32, as_simd_f32s, as_mut_simd_f32s, splat_f32s, mul_add_e_f32s, add_f32s, max_f32s, reduce_sum_f32s, reduce_max_f32s);
-product_pass!(double_pass, f64, F64_LANES, exp_f64, as_simd_f64s, as_mut_simd_f64s, splat_f64s, mul_add_e_f64s, add_f64s, max_f64s, reduce_sum_f64s, reduce_max_f64s);
+product_pass!(
+    single_pass,
+    f32,
+    F32_LANES,
+    exp2_f32,
+    as_simd_f32s,
+    as_mut_simd_f32s,
+    splat_f32s,
+    mul_add_e_f32s,
+    add_f32s,
+    max_f32s,
+    reduce_sum_f32s,
+    reduce_max_f32s
+);
+product_pass!(
+    double_pass,
+    f64,
+    F64_LANES,
+    exp_f64,
+    as_simd_f64s,
+    as_mut_simd_f64s,
+    splat_f64s,
+    mul_add_e_f64s,
+    add_f64s,
+    max_f64s,
+    reduce_sum_f64s,
+    reduce_max_f64s
+);

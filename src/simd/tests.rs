@@ -100,29 +100,50 @@ fn products_agree() {
 }
 
 #[test]
-fn the_single_pass_meets_its_definition() {
-    let singles = |values: Vec<f64>| values.into_iter().map(|x| x as f32).collect::<Vec<_>>();
-    let (len, shifts, factors) = (5 * PANEL, [0.0, 3.0, -20.0, -200.0], [1.0, 0.5, 2.0, 1.0]);
+fn the_product_passes_meet_their_definition() {
+    let (len, shifts) = (5 * PANEL, [0.0, 3.0, -20.0, 1.0, -2.0, 0.5, 0.0, -60.0]);
+    let factors = [1.0, 0.5, 2.0, 1.0, 0.25, 4.0, 0.0, 1.0];
+    let rounded =
+        |values: Vec<f64>| values.into_iter().map(|x| f64::from(x as f32)).collect::<Vec<_>>();
     let (panels, mut offsets) =
-        (singles(uniform(2 * len, -2.0, 2.0)), singles(uniform(len, -8.0, 0.0)));
-    offsets[len - 3..].fill(f32::NEG_INFINITY);
-    let sources: [&[f32]; TOGETHER] = [&[1.0, 0.0], &[0.5, -1.5], &[-2.0, 1.0], &[0.0, 0.0]];
+        (rounded(uniform(2 * len, -2.0, 2.0)), rounded(uniform(len, -8.0, 0.0)));
+    offsets[len - 3..].fill(f64::NEG_INFINITY);
+    let sources =
+        [[1.0, 0.5, -2.0, 0.0, 0.25, 1.5, -1.0, 0.0], [0.0, -1.5, 1.0, 0.0, 2.0, 0.5, -1.0, 1.0]];
     let height = |r: usize, j: usize| {
-        let term = |k: usize| sources[r][k] * panels[(j / PANEL * 2 + k) * PANEL + j % PANEL];
-        f64::from(offsets[j]) + f64::from(term(0)) + f64::from(term(1))
+        let term = |k: usize| sources[k][r] * panels[(j / PANEL * 2 + k) * PANEL + j % PANEL];
+        offsets[j] + term(0) + term(1)
     };
-    let entry = |r: usize, j: usize| (height(r, j) + f64::from(shifts[r])).exp2();
-    let rows = SingleRows { sources, shifts, panels: &panels, offsets: &offsets };
+    let wanted = |base: f64| {
+        let (entry, rows) =
+            (move |r: usize, j: usize| base.powf(height(r, j) + shifts[r]), 0..TILE_HEIGHT);
+        let sums = rows.clone().map(move |r| (0..len).map(|j| entry(r, j)).sum());
+        let peaks = rows.clone().map(|r| (0..len).map(|j| height(r, j)).fold(f64::MIN, f64::max));
+        sums.chain(peaks)
+            .chain((0..len).map(move |j| rows.clone().map(|r| factors[r] * entry(r, j)).sum()))
+    };
+    let single = |values: &[f64]| values.iter().map(|&x| x as f32).collect::<Vec<_>>();
+    let tile = |values: [f64; TILE_HEIGHT]| values.map(|x| x as f32);
     for level in Level::available() {
-        let (mut entries, mut totals) = (vec![0.0; TOGETHER * len], vec![0.0; len]);
         // The totals are of the entries that the pass before has left.
-        level.single_pass(rows, factors, &mut entries, &mut totals);
-        let [sums, peaks] = level.single_pass(rows, factors, &mut entries, &mut totals);
-        let wanted_sums = (0..3).map(|r| (0..len).map(|j| entry(r, j)).sum()).chain([0.0]);
-        let wanted_peaks = (0..4).map(|r| (0..len).map(|j| height(r, j)).fold(f64::MIN, f64::max));
-        let columns = (0..len).map(|j| (0..3).map(|r| f64::from(factors[r]) * entry(r, j)).sum());
-        let got = sums.into_iter().chain(peaks).chain(totals).map(f64::from);
-        let error = worst_error(got, wanted_sums.chain(wanted_peaks).chain(columns));
+        let rows = ProductRows { sources: &sources, shifts, panels: &panels, offsets: &offsets };
+        let (mut entries, mut totals) = (vec![0.0; TILE_HEIGHT * len], vec![0.0; len]);
+        let [_, found] =
+            [(); 2].map(|()| level.double_pass(rows, factors, &mut entries, &mut totals));
+        let error =
+            worst_error(found.into_iter().flatten().chain(totals), wanted(std::f64::consts::E));
+        assert!(error < 1e-13, "{:?}: {error:e}", level.name());
+        let rows = ProductRows {
+            sources: &sources.map(tile),
+            shifts: tile(shifts),
+            panels: &single(&panels),
+            offsets: &single(&offsets),
+        };
+        let (mut entries, mut totals) = (vec![0.0; TILE_HEIGHT * len], vec![0.0; len]);
+        let [_, found] =
+            [(); 2].map(|()| level.single_pass(rows, tile(factors), &mut entries, &mut totals));
+        let error =
+            worst_error(found.into_iter().flatten().chain(totals).map(f64::from), wanted(2.0));
         assert!(error < 3e-6, "{:?}: {error:e}", level.name());
     }
 }

@@ -5,7 +5,6 @@ use super::lanes::widen;
 use super::{Boxes, Lanes, PANEL, QueryPoint, Real};
 use pulp::Simd;
 
-
 /// A box of one tier holds `PANEL` of the tier below, so this many cover every measure.
 pub const MAX_TIERS: usize = 8;
 
@@ -58,7 +57,14 @@ macro_rules! by_dimension {
 }
 
 #[inline(always)]
-fn walk_in<S: Simd>(simd: S, tree: Tree<'_>, point: &QueryPoint<'_>, limit: f64, walk: &mut Walk, out: &mut [u32]) -> usize {
+fn walk_in<S: Simd>(
+    simd: S,
+    tree: Tree<'_>,
+    point: &QueryPoint<'_>,
+    limit: f64,
+    walk: &mut Walk,
+    out: &mut [u32],
+) -> usize {
     let (d, top, mut len) = (point.at.len(), tree.starts.len() - 1, 0);
     if !std::mem::replace(&mut walk.has_begun, true) {
         walk.pending[top] = (0, 1);
@@ -72,7 +78,8 @@ fn walk_in<S: Simd>(simd: S, tree: Tree<'_>, point: &QueryPoint<'_>, limit: f64,
         }
         walk.pending[tier].1 = open & (open - 1);
         let index = parent * PANEL as u32 + open.trailing_zeros();
-        let boxes = Boxes::of(&tree.boxes[(tree.starts[tier] + index as usize) * Boxes::fields(d)..], d);
+        let boxes =
+            Boxes::of(&tree.boxes[(tree.starts[tier] + index as usize) * Boxes::fields(d)..], d);
         let mut near = lanes_within(simd, &floors_of(simd, point, &boxes), limit);
         if tier > 0 {
             tier -= 1;
@@ -80,10 +87,12 @@ fn walk_in<S: Simd>(simd: S, tree: Tree<'_>, point: &QueryPoint<'_>, limit: f64,
             continue;
         }
         // Four at a time, since the end of a shorter loop is hard to predict.
-        let (slots, count) = (out[len..len + PANEL].as_chunks_mut::<4>().0, near.count_ones() as usize);
+        let (slots, count) =
+            (out[len..len + PANEL].as_chunks_mut::<4>().0, near.count_ones() as usize);
         for slots in &mut slots[..count.div_ceil(4)] {
             for slot in slots {
-                (*slot, near) = (index * PANEL as u32 + near.trailing_zeros(), near & near.wrapping_sub(1));
+                (*slot, near) =
+                    (index * PANEL as u32 + near.trailing_zeros(), near & near.wrapping_sub(1));
             }
         }
         len += count;
@@ -92,11 +101,22 @@ fn walk_in<S: Simd>(simd: S, tree: Tree<'_>, point: &QueryPoint<'_>, limit: f64,
 }
 
 #[inline(always)]
-fn keep_in<S: Simd>(simd: S, (tree, offsets): (Tree<'_>, Offsets<'_>), point: &QueryPoint<'_>, limit: f64, kept: Kept<'_>) -> (usize, f64, u32) {
+fn keep_in<S: Simd>(
+    simd: S,
+    (tree, offsets): (Tree<'_>, Offsets<'_>),
+    point: &QueryPoint<'_>,
+    limit: f64,
+    kept: Kept<'_>,
+) -> (usize, f64, u32) {
     let (d, mut len, mut least, mut best) = (point.at.len(), 0, f64::INFINITY, 0);
     for at in 0..kept.panels.len() {
         let panel = kept.panels[at];
-        let [costs, reduced] = costs_to(simd, point, &tree.points[panel as usize * d..][..d], &offsets.values[panel as usize]);
+        let [costs, reduced] = costs_to(
+            simd,
+            point,
+            &tree.points[panel as usize * d..][..d],
+            &offsets.values[panel as usize],
+        );
         let own = least_lane(simd, &reduced);
         (kept.panels[len], kept.reduced[len]) = (panel, reduced);
         if let Some(out) = kept.costs.get_mut(len) {

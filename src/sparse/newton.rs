@@ -109,7 +109,9 @@ impl Newton {
                 kept.for_each(|entry| list.push(entry.target as usize, 1.0));
             }
         }
-        preconditioner.factor((team, Default::default()), (counts, None),
+        preconditioner.factor(
+            (team, Default::default()),
+            (counts, None),
             DualPoint {
                 dual: 0.0,
                 columns: diagonal,

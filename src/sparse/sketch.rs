@@ -11,7 +11,6 @@ use crate::runtime::{Allocator, Buffer, Error, Result, Stream, Team, lock};
 use crate::simd;
 use std::sync::Mutex;
 
-
 /// Rows that draw neighbouring columns, and so find them in cache. Each row's own law is the same.
 const GROUP: usize = 64;
 
@@ -34,18 +33,18 @@ enum Density<'a> {
     Uniform,
     /// A running total that ends at m, and a guide to it if there is one.
     Running(&'a [f64], &'a [u32]),
-/// The same over the cells of a coarse plan.
-Cells(&'a [f64], &'a CoarsePlan),
+    /// The same over the cells of a coarse plan.
+    Cells(&'a [f64], &'a CoarsePlan),
 }
 
 /// What a sample is mostly drawn by.
 #[derive(Clone, Copy)]
 pub enum Guide<'a> {
- /// The roots of b.
- Weights,
- Coarse(&'a CoarsePlan),
- /// The rows of the plan that has these offsets.
- Offsets(&'a [f64]),
+    /// The roots of b.
+    Weights,
+    Coarse(&'a CoarsePlan),
+    /// The rows of the plan that has these offsets.
+    Offsets(&'a [f64]),
 }
 
 /// What all the rows of one sample share.
@@ -73,14 +72,16 @@ fn scale_running(values: &mut [f64]) {
 
 /// By column, and a certain entry first. The rates keep the digits of an f32, as their logarithms do.
 fn sort_row(columns: &mut [u32], rates: &mut [f64]) {
- let words: &mut [u64] = bytemuck::cast_slice_mut(rates);
- for (word, &column) in words.iter_mut().zip(&*columns) {
-  *word = u64::from(column) << 32 | u64::from(!(f64::from_bits(*word) as f32).max(f32::MIN_POSITIVE).to_bits());
- }
- words.sort_unstable();
- for (word, column) in words.iter_mut().zip(columns) {
-  (*column, *word) = ((*word >> 32) as u32, f64::from(f32::from_bits(!(*word as u32))).to_bits());
- }
+    let words: &mut [u64] = bytemuck::cast_slice_mut(rates);
+    for (word, &column) in words.iter_mut().zip(&*columns) {
+        *word = u64::from(column) << 32
+            | u64::from(!(f64::from_bits(*word) as f32).max(f32::MIN_POSITIVE).to_bits());
+    }
+    words.sort_unstable();
+    for (word, column) in words.iter_mut().zip(columns) {
+        (*column, *word) =
+            ((*word >> 32) as u32, f64::from(f32::from_bits(!(*word as u32))).to_bits());
+    }
 }
 
 impl Draw<'_> {
@@ -111,30 +112,36 @@ impl Draw<'_> {
             let place = stream.unit() + turn;
             let level = (stratum as f64 + place - f64::from(place >= 1.0)) * width;
             let mut seek = |totals: &[f64], from: usize| {
- j = j.max(from);
- j += totals[j..totals.len() - 1].iter().take_while(|&&total| total <= level).count();
- let before = j.checked_sub(1).map_or(0.0, |before| totals[before]);
- (j, totals[j] - before, level - before)
-};
-let (column, share) = match density {
- Density::Uniform => ((level as usize).min(m - 1), 1.0),
- Density::Running(totals, guide) => {
-  let (column, share, _) = seek(totals, guide.get(level as usize).map_or(0, |&guided| guided as usize));
-  (column, share)
- }
- Density::Cells(totals, plan) => {
-  let (cell, share, past) = seek(totals, 0);
-  let (column, within) = plan.pick(cell, past / share);
-  (column, share * within)
- }
-};
-while let Some(column) = certain.next_if(|&certain| certain <= column as u32) { put(column, f64::INFINITY); }
-put(column as u32, (share / width).max(f64::MIN_POSITIVE));
-}
-certain.for_each(|column| put(column, f64::INFINITY));
-if matches!(density, Density::Cells(..)) {
- sort_row(columns, rates);
-}
+                j = j.max(from);
+                j +=
+                    totals[j..totals.len() - 1].iter().take_while(|&&total| total <= level).count();
+                let before = j.checked_sub(1).map_or(0.0, |before| totals[before]);
+                (j, totals[j] - before, level - before)
+            };
+            let (column, share) = match density {
+                Density::Uniform => ((level as usize).min(m - 1), 1.0),
+                Density::Running(totals, guide) => {
+                    let (column, share, _) = seek(
+                        totals,
+                        guide.get(level as usize).map_or(0, |&guided| guided as usize),
+                    );
+                    (column, share)
+                }
+                Density::Cells(totals, plan) => {
+                    let (cell, share, past) = seek(totals, 0);
+                    let (column, within) = plan.pick(cell, past / share);
+                    (column, share * within)
+                }
+            };
+            while let Some(column) = certain.next_if(|&certain| certain <= column as u32) {
+                put(column, f64::INFINITY);
+            }
+            put(column as u32, (share / width).max(f64::MIN_POSITIVE));
+        }
+        certain.for_each(|column| put(column, f64::INFINITY));
+        if matches!(density, Density::Cells(..)) {
+            sort_row(columns, rates);
+        }
         self.cost.entries(i, columns, costs)?;
         let mut first = 0;
         for run in columns.chunk_by(|p, q| p == q) {
@@ -255,7 +262,7 @@ impl Sketch {
         (samples, epsilon): (usize, f64),
         (seed, round): (u64, usize),
         by: Guide<'_>,
-) -> Result<usize> {
+    ) -> Result<usize> {
         let entries = self.allot(problem, samples)?;
         let Self {
             rows: SparseRows { pattern, values, .. },
@@ -340,11 +347,14 @@ impl Sketch {
                 |team, rows, mut out, _, scratch| {
                     for i in rows.clone() {
                         team.proceed()?;
-let density = match by {
- Guide::Coarse(plan) => Density::Cells(plan.row(i, m as f64, (scratch.reduced, scratch.spare)), plan),
- _ => density,
-};
-if !fill([rows.start, i], density, &mut out, scratch.reduced) {
+                        let density = match by {
+                            Guide::Coarse(plan) => Density::Cells(
+                                plan.row(i, m as f64, (scratch.reduced, scratch.spare)),
+                                plan,
+                            ),
+                            _ => density,
+                        };
+                        if !fill([rows.start, i], density, &mut out, scratch.reduced) {
                             break;
                         }
                     }

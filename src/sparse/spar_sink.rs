@@ -25,16 +25,18 @@ const ACCURACY: f64 = 0.02;
 /// turn. That takes passes over the cost, so only while it has at most this many pairs for each sample.
 const GUIDE_ERRORS: [f64; 2] = [3e-2, 1e-4];
 const PAIRS_A_SAMPLE: f64 = 1000.0;
+/// A sample by the coarse plan that needs more steps has missed some outliers, and is drawn again too.
+const TRIAL_STEPS: u64 = 100;
 
 /// How `SparSink` draws its sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Sampling {
- /// By an estimate of the plan, wherever the weights alone would be inaccurate.
- #[default]
- Plan,
- /// Once, by the roots of the weights, as in the paper.
- Weights,
+    /// By an estimate of the plan, wherever the weights alone would be inaccurate.
+    #[default]
+    Plan,
+    /// Once, by the roots of the weights, as in the paper.
+    Weights,
 }
 
 /// Estimates the value of `Sinkhorn` from a sample of the cost. It is solved only if
@@ -44,7 +46,7 @@ pub struct SparSink {
     pub(crate) sinkhorn: Sinkhorn,
     pub(crate) samples: Option<f64>,
     pub(crate) sampling: Sampling,
-pub(crate) refine: bool,
+    pub(crate) refine: bool,
 }
 
 impl SparSink {
@@ -62,12 +64,12 @@ impl SparSink {
     }
 
     /// The default is by the plan.
-#[must_use]
-pub fn sampling(self, sampling: Sampling) -> Self {
- Self { sampling, ..self }
-}
+    #[must_use]
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
+    }
 
-/// Solves again on a sample from a rough plan of the whole cost, even where the first sample is
+    /// Solves again on a sample from a rough plan of the whole cost, even where the first sample is
     /// accurate or the passes over that cost take long.
     #[must_use]
     pub fn refine(self, refine: bool) -> Self {
@@ -102,8 +104,8 @@ pub fn sampling(self, sampling: Sampling) -> Self {
 pub struct Workspace {
     problem: ProblemSpace,
     sampled: Sampled,
- coarse: CoarsePlan,
- /// Matrix-free, for the plan that guides a later sample.
+    coarse: CoarsePlan,
+    /// Matrix-free, for the plan that guides a later sample.
     rough: SinkhornSpace,
     scale: CostScale,
     offsets: Buffer<f64>,
@@ -145,9 +147,16 @@ impl Sampled {
         problem: &mut Problem<'_>,
         call: &Call<'_>,
         (guide, g): (Guide<'_>, Option<&[f64]>),
-) -> Result<Summary> { let settings =
+    ) -> Result<Summary> {
+        let settings =
             (method.sample_count(call.shape), method.sinkhorn.epsilon.absolute.unwrap_or(1.0));
-        let entries = self.sketch.draw(problem, call.team, settings, (call.options.seed, self.rounds), guide)?;
+        let entries = self.sketch.draw(
+            problem,
+            call.team,
+            settings,
+            (call.options.seed, self.rounds),
+            guide,
+        )?;
         let [source, target] = call.inputs.sides().map(|side| Measure {
             weights: side.weights,
             part: side.part,
@@ -291,7 +300,7 @@ impl Solving for SparSink {
         space.problem.reserve(allocator, shape, options.ground(), threads)?;
         space.problem.clouds.reserve_targets(allocator, shape.m)?;
         space.scale.reserve(allocator, shape)?;
-space.coarse.reserve(allocator, (&self.sinkhorn, shape), options.ground(), threads)?;
+        space.coarse.reserve(allocator, (&self.sinkhorn, shape), options.ground(), threads)?;
         let whole = Shape { grid: None, ..shape };
         self.sinkhorn.reserve(
             &mut space.rough,
@@ -325,10 +334,17 @@ space.coarse.reserve(allocator, (&self.sinkhorn, shape), options.ground(), threa
         sampled.rounds = 0;
         let (samples, pairs) = (self.sample_count(call.shape), call.shape.whole().entries());
         let is_by_plan = self.sampling == Sampling::Plan;
-let may_refine = self.refine || (is_by_plan && pairs as f64 <= PAIRS_A_SAMPLE * samples as f64);
-let has_coarse = is_by_plan && samples < pairs && coarse.solve((&self.sinkhorn, epsilon), problem, samples, call)?;
-let first = if has_coarse { Guide::Coarse(coarse) } else { Guide::Weights };
-let mut found = sampled.solve_repaired(method, problem, call, (first, None))?;
+        let may_refine =
+            self.refine || (is_by_plan && pairs as f64 <= PAIRS_A_SAMPLE * samples as f64);
+        let has_coarse = is_by_plan
+            && samples < pairs
+            && coarse.solve((&self.sinkhorn, epsilon), problem, samples, call)?;
+        let first = if has_coarse { Guide::Coarse(coarse) } else { Guide::Weights };
+        let limit = call.options.iteration_limit::<Self>();
+        let trial = if has_coarse && may_refine { limit.min(TRIAL_STEPS) } else { limit };
+        let options = &call.options.clone().max_iterations(trial);
+        let mut found =
+            sampled.solve_repaired(method, problem, &Call { options, ..*call }, (first, None))?;
         let mut bound = None::<Summary>;
         while !found.status.is_interruption() {
             let (last, team) = (sampled.sinkhorn.potentials(), call.team);
@@ -347,7 +363,8 @@ let mut found = sampled.solve_repaired(method, problem, call, (first, None))?;
                 (found.value - bound.value).abs() + bound.duality_gap.unwrap_or(0.0).abs()
             });
             found.estimated_error = team.salvage(estimate)?.map(|error| error.min(by_guide));
-            let is_due = self.refine && sampled.rounds == 0;
+            let is_due = sampled.rounds == 0
+                && (self.refine || (trial < limit && found.status == Status::IterationLimit));
             if found.estimated_error.is_some() && is_accurate(&found, problem.totals) && !is_due {
                 break;
             } else if let Some(stop) = team.poll() {
@@ -373,7 +390,8 @@ let mut found = sampled.solve_repaired(method, problem, call, (first, None))?;
             let g = rough.potentials()[1];
             offsets(g, problem.b, problem.mass, epsilon, guide);
             sampled.rounds += 1;
-            let refined = sampled.solve_repaired(method, problem, call, (Guide::Offsets(guide), Some(g)))?;
+            let refined =
+                sampled.solve_repaired(method, problem, call, (Guide::Offsets(guide), Some(g)))?;
             found = Summary { iterations: found.iterations + refined.iterations, ..refined };
         }
         let mean_log_rate = if sampled.sinkhorn.kernel().is_single {

@@ -22,7 +22,12 @@ pub trait Factor: Real {
     /// The logarithm of e, to the base of the pass.
     const LOG_E: f64;
 
-    fn pass(rows: ProductRows<'_, Self>, factors: Tile<Self>, entries: &mut [Self], totals: &mut [Self]) -> [Tile<Self>; 2];
+    fn pass(
+        rows: ProductRows<'_, Self>,
+        factors: Tile<Self>,
+        entries: &mut [Self],
+        totals: &mut [Self],
+    ) -> [Tile<Self>; 2];
 }
 
 impl Factor for f32 {
@@ -30,7 +35,12 @@ impl Factor for f32 {
     const NEAR: f64 = 15.0;
     const LOG_E: f64 = LOG2_E;
 
-    fn pass(rows: ProductRows<'_, f32>, factors: Tile<f32>, entries: &mut [f32], totals: &mut [f32]) -> [Tile<f32>; 2] {
+    fn pass(
+        rows: ProductRows<'_, f32>,
+        factors: Tile<f32>,
+        entries: &mut [f32],
+        totals: &mut [f32],
+    ) -> [Tile<f32>; 2] {
         simd::active().single_pass(rows, factors, entries, totals)
     }
 }
@@ -40,7 +50,12 @@ impl Factor for f64 {
     const NEAR: f64 = crate::distributed::NEAR;
     const LOG_E: f64 = 1.0;
 
-    fn pass(rows: ProductRows<'_, f64>, factors: Tile<f64>, entries: &mut [f64], totals: &mut [f64]) -> [Tile<f64>; 2] {
+    fn pass(
+        rows: ProductRows<'_, f64>,
+        factors: Tile<f64>,
+        entries: &mut [f64],
+        totals: &mut [f64],
+    ) -> [Tile<f64>; 2] {
         simd::active().double_pass(rows, factors, entries, totals)
     }
 }
@@ -105,42 +120,68 @@ impl CentredPoints {
     }
 
     /// Before each pass. `shares` are the targets' weights, with a total of 1.
-    pub fn prepare<T: Factor>(&mut self, clouds: &Clouds, epsilon: f64, offsets: &[f64], shares: &[f64]) {
+    pub fn prepare<T: Factor>(
+        &mut self,
+        clouds: &Clouds,
+        epsilon: f64,
+        offsets: &[f64],
+        shares: &[f64],
+    ) {
         let unit = epsilon / T::LOG_E;
         if std::mem::replace(&mut self.scaled, (unit, size_of::<T>())) != self.scaled {
             let (d, mut panels) = (clouds.d, std::mem::take(&mut self.panels));
             panels.fill(0.0);
             for j in 0..self.terms[1].len() {
-                let out = cast_slice_mut::<f64, T>(&mut panels)[j / PANEL * PANEL * d + j % PANEL..].iter_mut().step_by(PANEL);
+                let out = cast_slice_mut::<f64, T>(&mut panels)
+                    [j / PANEL * PANEL * d + j % PANEL..]
+                    .iter_mut()
+                    .step_by(PANEL);
                 out.zip(self.point(clouds, 1, j)).for_each(|(out, y)| *out = y);
             }
             self.panels = panels;
         }
         let heights = || offsets.iter().zip(&*self.terms[1]).map(|(offset, term)| offset - term);
-        self.level = heights().zip(shares).filter(|(height, _)| height.is_finite()).map(|(height, share)| height * share).sum();
+        self.level = heights()
+            .zip(shares)
+            .filter(|(height, _)| height.is_finite())
+            .map(|(height, share)| height * share)
+            .sum();
         let out = cast_slice_mut::<f64, T>(&mut self.offsets);
         out[offsets.len()..offsets.len().next_multiple_of(PANEL)].fill(T::round(f64::NEG_INFINITY));
-        out.iter_mut().zip(heights()).for_each(|(out, height)| *out = T::round((height - self.level) / unit));
+        out.iter_mut()
+            .zip(heights())
+            .for_each(|(out, height)| *out = T::round((height - self.level) / unit));
     }
 
     fn point<T: Factor>(&self, clouds: &Clouds, side: usize, k: usize) -> impl Iterator<Item = T> {
         let factor = (2.0 / self.scaled.0).sqrt();
-        clouds.point(side, k).zip(&*self.centres[side]).map(move |(x, centre)| T::round(factor * (x - centre)))
+        clouds
+            .point(side, k)
+            .zip(&*self.centres[side])
+            .map(move |(x, centre)| T::round(factor * (x - centre)))
     }
-
-    
 
     /// A thread's tile, as the entries of some rows, the column totals, and those rows' points.
     pub fn split<'t, T: Factor>(&self, tile: &'t mut [f64]) -> [&'t mut [T]; 3] {
         let (len, mut rest) = (self.offsets.len(), cast_slice_mut(tile));
-        [TILE_HEIGHT * len, len, TILE_HEIGHT * self.centres[0].len()].map(|len| rest.split_off_mut(..len).expect("room for a tile"))
+        [TILE_HEIGHT * len, len, TILE_HEIGHT * self.centres[0].len()]
+            .map(|len| rest.split_off_mut(..len).expect("room for a tile"))
     }
 
     /// As `gibbs_pass`, on what `split` gave.
-    pub fn pass<T: Factor>(&self, (clouds, group): (&Clouds, Tile<usize>), [shifts, factors]: [Tile<f64>; 2], [entries, totals, sources]: [&mut [T]; 3]) -> [Tile<f64>; 2] {
-        let (own, (unit, _), sources) = (group.map(|i| self.terms[0][i] - self.level), self.scaled, sources.as_chunks_mut().0);
+    pub fn pass<T: Factor>(
+        &self,
+        (clouds, group): (&Clouds, Tile<usize>),
+        [shifts, factors]: [Tile<f64>; 2],
+        [entries, totals, sources]: [&mut [T]; 3],
+    ) -> [Tile<f64>; 2] {
+        let (own, (unit, _), sources) =
+            (group.map(|i| self.terms[0][i] - self.level), self.scaled, sources.as_chunks_mut().0);
         for (r, i) in group.into_iter().enumerate() {
-            sources.iter_mut().zip(self.point(clouds, 0, i)).for_each(|(out, x): (&mut Tile<T>, T)| out[r] = x);
+            sources
+                .iter_mut()
+                .zip(self.point(clouds, 0, i))
+                .for_each(|(out, x): (&mut Tile<T>, T)| out[r] = x);
         }
         let rows = ProductRows {
             sources,
@@ -148,7 +189,8 @@ impl CentredPoints {
             panels: &cast_slice(&self.panels)[..self.panels.len()],
             offsets: &cast_slice(&self.offsets)[..self.offsets.len()],
         };
-        let [sums, peaks] = T::pass(rows, factors.map(|factor| T::round(LIFT * factor)), entries, totals);
+        let [sums, peaks] =
+            T::pass(rows, factors.map(|factor| T::round(LIFT * factor)), entries, totals);
         [sums.map(T::into), std::array::from_fn(|r| own[r] - unit * peaks[r].into())]
     }
 

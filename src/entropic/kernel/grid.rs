@@ -32,7 +32,7 @@ impl Passes for Grid {
     fn soft_minima(
         &mut self,
         (team, _): (Team<'_>, [Part<'_>; 2]),
- of: (usize, f64),
+        of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
         let Axes { cost, stages, .. } = unlocked(&mut self.0);

@@ -1,6 +1,8 @@
 //! A kernel that stores nothing, and computes its entries in every pass.
 
-use super::super::tuning::{LEFT_OUT, MAX_NOISE, MAX_POINT_NOISE, ONLINE_SINGLE_ERROR, WORTH_PRODUCTS};
+use super::super::tuning::{
+    LEFT_OUT, MAX_NOISE, MAX_POINT_NOISE, ONLINE_SINGLE_ERROR, WORTH_PRODUCTS,
+};
 use super::centred::{CentredPoints, Factor};
 use super::operator::{Accuracy, Kernel, Pass, RowMasses};
 use super::rows;
@@ -33,7 +35,9 @@ impl Online {
         each_band(pass, |band, tile, columns| {
             let [entries, totals, sources] = centred.split::<T>(tile);
             bytemuck::fill_zeroes(totals);
-            band.sweep(T::NEAR, entries, |group, rows, entries| centred.pass((clouds, group), rows, [entries, totals, sources]))?;
+            band.sweep(T::NEAR, entries, |group, rows, entries| {
+                centred.pass((clouds, group), rows, [entries, totals, sources])
+            })?;
             CentredPoints::add_totals(totals, columns);
             Ok(())
         })
@@ -47,18 +51,35 @@ fn pass_by_differences(clouds: &Clouds, pass: Pass<'_, '_>) -> Result<()> {
         let entries = &mut tile[..TOGETHER * offsets.len().next_multiple_of(PANEL)];
         band.sweep(NEAR, entries, |group: [usize; TOGETHER], [shifts, factors], entries| {
             let sources = group.map(|i| clouds.sources(i..i + 1));
-            simd::active().gibbs_pass(GibbsRows { sources, shifts, panels, offsets, rate }, factors, entries, columns)
+            simd::active().gibbs_pass(
+                GibbsRows { sources, shifts, panels, offsets, rate },
+                factors,
+                entries,
+                columns,
+            )
         })
     })
 }
 
 /// Runs `work` on each band, with a tile and the band's column totals.
-fn each_band(pass: Pass<'_, '_>, work: impl Fn(Band<'_>, &mut [f64], &mut [f64]) -> Result<()> + Sync) -> Result<()> {
+fn each_band(
+    pass: Pass<'_, '_>,
+    work: impl Fn(Band<'_>, &mut [f64], &mut [f64]) -> Result<()> + Sync,
+) -> Result<()> {
     let Pass { problem, team, epsilon, masses, least, sums, columns, .. } = pass;
     let states = problem.bands.split(least).zip(problem.bands.split(sums));
-    problem.each_tiled_band(team, states, Combine::Sum(columns), |team, rows, (least, sums), tile, scratch| {
-        work(Band { team, rows, least, sums, masses, rate: 1.0 / epsilon }, tile, scratch.totals)
-    })
+    problem.each_tiled_band(
+        team,
+        states,
+        Combine::Sum(columns),
+        |team, rows, (least, sums), tile, scratch| {
+            work(
+                Band { team, rows, least, sums, masses, rate: 1.0 / epsilon },
+                tile,
+                scratch.totals,
+            )
+        },
+    )
 }
 
 impl Passes for Online {}
@@ -70,13 +91,21 @@ impl Kernel for Online {
 
     fn prepare(&mut self, problem: &mut Problem<'_>, accuracy: Accuracy) -> Option<f64> {
         let clouds = accuracy.clouds(problem).filter(|clouds| clouds.ground == Ground::SQUARED);
-        let [mean, worst] = clouds.map_or([f64::INFINITY; 2], |clouds| self.centred.load(problem, clouds, accuracy.epsilon));
+        let [mean, worst] = clouds.map_or([f64::INFINITY; 2], |clouds| {
+            self.centred.load(problem, clouds, accuracy.epsilon)
+        });
         let has_single = f32::NOISE * mean <= MAX_NOISE && f32::NOISE * worst <= MAX_POINT_NOISE;
         // Where sums give way, any point may come to hold the mass.
         let noise = f64::NOISE * if accuracy.is_balanced { mean } else { worst };
-        let has_double = problem.shape.d >= WORTH_PRODUCTS && noise <= LEFT_OUT * accuracy.tolerance && f64::NOISE * worst <= MAX_NOISE;
+        let has_double = problem.shape.d >= WORTH_PRODUCTS
+            && noise <= LEFT_OUT * accuracy.tolerance
+            && f64::NOISE * worst <= MAX_NOISE;
         (self.is_tiled, self.has_products) = (clouds.is_some(), [has_single, has_double]);
-        Some(problem.ranks()[0].most(ONLINE_SINGLE_ERROR.max(if has_single { f32::NOISE * mean } else { 0.0 })))
+        Some(problem.ranks()[0].most(ONLINE_SINGLE_ERROR.max(if has_single {
+            f32::NOISE * mean
+        } else {
+            0.0
+        })))
     }
 
     fn rebuild(&mut self, pass: Pass<'_, '_>, with_cost: bool) -> Result<Option<f64>> {
@@ -85,7 +114,8 @@ impl Kernel for Online {
                 [true, _] if pass.is_single => self.pass_by_products::<f32>(clouds, pass),
                 [_, true] => self.pass_by_products::<f64>(clouds, pass),
                 _ => pass_by_differences(clouds, pass),
-            }.map(|()| None),
+            }
+            .map(|()| None),
             None => rows::rebuild(pass, None, with_cost),
         }
     }
@@ -100,8 +130,6 @@ impl Kernel for Online {
         rows::cost(problem, team, (plan, None), row_scratch)
     }
 }
-
-
 
 struct Band<'a> {
     team: Team<'a>,
@@ -132,7 +160,8 @@ impl Band<'_> {
             let members = [(); ROWS].map(|()| live.next());
             let group = members.map(|i| i.or(members[0]).unwrap_or(rows.start));
             let mut shifts = group.map(|i| least[i - rows.start]);
-            let [mut found, minima] = pass(group, [shifts, std::mem::replace(&mut factors, [0.0; ROWS])], entries);
+            let [mut found, minima] =
+                pass(group, [shifts, std::mem::replace(&mut factors, [0.0; ROWS])], entries);
             if members[0].is_none() {
                 return Ok(());
             } else if (0..ROWS).any(|r| (minima[r] - shifts[r]).abs() * rate > near) {

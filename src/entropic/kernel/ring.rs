@@ -89,7 +89,7 @@ impl Passes for RingKernel {
     fn soft_minima(
         &mut self,
         (team, _): (Team<'_>, [Part<'_>; 2]),
- of: (usize, f64),
+        of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
         self.ring().soft_min(team, of, offsets).map(Some)

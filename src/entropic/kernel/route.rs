@@ -1,13 +1,16 @@
 //! The choice of a kernel, and the memory of each.
 
-use super::super::tuning::{CHEAP_COLUMNS, GRID_PANELS, LEAST_GRID_PAIRS, LEAST_TRUNCATED_PAIRS, MOST_STORED_PAIRS, PANEL_PRICE, SHARP_GRID};
+use super::super::tuning::{
+    CHEAP_COLUMNS, GRID_PANELS, LEAST_GRID_PAIRS, LEAST_TRUNCATED_PAIRS, MOST_STORED_PAIRS,
+    PANEL_PRICE, SHARP_GRID,
+};
 use super::dense::Dense;
 
 use super::online::Online;
 use super::operator::{Accuracy, Kernel};
 use super::ring::RingKernel;
-use super::sparse::Sparse;
 use super::sharp_grid::SharpGrid;
+use super::sparse::Sparse;
 use crate::geometry::{Ground, MAX_TRUNCATED_DIMENSION, Passes, Problem};
 use crate::input::{Inputs, RankSizes, Shape};
 use crate::plan::{Gibbs, ScaledKernel};
@@ -31,18 +34,18 @@ enum Route {
     Online,
     Grid,
     Ring,
- Truncated,
- SharpGrid,
+    Truncated,
+    SharpGrid,
 }
 
 #[derive(Default)]
 pub struct Kernels {
     /// The kernel of all pairs, and the one in use.
- whole: Route,
- route: Route,
- may_truncate: bool,
- /// Whether the truncated kernel holds the points of this solve.
- is_arranged: bool,
+    whole: Route,
+    route: Route,
+    may_truncate: bool,
+    /// Whether the truncated kernel holds the points of this solve.
+    is_arranged: bool,
     is_stored: bool,
     /// The memory limit of a matrix-free reservation, and whether it was of points, and of grids.
     /// Smaller problems of that kind stay within it.
@@ -51,8 +54,8 @@ pub struct Kernels {
     pub matrix: ScaledKernel,
     online: Online,
     ring: RingKernel,
-/// Its two parts also serve alone.
- sharp: SharpGrid,
+    /// Its two parts also serve alone.
+    sharp: SharpGrid,
 }
 
 /// Whether a problem is large, and has a cost that boxes can bound.
@@ -63,12 +66,12 @@ pub fn may_truncate(shape: Shape, ground: Ground) -> bool {
 
 impl Kernels {
     /// Chooses the kernel for this shape, with at most `limit` bytes for its entries and `gathered_limit`
-/// for the points of other ranks, and sizes it.
+    /// for the points of other ranks, and sizes it.
     pub fn choose(
         &mut self,
         allocator: &mut Allocator,
         (shape, is_single): (Shape, bool),
- [limit, gathered_limit]: [f64; 2],
+        [limit, gathered_limit]: [f64; 2],
         options: &Options,
         threads: usize,
     ) -> Result<()> {
@@ -80,14 +83,21 @@ impl Kernels {
         let grid = shape.grid.filter(|_| options.ground().is_separable());
         let is_past_limit = pairs as f64 * if is_single { 4.0 } else { 8.0 } > limit;
         let (ground, whole) = (options.ground(), shape.whole());
-        
-        let is_gathered = shape.distributed.is_none() || (whole.n + whole.m) as f64 * GATHERED_BYTES <= gathered_limit;
+
+        let is_gathered = shape.distributed.is_none()
+            || (whole.n + whole.m) as f64 * GATHERED_BYTES <= gathered_limit;
         self.may_truncate = may_truncate(whole, ground) && is_gathered;
         // Those who set no limit at all read the entries. Ranks that send points round keep no plan.
-        let is_cheap = ground == Ground::SQUARED && (1..=CHEAP_COLUMNS).contains(&shape.d) && limit.is_finite() && !shape.is_ring();
+        let is_cheap = ground == Ground::SQUARED
+            && (1..=CHEAP_COLUMNS).contains(&shape.d)
+            && limit.is_finite()
+            && !shape.is_ring();
         let is_large = match grid {
             Some(_) => is_past_limit || shape.entries() > LEAST_GRID_PAIRS,
-            None => (is_past_limit || (is_cheap && pairs > MOST_STORED_PAIRS)) && (pairs as f64 <= MAX_PAIRS || self.may_truncate),
+            None => {
+                (is_past_limit || (is_cheap && pairs > MOST_STORED_PAIRS))
+                    && (pairs as f64 <= MAX_PAIRS || self.may_truncate)
+            }
         };
         let kind = Some((options.memory_limit, shape.d > 0, grid.is_some()));
         if allocator.is_reserving {
@@ -111,7 +121,11 @@ impl Kernels {
         };
         (self.whole, self.route) = (route, route);
         sized?;
-        if self.may_truncate { self.sharp.truncated.reserve(allocator, shape, ground, threads) } else { Ok(()) }
+        if self.may_truncate {
+            self.sharp.truncated.reserve(allocator, shape, ground, threads)
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the last choice left room for the truncated kernel.
@@ -126,7 +140,12 @@ impl Kernels {
     }
 
     /// Gives the truncated kernel the points, if it could be of use at this epsilon, and tells whether it did.
-    pub fn arrange(&mut self, problem: &mut Problem<'_>, epsilon: f64, team: Team<'_>) -> Result<bool> {
+    pub fn arrange(
+        &mut self,
+        problem: &mut Problem<'_>,
+        epsilon: f64,
+        team: Team<'_>,
+    ) -> Result<bool> {
         self.is_arranged = self.may_truncate
             && (self.whole != Route::Grid || problem.typical_excess()? > SHARP_GRID * epsilon)
             && self.sharp.truncated.arrange(problem, team)?;
@@ -139,32 +158,49 @@ impl Kernels {
     }
 
     /// Takes the truncated kernel, if the rows at these offsets and this epsilon make it the quicker.
-    pub fn weigh(&mut self, problem: &mut Problem<'_>, accuracy: Accuracy, start: (&[f64], f64), team: Team<'_>) -> Result<()> {
+    pub fn weigh(
+        &mut self,
+        problem: &mut Problem<'_>,
+        accuracy: Accuracy,
+        start: (&[f64], f64),
+        team: Team<'_>,
+    ) -> Result<()> {
         if self.is_arranged {
             self.sharp.truncated.prepare(problem, accuracy);
-            let (width, panels) = (self.sharp.truncated.width(problem, start, team)?, problem.shape.whole().m / PANEL);
-            if crate::entropic::tuning::tune("V", 0.0) > 0.0 { eprintln!("width {width} of {panels}"); }
+            let (width, panels) = (
+                self.sharp.truncated.width(problem, start, team)?,
+                problem.shape.whole().m / PANEL,
+            );
             self.route = match self.whole {
- Route::Grid if width < crate::entropic::tuning::tune("GP", GRID_PANELS) => Route::SharpGrid,
- Route::Grid => Route::Grid,
- _ if width * PANEL_PRICE < panels as f64 => Route::Truncated,
- whole => whole,
-};
+                Route::Grid if width < GRID_PANELS => Route::SharpGrid,
+                Route::Grid => Route::Grid,
+                _ if width * PANEL_PRICE < panels as f64 => Route::Truncated,
+                whole => whole,
+            };
         }
         Ok(())
     }
 
     /// Refuses a sweep that would take hours.
     pub fn check_pairs(&self, shape: Shape) -> Result<()> {
-        let pairs = shape.distributed.map_or(shape.n, |sizes| sizes.largest[0]) as f64 * shape.whole().m as f64;
+        let pairs = shape.distributed.map_or(shape.n, |sizes| sizes.largest[0]) as f64
+            * shape.whole().m as f64;
         if pairs <= MAX_PAIRS || !matches!(self.route, Route::Online | Route::Ring) {
             return Ok(());
         }
-        Err(Error::Range(text!("a sweep at this epsilon would take all {pairs:e} pairs, past the limit of {MAX_PAIRS:e}; lower epsilon, or take lowrank")))
+        Err(Error::Range(text!(
+            "a sweep at this epsilon would take all {pairs:e} pairs, past the limit of {MAX_PAIRS:e}; lower epsilon, or take lowrank"
+        )))
     }
 
     /// The derivative by the points of one side, if both are spread over the ranks.
-    pub fn add_spread_gradient(&self, plan: &Gibbs, side: usize, team: Team<'_>, out: MatMut<'_, f64>) -> Result<()> {
+    pub fn add_spread_gradient(
+        &self,
+        plan: &Gibbs,
+        side: usize,
+        team: Team<'_>,
+        out: MatMut<'_, f64>,
+    ) -> Result<()> {
         match self.route {
             Route::Truncated => self.sharp.truncated.add_spread_gradient(side, team, out),
             _ => self.ring.add_gradient(plan, side, team, out),
@@ -188,8 +224,9 @@ impl Kernels {
         accuracy: Accuracy,
     ) -> (&mut dyn Kernel, f64) {
         let floor = self.chosen_mut().prepare(problem, accuracy).or_else(|| {
-            self.route = if self.route == Route::SharpGrid { Route::Truncated } else { Route::Online };
- self.chosen_mut().prepare(problem, accuracy)
+            self.route =
+                if self.route == Route::SharpGrid { Route::Truncated } else { Route::Online };
+            self.chosen_mut().prepare(problem, accuracy)
         });
         (self.chosen_mut(), floor.expect("these two serve every problem"))
     }
@@ -201,8 +238,8 @@ impl Kernels {
             Route::Online => &self.online,
             Route::Grid => &self.sharp.grid,
             Route::Ring => &self.ring,
-Route::Truncated => &self.sharp.truncated,
-Route::SharpGrid => &self.sharp,
+            Route::Truncated => &self.sharp.truncated,
+            Route::SharpGrid => &self.sharp,
         }
     }
 
@@ -213,8 +250,8 @@ Route::SharpGrid => &self.sharp,
             Route::Online => &mut self.online,
             Route::Grid => &mut self.sharp.grid,
             Route::Ring => &mut self.ring,
-Route::Truncated => &mut self.sharp.truncated,
-Route::SharpGrid => &mut self.sharp,
+            Route::Truncated => &mut self.sharp.truncated,
+            Route::SharpGrid => &mut self.sharp,
         }
     }
 }

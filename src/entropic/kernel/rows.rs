@@ -99,13 +99,17 @@ pub fn cost(
 pub fn by_soft_minima(kernel: &mut impl Passes, pass: Pass<'_, '_>) -> Result<()> {
     let Pass { problem, team, epsilon, masses, offsets, least, sums, columns, row_scratch, .. } =
         pass;
-    least.copy_from_slice(kernel.soft_minima((team, problem.parts), (0, epsilon), offsets)?.expect("its own pass"));
+    least.copy_from_slice(
+        kernel.soft_minima((team, problem.parts), (0, epsilon), offsets)?.expect("its own pass"),
+    );
     for (i, (sum, mass)) in sums.iter_mut().zip(&mut *row_scratch).enumerate() {
         (*sum, *mass) = (f64::from(problem.a[i] > 0.0), masses.factor(i, least[i], 1.0));
     }
     simd::active().log(row_scratch);
     row_scratch.iter_mut().zip(&*least).for_each(|(log, soft)| *log = soft + epsilon * *log);
-    let soft = kernel.soft_minima((team, problem.parts), (1, epsilon), row_scratch)?.expect("its own pass");
+    let soft = kernel
+        .soft_minima((team, problem.parts), (1, epsilon), row_scratch)?
+        .expect("its own pass");
     for ((out, offset), soft) in columns.iter_mut().zip(offsets).zip(soft) {
         *out = ((offset - soft) / epsilon).min(700.0);
     }

@@ -12,11 +12,18 @@ const NEGLIGIBLE: f64 = 1e-14;
 const GOLDEN: f64 = 0.618_033_988_749_894_9;
 
 /// Fills `list` from the entries of row `i`, which has this mass, by their `shares`.
-pub fn draw_entries((i, mass): (usize, f64), [entries, shares]: [&[f64]; 2], column: impl Fn(usize) -> usize, mut list: List<'_>) {
+pub fn draw_entries(
+    (i, mass): (usize, f64),
+    [entries, shares]: [&[f64]; 2],
+    column: impl Fn(usize) -> usize,
+    mut list: List<'_>,
+) {
     let (total, slots) = (simd::active().total(shares), list.slots());
     let (mut step, mut large) = (total / slots as f64, 0);
     loop {
-        let (count, rest) = shares.iter().fold((0, 0.0), |(count, rest), &x| (count + usize::from(x >= step), rest + if x < step { x } else { 0.0 }));
+        let (count, rest) = shares.iter().fold((0, 0.0), |(count, rest), &x| {
+            (count + usize::from(x >= step), rest + if x < step { x } else { 0.0 })
+        });
         if count <= large || count >= slots {
             break;
         }

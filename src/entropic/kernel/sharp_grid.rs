@@ -15,7 +15,12 @@ pub struct SharpGrid {
 }
 
 impl Passes for SharpGrid {
-    fn soft_minima(&mut self, call: (Team<'_>, [Part<'_>; 2]), of: (usize, f64), offsets: &[f64]) -> Result<Option<&[f64]>> {
+    fn soft_minima(
+        &mut self,
+        call: (Team<'_>, [Part<'_>; 2]),
+        of: (usize, f64),
+        offsets: &[f64],
+    ) -> Result<Option<&[f64]>> {
         self.grid.soft_minima(call, of, offsets)
     }
 }
@@ -45,7 +50,13 @@ impl Kernel for SharpGrid {
         self.truncated.take_plan(problem, team, plan)
     }
 
-    fn cost(&mut self, problem: &mut Problem<'_>, team: Team<'_>, plan: &Gibbs, priced: &mut [f64]) -> Result<f64> {
+    fn cost(
+        &mut self,
+        problem: &mut Problem<'_>,
+        team: Team<'_>,
+        plan: &Gibbs,
+        priced: &mut [f64],
+    ) -> Result<f64> {
         self.truncated.cost(problem, team, plan, priced)
     }
 

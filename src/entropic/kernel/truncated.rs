@@ -4,10 +4,16 @@
 //! Computing a panel is quicker than reading it from memory, and none is stored. On ranks, each
 //! holds all the targets.
 
-use super::super::tuning::{LEFT_OUT, LIGHT, ROUGH_MARGIN, SEARCH_PANELS, STORED_SINGLE_ERROR, TRUNCATED_ENTRIES, TRUNCATED_WINDOW};
+use super::super::tuning::{
+    LEFT_OUT, LIGHT, ROUGH_MARGIN, SEARCH_PANELS, STORED_SINGLE_ERROR, TRUNCATED_ENTRIES,
+    TRUNCATED_WINDOW,
+};
 use super::operator::{Accuracy, Kernel, Pass, RowMasses};
 use super::sampling::draw_entries;
-use crate::geometry::{BandSpace, Bands, BoundingHierarchy, Clouds, Combine, MAX_TRUNCATED_DIMENSION, Passes, Problem, Scratch, Shortlist, margin_for};
+use crate::geometry::{
+    BandSpace, Bands, BoundingHierarchy, Clouds, Combine, MAX_TRUNCATED_DIMENSION, Passes, Problem,
+    Scratch, Shortlist, margin_for,
+};
 use crate::input::Shape;
 use crate::numeric::view_mut;
 use crate::plan::{self, Gibbs, Stored, Truncation};
@@ -69,12 +75,23 @@ impl Rows<'_> {
     /// Finds the panels that row `i` keeps, from the panel `hint`. Returns their number, the least cost
     /// less offset, and the panel of that.
     #[inline]
-    fn find(&self, i: usize, hint: u32, scratch: &mut Scratch<'_>, costs: &mut [Lanes]) -> (usize, f64, u32) {
+    fn find(
+        &self,
+        i: usize,
+        hint: u32,
+        scratch: &mut Scratch<'_>,
+        costs: &mut [Lanes],
+    ) -> (usize, f64, u32) {
         let (simd, from) = (simd::active(), &mut [0.0; MAX_TRUNCATED_DIMENSION]);
-        let (point, tree) = (&self.boxes.seen_from(self.clouds.query(0, i, from)), self.boxes.tree());
+        let (point, tree) =
+            (&self.boxes.seen_from(self.clouds.query(0, i, from)), self.boxes.tree());
         let (targets, reduced) = ((tree, self.offsets), scratch.reduced.as_chunks_mut().0);
         let hinted = Kept { panels: &mut [hint], reduced, costs: &mut [] };
-        let above = if hint == UNKNOWN { f64::INFINITY } else { simd.keep_panels(targets, point, 0.0, hinted).1 };
+        let above = if hint == UNKNOWN {
+            f64::INFINITY
+        } else {
+            simd.keep_panels(targets, point, 0.0, hinted).1
+        };
         // A heavy row feeds many light columns, each of which must see it.
         let heavy = LIGHT * self.masses.weights[i] * self.clouds.counts()[1] as f64;
         let margin = self.epsilon * (self.margin + if heavy > 1.0 { heavy.ln() } else { 0.0 });
@@ -94,7 +111,13 @@ impl Rows<'_> {
 
     /// Writes the entries of row `i` into `spare`, and into `reduced` each one's share of the row plus its
     /// share of its column. Returns their number, and the sum of the latter shares.
-    fn share(&self, (i, mass): (usize, f64), hint: u32, inverses: &[Lanes], scratch: &mut Scratch<'_>) -> (usize, f64) {
+    fn share(
+        &self,
+        (i, mass): (usize, f64),
+        hint: u32,
+        inverses: &[Lanes],
+        scratch: &mut Scratch<'_>,
+    ) -> (usize, f64) {
         if mass.is_nan() || mass <= 0.0 {
             return (0, 0.0);
         }
@@ -102,15 +125,29 @@ impl Rows<'_> {
         let entries = &mut scratch.spare[..len * PANEL];
         simd.decay(scratch.reduced, least, 1.0 / self.epsilon, entries, &[]);
         let (unit, shares) = (1.0 / simd.total(entries), &mut scratch.reduced[..len * PANEL]);
-        for ((out, entries), &panel) in shares.as_chunks_mut::<PANEL>().0.iter_mut().zip(entries.as_chunks::<PANEL>().0).zip(&*scratch.indices) {
-            *out = std::array::from_fn(|k| entries[k] * unit * (1.0 + mass * inverses[panel as usize][k]));
+        for ((out, entries), &panel) in shares
+            .as_chunks_mut::<PANEL>()
+            .0
+            .iter_mut()
+            .zip(entries.as_chunks::<PANEL>().0)
+            .zip(&*scratch.indices)
+        {
+            *out = std::array::from_fn(|k| {
+                entries[k] * unit * (1.0 + mass * inverses[panel as usize][k])
+            });
         }
         (len * PANEL, (simd.total(shares) - 1.0).max(1e-9))
     }
 
     /// Scales row `i` to its mass, and adds it to the column totals.
     #[inline]
-    fn scale<T: Real>(&self, i: usize, row: &mut Found, scratch: &mut Scratch<'_>, costs: &mut [Lanes]) {
+    fn scale<T: Real>(
+        &self,
+        i: usize,
+        row: &mut Found,
+        scratch: &mut Scratch<'_>,
+        costs: &mut [Lanes],
+    ) {
         let (simd, (len, least, panel)) = (simd::active(), self.find(i, row.panel, scratch, costs));
         if !least.is_finite() {
             return;
@@ -119,8 +156,14 @@ impl Rows<'_> {
         simd.decay(scratch.reduced, least, 1.0 / self.epsilon, entries, &[]);
         let sum = simd.total(entries);
         let factor = self.masses.factor(i, least, sum);
-        simd.add_panels(factor, &scratch.indices[..len], entries.as_chunks().0, scratch.totals.as_chunks_mut().0);
-        let priced = if costs.is_empty() { 0.0 } else { factor * simd.dot(entries, costs.as_flattened()) };
+        simd.add_panels(
+            factor,
+            &scratch.indices[..len],
+            entries.as_chunks().0,
+            scratch.totals.as_chunks_mut().0,
+        );
+        let priced =
+            if costs.is_empty() { 0.0 } else { factor * simd.dot(entries, costs.as_flattened()) };
         *row = Found { least, sum, priced, panel };
     }
 }
@@ -131,7 +174,13 @@ fn padded(m: usize) -> usize {
 }
 
 impl Truncated {
-    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape, ground: crate::geometry::Ground, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        ground: crate::geometry::Ground,
+        threads: usize,
+    ) -> Result<()> {
         let own = Shape::of_points(shape.n, shape.whole().m, shape.d);
         self.clouds.reserve(allocator, own, ground)?;
         self.truncation.reserve(allocator, own, self.clouds.d, threads)?;
@@ -140,7 +189,8 @@ impl Truncated {
         allocator.reserve_each([&mut self.offsets, &mut self.columns], padded(own.m))?;
         allocator.reserve(&mut self.lifts, own.m.div_ceil(PANEL))?;
         allocator.reserve_each(self.spare.each_mut(), own.n.max(own.m))?;
-        allocator.reserve(&mut lock(&self.gradient), if shape.is_ring() { own.m * own.d } else { 0 })?;
+        allocator
+            .reserve(&mut lock(&self.gradient), if shape.is_ring() { own.m * own.d } else { 0 })?;
         self.bands.reserve(allocator, Shape { m: padded(own.m), ..own }, threads)
     }
 
@@ -164,15 +214,23 @@ impl Truncated {
     }
 
     /// What a row costs in a rough pass with these offsets, in panels, by a sample of them.
-    pub fn width(&mut self, problem: &Problem<'_>, (offsets, epsilon): (&[f64], f64), team: Team<'_>) -> Result<f64> {
-        let (boxes, all) = (&mut self.truncation.boxes[1], &mut self.spare[0][..self.clouds.counts()[1]]);
+    pub fn width(
+        &mut self,
+        problem: &Problem<'_>,
+        (offsets, epsilon): (&[f64], f64),
+        team: Team<'_>,
+    ) -> Result<f64> {
+        let (boxes, all) =
+            (&mut self.truncation.boxes[1], &mut self.spare[0][..self.clouds.counts()[1]]);
         problem.parts[1].gather(offsets, all);
         boxes.fit(all, team)?;
         let (from, mut counts) = (&mut [0.0; MAX_TRUNCATED_DIMENSION], [0.0; 2]);
         let rows = (0..problem.a.len()).filter(|&i| problem.a[i] > 0.0);
         for i in rows.clone().step_by((rows.count() / SAMPLED_ROWS) | 1) {
             let from = self.clouds.query(0, i, from);
-            boxes.each_below(from, boxes.least(from) + self.rough_margin * epsilon, |_, _| counts[0] += 1.0);
+            boxes.each_below(from, boxes.least(from) + self.rough_margin * epsilon, |_, _| {
+                counts[0] += 1.0
+            });
             counts[1] += 1.0;
         }
         let [panels, rows] = problem.ranks()[0].totals(counts);
@@ -182,12 +240,15 @@ impl Truncated {
     /// Fits the boxes to the offsets of a pass. A light column is sought as if it were heavier, since
     /// its own sum must be right, and not only small.
     fn fit(&mut self, pass: &Pass<'_, '_>) -> Result<()> {
-        let (m, part, boxes) = (self.clouds.counts()[1], pass.problem.parts[1], &mut self.truncation.boxes[1]);
+        let (m, part, boxes) =
+            (self.clouds.counts()[1], pass.problem.parts[1], &mut self.truncation.boxes[1]);
         let [offsets, lifted] = self.spare.each_mut().map(|spare| &mut spare[..m]);
         part.gather(pass.offsets, offsets);
         part.gather(pass.wanted, lifted);
         let light = LIGHT / m as f64;
-        lifted.iter_mut().for_each(|x| *x = if 0.0 < *x && *x < light { pass.epsilon * (light / *x).ln() } else { 0.0 });
+        lifted.iter_mut().for_each(|x| {
+            *x = if 0.0 < *x && *x < light { pass.epsilon * (light / *x).ln() } else { 0.0 }
+        });
         boxes.pack(lifted, 0.0, &mut self.offsets);
         for (out, lifts) in self.lifts.iter_mut().zip(self.offsets.as_chunks::<PANEL>().0) {
             *out = lifts.iter().fold(0.0, |most, &lift| simd::greater(lift, most));
@@ -199,7 +260,10 @@ impl Truncated {
 
     fn bands(&self) -> Bands {
         let [n, m] = self.clouds.counts();
-        Bands::new(Shape { nonzeros: Some(n * m.min(TRUNCATED_ENTRIES)), ..Shape::of_points(n, padded(m), 0) })
+        Bands::new(Shape {
+            nonzeros: Some(n * m.min(TRUNCATED_ENTRIES)),
+            ..Shape::of_points(n, padded(m), 0)
+        })
     }
 
     fn stored(&self) -> plan::Truncated<'_> {
@@ -207,7 +271,12 @@ impl Truncated {
     }
 
     /// The derivative by this rank's points of one side, if both are spread.
-    pub fn add_spread_gradient(&self, side: usize, team: Team<'_>, mut out: MatMut<'_, f64>) -> Result<()> {
+    pub fn add_spread_gradient(
+        &self,
+        side: usize,
+        team: Team<'_>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
         if side == 0 {
             return self.stored().add_gradient(0, team, out);
         }
@@ -215,7 +284,9 @@ impl Truncated {
         all.fill(0.0);
         self.stored().add_gradient(1, team, view_mut(all, all.len() / d, d))?;
         team.ranks().sum(all);
-        for (out, row) in out.as_mut().row_iter_mut().zip(self.own_targets.clone().into_iter().flatten()) {
+        for (out, row) in
+            out.as_mut().row_iter_mut().zip(self.own_targets.clone().into_iter().flatten())
+        {
             out.iter_mut().zip(&all[row * d..]).for_each(|(out, slope)| *out += slope);
         }
         Ok(())
@@ -223,12 +294,26 @@ impl Truncated {
 }
 
 impl Passes for Truncated {
-    fn soft_minima(&mut self, (team, parts): (Team<'_>, [Part<'_>; 2]), (side, epsilon): (usize, f64), offsets: &[f64]) -> Result<Option<&[f64]>> {
+    fn soft_minima(
+        &mut self,
+        (team, parts): (Team<'_>, [Part<'_>; 2]),
+        (side, epsilon): (usize, f64),
+        offsets: &[f64],
+    ) -> Result<Option<&[f64]>> {
         let (counts, [given, found]) = (self.clouds.counts(), &mut self.spare);
-        let (given, found, boxes) = (&mut given[..counts[1 - side]], &mut found[..counts[side]], &mut self.truncation.boxes[1 - side]);
+        let (given, found, boxes) = (
+            &mut given[..counts[1 - side]],
+            &mut found[..counts[side]],
+            &mut self.truncation.boxes[1 - side],
+        );
         [parts[1], Part::default()][side].gather(offsets, given);
         boxes.fit(given, team)?;
-        boxes.soft_minima((&self.clouds, side), [epsilon, margin_for(given.len(), 0.0)], team, found)?;
+        boxes.soft_minima(
+            (&self.clouds, side),
+            [epsilon, margin_for(given.len(), 0.0)],
+            team,
+            found,
+        )?;
         let (ranks, len) = (parts[0].ranks, counts[side]);
         if side == 0 || !ranks.exist() {
             return Ok(Some(&self.spare[1][..len]));
@@ -236,7 +321,10 @@ impl Passes for Truncated {
         let [least, found] = self.spare.each_mut().map(|spare| &mut spare[..len]);
         least.iter_mut().zip(&*found).for_each(|(out, soft)| *out = soft.min(f64::MAX));
         ranks.min(least);
-        found.iter_mut().zip(&*least).for_each(|(soft, least)| *soft = ((least - *soft) / epsilon).exp());
+        found
+            .iter_mut()
+            .zip(&*least)
+            .for_each(|(soft, least)| *soft = ((least - *soft) / epsilon).exp());
         ranks.sum(found);
         least.iter_mut().zip(&*found).for_each(|(least, sum)| *least -= epsilon * sum.ln());
         let own = self.own_targets.as_ref().map_or(len, |own| own.len().max(1));
@@ -250,11 +338,16 @@ impl Kernel for Truncated {
         "truncated kernel"
     }
 
-    fn prepare(&mut self, _: &mut Problem<'_>, Accuracy { tolerance, .. }: Accuracy) -> Option<f64> {
+    fn prepare(
+        &mut self,
+        _: &mut Problem<'_>,
+        Accuracy { tolerance, .. }: Accuracy,
+    ) -> Option<f64> {
         // A row that lacks this share is off by as much, and so are the columns that it feeds.
         self.left_out = LEFT_OUT * tolerance;
         self.truncation.margin = margin_for(self.clouds.counts()[1], 0.5 * self.left_out);
-        self.rough_margin = (ROUGH_MARGIN - tolerance.max(STORED_SINGLE_ERROR).ln()).clamp(ROUGH_MARGIN, self.truncation.margin.max(ROUGH_MARGIN));
+        self.rough_margin = (ROUGH_MARGIN - tolerance.max(STORED_SINGLE_ERROR).ln())
+            .clamp(ROUGH_MARGIN, self.truncation.margin.max(ROUGH_MARGIN));
         Some(STORED_SINGLE_ERROR + self.left_out)
     }
 
@@ -271,38 +364,59 @@ impl Kernel for Truncated {
         let rows = Rows { clouds: &self.clouds, boxes, offsets, masses, epsilon, margin };
         let scale = if is_single { Rows::scale::<f32> } else { Rows::scale::<f64> };
         let layout = (bands, self.columns.len(), problem.ranks()[0]);
-        self.bands.run(team, layout, bands.split(&mut self.rows), Combine::Sum(&mut self.columns), |team, places, found, tile, mut scratch| {
-            let costs = if with_cost { tile.as_chunks_mut().0 } else { &mut [] };
-            for (place, row) in places.zip(found) {
-                if place % PANEL == 0 {
-                    team.proceed()?;
+        self.bands.run(
+            team,
+            layout,
+            bands.split(&mut self.rows),
+            Combine::Sum(&mut self.columns),
+            |team, places, found, tile, mut scratch| {
+                let costs = if with_cost { tile.as_chunks_mut().0 } else { &mut [] };
+                for (place, row) in places.zip(found) {
+                    if place % PANEL == 0 {
+                        team.proceed()?;
+                    }
+                    let i = sources.index(place);
+                    *row = Found { least: 0.0, sum: 0.0, priced: 0.0, ..*row };
+                    if masses.weights[i] > 0.0 {
+                        scale(&rows, i, row, &mut scratch, costs);
+                    }
                 }
-                let i = sources.index(place);
-                *row = Found { least: 0.0, sum: 0.0, priced: 0.0, ..*row };
-                if masses.weights[i] > 0.0 {
-                    scale(&rows, i, row, &mut scratch, costs);
-                }
-            }
-            Ok(())
-        })?;
-        sources.indices().zip(&*self.rows).for_each(|(i, row)| (least[i], sums[i]) = (row.least, row.sum));
+                Ok(())
+            },
+        )?;
+        sources
+            .indices()
+            .zip(&*self.rows)
+            .for_each(|(i, row)| (least[i], sums[i]) = (row.least, row.sum));
         let all = &mut self.spare[0];
         boxes.indices().zip(&*self.columns).for_each(|(j, &total)| all[j] = total);
         problem.parts[1].take(all, 0.0, columns);
         Ok(with_cost.then(|| sum(self.rows.iter().map(|row| row.priced))))
     }
 
-    fn draw(&mut self, pass: Pass<'_, '_>, (lists, per_point): (&mut Shortlist, usize)) -> Result<()> {
+    fn draw(
+        &mut self,
+        pass: Pass<'_, '_>,
+        (lists, per_point): (&mut Shortlist, usize),
+    ) -> Result<()> {
         self.fit(&pass)?;
         let Pass { problem, team, epsilon, masses, least, sums, columns, .. } = pass;
-        let (bands, [sources, boxes], m) = (self.bands(), &self.truncation.boxes, self.clouds.counts()[1]);
+        let (bands, [sources, boxes], m) =
+            (self.bands(), &self.truncation.boxes, self.clouds.counts()[1]);
         let inverses = &mut self.spare[0][..m];
         problem.parts[1].gather(columns, inverses);
         inverses.iter_mut().for_each(|sum| *sum = if *sum > 1e-100 { 1.0 / *sum } else { 0.0 });
         let live = inverses.iter().filter(|&&x| x > 0.0).count() as f64;
         boxes.pack(inverses, 0.0, &mut self.columns);
         let offsets = Offsets { values: self.offsets.as_chunks().0, lifts: &self.lifts };
-        let rows = Rows { clouds: &self.clouds, boxes, offsets, masses, epsilon, margin: self.truncation.margin.min(self.rough_margin) };
+        let rows = Rows {
+            clouds: &self.clouds,
+            boxes,
+            offsets,
+            masses,
+            epsilon,
+            margin: self.truncation.margin.min(self.rough_margin),
+        };
         let layout = (bands, self.columns.len(), Default::default());
         let mass = |i: usize| sums[i] * masses.factor(i, least[i], sums[i]);
         let share = |place: usize, scratch: &mut Scratch<'_>| {
@@ -311,28 +425,49 @@ impl Kernel for Truncated {
         };
         // A row gets slots for the columns that it feeds.
         let fed = &mut self.spare[1][..self.rows.len()];
-        self.bands.run(team, layout, bands.split(fed), Combine::Nothing, |team, places, fed, _, mut scratch| {
-            for (place, fed) in places.zip(fed) {
-                team.proceed()?;
-                *fed = share(place, &mut scratch).1;
-            }
-            Ok(())
-        })?;
+        self.bands.run(
+            team,
+            layout,
+            bands.split(fed),
+            Combine::Nothing,
+            |team, places, fed, _, mut scratch| {
+                for (place, fed) in places.zip(fed) {
+                    team.proceed()?;
+                    *fed = share(place, &mut scratch).1;
+                }
+                Ok(())
+            },
+        )?;
         let total = problem.ranks()[0].total(simd::active().total(fed)).max(live);
         lists.deal(false, |place| Shortlist::slots_for(per_point, fed[place] / total, live).min(m));
-        self.bands.run(team, layout, lists.split(bands), Combine::Nothing, |team, places, mut lists, _, mut scratch| {
-            for (k, place) in places.enumerate().filter(|&(_, place)| fed[place] > 0.0) {
-                team.proceed()?;
-                let (i, len) = (sources.index(place), share(place, &mut scratch).0);
-                let column = |at: usize| boxes.index((m - 1).min(scratch.indices[at / PANEL] as usize * PANEL + at % PANEL));
-                draw_entries((i, mass(i)), [&scratch.spare[..len], &scratch.reduced[..len]], column, lists.row(k));
-            }
-            Ok(())
-        })
+        self.bands.run(
+            team,
+            layout,
+            lists.split(bands),
+            Combine::Nothing,
+            |team, places, mut lists, _, mut scratch| {
+                for (k, place) in places.enumerate().filter(|&(_, place)| fed[place] > 0.0) {
+                    team.proceed()?;
+                    let (i, len) = (sources.index(place), share(place, &mut scratch).0);
+                    let column = |at: usize| {
+                        boxes.index(
+                            (m - 1).min(scratch.indices[at / PANEL] as usize * PANEL + at % PANEL),
+                        )
+                    };
+                    draw_entries(
+                        (i, mass(i)),
+                        [&scratch.spare[..len], &scratch.reduced[..len]],
+                        column,
+                        lists.row(k),
+                    );
+                }
+                Ok(())
+            },
+        )
     }
 
     fn steps_between_reviews(&self, _: &Problem<'_>) -> Option<u64> {
-        Some(crate::entropic::tuning::tune("TW", TRUNCATED_WINDOW as f64) as u64)
+        Some(TRUNCATED_WINDOW)
     }
 
     fn boxes(&self) -> Option<&[BoundingHierarchy; 2]> {
@@ -349,7 +484,13 @@ impl Kernel for Truncated {
         Ok(())
     }
 
-    fn cost(&mut self, _: &mut Problem<'_>, team: Team<'_>, _: &Gibbs, priced: &mut [f64]) -> Result<f64> {
+    fn cost(
+        &mut self,
+        _: &mut Problem<'_>,
+        team: Team<'_>,
+        _: &Gibbs,
+        priced: &mut [f64],
+    ) -> Result<f64> {
         self.stored().price_rows(team, priced).map(|()| sum(priced.iter().copied()))
     }
 

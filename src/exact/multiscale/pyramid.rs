@@ -4,9 +4,7 @@ use crate::exact::flow::Units;
 use crate::exact::tuning::{
     COARSEST, FEW_COLUMNS, LEAST_PAIRS, MANY_PAIRS, MAX_COLUMNS, MAX_DIMENSION,
 };
-use crate::geometry::{
-    BRANCHING, Cells, Clouds, Ground, Hierarchy, MAX_LEVELS, Problem,
-};
+use crate::geometry::{BRANCHING, Cells, Clouds, Ground, Hierarchy, MAX_LEVELS, Problem};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use std::ops::Range;
@@ -14,7 +12,6 @@ use std::ops::Range;
 /// The level of the caller's points that have weight, and the one on which equal points are merged.
 pub const POINTS: usize = 0;
 pub const FINEST: usize = 1;
-
 
 /// Its sources are the caller's side with more distinct points.
 #[derive(Default)]
@@ -48,8 +45,6 @@ pub fn most_columns(shape: Shape) -> Option<usize> {
     (pairs >= LEAST_PAIRS).then_some(if pairs >= MANY_PAIRS { MAX_COLUMNS } else { FEW_COLUMNS })
 }
 
-
-
 impl Pyramid {
     pub fn reserve(
         &mut self,
@@ -69,8 +64,10 @@ impl Pyramid {
         let suits = |clouds: &&Clouds| {
             most_columns(problem.shape) >= Some(clouds.d) && clouds.ground.is_radial()
         };
-        let Some((clouds, bound)) =
-            problem.clouds().filter(suits).and_then(|clouds| Some((clouds, clouds.radial_bound()?)))
+        let Some((clouds, bound)) = problem
+            .clouds()
+            .filter(suits)
+            .and_then(|clouds| Some((clouds, clouds.radial_bound()?)))
         else {
             return Ok(false);
         };

@@ -36,32 +36,46 @@ pub struct Descent {
 impl Descent {
     pub fn reserve(&mut self, allocator: &mut Allocator, columns: Columns) -> Result<()> {
         let size = columns.width().pow(2);
-        allocator.reserve_each([&mut self.moments, &mut self.previous, &mut self.aim, &mut self.found], size)?;
+        allocator.reserve_each(
+            [&mut self.moments, &mut self.previous, &mut self.aim, &mut self.found],
+            size,
+        )?;
         allocator.reserve_each(self.beam.each_mut(), BEAM[0] * (size + 1))
     }
 
     /// Steps from `moments` until a plain step gains at most `tolerance` of the objective, and leaves the
     /// plan of that step in `step`. The others have momentum, and are taken back if they do not gain.
-    pub fn descend(&mut self, (objective, level): (Objective<'_>, Level<'_>), (tolerance, limit): (f64, u64), team: Team<'_>) -> Result<Option<Status>> {
+    pub fn descend(
+        &mut self,
+        (objective, level): (Objective<'_>, Level<'_>),
+        (tolerance, limit): (f64, u64),
+        team: Team<'_>,
+    ) -> Result<Option<Status>> {
         let (mut run, mut is_first) = (0.0_f64, true);
         (self.objective, self.gap) = (f64::INFINITY, f64::NAN);
         loop {
             // A plan that is taken back would be the last one, so the steps before a limit are plain.
-            let momentum = if self.steps + 2 > limit { 0.0 } else { (run - 1.0).max(0.0) / (run + crate::entropic::tuning::tune("MO", 1.0)) };
-            for ((out, now), before) in self.aim.iter_mut().zip(&*self.moments).zip(&*self.previous) {
+            let momentum =
+                if self.steps + 2 > limit { 0.0 } else { (run - 1.0).max(0.0) / (run + 1.0) };
+            for ((out, now), before) in self.aim.iter_mut().zip(&*self.moments).zip(&*self.previous)
+            {
                 *out = if momentum > 0.0 { now + momentum * (now - before) } else { *now };
             }
-            let now = std::time::Instant::now(); //DBG
             self.step.take((objective, level), &self.aim, team, &mut self.found)?;
             // The entropy has a term in the mass alone, which is no measure of the objective's size.
-            let (plain, regulariser) = (objective.at(&self.found), self.step.regulariser(level.mass));
+            let (plain, regulariser) =
+                (objective.at(&self.found), self.step.regulariser(level.mass));
             let (gain, is_plain) = (self.objective - plain - regulariser, momentum == 0.0);
-            let is_small = gain <= tolerance * plain + NOISE + level.entropy.map_or(0.0, |[_, error]| error * error.sqrt());
-            if crate::entropic::tuning::tune("V", 0.0) > 0.0 && level.weights[0].len() > 200 { eprintln!("{} r{} obj {:.7e} mom {momentum:.2} {:?} its {}", level.weights[0].len(), objective.rank, plain + regulariser, now.elapsed(), self.step.last.iterations); } //DBG
+            let is_small = gain
+                <= tolerance * plain
+                    + NOISE
+                    + level.entropy.map_or(0.0, |[_, error]| error * error.sqrt());
             self.steps += 1;
             let stop = team.step(self.steps, limit, gain / plain);
             if !is_first {
-                self.gap = (gain - 8.0 * objective.quadratic * objective.apart(&self.moments, &self.found)).max(0.0);
+                self.gap = (gain
+                    - 8.0 * objective.quadratic * objective.apart(&self.moments, &self.found))
+                .max(0.0);
             }
             if gain > 0.0 || is_plain || stop.is_some() {
                 self.previous.copy_from_slice(&self.moments);
@@ -78,15 +92,27 @@ impl Descent {
     }
 
     /// Leaves the best moments that the cells can find.
-    pub fn search(&mut self, objective: Objective<'_>, (levels, epsilon): (&mut Levels, Option<f64>), call: &Call<'_>) -> Result<()> {
+    pub fn search(
+        &mut self,
+        objective: Objective<'_>,
+        (levels, epsilon): (&mut Levels, Option<f64>),
+        call: &Call<'_>,
+    ) -> Result<()> {
         let (team, size) = (call.team, self.moments.len());
         let count = levels.build(objective, team)?;
-        let starts = 2 + (1 << TURNED) + 2 * (RANDOM_TURNS + call.options.restarts.unwrap_or(0) as usize);
+        let starts =
+            2 + (1 << TURNED) + 2 * (RANDOM_TURNS + call.options.restarts.unwrap_or(0) as usize);
         for (depth, at) in (0..count).rev().enumerate() {
             team.tell_level(at as u32 + 1);
-            let (width, rivals) = (BEAM[depth.min(BEAM.len() - 1)], if depth == 0 { starts } else { self.kept });
+            let (width, rivals) =
+                (BEAM[depth.min(BEAM.len() - 1)], if depth == 0 { starts } else { self.kept });
             // Exact steps tell the basins apart, so entropy comes in once one is left.
-            let level = Level { entropy: epsilon.filter(|_| depth >= BEAM.len()).map(|epsilon| [epsilon, LEVEL_ERROR]), ..levels.level(objective, at) };
+            let level = Level {
+                entropy: epsilon
+                    .filter(|_| depth >= BEAM.len())
+                    .map(|epsilon| [epsilon, LEVEL_ERROR]),
+                ..levels.level(objective, at)
+            };
             self.beam.swap(0, 1);
             self.kept = 0;
             for k in 0..rivals {
@@ -96,7 +122,7 @@ impl Descent {
                     self.moments.copy_from_slice(&self.beam[1][k * (size + 1) + 1..][..size]);
                 }
                 (self.steps, self.step.is_warm) = (0, false);
-                self.descend((objective, level), (crate::entropic::tuning::tune("LT", LEVEL_TOLERANCE), LEVEL_STEPS), team.nested())?;
+                self.descend((objective, level), (LEVEL_TOLERANCE, LEVEL_STEPS), team.nested())?;
                 self.keep(objective, width);
                 if team.poll().is_some() {
                     break;
@@ -113,7 +139,8 @@ impl Descent {
     /// The product plan; each axis with its like; the leading ones mirrored; and those turned at random.
     /// Each turn comes with its transpose, so that exchanging the measures changes nothing.
     fn write_start(&mut self, objective: Objective<'_>, k: usize, seed: u64) {
-        let (axes, width, mut turn) = (objective.axes(), objective.columns.width(), [0.0; TURNED * TURNED]);
+        let (axes, width, mut turn) =
+            (objective.axes(), objective.columns.width(), [0.0; TURNED * TURNED]);
         let random = k.checked_sub(2 + (1 << TURNED));
         Stream::new(seed, random.unwrap_or(0) / 2).fill_normal(&mut turn);
         self.moments.fill(0.0);
@@ -125,7 +152,8 @@ impl Descent {
                 (_, Some(random)) => turn[[r * TURNED + s, s * TURNED + r][random % 2]],
                 _ => f64::from(r == s) * [1.0, -1.0][(k - 2) >> r & 1],
             };
-            self.moments[p * width + q] = factor * (objective.features[0].variances[p] * objective.features[1].variances[q]).sqrt();
+            self.moments[p * width + q] = factor
+                * (objective.features[0].variances[p] * objective.features[1].variances[q]).sqrt();
         }
     }
 
@@ -133,7 +161,10 @@ impl Descent {
     fn keep(&mut self, objective: Objective<'_>, width: usize) {
         let (beam, size) = (&mut self.beam[0], self.moments.len() + 1);
         let near = ALIKE * objective.inner(&self.moments, &self.moments);
-        let alike = beam.chunks(size).take(self.kept).position(|other| objective.apart(&other[1..], &self.moments) <= near);
+        let alike = beam
+            .chunks(size)
+            .take(self.kept)
+            .position(|other| objective.apart(&other[1..], &self.moments) <= near);
         let dropped = alike.unwrap_or(self.kept.min(width - 1));
         if dropped < self.kept && beam[dropped * size] <= self.objective {
             return;

@@ -53,14 +53,14 @@ fn step_shape([n, m]: [usize; 2]) -> Shape {
 
 /// Sorts a plan's entries into rows.
 fn place(entries: &[Entry], SparseRows { pattern, values, .. }: &mut SparseRows) {
-        pattern.starts.fill(0);
-        entries.iter().for_each(|entry| pattern.starts[entry.source as usize] += 1);
-        (1..pattern.starts.len()).for_each(|i| pattern.starts[i] += pattern.starts[i - 1]);
-        for entry in entries {
-            let at = &mut pattern.starts[entry.source as usize];
-            *at -= 1;
-            (pattern.columns[*at], values[*at]) = (entry.target, entry.mass);
-        }
+    pattern.starts.fill(0);
+    entries.iter().for_each(|entry| pattern.starts[entry.source as usize] += 1);
+    (1..pattern.starts.len()).for_each(|i| pattern.starts[i] += pattern.starts[i - 1]);
+    for entry in entries {
+        let at = &mut pattern.starts[entry.source as usize];
+        *at -= 1;
+        (pattern.columns[*at], values[*at]) = (entry.target, entry.mass);
+    }
 }
 
 impl Kept {
@@ -68,7 +68,10 @@ impl Kept {
     fn find(&mut self, i: usize, [own, other]: &[Structure; 2], plan: &SparseRows) -> usize {
         let (mut len, ways) = (0, if own.is_symmetric && other.is_symmetric { 1 } else { 2 });
         for (rows, columns) in own.sparse.iter().zip(other.sparse.iter().rev()).take(ways) {
-            for (l, carried) in rows.row(i).flat_map(|(k, x)| plan.row(k).map(move |(l, mass)| (l, x * mass / ways as f64))) {
+            for (l, carried) in rows
+                .row(i)
+                .flat_map(|(k, x)| plan.row(k).map(move |(l, mass)| (l, x * mass / ways as f64)))
+            {
                 for (j, y) in columns.row(l) {
                     self.weights[j] += carried * y;
                     self.listed[len].1 = j as u32;
@@ -81,13 +84,24 @@ impl Kept {
 }
 
 impl Graphs {
-    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape, threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        threads: usize,
+    ) -> Result<()> {
         let ([n, m], step) = (shape.counts(), step_shape(shape.counts()));
         allocator.reserve(&mut self.descriptors[0], n * WIDTH)?;
         allocator.reserve(&mut self.descriptors[1], m * WIDTH)?;
         allocator.reserve(&mut self.spare, 2 * n.max(m))?;
         allocator.reserve(&mut self.rows, n)?;
-        Emd::new().reserve(&mut self.first, allocator, Shape::of_points(n, m, WIDTH), &Options::new(), threads)?;
+        Emd::new().reserve(
+            &mut self.first,
+            allocator,
+            Shape::of_points(n, m, WIDTH),
+            &Options::new(),
+            threads,
+        )?;
         Emd::new().reserve(&mut self.exact, allocator, step, &Options::new(), threads)?;
         self.plan.reserve(allocator, n, n + m)?;
         self.cost.reserve(allocator, n, step.entries())?;
@@ -100,34 +114,62 @@ impl Graphs {
     }
 
     /// If it is warm, `found` holds the last plan.
-    pub fn solve(&mut self, (problem, found): (&QuadraticProblem, &mut Found), is_warm: bool, call: &Call<'_>) -> Result<Summary> {
+    pub fn solve(
+        &mut self,
+        (problem, found): (&QuadraticProblem, &mut Found),
+        is_warm: bool,
+        call: &Call<'_>,
+    ) -> Result<Summary> {
         let (simd, team, weights) = (simd::active(), call.team, problem.marginals());
-        let (measures, on) = (weights.map(|weights| Measure::new().weights(weights)), (team.nested(), self.threads));
+        let (measures, on) =
+            (weights.map(|weights| Measure::new().weights(weights)), (team.nested(), self.threads));
         for (side, structure) in problem.structures.iter().enumerate() {
             describe(structure, &mut self.spare, &mut self.descriptors[side]);
-            structure.both_sums(|x| x * x, weights[side], &mut [], &mut found.weight_derivatives[side]);
+            structure.both_sums(
+                |x| x * x,
+                weights[side],
+                &mut [],
+                &mut found.weight_derivatives[side],
+            );
         }
-        let own = 0.5 * (0..2).map(|side| simd.dot(&found.weight_derivatives[side], weights[side])).sum::<f64>();
+        let own = 0.5
+            * (0..2)
+                .map(|side| simd.dot(&found.weight_derivatives[side], weights[side]))
+                .sum::<f64>();
         if !own.is_finite() {
-            return Err(Error::Range(text!("the objective overflows; scale the weights or the structures down")));
+            return Err(Error::Range(text!(
+                "the objective overflows; scale the weights or the structures down"
+            )));
         }
         team.enter(Phase::Start);
         if !(is_warm && self.meets(found.plan.entries(), weights)) {
-            let [source, target] = [0, 1].map(|side| measures[side].points(view(&self.descriptors[side], weights[side].len(), WIDTH)));
-            solve_part((&Emd::new(), &mut self.first), (Inputs { source, target, cost: None }, &Options::new(), Start::Cold), on)?;
+            let [source, target] = [0, 1].map(|side| {
+                measures[side].points(view(&self.descriptors[side], weights[side].len(), WIDTH))
+            });
+            solve_part(
+                (&Emd::new(), &mut self.first),
+                (Inputs { source, target, cost: None }, &Options::new(), Start::Cold),
+                on,
+            )?;
             found.plan.clear();
-            self.first.entries().iter().for_each(|e| found.plan.push(e.source as usize, e.target as usize, e.mass));
+            self.first
+                .entries()
+                .iter()
+                .for_each(|e| found.plan.push(e.source as usize, e.target as usize, e.mass));
         }
         team.enter(Phase::Descent);
         // What one edge that is kept adds to the gradient.
-        let edges: usize = problem.structures.iter().map(|structure| structure.sparse[0].values.len()).sum();
-        let edge = own / problem.balance.mass * (problem.n * problem.m) as f64 / (edges.max(1) * problem.n.max(problem.m)) as f64;
-        let (mut likeness, mut best, mut idle, mut steps) = (crate::entropic::tuning::tune("LK", LIKENESS) * edge, f64::INFINITY, 0, 0);
+        let edges: usize =
+            problem.structures.iter().map(|structure| structure.sparse[0].values.len()).sum();
+        let edge = own / problem.balance.mass * (problem.n * problem.m) as f64
+            / (edges.max(1) * problem.n.max(problem.m)) as f64;
+        let (mut likeness, mut best, mut idle, mut steps) = (LIKENESS * edge, f64::INFINITY, 0, 0);
         place(found.plan.entries(), &mut self.plan);
         let stop = loop {
-            let Some(kept) = team.salvage(self.write_cost(problem, likeness, team))? else { break team.poll() };
+            let Some(kept) = team.salvage(self.write_cost(problem, likeness, team))? else {
+                break team.poll();
+            };
             let value = Some(own - 2.0 * kept).filter(|&value| value > 1e-14 * own).unwrap_or(0.0);
-            if crate::entropic::tuning::tune("V", 0.0) > 0.0 { eprintln!("{steps} {} {likeness:e} right {}", value / own, (0..problem.n).filter(|&i| self.plan.row(i).any(|(j, _)| j == i * 7919 % problem.n)).count()); } //DBG
             let gain = best - value;
             idle = if gain > GRAPH_GAIN * (own - value).min(value) { 0 } else { idle + 1 };
             if gain > 0.0 {
@@ -138,35 +180,49 @@ impl Graphs {
             if likeness > 0.0 && (idle >= GRAPH_PATIENCE || value == 0.0) {
                 (likeness, best) = (0.0, f64::INFINITY);
                 place(found.plan.entries(), &mut self.plan);
- continue;
+                continue;
             } else if likeness == 0.0 && gain <= call.options.tolerance * best {
                 break None;
-            } else if let Some(stop) = team.step(steps, call.options.iteration_limit::<Gromov>(), gain / value) {
+            } else if let Some(stop) =
+                team.step(steps, call.options.iteration_limit::<Gromov>(), gain / value)
+            {
                 break Some(stop);
             }
             let cost = Some(Matrix(Kind::Sparse(self.cost.as_input_of(problem.m))));
-let inputs = Inputs { source: measures[0], target: measures[1], cost };
-let solved = solve_part((&Emd::new(), &mut self.exact), (inputs, &Options::new(), Start::Cold), on);
-if team.salvage(solved)?.is_none() || team.poll().is_some() {
+            let inputs = Inputs { source: measures[0], target: measures[1], cost };
+            let solved = solve_part(
+                (&Emd::new(), &mut self.exact),
+                (inputs, &Options::new(), Start::Cold),
+                on,
+            );
+            if team.salvage(solved)?.is_none() || team.poll().is_some() {
                 break team.poll();
             }
             place(self.exact.entries(), &mut self.plan);
-steps += 1;
+            steps += 1;
         };
         team.enter(Phase::Results);
         if stop.is_none() {
-            for (out, potentials) in found.weight_derivatives.iter_mut().zip(self.exact.potentials()) {
+            for (out, potentials) in
+                found.weight_derivatives.iter_mut().zip(self.exact.potentials())
+            {
                 simd.add_scaled(4.0, potentials, out);
             }
         }
         let plan = std::mem::take(&mut found.plan);
-        let matched = found.match_by(Some(Stored::Sparse(&plan)), team, |i, _| self.cost.row(i).min_by(|p, q| p.1.total_cmp(&q.1)).map_or(0, |(j, _)| j));
+        let matched = found.match_by(Some(Stored::Sparse(&plan)), team, |i, _| {
+            self.cost.row(i).min_by(|p, q| p.1.total_cmp(&q.1)).map_or(0, |(j, _)| j)
+        });
         found.plan = plan;
         let is_whole = team.salvage(matched)?.is_some() && stop.is_none();
         let value = if best.is_finite() { best } else { f64::NAN };
         Ok(Summary {
             status: stop.unwrap_or(Status::Solved),
-            finished: if is_whole { crate::solver::Finished::All } else { crate::solver::Finished::Plan },
+            finished: if is_whole {
+                crate::solver::Finished::All
+            } else {
+                crate::solver::Finished::Plan
+            },
             regularized_value: best.is_finite().then_some(best),
             marginal_error: Some(self.marginal_error(found.plan.entries(), weights)),
             iterations: steps,
@@ -178,7 +234,9 @@ steps += 1;
         let lacks = &mut self.spare[..a.len() + b.len()];
         lacks.iter_mut().zip(a.iter().chain(b)).for_each(|(out, weight)| *out = *weight);
         for entry in entries {
-            [entry.source as usize, a.len() + entry.target as usize].into_iter().for_each(|k| lacks[k] -= entry.mass);
+            [entry.source as usize, a.len() + entry.target as usize]
+                .into_iter()
+                .for_each(|k| lacks[k] -= entry.mass);
         }
         simd::active().magnitude(lacks) / simd::active().total(a)
     }
@@ -188,34 +246,77 @@ steps += 1;
     }
 
     /// Writes the cost of a step, and returns <A T B', T> of the present plan.
-    fn write_cost(&mut self, problem: &QuadraticProblem, likeness: f64, team: Team<'_>) -> Result<f64> {
-        let Self { plan, cost: SparseRows { pattern, values, .. }, rows, kept, descriptors, .. } = self;
-        let (plan, start) = (&*plan, |i: usize| plan.pattern.start(i.min(problem.n)) + CANDIDATES * i.min(problem.n));
-        let (mut columns, mut costs, [x, y]) = (&mut *pattern.columns, &mut **values, descriptors.each_ref().map(|side| side.as_chunks::<WIDTH>().0));
+    fn write_cost(
+        &mut self,
+        problem: &QuadraticProblem,
+        likeness: f64,
+        team: Team<'_>,
+    ) -> Result<f64> {
+        let Self {
+            plan, cost: SparseRows { pattern, values, .. }, rows, kept, descriptors, ..
+        } = self;
+        let (plan, start) = (&*plan, |i: usize| {
+            plan.pattern.start(i.min(problem.n)) + CANDIDATES * i.min(problem.n)
+        });
+        let (mut columns, mut costs, [x, y]) = (
+            &mut *pattern.columns,
+            &mut **values,
+            descriptors.each_ref().map(|side| side.as_chunks::<WIDTH>().0),
+        );
         let runs = (0..).step_by(RUN).zip(rows.chunks_mut(RUN)).map(|(first, rows)| {
             let len = start(first + RUN) - start(first);
-            (first, rows, columns.split_off_mut(..len).expect("a slot for each"), costs.split_off_mut(..len).expect("a slot for each"))
+            (
+                first,
+                rows,
+                columns.split_off_mut(..len).expect("a slot for each"),
+                costs.split_off_mut(..len).expect("a slot for each"),
+            )
         });
-        let sg = crate::entropic::tuning::tune("SG", 1.0);
-        team.pass(kept[..self.threads].iter_mut(), runs, |_, kept, (first, rows, columns, costs)| {
-            for (i, (len, paid)) in (first..).zip(rows) {
-                let count = kept.find(i, &problem.structures, plan);
-                let Kept { weights, is_listed, listed } = kept;
-                let cost = |j: usize| likeness * (sg * x[i].iter().zip(&y[j]).map(|(x, y)| (x - y).powi(2)).sum::<f64>()).ln_1p() - weights[j];
-                *paid = plan.row(i).map(|(j, mass)| mass * weights[j]).sum();
-                plan.row(i).for_each(|(j, _)| is_listed[j] = false);
-                let listed = &mut listed[..count];
-                listed.iter_mut().for_each(|(out, j)| *out = if is_listed[*j as usize] { cost(*j as usize) } else { f64::INFINITY });
-                if count > CANDIDATES {
-                    listed.select_nth_unstable_by(CANDIDATES, |p, q| p.0.total_cmp(&q.0));
+
+        team.pass(
+            kept[..self.threads].iter_mut(),
+            runs,
+            |_, kept, (first, rows, columns, costs)| {
+                for (i, (len, paid)) in (first..).zip(rows) {
+                    let count = kept.find(i, &problem.structures, plan);
+                    let Kept { weights, is_listed, listed } = kept;
+                    let cost = |j: usize| {
+                        likeness
+                            * x[i]
+                                .iter()
+                                .zip(&y[j])
+                                .map(|(x, y)| (x - y).powi(2))
+                                .sum::<f64>()
+                                .ln_1p()
+                            - weights[j]
+                    };
+                    *paid = plan.row(i).map(|(j, mass)| mass * weights[j]).sum();
+                    plan.row(i).for_each(|(j, _)| is_listed[j] = false);
+                    let listed = &mut listed[..count];
+                    listed.iter_mut().for_each(|(out, j)| {
+                        *out =
+                            if is_listed[*j as usize] { cost(*j as usize) } else { f64::INFINITY }
+                    });
+                    if count > CANDIDATES {
+                        listed.select_nth_unstable_by(CANDIDATES, |p, q| p.0.total_cmp(&q.0));
+                    }
+                    let best = listed
+                        .iter()
+                        .take(CANDIDATES)
+                        .filter(|(cost, _)| cost.is_finite())
+                        .copied();
+                    let slots = columns.iter_mut().zip(&mut *costs).skip(start(i) - start(first));
+                    *len = slots
+                        .zip(plan.row(i).map(|(j, _)| (cost(j), j as u32)).chain(best))
+                        .map(|(slot, pair)| (*slot.1, *slot.0) = pair)
+                        .count();
+                    listed.iter().for_each(|&(_, j)| {
+                        (weights[j as usize], is_listed[j as usize]) = (0.0, false)
+                    });
                 }
-                let best = listed.iter().take(CANDIDATES).filter(|(cost, _)| cost.is_finite()).copied();
-                let slots = columns.iter_mut().zip(&mut *costs).skip(start(i) - start(first));
-                *len = slots.zip(plan.row(i).map(|(j, _)| (cost(j), j as u32)).chain(best)).map(|(slot, pair)| (*slot.1, *slot.0) = pair).count();
-                listed.iter().for_each(|&(_, j)| (weights[j as usize], is_listed[j as usize]) = (0.0, false));
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         for (i, &(len, _)) in rows.iter().enumerate() {
             let at = pattern.starts[i];
             pattern.columns.copy_within(start(i)..start(i) + len, at);
@@ -224,6 +325,4 @@ steps += 1;
         }
         Ok(sum(rows.iter().map(|row| row.1)))
     }
-
-    
 }

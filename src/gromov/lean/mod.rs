@@ -42,14 +42,23 @@ pub struct Lean {
 }
 
 impl Lean {
-    pub fn reserve(&mut self, allocator: &mut Allocator, (method, shape): (&Gromov, Shape), (options, route): (&Options, Route), threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        (method, shape): (&Gromov, Shape),
+        (options, route): (&Options, Route),
+        threads: usize,
+    ) -> Result<()> {
         self.problem.is_lean = true;
         match route {
             Route::Graphs => self.graphs.reserve(allocator, shape, threads)?,
-            Route::Features { .. } => self.embedded.reserve(allocator, (method, shape), route, threads)?,
+            Route::Features { .. } => {
+                self.embedded.reserve(allocator, (method, shape), route, threads)?
+            }
         }
         self.problem.reserve(allocator, method, shape, options)?;
         self.found.reserve(allocator, shape.counts(), threads)?;
+        self.found.terms.reserve(allocator, shape, method.ground(options))?;
         lock(&self.lent_rows).reserve(allocator, shape.counts(), threads)
     }
 
@@ -57,11 +66,19 @@ impl Lean {
     pub fn load(&mut self, method: &Gromov, call: &Call<'_>) -> Result<bool> {
         call.team.enter(Phase::Setup);
         self.problem.load(method, call, false)?;
-        if matches!(self.route, Some(Route::Graphs)) { Ok(true) } else { self.embedded.load(&self.problem, call.team) }
+        if matches!(self.route, Some(Route::Graphs)) {
+            Ok(true)
+        } else {
+            self.embedded.load(&self.problem, call.team)
+        }
     }
 
     pub fn scale(&mut self) -> Result<f64> {
-        if self.problem.method.takes_epsilon() { self.embedded.scale(&self.problem) } else { Ok(1.0) }
+        if self.problem.method.takes_epsilon() {
+            self.embedded.scale(&self.problem)
+        } else {
+            Ok(1.0)
+        }
     }
 
     pub fn solve(&mut self, call: &Call<'_>) -> Result<Summary> {
@@ -77,8 +94,17 @@ impl Lean {
     }
 
     pub fn parts(&self) -> Parts<'_> {
-        let plan = if matches!(self.route, Some(Route::Graphs)) { Stored::Sparse(&self.found.plan) } else { self.embedded.descent.step.plan() };
-        Parts { plan: Some(plan), target_weights: Some(&self.problem.weights[1]), derivatives: Some(self), ..Parts::default() }
+        let plan = if matches!(self.route, Some(Route::Graphs)) {
+            Stored::Sparse(&self.found.plan)
+        } else {
+            self.embedded.descent.step.plan()
+        };
+        Parts {
+            plan: Some(plan),
+            target_weights: Some(&self.problem.weights[1]),
+            derivatives: Some(self),
+            ..Parts::default()
+        }
     }
 
     pub fn matching(&self) -> &[usize] {

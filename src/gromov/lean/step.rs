@@ -10,11 +10,11 @@ use crate::exact::{Emd, EmdSpace};
 use crate::geometry::Start;
 use crate::input::{Inputs, Measure, Shape};
 use crate::numeric::{Decomposer, multiply, view, view_mut};
-use crate::plan::{Entry, Stored};
+use crate::plan::{Entry, Stored, fill_zero};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use crate::solver::{Linear, Options, Solving, Summary, solve_part};
-use faer::MatRef;
+use faer::{MatMut, MatRef};
 
 /// The nodes of both sides, or their cells.
 #[derive(Clone, Copy)]
@@ -50,35 +50,77 @@ fn entropic_options() -> Options {
 }
 
 /// Those of a plan of this mass.
-pub fn find_moments(entries: &[Entry], (tables, mass): ([MatRef<'_, f64>; 2], f64), carried: &mut [f64], out: &mut [f64]) {
+pub fn find_moments(
+    entries: &[Entry],
+    (tables, mass): ([MatRef<'_, f64>; 2], f64),
+    carried: &mut [f64],
+    out: &mut [f64],
+) {
     let (n, width) = tables[0].shape();
     carried[..n * width].fill(0.0);
     for entry in entries {
         let row = carried[entry.source as usize * width..].iter_mut();
-        row.zip(tables[1].row(entry.target as usize).iter()).for_each(|(out, x)| *out += entry.mass * x);
+        row.zip(tables[1].row(entry.target as usize).iter())
+            .for_each(|(out, x)| *out += entry.mass * x);
     }
-    multiply(view_mut(out, width, width), 1.0 / mass, tables[0].transpose(), view(carried, n, width));
+    multiply(
+        view_mut(out, width, width),
+        1.0 / mass,
+        tables[0].transpose(),
+        view(carried, n, width),
+    );
 }
 
 impl Step {
     /// `exact` bounds the levels that take exact steps.
-    pub fn reserve(&mut self, allocator: &mut Allocator, [counts, exact]: [[usize; 2]; 2], (columns, is_entropic): (Columns, bool), threads: usize) -> Result<()> {
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        [counts, exact]: [[usize; 2]; 2],
+        (columns, is_entropic): (Columns, bool),
+        threads: usize,
+    ) -> Result<()> {
         let shape = |[n, m]: [usize; 2]| Shape::of_points(n, m, columns.width());
         for (side, len) in counts.into_iter().enumerate() {
-            allocator.reserve_each([&mut self.points[side], &mut self.carried[side]], len.saturating_mul(columns.width()))?;
+            allocator.reserve_each(
+                [&mut self.points[side], &mut self.carried[side]],
+                len.saturating_mul(columns.width()),
+            )?;
         }
         allocator.reserve_each(self.maps.each_mut(), columns.rank * columns.rank)?;
         allocator.reserve(&mut self.values, columns.rank)?;
         self.decomposer.reserve_singular(allocator, columns.rank)?;
         self.threads = threads;
         if is_entropic {
-            Sinkhorn::new().reserve(&mut self.sinkhorn, allocator, shape(counts), &entropic_options(), threads)?;
+            Sinkhorn::new().reserve(
+                &mut self.sinkhorn,
+                allocator,
+                shape(counts),
+                &entropic_options(),
+                threads,
+            )?;
         }
         Emd::new().reserve(&mut self.exact, allocator, shape(exact), &Options::new(), threads)
     }
 
     pub fn plan(&self) -> Stored<'_> {
-        if self.is_entropic { self.sinkhorn.plan() } else { self.exact.plan() }.expect("both keep one")
+        if self.is_entropic { self.sinkhorn.plan() } else { self.exact.plan() }
+            .expect("both keep one")
+    }
+
+    /// out = T x, or T' x.
+    pub fn carry(
+        &self,
+        team: Team<'_>,
+        transpose: bool,
+        x: MatRef<'_, f64>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<()> {
+        let Stored::Implicit(plan) = self.plan() else {
+            return self.plan().multiply(team, transpose, x, out);
+        };
+        fill_zero(out.as_mut());
+        plan.apply_by_products(team, transpose, x, out)
     }
 
     pub fn point(&self, side: usize, k: usize) -> &[f64] {
@@ -92,22 +134,56 @@ impl Step {
 
     /// The last plan's entropy term, for a unit of mass.
     pub fn regulariser(&self, mass: f64) -> f64 {
-        self.last.transport_cost.filter(|_| self.is_entropic).map_or(0.0, |cost| (self.last.value - cost) / mass)
+        self.last
+            .transport_cost
+            .filter(|_| self.is_entropic)
+            .map_or(0.0, |cost| (self.last.value - cost) / mass)
     }
 
     /// Solves for the gradient at `aim`, and writes the moments of that plan.
-    pub fn take(&mut self, (objective, level): (Objective<'_>, Level<'_>), aim: &[f64], team: Team<'_>, found: &mut [f64]) -> Result<()> {
+    pub fn take(
+        &mut self,
+        (objective, level): (Objective<'_>, Level<'_>),
+        aim: &[f64],
+        team: Team<'_>,
+        found: &mut [f64],
+    ) -> Result<()> {
         self.pose(objective, level.tables, aim)?;
-        let [source, target] = [0, 1].map(|side| Measure::new().points(view(&self.points[side], level.weights[side].len(), self.d)).weights(level.weights[side]));
+        let [source, target] = [0, 1].map(|side| {
+            Measure::new()
+                .points(view(&self.points[side], level.weights[side].len(), self.d))
+                .weights(level.weights[side])
+        });
         let (inputs, on) = (Inputs { source, target, cost: None }, (team.nested(), self.threads));
-        let start = if std::mem::take(&mut self.is_warm) && crate::entropic::tuning::tune("WM", 1.0) > 0.0 { Start::Warm } else { Start::Cold };
+        let start = if std::mem::take(&mut self.is_warm) { Start::Warm } else { Start::Cold };
         self.is_entropic = level.entropy.is_some();
-        let ((n, width), (mut carried, tables)) = (level.tables[0].shape(), (std::mem::take(&mut self.carried[0]), level.tables));
+        let ((n, width), (mut carried, tables)) =
+            (level.tables[0].shape(), (std::mem::take(&mut self.carried[0]), level.tables));
         let solved = match level.entropy {
-            None => solve_part((&Emd::new(), &mut self.exact), (inputs, &Options::new(), start), on).inspect(|_| find_moments(self.exact.entries(), (tables, level.mass), &mut carried, found)),
-            Some([epsilon, error]) => solve_part((&Sinkhorn::new().epsilon(epsilon), &mut self.sinkhorn), (inputs, &entropic_options().tolerance(error), start), on).and_then(|summary| {
-                self.plan().multiply(team, false, tables[1], view_mut(&mut carried, n, width))?;
-                multiply(view_mut(found, width, width), 1.0 / level.mass, tables[0].transpose(), view(&carried, n, width));
+            None => {
+                solve_part((&Emd::new(), &mut self.exact), (inputs, &Options::new(), start), on)
+                    .inspect(|_| {
+                        find_moments(
+                            self.exact.entries(),
+                            (tables, level.mass),
+                            &mut carried,
+                            found,
+                        )
+                    })
+            }
+            Some([epsilon, error]) => solve_part(
+                (&Sinkhorn::new().epsilon(epsilon), &mut self.sinkhorn),
+                (inputs, &entropic_options().tolerance(error), start),
+                on,
+            )
+            .and_then(|summary| {
+                self.carry(team, false, tables[1], view_mut(&mut carried, n, width))?;
+                multiply(
+                    view_mut(found, width, width),
+                    1.0 / level.mass,
+                    tables[0].transpose(),
+                    view(&carried, n, width),
+                );
                 Ok(summary)
             }),
         };
@@ -117,14 +193,33 @@ impl Step {
     }
 
     /// Writes the points. Each column has the same variance on both sides, so that the clouds overlap.
-    fn pose(&mut self, objective: Objective<'_>, tables: [MatRef<'_, f64>; 2], aim: &[f64]) -> Result<()> {
+    fn pose(
+        &mut self,
+        objective: Objective<'_>,
+        tables: [MatRef<'_, f64>; 2],
+        aim: &[f64],
+    ) -> Result<()> {
         let Objective { features, columns: Columns { linear, .. }, rank, .. } = objective;
         let (axes, width) = (objective.axes(), objective.columns.width());
-        let (values, [left, right]) = (&mut self.values[..rank], self.maps.each_mut().map(|map| &mut map[..rank * rank]));
-        self.decomposer.singular(view(aim, width, width).submatrix(axes.start, axes.start, rank, rank), values, [left, right])?;
-        let balance = |factor: f64, [own, other]: [f64; 2]| if own > 0.0 { (factor * (other / own).sqrt()).sqrt() } else { 0.0 };
-        for ((left, right), value) in left.chunks_mut(rank).zip(right.chunks_mut(rank)).zip(&*values) {
-            let [p, q] = [(&*left, 0), (&*right, 1)].map(|(axis, side)| axis.iter().zip(&features[side].variances[axes.clone()]).map(|(x, variance)| x * x * variance).sum::<f64>());
+        let (values, [left, right]) =
+            (&mut self.values[..rank], self.maps.each_mut().map(|map| &mut map[..rank * rank]));
+        self.decomposer.singular(
+            view(aim, width, width).submatrix(axes.start, axes.start, rank, rank),
+            values,
+            [left, right],
+        )?;
+        let balance = |factor: f64, [own, other]: [f64; 2]| {
+            if own > 0.0 { (factor * (other / own).sqrt()).sqrt() } else { 0.0 }
+        };
+        for ((left, right), value) in
+            left.chunks_mut(rank).zip(right.chunks_mut(rank)).zip(&*values)
+        {
+            let [p, q] = [(&*left, 0), (&*right, 1)].map(|(axis, side)| {
+                axis.iter()
+                    .zip(&features[side].variances[axes.clone()])
+                    .map(|(x, variance)| x * x * variance)
+                    .sum::<f64>()
+            });
             for (axis, variances) in [(left, [p, q]), (right, [q, p])] {
                 let scale = balance(8.0 * objective.quadratic * value, variances);
                 axis.iter_mut().for_each(|x| *x *= scale);
@@ -133,11 +228,26 @@ impl Step {
         self.d = axes.end;
         for (side, table) in tables.into_iter().enumerate() {
             let mut points = view_mut(&mut self.points[side], table.nrows(), self.d);
-            let scales = [objective.linear.sqrt(), balance(2.0 * objective.quadratic, [side, 1 - side].map(|side| features[side].variances[linear]))];
+            let scales = [
+                objective.linear.sqrt(),
+                balance(
+                    2.0 * objective.quadratic,
+                    [side, 1 - side].map(|side| features[side].variances[linear]),
+                ),
+            ];
             for (out, row) in points.as_mut().row_iter_mut().zip(table.row_iter()) {
-                out.iter_mut().zip(row.iter()).take(axes.start).enumerate().for_each(|(k, (out, x))| *out = x * scales[usize::from(k == linear)]);
+                out.iter_mut()
+                    .zip(row.iter())
+                    .take(axes.start)
+                    .enumerate()
+                    .for_each(|(k, (out, x))| *out = x * scales[usize::from(k == linear)]);
             }
-            multiply(points.subcols_mut(axes.start, rank), 1.0, table.subcols(axes.start, rank), view(&self.maps[side], rank, rank).transpose());
+            multiply(
+                points.subcols_mut(axes.start, rank),
+                1.0,
+                table.subcols(axes.start, rank),
+                view(&self.maps[side], rank, rank).transpose(),
+            );
         }
         Ok(())
     }
@@ -145,6 +255,8 @@ impl Step {
     /// Writes cost less offset, for source `i` and every target, up to a constant.
     pub fn reduce(&self, i: usize, offsets: &[f64], out: &mut [f64]) {
         let (own, others) = (self.point(0, i), self.points[1].chunks(self.d));
-        out.iter_mut().zip(others).zip(offsets).for_each(|((out, other), offset)| *out = -2.0 * simd::active().dot(own, other) - offset);
+        out.iter_mut().zip(others).zip(offsets).for_each(|((out, other), offset)| {
+            *out = -2.0 * simd::active().dot(own, other) - offset
+        });
     }
 }
