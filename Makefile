@@ -122,13 +122,13 @@ campaign: build/venv $(STATIC)
 	build/venv/bin/pip install --quiet --upgrade ott-jax
 	$(BENCH) -m campaign $(ROWS)
 
-# The last release, which the suite large_emd sets against this one.
+# The last release, which the suites on large problems set against this one.
 RELEASED_LIBRARY ?= build/released_target/release/libkantor.so
 build/released_target/release/libkantor.so: | build/released
 	cd build/released && $(CARGO) build --release --locked --target-dir ../released_target
 
 bench: export KANTOR_RELEASED = $(abspath $(RELEASED_LIBRARY))
-bench: build/venv $(STATIC) build/recolour $(if $(filter large_emd,$(or $(SUITES),large_emd)),$(RELEASED_LIBRARY))
+bench: build/venv $(STATIC) build/recolour $(if $(filter large_%,$(or $(SUITES),large_)),$(RELEASED_LIBRARY))
 	$(if $(SUITES),,$(CARGO) bench --locked --bench limits)
 	$(BENCH) benches/compare.py $(SUITES)
 

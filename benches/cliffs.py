@@ -1,4 +1,4 @@
-"""Hunts for inputs on which `emd` is slow for their size, on one thread.
+"""Hunts for inputs on which `emd` and `sinkhorn` are slow for their size, on one thread.
 
 It crosses shapes, data, costs and starts. A case is flagged if it is slower than POT, or three
 times slower than its transpose, its dense cost or its cold solve.
@@ -57,11 +57,18 @@ def pot(cost: Array) -> float:
     return np.nan if log["warning"] else float(value)
 
 
-def cold(
-    source: Measure, target: Measure, cost: Array | Matrix | None = None, **options: float | str
+def cold_by(
+    method: str,
+    source: Measure,
+    target: Measure,
+    cost: Array | Matrix | None = None,
+    **options: float | str,
 ) -> tuple[float, float]:
-    with solver("emd", threads=1, **options) as emd:
-        return timed(partial(emd.solve, source, target, cost))
+    with solver(method, threads=1, **options) as made:
+        return timed(partial(made.solve, source, target, cost))
+
+
+cold = partial(cold_by, "emd")
 
 
 def warm(
@@ -121,7 +128,7 @@ def hunt() -> None:
     print(f"\nThere were {count} comparisons.")
 
 
-def particles(n: int) -> float:
+def particles(n: int, method: str = "emd", **options: float) -> float:
     """Each may go to the 10 that are nearest after a step of a third of their spacing."""
     random = np.random.default_rng(n)
     x = random.random((n, 2))
@@ -130,7 +137,9 @@ def particles(n: int) -> float:
     own = np.arange(n)
     columns[:, -1] = np.where((columns == own[:, None]).any(1), columns[:, -1], own)
     costs, starts = ((x[:, None] - y[columns]) ** 2).sum(2), 10 * np.arange(n + 1)
-    return cold(Measure(), Measure(), sparse_graph(starts, columns, costs).structure)[0]
+    return cold_by(
+        method, Measure(), Measure(), sparse_graph(starts, columns, costs).structure, **options
+    )[0]
 
 
 def look_alikes() -> None:
@@ -197,6 +206,27 @@ def look_alikes() -> None:
     )
 
 
+def entropic() -> None:
+    header("`sinkhorn`", "seconds", "look-alike", "seconds", "ratio")
+    points = np.random.default_rng(0).normal(size=(100_010, 2))
+    many, few = measure(None, points[10:]), measure(None, points[:10])
+    for method in ("sinkhorn", "proximal"):
+        own, other = cold_by(method, few, many)[0], cold_by(method, many, few)[0]
+        row(f"`{method}`, 10 points to 100,000", own, "transposed", other, own / other)
+    for n, mass in ((2000, 0.5), (2000, 0.9), (2000, 0.99), (20_000, 0.9)):
+        own, other = particles(n, "sinkhorn", mass=mass), particles(n, "sinkhorn")
+        row(f"`mass` {mass}, sparse cost, {n} particles", own, "balanced", other, own / other)
+    header("`sinkhorn`, 2000 x 2000, epsilon 0.01", "points, s", "dense cost, s", "ratio")
+    for kind in DATA:
+        x, y = (cloud(kind, 2000, side) for side in (0, 1))
+        options = {"epsilon": 0.01, "tolerance": 1e-6}
+        own, value = cold_by("sinkhorn", measure(None, x), measure(None, y), None, **options)
+        other, wanted = cold_by("sinkhorn", Measure(), Measure(), cdist(x, y) ** 2, **options)
+        require_close(kind, value, wanted, 1e-5)
+        row(kind, own, other, own / other)
+
+
 def main() -> None:
+    entropic()
     look_alikes()
     hunt()

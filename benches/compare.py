@@ -18,6 +18,8 @@ SUITES = [
     "planted",
     "scale",
     "large_emd",
+    "large_sinkhorn",
+    "large_gromov",
     "cliffs",
     "family",
     "learning",

@@ -3,14 +3,11 @@
 The constants were tuned on scikit-image's camera and astronaut, and on other draws of the clouds.
 """
 
-import multiprocessing
 import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +19,7 @@ from sklearn.datasets import load_sample_image
 
 import library
 import problems
+from apart import Run, apart, peak_megabytes
 from certificate import relative_gap
 from library import Array, measure, solver
 from problems import Clouds
@@ -72,20 +70,6 @@ def colours() -> Clouds:
     return Clouds("colours of 273,280 pixels", ot.unif(len(x)), x, ot.unif(len(y)), y)
 
 
-@dataclass
-class Run:
-    name: str
-    seconds: float
-    value: float
-    gap: float
-    megabytes: float
-
-
-def peak_megabytes() -> float:
-    """Of this program. `getrusage` would count its parent's too."""
-    return 1.024e-3 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-
-
 def run(make: Maker, threads: int, tolerance: float) -> Run:
     """Only a run on two threads is certified. `on_both` holds the other to its value."""
     clouds = make()
@@ -104,15 +88,12 @@ def run(make: Maker, threads: int, tolerance: float) -> Run:
     return Run(clouds.name, seconds, value, gap, megabytes)
 
 
-def apart(make: Maker, threads: int, tolerance: float = EXACT, built: str = library.BUILT) -> Run:
-    """In a process of its own, which loads this library."""
-    os.environ["KANTOR_LIBRARY"] = built
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(run, make, threads, tolerance).result()
+def alone(make: Maker, threads: int, tolerance: float = EXACT, built: str = library.BUILT) -> Run:
+    return apart(partial(run, make, threads, tolerance), built)
 
 
 def on_both(make: Maker, tolerance: float = EXACT, built: str = library.BUILT) -> list[Run]:
-    one, two = (apart(make, threads, tolerance, built) for threads in (1, 2))
+    one, two = (alone(make, threads, tolerance, built) for threads in (1, 2))
     require_close(one.name, one.value, two.value, 0)
     return [one, two]
 
@@ -130,7 +111,7 @@ def against_release(makers: list[Maker]) -> None:
 def largest(makers: list[Maker]) -> None:
     header("default tolerance, two threads", "seconds", "peak MB")
     for make in makers:
-        found = apart(make, 2)
+        found = alone(make, 2)
         row(found.name, found.seconds, found.megabytes)
 
 
@@ -138,13 +119,13 @@ def loose(makers: list[Maker]) -> None:
     header("`tolerance` 1e-3", "one thread, s", "two, s", "certified gap", "peak MB")
     for make in makers:
         one, two = on_both(make, LOOSE)
-        row(one.name, one.seconds, two.seconds, f"{two.gap:.1e}", two.megabytes)
+        row(one.name, one.seconds, two.seconds, f"{two.error:.1e}", two.megabytes)
 
 
 def against_bsp(makers: list[Maker]) -> None:
     header("`tolerance` 1e-3, two threads", "seconds", "`ot.bsp`, s", "its extra cost, %")
     for make in makers:
-        own, clouds, start = apart(make, 2, LOOSE), make(), time.perf_counter()
+        own, clouds, start = alone(make, 2, LOOSE), make(), time.perf_counter()
         order = ot.bsp.compute_bspot_bijection(clouds.x, clouds.y)[1]
         seconds = time.perf_counter() - start
         cost = ((clouds.x - clouds.y[order]) ** 2).sum(1).mean()

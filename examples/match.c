@@ -3,27 +3,37 @@
 #include "common.h"
 
 static const char USAGE[] =
-    "usage: match [--output FILE.svg] [SOURCE TARGET]\n"
-    "A file has a point a line, in any dimension. Up to 1500 of them are used, evenly spaced.\n"
-    "Without files, a spiral in space is matched with one in the plane.\n";
+    "usage: match [--output FILE.svg] [--stretch FACTOR] [SOURCE TARGET]\n"
+    "A file has a point a line, in any dimension. Without files, a spiral in space is matched\n"
+    "with one in the plane. --stretch lengthens the target along its first axis, and turns it.\n";
 
-enum { MOST_POINTS = 1500, LINES = 12 };
+enum { LINES = 12 };
 
-// Thins the points, and gives them the mean 0 and the diameter 1.
+// Gives the points the mean 0, and a radius of a half.
 static table prepared(table shape) {
-  int64_t d = shape.cols, n = shape.rows < MOST_POINTS ? shape.rows : MOST_POINTS;
+  int64_t d = shape.cols, n = shape.rows;
   double *x = shape.values, widest = 0;
-  for (int64_t i = 0; i < n; i++)
-    memmove(x + i * d, x + i * shape.rows / n * d, (size_t)d * sizeof *x);
-  for (int64_t i = 0; i < n; i++)
-    for (int64_t k = 0; k < i; k++) widest = fmax(widest, squared_gap(x + i * d, x + k * d, d));
   for (int64_t k = 0; k < d; k++) {
     double mean = 0;
     for (int64_t i = 0; i < n; i++) mean += x[i * d + k] / (double)n;
-    for (int64_t i = 0; i < n; i++)
-      x[i * d + k] = widest > 0 ? (x[i * d + k] - mean) / sqrt(widest) : 0;
+    for (int64_t i = 0; i < n; i++) x[i * d + k] -= mean;
   }
-  return (table){x, n, d, NULL};
+  for (int64_t i = 0; i < n; i++) {
+    double square = 0;
+    for (int64_t k = 0; k < d; k++) square += x[i * d + k] * x[i * d + k];
+    widest = fmax(widest, square);
+  }
+  for (int64_t at = 0; at < n * d && widest > 0; at++) x[at] *= 0.5 / sqrt(widest);
+  return shape;
+}
+
+static table stretched(table shape, double factor) {
+  for (int64_t i = 0; i < shape.rows && shape.cols > 1 && factor != 1; i++) {
+    double *x = shape.values + i * shape.cols, along = factor * x[0];
+    x[0] = 0.6 * along - 0.8 * x[1];
+    x[1] = 0.8 * along + 0.6 * x[1];
+  }
+  return shape;
 }
 
 static void place(table shape, const int64_t axes[2], int side, int64_t i, double out[2]) {
@@ -48,7 +58,7 @@ static void draw(const char *path, const table shapes[2], const double *partners
       place(shapes[1], axes[1], 1, side ? i : (int64_t)partners[i], partner);
       double hue = 180 + 360 / TAU * atan2(partner[1], partner[0] - 1);
       snprintf(colour, sizeof colour, "hsl(%.0f,80%%,40%%)", hue);
-      draw_dot(&p, at, 3, colour);
+      draw_dot(&p, at, fmin(3, 150 / sqrt((double)shapes[side].rows)), colour);
       if (side == 0 && i * LINES % shapes[0].rows < LINES) draw_line(&p, at, partner, 0.5);
     }
   }
@@ -58,10 +68,12 @@ static void draw(const char *path, const table shapes[2], const double *partners
 
 int main(int argc, char **argv) {
   const char *output = "match.svg";
-  const option options[] = {{"--output", &output, NULL}, {0}};
+  double stretch = 1;
+  const option options[] = {{"--output", &output, NULL}, {"--stretch", NULL, &stretch}, {0}};
   char **files = read_arguments(argc, argv, options, 2, USAGE);
-  table shapes[2] = {prepared(files ? read_table(files[0]) : spiral(400, 3, 0)),
-                     prepared(files ? read_table(files[1]) : spiral(400, 2, 2))};
+  table shapes[2] = {
+      prepared(files ? read_table(files[0]) : spiral(400, 3, 0)),
+      prepared(stretched(files ? read_table(files[1]) : spiral(400, 2, 2), stretch))};
   int64_t n = shapes[0].rows;
   double *partners = checked(malloc((size_t)n * sizeof(double))), start = seconds_now();
 

@@ -126,6 +126,7 @@
 #define KANTOR_OPTION_RESCALE "rescale"
 #define KANTOR_OPTION_RESTARTS "restarts"
 #define KANTOR_OPTION_SAMPLES "samples"
+#define KANTOR_OPTION_SAMPLING "sampling"
 #define KANTOR_OPTION_SEED "seed"
 #define KANTOR_OPTION_SMOOTHING "smoothing"
 #define KANTOR_OPTION_SOURCE_AGENTS "source_agents"

@@ -362,6 +362,49 @@ fn routes_for_large_problems_allocate_nothing_after_reserve() {
 }
 
 #[test]
+fn truncated_kernels_and_features_allocate_nothing_after_reserve() {
+    fn check<M: Method>(method: M, sizes: &[(usize, usize, usize)]) {
+        let [source, target] =
+            [sizes[0].0, sizes[0].1].map(|len| Measure::new().points(Matrix::shape(len, 3)));
+        let mut solver =
+            reserved(method.clone(), Options::new().tolerance(1e-3), source, target, None);
+        for &(n, m, d) in sizes {
+            let (mut clouds, mut image) = (Clouds::random(n, m, d, 0), Mat::zeros(n, d));
+            // Far outliers bring the start from exact transport.
+            clouds.points[0][..d * (n / 100)]
+                .iter_mut()
+                .for_each(|x| *x *= if d == 2 { 30.0 } else { 1.0 });
+            let count = taken(|| {
+                let solution = clouds.solve(&mut solver);
+                solution.plan().unwrap().apply(rows(&clouds.points[1], d), image.as_mut()).unwrap();
+                solution.source_gradient().unwrap().write_to(image.as_mut()).unwrap();
+            });
+            assert_eq!(count, (0, 0), "{method:?}, {n} x {m}");
+        }
+    }
+    Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
+    let sizes = [(1500, 4200, 3), (1400, 1600, 2), (9, 4100, 3), (40, 25, 1)];
+    check(Sinkhorn::new().epsilon(0.01), &sizes);
+    check(SparSink::new().epsilon(0.3), &sizes[..1]);
+    check(Gromov::new(), &sizes);
+    check(
+        Gromov::new().structure_power(2.0).algorithm(GromovAlgorithm::Entropic),
+        &[(1500, 1450, 3), (300, 20, 2)],
+    );
+
+    let (ends, ones): (Vec<usize>, _) = ((0..=200).map(|i| 2 * i).collect(), [1.0; 400]);
+    let columns: Vec<usize> = (0..200).flat_map(|i| [i / 2, i / 2 + 1]).collect();
+    let graph = |n: usize| {
+        Measure::new().structure(Matrix::csr(&ends[..=n], &columns[..2 * n], &ones[..2 * n], n))
+    };
+    let mut solver =
+        reserved(Gromov::new(), Options::new().memory_limit(1e6), graph(200), graph(200), None);
+    for (n, m) in [(200, 190), (9, 200)] {
+        assert_eq!(taken(|| _ = solver.solve(&graph(n), &graph(m), None).unwrap()), (0, 0));
+    }
+}
+
+#[test]
 fn a_repeated_fit_allocates_nothing() {
     fn check<M: Model>(method: M, d: usize) {
         let (mut solver, [first, second]) = (

@@ -385,6 +385,11 @@ inline constexpr Choice laplacian{"representation", "laplacian"};
 inline constexpr Choice shortest_paths{"representation", "shortest_paths"};
 }
 
+namespace sampling {
+inline constexpr Choice plan{"sampling", "plan"};
+inline constexpr Choice weights{"sampling", "weights"};
+}
+
 namespace start {
 inline constexpr Choice auto_{"start", "auto"};
 inline constexpr Choice degree{"start", "degree"};

@@ -27,7 +27,7 @@ impl Algorithm for Sinkhorn {
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
-        Parts::linear(space, space.potentials())
+        Parts { reads_whole: space.stands_for_dense(), ..Parts::linear(space, space.potentials()) }
     }
 }
 

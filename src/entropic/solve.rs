@@ -102,6 +102,10 @@ impl Workspace {
         &self.kernels.matrix
     }
 
+    pub fn stands_for_dense(&self) -> bool {
+        self.kernels.is_stored() && !self.kernels.has_entries()
+    }
+
     pub fn potentials(&self) -> [&[f64]; 2] {
         [&self.potentials.f, &self.potentials.g]
     }

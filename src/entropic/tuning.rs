@@ -54,7 +54,7 @@ pub const GRID_PANELS: f64 = 80.0;
 /// Grids whose typical excess is below this many epsilons go by axes, without a look at their rows.
 pub const SHARP_GRID: f64 = 200.0;
 /// Past this many pairs, squared distances in up to `CHEAP_COLUMNS` are quicker to compute than to read.
-pub const MOST_STORED_PAIRS: usize = 1 << 26;
+pub const MOST_STORED_PAIRS: usize = crate::plan::MOST_READ_WHOLE;
 pub const CHEAP_COLUMNS: usize = 8;
 /// The entries of a usual row, by which its threads are dealt their work.
 pub const TRUNCATED_ENTRIES: usize = 512;

@@ -10,7 +10,7 @@ use crate::runtime::Error;
 use faer::{MatMut, MatRef};
 use std::ffi::c_char;
 
-/// The solver holds every entry.
+/// The matrix is best read whole, by `kantor_get_matrix`.
 pub const KANTOR_STORAGE_DENSE: i32 = 1;
 /// The solver holds the entries that are not zero, which `kantor_get_triplets` reads.
 pub const KANTOR_STORAGE_SPARSE: i32 = 2;
@@ -189,6 +189,7 @@ pub unsafe extern "C" fn kantor_get_storage(
     unsafe {
         with_result(s, result, |wanted| {
             let storage = match wanted.array(index)? {
+                Array::Plan(plan) if plan.reads_whole => KANTOR_STORAGE_DENSE,
                 Array::Plan(plan) => match plan.stored {
                     Stored::Implicit(_) | Stored::Truncated(_) | Stored::Factored(_) => {
                         KANTOR_STORAGE_COMPUTED
@@ -254,7 +255,8 @@ fn copy<T: Copy>(
 
 /// Copies the entries of a plan or structure that are not zero, in no particular order.
 /// `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
-/// that is all the call does. An exact plan has fewer than n + m.
+/// that is all the call does. An exact plan has fewer than n + m. A truncated kernel's plan leaves
+/// out entries that together hold at most a twentieth of the tolerance.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_get_triplets(
     s: *mut kantor_solver,

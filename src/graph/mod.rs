@@ -189,7 +189,7 @@ impl Graph {
             Entries::Sparse(rows) => Stored::Rows(rows),
             Entries::Dense(values) => Stored::Dense(view(values, len, len)),
         };
-        Plan { stored, size: (len, len), reader: Default::default() }
+        Plan { stored, size: (len, len), reads_whole: false, reader: Default::default() }
     }
 }
 

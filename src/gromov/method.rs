@@ -12,7 +12,7 @@ use crate::geometry::{CostScale, Start};
 use crate::input::{Balance, Form, Inputs, SIDES, Shape};
 use crate::lowrank::Settings;
 use crate::numeric::view_mut;
-use crate::plan::Stored;
+use crate::plan::{MOST_READ_WHOLE, Stored};
 use crate::runtime::{Allocator, Error, Phase, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
@@ -298,7 +298,8 @@ impl Solving for Gromov {
         if allocator.is_reserving {
             space.reserved = route.map(|_| options.memory_limit);
         }
-        space.lean.route = route;
+        (space.lean.route, space.lean.reads_whole) =
+            (route, fits && shape.entries() <= MOST_READ_WHOLE);
         if let Some(route) = route {
             space.lean.reserve(allocator, (self, shape), (options, route), threads)?;
             // Factors that turn out to have no features need the dense arrays.

@@ -25,6 +25,9 @@ use crate::runtime::{Error, Reader, Result, Team, usable_memory};
 use faer::{MatMut, MatRef};
 use std::fmt;
 
+/// A plan of more entries is written out only on request.
+pub const MOST_READ_WHOLE: usize = 1 << 26;
+
 #[derive(Clone, Copy)]
 pub enum Stored<'a> {
     Sparse(&'a SparsePlan),
@@ -80,6 +83,8 @@ impl Stored<'_> {
 pub struct Plan<'a> {
     pub(crate) stored: Stored<'a>,
     pub(crate) size: (usize, usize),
+    /// Whether it is best read whole, however it is held.
+    pub(crate) reads_whole: bool,
     pub(crate) reader: Reader<'a>,
 }
 

@@ -1,6 +1,6 @@
 //! Every level that the machine has against the scalar one, and exp and log against libm.
 
-use super::{Level, Norm, PANEL, Real, SingleRows, TOGETHER};
+use super::{Level, Norm, PANEL, ProductRows, Real, TILE_HEIGHT};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 

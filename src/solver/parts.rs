@@ -31,6 +31,8 @@ pub trait Lists: Sync {
 #[derive(Clone, Copy, Default)]
 pub struct Parts<'a> {
     pub plan: Option<Stored<'a>>,
+    /// Whether the plan stands for a dense one that would have fitted. The route then changes no result's type.
+    pub reads_whole: bool,
     pub potentials: Option<Duals<'a>>,
     pub derivatives: Option<&'a dyn Derivatives>,
     pub weights: Option<&'a [f64]>,

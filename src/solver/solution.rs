@@ -122,7 +122,12 @@ impl<'a> Solution<'a> {
             }
             stored => stored,
         };
-        Some(Plan { stored, size: self.size, reader: self.reader })
+        Some(Plan {
+            stored,
+            size: self.size,
+            reads_whole: self.parts.reads_whole,
+            reader: self.reader,
+        })
     }
 
     /// Q in a plan Q diag(1 / g) R' of low rank, with a row a source.

@@ -34,6 +34,7 @@ mod spar_sink;
 mod stopping;
 mod storing;
 mod support;
+mod truncated;
 mod unaligned;
 mod views;
 mod watching;

@@ -84,8 +84,8 @@ lowrank <- function(
 }
 
 spar_sink <- function(
-  source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
-  epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
+  source, target, cost = NULL, ..., samples = NULL, sampling = "plan",
+  refine = FALSE, epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
@@ -162,8 +162,9 @@ gw <- function(
   rank = 0, step = 10, loss = "square", loss_power = 1, structure_power = 1,
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
-  tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
+  tolerance = 1e-9, max_iterations = 10000, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 ) {
   call_once("gw", "solve", environment(), match.call())
 }
@@ -174,8 +175,8 @@ fgw <- function(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("fgw", "solve", environment(), match.call())
 }

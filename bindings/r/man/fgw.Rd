@@ -10,8 +10,8 @@ fgw(
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -53,6 +53,8 @@ fgw(
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
+  three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes
@@ -87,6 +89,8 @@ fgw(
   \item{iterations}{The iterations that the solve took.}
   \item{warm_started}{1 if the solve began from the last one or from a given
   start, and 0 if it began cold.}
+  \item{standard_error}{The Monte Carlo error of a value that is a mean: over
+  two directions or blocks at a finite power, or over drawn pairs.}
   \item{source_factor}{Q in a plan Q diag(1 / g) R' of low rank, n x rank.}
   \item{factor_weights}{g in a plan of low rank: the column sums of Q, and of
   R.}

@@ -5,8 +5,8 @@
 \description{Estimates the value of sinkhorn from a sample of the cost. It is solved only if the estimated error is within 2\%.}
 \usage{
 spar_sink(
-  source, target, cost = NULL, ..., samples = NULL, refine = FALSE,
-  epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
+  source, target, cost = NULL, ..., samples = NULL, sampling = "plan",
+  refine = FALSE, epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
   tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
@@ -18,6 +18,9 @@ spar_sink(
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{samples}{The expected entries of the sample, at least n + m. Unset, 16 n
   ln n for the larger n. Its range: at least 1.}
+  \item{sampling}{By an estimate of the plan wherever the weights alone would be
+  inaccurate, or once by the roots of the weights, as in the paper. One of
+  "plan", "weights".}
   \item{refine}{Solves again on a sample from a rough plan of the whole cost,
   even where the first sample is accurate or the passes over that cost take
   long.}

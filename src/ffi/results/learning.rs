@@ -7,6 +7,7 @@ use faer::MatRef;
 /// A plan or a structure, which can also be read as triplets, or applied.
 pub fn operator(values: MatRef<'_, f64>) -> Array<'_> {
     Array::Plan(Plan {
+        reads_whole: false,
         stored: Stored::Dense(values),
         size: values.shape(),
         reader: Default::default(),

@@ -33,6 +33,7 @@ use std::sync::Mutex;
 pub struct Lean {
     /// That of the last reservation, if it was not dense.
     pub route: Option<Route>,
+    pub reads_whole: bool,
     problem: QuadraticProblem,
     embedded: Embedded,
     graphs: Graphs,
@@ -101,6 +102,7 @@ impl Lean {
         };
         Parts {
             plan: Some(plan),
+            reads_whole: self.reads_whole,
             target_weights: Some(&self.problem.weights[1]),
             derivatives: Some(self),
             ..Parts::default()

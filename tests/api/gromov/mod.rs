@@ -2,6 +2,7 @@
 
 mod gradients;
 mod hard;
+mod lean;
 mod lowrank;
 mod planted;
 pub mod real_data;

@@ -402,3 +402,36 @@ fn a_warm_start_survives_sources_that_change_rank() {
         });
     }
 }
+
+#[test]
+fn the_truncated_kernel_agrees_with_one_process() {
+    let (plain, options) = (Sinkhorn::new().epsilon(0.02), Options::new().tolerance(1e-8));
+    for (seed, method) in [(1, plain.clone()), (6, plain.clone()), (5, plain.penalties(2.0, 0.5))] {
+        let clouds = crate::truncated::large_clouds(seed / 2, 2);
+        agrees(
+            method,
+            options.clone(),
+            &clouds,
+            seed,
+            (1e-5, &["plan", "potential", "weight gradient"]),
+        );
+    }
+}
+
+#[test]
+fn a_sparse_cost_takes_about_the_steps_of_one_process() {
+    let problem = crate::truncated::particles(1500, 0);
+    let wanted = problem.solve_sparse(&mut solver(Sinkhorn::new(), Options::new())).unwrap();
+    for found in on_ranks(2, |rank| {
+        let own = even(1500, &rank);
+        let part = Dense::new(
+            &problem.a[own.clone()],
+            &problem.b,
+            &problem.cost[1500 * own.start..1500 * own.end],
+        );
+        part.solve_sparse(&mut rank.solver(Sinkhorn::new(), Options::new())).unwrap()
+    }) {
+        assert!(found.status == Status::Solved && found.iterations < 2 * wanted.iterations);
+        assert_close(found.value, wanted.value, 1e-8);
+    }
+}
