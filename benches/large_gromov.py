@@ -36,7 +36,7 @@ def stretched(data: Path) -> tuple[str, Array, Array]:
 
 
 def match(make: Shapes, options: dict[str, float | str]) -> Run:
-    """The error is the median distance from the true partner, over the spread, for a reversed copy."""
+    """For a reversed copy, the error is the median distance from the true partner."""
     name, x, y = make()
     with solver("gw", **options) as gw:
         start = time.perf_counter()

@@ -68,9 +68,14 @@ static void draw(const char *path, const table shapes[2], const double *partners
 
 int main(int argc, char **argv) {
   const char *output = "match.svg";
-  double stretch = 1;
-  const option options[] = {{"--output", &output, NULL}, {"--stretch", NULL, &stretch}, {0}};
+  const char *factor = "1";
+  const option options[] = {{"--output", &output, NULL}, {"--stretch", &factor, NULL}, {0}};
   char **files = read_arguments(argc, argv, options, 2, USAGE);
+  double stretch;
+  if (!parse_number(factor, &stretch) || !(stretch > 0 && isfinite(stretch))) {
+    fprintf(stderr, "--stretch is %s; it must be a positive number\n", factor);
+    return 2;
+  }
   table shapes[2] = {
       prepared(files ? read_table(files[0]) : spiral(400, 3, 0)),
       prepared(stretched(files ? read_table(files[1]) : spiral(400, 2, 2), stretch))};

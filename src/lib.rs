@@ -30,9 +30,11 @@ mod plan;
 
 mod solver;
 
-mod entropic;
+mod sweeps;
 
 mod exact;
+
+mod entropic;
 
 mod gaussian;
 

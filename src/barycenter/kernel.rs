@@ -1,6 +1,5 @@
 //! The kernel from one measure to the support: stored, by axes, or truncated.
 
-use crate::entropic::may_truncate;
 use crate::geometry::{
     BoundingHierarchy, Clouds, MAX_TRUNCATED_DIMENSION, Separable, Stages, margin_for,
 };
@@ -8,6 +7,7 @@ use crate::input::{GridSize, Shape};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd::{self, PANEL};
 use crate::solver::Options;
+use crate::sweeps::may_truncate;
 
 /// The share of the tolerance that a truncated sum may leave out.
 const LEFT_OUT: f64 = 0.01;

@@ -3,49 +3,19 @@
 //! Epsilon falls as the cells shrink, so that a row has about as many entries at every level. Each
 //! level gets its target potential as the soft c-transform of the coarser level's source potential.
 
+use super::begin::{Begin, Nested, Solved};
 use super::options::Sinkhorn;
-use super::solve::{Begin, Outcome, Workspace};
-use super::tuning::{BLUR, COARSEST, COOLING, LEVEL_ERROR, LEVEL_STEPS, STEP_DOWN, UNRESOLVED};
+use super::tuning::{BLUR, COARSEST, LEVEL_ERROR, LEVEL_STEPS, UNRESOLVED};
 use crate::geometry::{
-    BRANCHING, BoundingHierarchy, Cells, Clouds, Hierarchy, MAX_LEVELS, Metric, Problem, Start,
-    margin_for, offsets,
+    BRANCHING, Cells, Clouds, Hierarchy, MAX_LEVELS, Metric, Problem, Start, margin_for, offsets,
 };
 use crate::input::{Inputs, Measure, RankSizes, Shape};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::solver::{Call, Options};
 
-/// A level that is solved, as the next one needs it.
 #[derive(Default)]
-pub struct Solved {
-    /// Around its sources.
-    boxes: BoundingHierarchy,
-    pub epsilon: f64,
-    margin: f64,
-    /// A target's potential is its c-transform times the first of these, or the second if that is less.
-    damping: f64,
-    ceiling: f64,
-}
-
-impl Solved {
-    /// Writes the potential of these targets.
-    pub fn refine(&self, clouds: &Clouds, team: Team<'_>, g: &mut [f64]) -> Result<()> {
-        self.boxes.soft_minima((clouds, 1), [self.epsilon, self.margin], team, g)?;
-        g.iter_mut().for_each(|g| {
-            *g = if g.is_finite() { (self.damping * *g).min(self.ceiling) } else { 0.0 }
-        });
-        Ok(())
-    }
-
-    /// The stage of annealing at which the next level begins.
-    pub fn stage(&self, epsilon: f64) -> i32 {
-        (self.epsilon / epsilon / STEP_DOWN).clamp(1.0, super::anneal::HOTTEST).log(COOLING).round()
-            as i32
-    }
-}
-
-#[derive(Default)]
-pub struct Coarse {
+pub struct Coarse<W> {
     /// On ranks, the points of all.
     gathered: Clouds,
     hierarchies: [Hierarchy; 2],
@@ -55,7 +25,7 @@ pub struct Coarse {
     f: Buffer<f64>,
     offsets: Buffer<f64>,
     /// The one in which the levels take turns.
-    inner: Vec<Workspace>,
+    inner: Vec<W>,
     solved: Solved,
     threads: usize,
 }
@@ -65,7 +35,7 @@ fn level_options(options: &Options) -> Options {
     Options::new().metric(ground.metric).power(ground.power).memory_limit(0.0)
 }
 
-impl Coarse {
+impl<W: Nested> Coarse<W> {
     pub fn reserve(
         &mut self,
         allocator: &mut Allocator,
@@ -99,8 +69,7 @@ impl Coarse {
         };
         self.threads = threads;
         allocator.reserve_many(&mut self.inner, 1, |allocator, _, inner| {
-            inner.is_level = true;
-            inner.reserve(method, allocator, level, &level_options(options), threads)
+            inner.reserve_nested(allocator, (method, level, true), &level_options(options), threads)
         })
     }
 
@@ -219,21 +188,14 @@ impl Coarse {
             cost: None,
         };
         let call = &Call { inputs, shape: inputs.shape()?, ..*call };
-        inner.reserve(
-            method,
+        inner.reserve_nested(
             &mut Allocator::allocating(),
-            call.shape,
+            (method, call.shape, true),
             call.options,
             self.threads,
         )?;
-        inner.is_symmetric = is_symmetric;
-        let Outcome::Ended(found) = inner.attempt(
-            method,
-            call,
-            None,
-            if is_first { Begin::AsCalled } else { Begin::Refine(solved) },
-        )?
-        else {
+        let begin = if is_first { Begin::AsCalled } else { Begin::Refine(solved) };
+        let Some((found, [f, g])) = inner.solve_nested(method, call, (begin, is_symmetric))? else {
             return Ok(false);
         };
         call.team.proceed()?;
@@ -243,8 +205,7 @@ impl Coarse {
             return Ok(false);
         }
 
-        let (epsilon, [f, g], f_all) =
-            (found.epsilon.unwrap_or(1.0), inner.potentials(), &mut self.f[..n]);
+        let (epsilon, f_all) = (found.epsilon.unwrap_or(1.0), &mut self.f[..n]);
         inputs.source.part.gather(f, f_all);
         ranks.agreed()?;
         offsets(f_all, &weights[0][..n], 1.0, epsilon, &mut self.offsets[..n]);

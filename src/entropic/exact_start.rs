@@ -34,17 +34,27 @@ impl ExactStart {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        if method.marginals.are_penalised() {
+        self.threads = threads;
+        // Few solves need it, so only a reservation takes its memory beforehand.
+        if method.marginals.are_penalised() || !allocator.is_reserving {
             return Ok(());
         }
+        self.fit(allocator, (method, shape), options)
+    }
+
+    fn fit(
+        &mut self,
+        allocator: &mut Allocator,
+        (method, shape): (&Sinkhorn, Shape),
+        options: &Options,
+    ) -> Result<()> {
         let (Shape { n, m, .. }, d) = (shape.whole(), options.ground().packed_dimension(shape.d));
         for (side, len) in [n, m].into_iter().enumerate() {
             allocator.reserve(&mut self.points[side], len * d)?;
             allocator.reserve(&mut self.weights[side], len)?;
         }
         let ((exact, options), shape) = (pose(method, options), Shape::of_points(n, m, d));
-        self.threads = threads;
-        exact.reserve(&mut self.space, allocator, shape, &options, threads)
+        exact.reserve(&mut self.space, allocator, shape, &options, self.threads)
     }
 
     /// Writes the target potential.
@@ -54,6 +64,7 @@ impl ExactStart {
         call: &Call<'_>,
         g: &mut [f64],
     ) -> Result<()> {
+        self.fit(&mut Allocator::allocating(), (method, call.shape), call.options)?;
         let (Self { space, points, weights, threads }, clouds) =
             (self, problem.clouds().expect("a problem on points"));
         for (side, (part, own)) in problem.parts.into_iter().zip([problem.a, problem.b]).enumerate()

@@ -1,27 +1,23 @@
 //! One entropic solve: annealing, and a final kernel on which the tolerance is checked.
 
 use super::admm::soften;
-use super::anneal::{Ends, begin_stage, cool, start_cold, try_start};
-use super::backup::Backup;
-use super::coarse::{Coarse, Solved};
-use super::conclusion::conclude;
+use super::begin::{Begin, Nested};
+use super::coarse::Coarse;
 use super::exact_start::ExactStart;
 use super::interior::Interior;
-use super::iteration::{Ending, Goal, Iteration};
-use super::kernel::{Accuracy, Kernels};
 use super::options::{Precision, Sinkhorn};
-use super::preconditioner::Preconditioner;
-use super::prior::MAX_LAG;
-use super::sampler::Sampler;
-use super::scaling::{Scaling, ScalingSpace};
 use super::transposed::Transposed;
-use super::tuning::{COOLING, MAX_KEPT, WORTH_KEEPING, WORTH_SINGLE};
+use super::tuning::{MAX_KEPT, WORTH_KEEPING};
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
 use crate::plan::{Gibbs, ScaledKernel, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Team};
+use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Team};
 use crate::solver::{Call, Linear, LinearProblem, Options, Summary};
+use crate::sweeps::{
+    Accuracy, Backup, COOLING, Ends, Goal, Iteration, Kernels, MAX_LAG, Outcome, Preconditioner,
+    Sampler, Scaling, ScalingSpace, Schedule, WORTH_SINGLE, conclude,
+};
 use faer::MatMut;
 
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
@@ -29,27 +25,6 @@ use faer::MatMut;
 const MAX_LEAN_FACTOR: usize = 20_000;
 /// Each rank factors the whole Hessian, in about this many bytes for a point of each side.
 const FACTOR_BYTES: f64 = 1500.0;
-
-/// Where the target potential comes from.
-#[derive(Clone, Copy)]
-pub(super) enum Begin<'a> {
-    AsCalled,
-    /// From a coarser copy.
-    Refine(&'a Solved),
-    /// From exact transport.
-    Exact,
-    /// It has been found already.
-    InPlace,
-}
-
-/// How an attempt ends.
-pub(super) enum Outcome<T> {
-    Ended(T),
-    /// The caller's start is worse than one from coarser copies.
-    UselessStart,
-    /// Some potentials have a way to go that only a far larger epsilon could cover. Rows would then be wide.
-    Stiff,
-}
 
 #[derive(Default)]
 pub struct Workspace {
@@ -64,10 +39,10 @@ pub struct Workspace {
     /// Whether it is a term of a sum.
     pub(super) is_term: bool,
     /// Whether it is a coarser copy of a problem, and has none of its own.
-    pub(super) is_level: bool,
-    coarse: Coarse,
+    is_level: bool,
+    coarse: Coarse<Self>,
     exact: ExactStart,
-    transposed: Transposed,
+    transposed: Transposed<Self>,
     interior: Interior,
     /// Those of a small problem on wide points.
     costs: Buffer<f64>,
@@ -78,22 +53,6 @@ pub struct Workspace {
     is_ring: bool,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
-}
-
-/// The way down to the final epsilon.
-#[derive(Clone, Copy)]
-struct Schedule {
-    ends: Ends,
-    /// The stage that the potential at hand is known to suit.
-    stage: Option<i32>,
-    /// Whether a potential that turns out useless ends the run, for a start from coarser copies.
-    has_coarse: bool,
-    /// The cost's typical excess, where the own rows would not tell it.
-    excess: Option<f64>,
-    /// The error at which the final kernel is built.
-    rough: f64,
-    ends_in_single: bool,
-    goal: Goal,
 }
 
 impl Workspace {
@@ -220,7 +179,7 @@ impl Workspace {
         }
     }
 
-    pub(super) fn attempt(
+    fn attempt(
         &mut self,
         method: &Sinkhorn,
         call: &Call<'_>,
@@ -371,46 +330,35 @@ impl Workspace {
     }
 }
 
-impl Schedule {
-    /// Cools to a rough error, and meets the goal on a final kernel. `is_warm` tells whether the
-    /// potential at hand is to be tried, and then whether it was kept.
-    fn run(
-        self,
-        iteration: &mut Iteration<'_, '_>,
-        is_warm: &mut bool,
-    ) -> Result<Outcome<Option<Status>>> {
-        let Self { ends: ends @ Ends { epsilon, .. }, goal, .. } = self;
-        let is_tried = self.stage.is_none() && std::mem::take(is_warm);
-        if is_tried {
-            *is_warm = try_start(&mut iteration.scaling, epsilon)?;
-        }
-        let stage = match self.stage {
-            _ if is_tried && *is_warm => 0,
-            _ if is_tried && self.has_coarse => return Ok(Outcome::UselessStart),
-            Some(stage) => {
-                begin_stage(&mut iteration.scaling, stage, epsilon * COOLING.powi(stage))
-                    .map(|()| stage)?
-            }
-            None => start_cold(&mut iteration.scaling, epsilon, self.excess)?,
-        };
-        match cool(iteration, ends, stage, Goal { error: self.rough, ..goal })? {
-            Ending { is_drifting: true, .. } => return Ok(Outcome::Stiff),
-            Ending { stop: Some(stop), .. } if stop.is_interruption() => {
-                return Ok(Outcome::Ended(Some(stop)));
-            }
-            _ => {}
-        }
-        let scaling = &mut iteration.scaling;
-        scaling.leave();
-        scaling.wake_dormant()?;
-        (scaling.is_final, scaling.is_single) = (true, self.ends_in_single);
-        if scaling.epsilon == epsilon {
-            scaling.rebuild()
+impl Nested for Workspace {
+    fn reserve_nested(
+        &mut self,
+        allocator: &mut Allocator,
+        (method, shape, is_level): (&Sinkhorn, Shape, bool),
+        options: &Options,
+        threads: usize,
+    ) -> Result<()> {
+        self.is_level = is_level;
+        self.reserve(method, allocator, shape, options, threads)
+    }
+
+    fn solve_nested(
+        &mut self,
+        method: &Sinkhorn,
+        call: &Call<'_>,
+        (begin, is_symmetric): (Begin<'_>, bool),
+    ) -> Result<Option<(Summary, [&[f64]; 2])>> {
+        self.is_symmetric = is_symmetric;
+        let outcome = if self.is_level {
+            self.attempt(method, call, None, begin)?
         } else {
-            begin_stage(scaling, 0, epsilon)
-        }?;
-        let Ending { stop, is_drifting } = cool(iteration, ends, 0, goal)?;
-        Ok(if is_drifting { Outcome::Stiff } else { Outcome::Ended(stop) })
+            Outcome::Ended(self.solve(method, call, None)?)
+        };
+        Ok(if let Outcome::Ended(found) = outcome {
+            Some((found, self.potentials()))
+        } else {
+            None
+        })
     }
 }
 

@@ -1,7 +1,6 @@
 //! The method `stochastic`: averaged stochastic ascent on the semi-dual (Genevay et al.).
 
 use super::Sinkhorn;
-use super::sampler::Sampler;
 use super::solve::Workspace as SinkhornSpace;
 use crate::input::{Inputs, Shape};
 use crate::runtime::{Allocator, Result};
@@ -9,6 +8,7 @@ use crate::solver::{
     Algorithm, Call, Method, Options, Parts, Solves, Solving, Summary, epsilon_builders,
     epsilon_hooks,
 };
+use crate::sweeps::Sampler;
 
 /// Entropic transport, as `Sinkhorn`, from small random batches of the cost's rows.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,13 +1,13 @@
 //! Sums of Sinkhorn's values. Small terms have a workspace each, and are solved side by side. Large
 //! ones take turns in one.
 
-use super::kernel::may_truncate;
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Clouds, Start};
 use crate::input::{Inputs, Shape};
 use crate::plan::{Gibbs, Implicit, Stored, Truncated, Truncation};
 use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Call, Finished, Linear, Options, Solving, Summary};
+use crate::sweeps::may_truncate;
 use faer::MatMut;
 
 /// The most points a side of a small term. Threads gain little within one.

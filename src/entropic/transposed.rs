@@ -3,8 +3,8 @@
 //! The steps move the targets' potential, and the sources' follows exactly. With far more targets,
 //! nearly all of those unknowns are implied by the few others, and the steps are slow to find that out.
 
+use super::begin::{Begin, Nested};
 use super::options::Sinkhorn;
-use super::solve::Workspace;
 use super::tuning::{LEAST_LOPSIDED, LOPSIDED};
 use crate::geometry::{Problem, Start};
 use crate::input::{Inputs, Kind, Marginals, Matrix, Shape};
@@ -13,9 +13,9 @@ use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::solver::{Call, Options};
 
 #[derive(Default)]
-pub struct Transposed {
+pub struct Transposed<W> {
     /// It has one item, once it is needed.
-    inner: Vec<Workspace>,
+    inner: Vec<W>,
     /// Those of a callback, which gives only rows.
     costs: Buffer<f64>,
     threads: usize,
@@ -31,7 +31,7 @@ fn lean(options: &Options) -> Options {
     options.clone().memory_limit(options.pair_bytes().min(1e8))
 }
 
-impl Transposed {
+impl<W: Nested> Transposed<W> {
     pub fn reserve(
         &mut self,
         allocator: &mut Allocator,
@@ -52,10 +52,9 @@ impl Transposed {
         }
         allocator.reserve(&mut self.costs, held)?;
         allocator.reserve_many(&mut self.inner, 1, |allocator, _, inner| {
-            inner.reserve(
-                method,
+            inner.reserve_nested(
                 allocator,
-                transpose(Shape { n, ..shape }),
+                (method, transpose(Shape { n, ..shape }), false),
                 &lean(options),
                 threads,
             )
@@ -100,14 +99,19 @@ impl Transposed {
             start,
             team: call.team.nested(),
         };
-        inner.reserve(method, &mut Allocator::allocating(), call.shape, options, self.threads)?;
-        match inner.solve(method, call, None) {
-            Ok(found) => {
-                g.copy_from_slice(inner.potentials()[0]);
+        inner.reserve_nested(
+            &mut Allocator::allocating(),
+            (method, call.shape, false),
+            options,
+            self.threads,
+        )?;
+        match inner.solve_nested(method, call, (Begin::AsCalled, false)) {
+            Ok(Some((found, [own, _]))) => {
+                g.copy_from_slice(own);
                 call.team.proceed().map(|()| Some(found.iterations))
             }
             // The problem itself names the fault, with its sides the right way round.
-            Err(Error::Input(_) | Error::Range(_) | Error::Infeasible(_)) => Ok(None),
+            Ok(None) | Err(Error::Input(_) | Error::Range(_) | Error::Infeasible(_)) => Ok(None),
             Err(error) => Err(error),
         }
     }

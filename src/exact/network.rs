@@ -11,12 +11,12 @@ use super::tuning::{
     FIRST_PENALTY, LEVEL_PENALTY, PLANTED_SLOTS, SHORT, SLOTS, UNLISTED, WHOLE_LIST_PENALTY,
 };
 use super::{assignment, start};
-use crate::entropic::{Online, Scaling, ScalingSpace};
 use crate::geometry::{BoundingHierarchy, Potentials, Problem, Shortlist};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Team};
 use crate::simd;
+use crate::sweeps::{Online, Scaling, ScalingSpace};
 
 /// A problem, and its potentials: a guess of g on the way in.
 pub struct Instance<'a, 'p> {

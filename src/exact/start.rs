@@ -5,11 +5,11 @@ use super::tuning::{
     COOLING, FIRST_EPSILON, LOPSIDED, LOPSIDED_STAGES, MAX_STAGES, NARROW, SHORT, STAGE_ERROR,
     STAGE_SWEEPS, TIED,
 };
-use crate::entropic::{Goal, Iteration, Scaling};
 use crate::geometry::{Potentials, Problem, Shortlist};
 use crate::input::Shape;
 use crate::runtime::{Result, Status};
 use crate::simd;
+use crate::sweeps::{Goal, Iteration, Scaling};
 use std::hint::select_unpredictable;
 
 const LONG_ROW: usize = 256;

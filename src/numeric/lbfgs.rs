@@ -49,6 +49,9 @@ pub struct Lbfgs {
     shortenings: u32,
     /// The steps in a row that met no curvature, and so left no history.
     flat_steps: i32,
+    /// Whether it tempers and mends the overshoots of light columns. Among very many columns, some
+    /// overshoot at every step.
+    pub is_wary: bool,
 }
 
 /// A column's sum grows exponentially with its step. Past `GLUT` times its weight the history takes
@@ -104,14 +107,21 @@ impl Lbfgs {
         if rose && self.slope > 0.0 && at.dual.is_finite() {
             let is_flat = curvature <= 1e-6 * self.slope;
             self.flat_steps = if is_flat { (self.flat_steps + 1).min(12) } else { 0 };
-            for ((out, &b), (&c, before)) in
-                change.iter_mut().zip(at.wanted).zip(at.columns.iter().zip(&*self.origin_gradient))
-            {
-                if b > 0.0 && simd::greater(c, b - before) > GLUT * b {
-                    *out = temper(c, b) - temper(b - before, b);
+            let mut curvature = curvature;
+            if self.is_wary {
+                for ((out, &b), (&c, before)) in change
+                    .iter_mut()
+                    .zip(at.wanted)
+                    .zip(at.columns.iter().zip(&*self.origin_gradient))
+                {
+                    *out = if simd::greater(c, b - before) > GLUT * b {
+                        temper(c, b) - temper(b - before, b)
+                    } else {
+                        *out
+                    };
                 }
+                curvature = at.ranks.total(simd.dot(&self.direction, change));
             }
-            let curvature = at.ranks.total(simd.dot(&self.direction, change));
             if curvature > 1e-6 * self.slope {
                 self.newest = (self.newest + 1) % DEPTH;
                 self.stored = DEPTH.min(self.stored + 1);
@@ -123,7 +133,7 @@ impl Lbfgs {
         }
         x.copy_from_slice(&self.origin);
         self.shortenings += 1;
-        if self.shortenings == 1 && at.dual.is_finite() && self.mend(at) {
+        if self.is_wary && self.shortenings == 1 && at.dual.is_finite() && self.mend(at) {
             simd.add_scaled(1.0, &self.direction, x);
             return Verdict::Retry;
         }
@@ -165,7 +175,8 @@ impl Lbfgs {
         for ((diagonal, gradient), (&b, &c)) in
             self.diagonal.iter_mut().zip(&mut *self.gradient).zip(pairs())
         {
-            let (step, c) = ((-*diagonal).clamp(-TRUST, TRUST), temper(c, b));
+            let (step, c) =
+                ((-*diagonal).clamp(-TRUST, TRUST), if self.is_wary { temper(c, b) } else { c });
             let (rise, run) = if step.abs() < 1e-5 { (2.0, b + c) } else { (step, b - c) };
             (*gradient, *diagonal) = if b > 0.0 { (b - c, rise / run) } else { (0.0, 0.0) };
         }

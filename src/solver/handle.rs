@@ -189,6 +189,7 @@ impl<M: Method> Solver<M> {
         }
         let (inputs, mut allocator) =
             (Inputs { source: *source, target: *target, cost }, Allocator::measuring());
+        allocator.is_reserving = true;
         let settings = (self.options(), self.shared.pool().threads());
         let shape = M::Calls::reserve(
             &self.method,

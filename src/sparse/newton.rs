@@ -2,13 +2,13 @@
 //!
 //! The Hessian is the Laplacian that joins the columns in the support of each row.
 
-use crate::entropic::Preconditioner;
 use crate::geometry::Problem;
 use crate::input::Shape;
 use crate::numeric::DualPoint;
 use crate::plan::Entry;
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
+use crate::sweeps::Preconditioner;
 
 const MAX_STEPS: usize = 60;
 /// A gradient that a step changes by a smaller share is steady.

@@ -190,7 +190,10 @@ fn a_kernel_too_large_for_memory_is_refused_at_once() {
     let refusal =
         solver(kantor::Badmm::new(), Options::new()).solve(&grid, &grid, None).unwrap_err();
     assert_says(&refusal.to_string(), "a plan as factors");
-    let mut solver = solver(Sinkhorn::new(), Options::new().power(1.0));
+    let truncated =
+        solver(Sinkhorn::new(), Options::new().power(1.0)).solve(&grid, &grid, None).map(|_| ());
+    assert!(matches!(truncated, Err(Error::OutOfMemory { .. })));
+    let mut solver = solver(Sinkhorn::new(), Options::new().metric(kantor::Metric::Chebyshev));
     assert!(solver.workspace_bytes(&grid, &grid, None).unwrap() > 8e16 as u64);
     assert!(matches!(solver.solve(&grid, &grid, None), Err(Error::OutOfMemory { .. })));
 }

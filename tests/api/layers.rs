@@ -142,7 +142,7 @@ fn no_files_import_each_other_in_a_circle() {
     for (file, import) in
         [("scaling", "super::Iteration"), ("prox", "super::kernel::{Online, Pass}")]
     {
-        let module = vec!["entropic".to_string(), file.to_string()];
+        let module = vec!["sweeps".to_string(), file.to_string()];
         let before = sources.insert(module.clone(), format!("use {import};")).unwrap();
         assert!(circle(&sources).is_some_and(|circle| circle.contains(file)));
         sources.insert(module, before);

@@ -52,6 +52,17 @@ impl Found {
         }
     }
 
+    /// Shifts the derivatives by the weights against each other, so that both have the same weighted sum.
+    pub fn centre(&mut self, problem: &QuadraticProblem) {
+        let [own, other] = [0, 1]
+            .map(|side| simd::active().dot(&self.weight_derivatives[side], &problem.weights[side]));
+        for (derivatives, sign) in self.weight_derivatives.iter_mut().zip([-0.5, 0.5]) {
+            derivatives
+                .iter_mut()
+                .for_each(|slope| *slope += sign * (own - other) / problem.balance.mass);
+        }
+    }
+
     /// Gives each source the target of its largest entry, and the rest that of `otherwise`.
     pub fn match_by(
         &mut self,

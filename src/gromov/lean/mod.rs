@@ -91,6 +91,7 @@ impl Lean {
             call.team.tell_route("steps on features");
             self.embedded.solve((&self.problem, &mut self.found), is_warm, call)
         }?;
+        self.found.centre(&self.problem);
         Ok(Summary { warm_started: is_warm, ..summary })
     }
 

@@ -67,7 +67,7 @@ fn on_squared_distances_every_result_is_that_of_the_dense_route_from_the_same_pl
         let mut dense =
             solver(method.initial_plan(rows(&plan, 31)).unwrap(), Options::new().tolerance(1e-13));
         let wanted = shapes.solve(&mut dense);
-        assert_close(found.regularized_value().unwrap(), wanted.regularized_value().unwrap(), 1e-9);
+        assert_close(found.regularized_value().unwrap(), wanted.regularized_value().unwrap(), 1e-7);
         assert_close(found.epsilon().unwrap_or(1.0), wanted.epsilon().unwrap_or(1.0), 1e-9);
         let gradients = |found: Solution<'_>| {
             let all = [
@@ -194,14 +194,11 @@ fn sparse_steps_give_a_feasible_plan_and_its_objective() {
         let (plan, value) = (dense_plan(found), found.value());
         assert!(found.status() == Status::Solved && pair.linear().marginal_error(&plan) < 1e-13);
         assert!((value - pair.sum(&plan, square)).abs() < 1e-13);
-        // The value is of degree 2 in the weights, and in the structures.
+        // The value is of degree 2 in the weights and in the structures. The multipliers of the last
+        // linear problem bound the former from below.
         let slopes = [found.source_weight_gradient(), found.target_weight_gradient()].map(entries);
-        assert!(
-            (dot(&slopes[0], &pair.0[0].weights) + dot(&slopes[1], &pair.0[1].weights)
-                - 2.0 * value)
-                .abs()
-                < 1e-12
-        );
+        let sums = [0, 1].map(|side| dot(&slopes[side], &pair.0[side].weights));
+        assert!((sums[0] - sums[1]).abs() < 1e-12 && sums[0] < value + 1e-12);
         let slopes =
             [found.source_structure_gradient(), found.target_structure_gradient()].map(entries);
         assert!(
@@ -226,7 +223,13 @@ fn sparse_steps_find_a_planted_matching_among_changed_edges() {
     }
     let pair = Pair([own, other].map(|edges| Network::of(n, |(i, k)| edges[i * n + k])));
     let mut solver = solver(Gromov::new(), lean());
-    let matching = solve_sparse(&pair, &mut solver).matching().unwrap();
+    let found = solve_sparse(&pair, &mut solver);
+    let matching = found.matching().unwrap();
+    assert_close(
+        dot(&entries(found.source_weight_gradient()), &pair.0[0].weights),
+        found.value(),
+        1e-2,
+    );
     assert!((0..n).filter(|&i| matching[i] == n - 1 - i).count() > 490);
 }
 

@@ -18,20 +18,20 @@ pub const ABSORB: f64 = 20.0;
 
 #[derive(Default)]
 pub struct ScalingSpace {
-    pub(super) a: Buffer<f64>,
+    pub a: Buffer<f64>,
     /// Zero for dormant columns that draw next to nothing.
-    pub(super) b: Buffer<f64>,
+    pub b: Buffer<f64>,
     /// ln v: the part of g / epsilon that is not in the kernel.
-    pub(super) x: Buffer<f64>,
-    pub(super) offsets: Buffer<f64>,
-    pub(super) columns: Buffer<f64>,
+    pub x: Buffer<f64>,
+    pub offsets: Buffer<f64>,
+    pub columns: Buffer<f64>,
     /// The minimum that was taken out of each row of the kernel.
-    pub(super) least: Buffer<f64>,
+    pub least: Buffer<f64>,
     /// K v.
-    pub(super) sums: Buffer<f64>,
-    pub(super) row_scratch: Buffer<f64>,
-    pub(super) relaxation: Relaxation,
-    pub(super) lbfgs: Lbfgs,
+    pub sums: Buffer<f64>,
+    pub row_scratch: Buffer<f64>,
+    pub relaxation: Relaxation,
+    pub lbfgs: Lbfgs,
     pub hall: HallCertificate,
 }
 
@@ -54,21 +54,21 @@ impl ScalingSpace {
 pub struct Scaling<'a, 'p> {
     pub problem: &'a mut Problem<'p>,
     pub potentials: &'a mut Potentials,
-    pub(super) kernel: &'a mut dyn Kernel,
-    pub(super) space: &'a mut ScalingSpace,
+    pub kernel: &'a mut dyn Kernel,
+    pub space: &'a mut ScalingSpace,
     pub team: Team<'a>,
-    pub(super) epsilon: f64,
+    pub epsilon: f64,
     /// Whether the kernel's entries are taken in f32.
-    pub(super) is_single: bool,
+    pub is_single: bool,
     /// Set once the kernel is the plan to be returned.
-    pub(super) is_final: bool,
+    pub is_final: bool,
     /// Known while x is zero in a final kernel.
-    pub(super) transport_cost: Option<f64>,
+    pub transport_cost: Option<f64>,
     /// The semi-dual over epsilon, up to a constant.
-    pub(super) dual: f64,
+    pub dual: f64,
     pub error: f64,
     pub iterations: u64,
-    pub(super) rebuilds: u64,
+    pub rebuilds: u64,
 }
 
 impl<'a, 'p> Scaling<'a, 'p> {
@@ -84,6 +84,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         space.x.fill(0.0);
         space.least.fill(0.0);
         space.lbfgs.forget();
+        space.lbfgs.is_wary = kernel.boxes().is_some();
         space.relaxation.begin(None);
         Self {
             problem,
@@ -132,7 +133,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
     }
 
     /// Absorbs x once it could overflow a stored kernel or a prox.
-    pub(super) fn stabilise(&mut self) -> Result<()> {
+    pub fn stabilise(&mut self) -> Result<()> {
         let is_bounded = self.kernel.matrix().is_some() || self.space.relaxation.proxes.is_some();
         if is_bounded && self.problem.ranks()[1].any(self.space.x.iter().any(|x| x.abs() > ABSORB))
         {
@@ -142,7 +143,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
     }
 
     /// Evaluates the dual from the cost. If the kernel is stored, x must be zero.
-    pub(super) fn rebuild(&mut self) -> Result<()> {
+    pub fn rebuild(&mut self) -> Result<()> {
         self.rebuilds += 1;
         let with_cost = self.is_final;
         self.evaluate(|scaling| {
@@ -153,7 +154,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
     }
 
     /// Evaluates the dual at the present x.
-    pub(super) fn sweep(&mut self) -> Result<()> {
+    pub fn sweep(&mut self) -> Result<()> {
         if self.kernel.matrix().is_none() {
             return self.rebuild();
         }
@@ -163,7 +164,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         })
     }
 
-    pub(super) fn pass(&mut self) -> (&mut dyn Kernel, Pass<'_, 'p>) {
+    pub fn pass(&mut self) -> (&mut dyn Kernel, Pass<'_, 'p>) {
         let Self { team, epsilon, is_single, .. } = *self;
         let ScalingSpace {
             a,
@@ -213,7 +214,7 @@ impl<'a, 'p> Scaling<'a, 'p> {
         Ok(())
     }
 
-    pub(super) fn write_offsets(&mut self) {
+    pub fn write_offsets(&mut self) {
         let (problem, h) = (&*self.problem, &mut self.space.offsets);
         offsets(&self.potentials.g, problem.b, problem.mass, self.epsilon, h);
         simd::active().add_scaled(self.epsilon, &self.space.x, h);
@@ -261,14 +262,14 @@ impl<'a, 'p> Scaling<'a, 'p> {
             (relaxed_dual.unwrap_or(gain - logs + shifts), stranded + misplaced);
     }
 
-    pub(super) fn point(&mut self) -> (&mut Lbfgs, &mut [f64], DualPoint<'_>) {
+    pub fn point(&mut self) -> (&mut Lbfgs, &mut [f64], DualPoint<'_>) {
         let ScalingSpace { lbfgs, x, columns, b: wanted, relaxation, .. } = &mut *self.space;
         let (curvature, ranks) = (&relaxation.curvature, self.problem.ranks()[1]);
         (lbfgs, x, DualPoint { dual: self.dual, columns, wanted, curvature, ranks })
     }
 
     /// In one process, the semi-dual of a balanced problem bounds the value at this epsilon from below.
-    pub(super) fn tell_progress(&self) {
+    pub fn tell_progress(&self) {
         let Self { problem, space, epsilon, team, .. } = self;
         team.count(self.iterations, self.error);
         if space.relaxation.proxes.is_none()
@@ -293,13 +294,13 @@ impl<'a, 'p> Scaling<'a, 'p> {
     }
 
     /// Sums that give way can be met by no plan at all, which the error does not show.
-    pub(super) fn check_empty(&mut self, tolerance: f64) -> Result<()> {
+    pub fn check_empty(&mut self, tolerance: f64) -> Result<()> {
         let is_short = self.space.relaxation.proxes.is_some()
             && self.problem.ranks()[1].total(simd::active().total(&self.space.columns)) < 0.5;
         if is_short { self.check_feasibility(tolerance) } else { Ok(()) }
     }
 
-    pub(super) fn check_feasibility(&mut self, tolerance: f64) -> Result<()> {
+    pub fn check_feasibility(&mut self, tolerance: f64) -> Result<()> {
         let ScalingSpace { hall, offsets: g, x, relaxation, .. } = &mut *self.space;
         for ((out, g), x) in g.iter_mut().zip(&*self.potentials.g).zip(&**x) {
             *out = g + self.epsilon * x;
@@ -332,14 +333,14 @@ impl<'a, 'p> Scaling<'a, 'p> {
         self.potentials.fill_target((self.problem, self.kernel), self.team, self.epsilon)
     }
 
-    pub(super) fn absorb(&mut self) {
+    pub fn absorb(&mut self) {
         for (g, x) in self.potentials.g.iter_mut().zip(&mut *self.space.x) {
             *g += self.epsilon * std::mem::take(x);
         }
     }
 
     /// Sets f from the last sweep; +inf in rows that carry nothing.
-    pub(super) fn update_source(&mut self) {
+    pub fn update_source(&mut self) {
         let f = &mut self.potentials.f;
         f.copy_from_slice(&self.space.sums);
         crate::simd::active().log(f);
