@@ -224,7 +224,7 @@
 // The least over the ranks.
 #define KANTOR_REDUCE_MIN 1
 
-// The solver holds every entry.
+// The matrix is best read whole, by `kantor_get_matrix`.
 #define KANTOR_STORAGE_DENSE 1
 
 // The solver holds the entries that are not zero, which `kantor_get_triplets` reads.
@@ -568,7 +568,8 @@ int32_t kantor_get_matrix(struct kantor_solver *s,
 
 // Copies the entries of a plan or structure that are not zero, in no particular order.
 // `*nonzeros` gets their number, even if `capacity` is too small; when all three arrays are NULL,
-// that is all the call does. An exact plan has fewer than n + m.
+// that is all the call does. An exact plan has fewer than n + m. A truncated kernel's plan leaves
+// out entries that together hold at most a twentieth of the tolerance.
 int32_t kantor_get_triplets(struct kantor_solver *s,
                             const char *result,
                             int64_t index,

@@ -19,6 +19,8 @@ pub struct Transposed<W> {
     /// Those of a callback, which gives only rows.
     costs: Buffer<f64>,
     threads: usize,
+    /// The size of a reservation that left no room for it. Smaller problems must not allocate.
+    without: [usize; 2],
     pub applies: bool,
 }
 
@@ -39,14 +41,17 @@ impl<W: Nested> Transposed<W> {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        // A reservation also serves problems with fewer sources.
-        let n = if allocator.is_reserving { shape.n.min(shape.m / LOPSIDED) } else { shape.n };
+        let n = shape.n;
         let held = if shape.is_callback { n.saturating_mul(shape.m) } else { 0 };
         let is_readable = shape.distributed.is_none()
             && !shape.is_packed
             && 16.0 * held as f64 <= options.pair_bytes();
+        let is_lopsided = is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED));
+        if allocator.is_reserving {
+            self.without = if is_lopsided { [0; 2] } else { shape.counts() };
+        }
         (self.applies, self.threads) =
-            (is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED)), threads);
+            (is_lopsided && (n > self.without[0] || shape.m > self.without[1]), threads);
         if !self.applies {
             return Ok(());
         }
@@ -54,7 +59,7 @@ impl<W: Nested> Transposed<W> {
         allocator.reserve_many(&mut self.inner, 1, |allocator, _, inner| {
             inner.reserve_nested(
                 allocator,
-                (method, transpose(Shape { n, ..shape }), false),
+                (method, transpose(shape), false),
                 &lean(options),
                 threads,
             )
