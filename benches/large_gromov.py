@@ -87,21 +87,35 @@ def edges_of(kind: str, random: np.random.Generator) -> Indices:
     return np.reshape(ends, (-1, 2))
 
 
+def compressed(ends: Indices, nodes: int) -> tuple[Indices, Indices, Array]:
+    links = coo_array((ends[:, 0] != ends[:, 1], ends.T), shape=(nodes, nodes))
+    rows = (links + links.T).tocsr().astype(np.float64)
+    return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
+
+
 def planted(kind: str) -> Run:
     """The error is the share of nodes that miss their copies."""
     random = np.random.default_rng(1)
     edges, order = edges_of(kind, random), random.permutation(NODES)
     is_changed = random.random((len(edges), 1)) < CHANGED
-    other, arrays = order[np.where(is_changed, random.integers(NODES, size=edges.shape), edges)], []
-    for ends in (edges, other):
-        links = coo_array((ends[:, 0] != ends[:, 1], ends.T), shape=(NODES, NODES))
-        rows = (links + links.T).tocsr().astype(np.float64)
-        arrays.append((rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data))
+    other = order[np.where(is_changed, random.integers(NODES, size=edges.shape), edges)]
+    arrays = [compressed(ends, NODES) for ends in (edges, other)]
     with solver("gw") as gw:
         start = time.perf_counter()
         value = gw.solve(sparse_graph(*arrays[0]), sparse_graph(*arrays[1]))
         seconds, missed = time.perf_counter() - start, gw.array("matching").ravel() != order
     return Run(kind, seconds, value, float(missed.mean()), peak_megabytes())
+
+
+def unrelated() -> None:
+    header("`gw`, two unrelated Erdős-Rényi graphs of 2000 nodes", "seconds", "objective")
+    ends = np.random.default_rng(2).integers(2000, size=(2, 1000 * DEGREE, 2))
+    arrays = [compressed(side, 2000) for side in ends]
+    for name, limit in (("sparse steps", 0.0), ("dense arrays", np.inf)):
+        with solver("gw", memory_limit=limit) as gw:
+            start = time.perf_counter()
+            value = gw.solve(sparse_graph(*arrays[0]), sparse_graph(*arrays[1]))
+            row(name, time.perf_counter() - start, value)
 
 
 def main() -> None:
@@ -117,3 +131,4 @@ def main() -> None:
     for kind in ("Barabási-Albert", "Erdős-Rényi", "geometric"):
         found = apart(partial(planted, kind))
         row(kind, found.seconds, found.megabytes, f"{100 - 100 * found.error:.1f}")
+    unrelated()

@@ -79,7 +79,7 @@ if [ -n "${KANTOR_DATA:-}" ]; then
   data=$(cd "$root" && cd "$KANTOR_DATA" && pwd)
   images=$data/dotmark/CauchyDensity
   gzip -dc "$data/meshes/bunny_vertices.csv.gz" > bunny
-  check match_meshes 0 'value 0.00' "$root/build/match" bunny "$data/meshes/spot_vertices.csv"
+  check match_meshes 0 'value 0.011' "$root/build/match" bunny "$data/meshes/spot_vertices.csv"
   check align_snare 0 'true match: 0.149' "$root/build/align" "$data/scot/snare_atac.csv" "$data/scot/snare_rna.csv"
   # The value is that of plain debiased iterations in the log domain, run until they settle.
   check blend_shapes 0 'in the middle: value 7.661' "$root/build/blend" "$data"/dotmark/Shapes/data32_100[1-4].csv

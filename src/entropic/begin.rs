@@ -47,6 +47,9 @@ impl Solved {
     }
 }
 
+/// The results of a solve, and its potentials.
+pub type Found<'a> = (Summary, [&'a [f64]; 2]);
+
 /// Sinkhorn's workspace, as a start holds one of its own.
 pub trait Nested: Default {
     /// The flag tells whether the problem is a coarser copy, which has no starts of its own.
@@ -58,12 +61,12 @@ pub trait Nested: Default {
         threads: usize,
     ) -> Result<()>;
 
-    /// The flag tells whether a measure meets itself. Returns the potentials too, or nothing if a
-    /// coarser copy's have too far to go.
+    /// The flag tells whether a measure meets itself. Returns nothing if a coarser copy's
+    /// potentials have too far to go.
     fn solve_nested(
         &mut self,
         method: &Sinkhorn,
         call: &Call<'_>,
         start: (Begin<'_>, bool),
-    ) -> Result<Option<(Summary, [&[f64]; 2])>>;
+    ) -> Result<Option<Found<'_>>>;
 }

@@ -15,7 +15,7 @@ const LEAST_POINTS: usize = 256;
 const MAX_STEPS: usize = 80;
 const MAX_HALVINGS: usize = 30;
 /// Conjugate gradients end when the residual's energy has fallen by this factor, or after so many steps.
-const ACCURACY: f64 = 1e-8;
+const ACCURACY: f64 = 1e-4;
 const MAX_GRADIENTS: usize = 50;
 /// The barrier's weight falls by `FALL` whenever the Newton decrement is within `NEAR` times it.
 const NEAR: f64 = 7.0;
@@ -99,7 +99,7 @@ impl Interior {
                     .max((self.caps[k] - self.sums[k]).min(-self.z[k] * self.caps[k]))
             });
             error = misses.sum::<f64>() + (1.0 - total).abs();
-            if error.is_nan() || error <= 0.01 * tolerance || team.poll().is_some() {
+            if error.is_nan() || error <= 0.1 * tolerance || team.poll().is_some() {
                 break;
             } else if decrement < NEAR * barrier {
                 barrier *= FALL;

@@ -1,13 +1,13 @@
 //! One entropic solve: annealing, and a final kernel on which the tolerance is checked.
 
 use super::admm::soften;
-use super::begin::{Begin, Nested};
+use super::begin::{Begin, Found, Nested};
 use super::coarse::Coarse;
 use super::exact_start::ExactStart;
 use super::interior::Interior;
 use super::options::{Precision, Sinkhorn};
 use super::transposed::Transposed;
-use super::tuning::{MAX_KEPT, WORTH_KEEPING};
+use super::tuning::{MAX_KEPT, WARM_STEPS, WORTH_KEEPING};
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
@@ -42,6 +42,8 @@ pub struct Workspace {
     is_level: bool,
     coarse: Coarse<Self>,
     exact: ExactStart,
+    /// Whether the last cold solve needed that.
+    was_stiff: bool,
     transposed: Transposed<Self>,
     interior: Interior,
     /// Those of a small problem on wide points.
@@ -235,6 +237,9 @@ impl Workspace {
             begin = self.coarse.solve((method, epsilon), (problem, self.is_symmetric), call)?;
         }
         let has_exact = has_exact && !matches!(begin, Begin::Exact);
+        if !warm_started {
+            self.was_stiff = matches!(begin, Begin::Exact);
+        }
         let stage = match begin {
             Begin::AsCalled => potentials
                 .start((problem, kernels.passes()), team, call.start, epsilon)
@@ -280,6 +285,8 @@ impl Workspace {
         iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
         iteration.stepper.preconditioner = has_preconditioner.then_some(&mut self.preconditioner);
         iteration.stepper.sampler = sampler;
+        iteration.trial =
+            (warm_started && !may_reheat).then_some(WARM_STEPS[usize::from(self.was_stiff)]);
         let schedule = Schedule {
             ends: Ends { epsilon, is_term: self.is_term, may_reheat },
             stage,
@@ -347,7 +354,7 @@ impl Nested for Workspace {
         method: &Sinkhorn,
         call: &Call<'_>,
         (begin, is_symmetric): (Begin<'_>, bool),
-    ) -> Result<Option<(Summary, [&[f64]; 2])>> {
+    ) -> Result<Option<Found<'_>>> {
         self.is_symmetric = is_symmetric;
         let outcome = if self.is_level {
             self.attempt(method, call, None, begin)?

@@ -14,6 +14,8 @@ pub const STEP_DOWN: f64 = 3.0;
 /// A level ends at this marginal error, or after so many steps.
 pub const LEVEL_ERROR: f64 = 1e-3;
 pub const LEVEL_STEPS: u64 = 200;
+/// The steps that a warm start is allowed, and those if the last cold solve had far outliers.
+pub const WARM_STEPS: [u64; 2] = [64, 12];
 
 // Few sources: `make bench SUITES=cliffs`.
 

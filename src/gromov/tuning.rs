@@ -45,8 +45,10 @@ pub const LEVEL_STEPS: u64 = 40;
 /// Sparse graphs of more pairs take sparse steps, on so many new pairs for each source.
 pub const LARGE_GRAPHS: usize = 1 << 24;
 pub const CANDIDATES: usize = 8;
-/// The weight of the descriptors against one kept edge. It goes to 0 after `GRAPH_PATIENCE` steps in
-/// a row that gain less than `GRAPH_GAIN`.
+/// A node of more edges suggests no pairs, since it would suggest too many.
+pub const HUB: usize = 1024;
+/// The weight of the descriptors against one kept edge. A kind of step gives way to the next after
+/// `GRAPH_PATIENCE` steps in a row that gain less than `GRAPH_GAIN`.
 pub const LIKENESS: f64 = 1.0;
-pub const GRAPH_PATIENCE: u32 = 4;
-pub const GRAPH_GAIN: f64 = 0.003;
+pub const GRAPH_PATIENCE: u32 = 6;
+pub const GRAPH_GAIN: f64 = 0.002;

@@ -32,17 +32,19 @@ pub struct Iteration<'a, 'p> {
     pub stepper: Stepper<'a>,
     /// Present if a pass may be abandoned.
     pub backup: Option<&'a mut Backup>,
+    /// For a start that has a substitute: it counts as drifting unless it gets far in so many steps.
+    pub trial: Option<u64>,
 }
 
 impl<'a, 'p> Iteration<'a, 'p> {
     /// With steps of L-BFGS alone, and no backup.
     pub fn new(scaling: Scaling<'a, 'p>) -> Self {
-        Self { scaling, stepper: Stepper::default(), backup: None }
+        Self { scaling, stepper: Stepper::default(), backup: None, trial: None }
     }
 
     /// Steps until the error meets the goal, or something stops it.
     pub fn converge(&mut self, goal: Goal) -> Result<Ending> {
-        let Self { scaling, stepper, backup } = self;
+        let Self { scaling, stepper, backup, trial } = self;
         let (first, mut monitor) =
             (scaling.iterations, Monitor::new(scaling.error, scaling.iterations));
         stepper.begin();
@@ -58,7 +60,8 @@ impl<'a, 'p> Iteration<'a, 'p> {
                 scaling.check_empty(goal.feasibility)?;
                 return Ok(Ending { stop: None, is_drifting: false });
             }
-            let (steps, ending) = (scaling.iterations - first, judge(scaling, &monitor, goal));
+            let (steps, ending) =
+                (scaling.iterations - first, judge(scaling, (&monitor, *trial), goal));
             if is_feasibility_due(steps, ending.stop) {
                 scaling.check_feasibility(goal.feasibility)?;
             }
@@ -75,9 +78,14 @@ impl<'a, 'p> Iteration<'a, 'p> {
 }
 
 /// Polls for a stop, and looks for a stall.
-fn judge(scaling: &Scaling<'_, '_>, monitor: &Monitor, goal: Goal) -> Ending {
+fn judge(
+    scaling: &Scaling<'_, '_>,
+    (monitor, trial): (&Monitor, Option<u64>),
+    goal: Goal,
+) -> Ending {
     let stop = scaling.team.step(scaling.iterations, goal.iteration_limit, scaling.error);
-    let is_drifting = monitor.is_drifting(scaling.error);
+    let is_drifting = monitor.is_drifting(scaling.error)
+        || trial.is_some_and(|steps| monitor.is_late(scaling.iterations, steps));
     let has_stalled = is_drifting || monitor.is_stuck(scaling.iterations);
     Ending { stop: stop.or(has_stalled.then_some(Status::Stalled)), is_drifting }
 }

@@ -1,6 +1,8 @@
 //! What the errors so far say about an iteration: whether it has stalled, and when its prior should move.
 
-use super::tuning::{DRIFT, IDLE_MOVES, PATIENCE, PATIENCE_AT_ROUNDING, PRIOR_PROGRESS};
+use super::tuning::{
+    DRIFT, IDLE_MOVES, PATIENCE, PATIENCE_AT_ROUNDING, PRIOR_PROGRESS, TRIAL_ERRORS,
+};
 
 pub struct Monitor {
     /// About the least error, and the iteration that had it.
@@ -49,6 +51,13 @@ impl Monitor {
     pub fn is_drifting(&self, error: f64) -> bool {
         self.gain > DRIFT * self.plateau.max(1e-12)
             || (self.idle_moves.1 > IDLE_MOVES && error > 1e-12)
+    }
+
+    /// Whether it has missed one of `TRIAL_ERRORS`.
+    pub fn is_late(&self, iteration: u64, steps: u64) -> bool {
+        TRIAL_ERRORS
+            .into_iter()
+            .any(|(later, error)| iteration >= steps + later && self.best.0 > error)
     }
 
     pub fn is_stuck(&self, iteration: u64) -> bool {

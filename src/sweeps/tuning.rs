@@ -93,5 +93,7 @@ pub const PATIENCE_AT_ROUNDING: u64 = 20;
 pub const DRIFT: f64 = 150.0;
 /// So has a prior that moves this often without cutting the error by a tenth.
 pub const IDLE_MOVES: u32 = 32;
+/// A start on trial must reach each of these errors, so many steps after its own allowance.
+pub const TRIAL_ERRORS: [(u64, f64); 2] = [(0, 1e-3), (80, 1e-5)];
 /// The stages to go back when the potentials drift.
 pub const REHEAT: i32 = 3;

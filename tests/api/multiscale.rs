@@ -352,3 +352,13 @@ fn a_large_image_moves_by_its_shift() {
     assert_eq!(solution.status(), Status::Solved);
     assert_close(solution.value(), 25.0, 1e-12);
 }
+
+#[test]
+fn repeated_points_of_many_columns_are_merged() {
+    let few =
+        Clouds::uniform(&Random::new(0).normals(200, 0.0), &Random::new(1).normals(400, 0.0), 10);
+    let many = Clouds::uniform(&few.points[0].repeat(100), &few.points[1].repeat(50), 10);
+    let mut solver = solver(Emd::new(), Options::new());
+    assert_close(many.solve(&mut solver).value(), few.dense(squared).exact().value, 1e-12);
+    assert_eq!(solver.report().unwrap().route(), Some("multiscale simplex"));
+}

@@ -116,6 +116,19 @@ fn threads_and_warm_starts_change_nothing_on_a_sphere() {
 }
 
 #[test]
+fn a_warm_start_is_dropped_once_outliers_have_moved() {
+    let mut clouds = large_clouds(1, 2);
+    let mut solver = solver(
+        Sinkhorn::new().epsilon(0.01),
+        Options::new().warm_start(true).threads(2).tolerance(1e-6),
+    );
+    clouds.solve(&mut solver);
+    clouds.points[0][..16].iter_mut().for_each(|x| *x *= 0.8);
+    let (problem, found) = (clouds.dense(squared), clouds.solve(&mut solver));
+    assert!(problem.marginal_error(&gibbs(&problem, found)) <= 1e-6 && found.iterations() < 200);
+}
+
+#[test]
 fn a_shifted_cloud_diverges_by_its_shift() {
     let x = Random::new(0).normals(8000, 0.0);
     let y: Vec<f64> = x.chunks(2).rev().flat_map(|x| [x[0] + 3.0, x[1] - 4.0]).collect();

@@ -82,7 +82,12 @@ impl Pyramid {
         self.coarsen(team)?;
         self.weigh(weights, problem);
         team.ranks().agreed()?;
-        Ok(self.d <= FEW_COLUMNS || team.ranks().exist() || self.dimension() <= MAX_DIMENSION)
+        // Only this route merges equal points.
+        let is_repeated = BRANCHING * first[1].len * second[1].len <= first[0].len * second[0].len;
+        Ok(self.d <= FEW_COLUMNS
+            || is_repeated
+            || team.ranks().exist()
+            || self.dimension() <= MAX_DIMENSION)
     }
 
     /// A side that is much the shorter waits for the other.

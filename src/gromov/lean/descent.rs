@@ -6,7 +6,7 @@ use super::objective::Objective;
 use super::step::{Level, Step};
 use crate::gromov::tuning::{BEAM, LEVEL_STEPS, LEVEL_TOLERANCE, RANDOM_TURNS};
 use crate::runtime::{Allocator, Buffer, Result, Status, Stream, Team};
-use crate::solver::Call;
+use crate::solver::{Call, Finished};
 
 /// The starts turn and mirror so many leading axes.
 const TURNED: usize = 3;
@@ -25,6 +25,8 @@ pub struct Descent {
     /// What the last step gained on the gradient for which it was taken.
     pub gap: f64,
     pub steps: u64,
+    /// Counts the plans that were kept.
+    pub changes: u64,
     previous: Buffer<f64>,
     aim: Buffer<f64>,
     found: Buffer<f64>,
@@ -61,7 +63,14 @@ impl Descent {
             {
                 *out = if momentum > 0.0 { now + momentum * (now - before) } else { *now };
             }
-            self.step.take((objective, level), &self.aim, team, &mut self.found)?;
+            let taken = self.step.take((objective, level), &self.aim, team, &mut self.found);
+            // A step that was cut short may be far worse than the plan before it.
+            let has_plan = self.steps > 0 && level.entropy.is_none();
+            if has_plan && team.poll().is_some() {
+                self.step.last.finished = Finished::Plan;
+                return team.salvage(taken).map(|_| team.poll());
+            }
+            taken?;
             // The entropy has a term in the mass alone, which is no measure of the objective's size.
             let (plain, regulariser) =
                 (objective.at(&self.found), self.step.regulariser(level.mass));
@@ -77,7 +86,9 @@ impl Descent {
                     - 8.0 * objective.quadratic * objective.apart(&self.moments, &self.found))
                 .max(0.0);
             }
-            if gain > 0.0 || is_plain || stop.is_some() {
+            if gain > 0.0 || is_plain || (stop.is_some() && !has_plan) {
+                self.step.keep();
+                self.changes += 1;
                 self.previous.copy_from_slice(&self.moments);
                 self.moments.copy_from_slice(&self.found);
                 self.objective = plain + regulariser;
@@ -85,6 +96,8 @@ impl Descent {
             if is_small && is_plain {
                 return Ok(Some(self.step.last.status).filter(|&status| status != Status::Solved));
             } else if stop.is_some() {
+                self.step.last.finished =
+                    if gain > 0.0 || is_plain { self.step.last.finished } else { Finished::Plan };
                 return Ok(stop);
             }
             (run, is_first) = (if is_small { 0.0 } else { run + 1.0 }, false);

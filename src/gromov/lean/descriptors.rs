@@ -43,4 +43,9 @@ pub fn describe(structure: &Structure, spare: &mut [f64], out: &mut [f64]) {
             out[i][column] = if total > 0.0 { sum / total } else { 0.0 };
         }
     }
+    // One graph may have more edges throughout.
+    for column in 0..WIDTH {
+        let mean = out.iter().map(|row| row[column]).sum::<f64>() / out.len() as f64;
+        out.iter_mut().for_each(|row| row[column] -= mean);
+    }
 }

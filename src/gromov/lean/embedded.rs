@@ -160,9 +160,14 @@ impl Embedded {
         let level = Level { tables, weights: problem.marginals(), mass, entropy };
         let (limit, mut before) = (call.options.iteration_limit::<Gromov>(), f64::INFINITY);
         descent.steps = 0;
+        let mut last = None;
         let (stop, priced) = loop {
             descent.step.is_warm = false;
+            let changes = descent.changes;
             let stop = descent.descend((objective, level), (tolerance, limit), team)?;
+            if descent.changes == changes {
+                break (stop, last);
+            }
             found.plan.clear();
             let priced = team.salvage(found.price(
                 (problem, objective, self.unit),
@@ -172,14 +177,13 @@ impl Embedded {
             let value = priced.map_or(f64::NAN, |priced| priced.value);
             let has_fallen =
                 value < (1.0 - RANK_GAIN) * before && value > 1e-12 * mass * objective.spread;
-            if stop.is_some()
-                || !has_fallen
-                || objective.rank == columns.rank
-                || team.step(descent.steps, limit, f64::NAN).is_some()
-            {
+            if stop.is_some() || !has_fallen || objective.rank == columns.rank {
+                break (stop, priced);
+            } else if let stop @ Some(_) = team.step(descent.steps, limit, f64::NAN) {
                 break (stop, priced);
             }
-            (objective.rank, before) = (columns.rank.min(objective.rank + RANK_STEP), value);
+            (objective.rank, before, last) =
+                (columns.rank.min(objective.rank + RANK_STEP), value, priced);
         };
         team.enter(Phase::Results);
         let Summary { marginal_error, finished, .. } = descent.step.last;

@@ -3,24 +3,34 @@
 //! The first plan matches the nodes' descriptors, from coarse parts of both graphs to fine ones. Up to
 //! terms in one index, the gradient is minus the weight of the edges that a pair would keep, which is
 //! sparse. Each step solves on the best few pairs of each source. Descriptors choose among pairs that
-//! keep as many edges, so that a few right pairs can spread, and then fade.
+//! keep as many edges, so that a few right pairs can spread. Where that ends, neighbours that move at
+//! once undo each other's gains, so steps on independent sets of the sources follow.
 
 use super::descriptors::{WIDTH, describe};
 use super::found::Found;
+use super::movers::Movers;
 use crate::exact::{Emd, EmdSpace};
 use crate::geometry::{Start, Structure};
 use crate::gromov::Gromov;
 use crate::gromov::problem::QuadraticProblem;
-use crate::gromov::tuning::{CANDIDATES, GRAPH_GAIN, GRAPH_PATIENCE, LIKENESS};
+use crate::gromov::tuning::{CANDIDATES, GRAPH_GAIN, GRAPH_PATIENCE, HUB, LIKENESS};
 use crate::input::{Inputs, Kind, Matrix, Measure, Shape, SparseRows};
 use crate::numeric::view;
 use crate::plan::{Entry, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Team, sum};
+use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Stream, Team, sum};
 use crate::simd;
 use crate::solver::{Call, Options, Solving, Summary, solve_part};
 
 /// The sources that a thread takes at a time.
 const RUN: usize = 256;
+
+/// The kinds of step, in their order.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Spreading,
+    Independent,
+    Plain,
+}
 
 /// One row of the gradient's sparse part.
 #[derive(Default)]
@@ -44,6 +54,7 @@ pub struct Graphs {
     /// For each source, its row's length, and what the present plan keeps of its edges.
     rows: Buffer<(usize, f64)>,
     kept: Vec<Kept>,
+    movers: Movers,
     threads: usize,
 }
 
@@ -64,19 +75,35 @@ fn place(entries: &[Entry], SparseRows { pattern, values, .. }: &mut SparseRows)
 }
 
 impl Kept {
-    /// Sets row `i` of (A T B' + A' T B) / 2, and returns how many entries it has.
+    /// Sets entries of row `i` of (A T B' + A' T B) / 2, and returns their number. They are those of the
+    /// plan, and all that are reached through a node that is no hub.
     fn find(&mut self, i: usize, [own, other]: &[Structure; 2], plan: &SparseRows) -> usize {
         let (mut len, ways) = (0, if own.is_symmetric && other.is_symmetric { 1 } else { 2 });
-        for (rows, columns) in own.sparse.iter().zip(other.sparse.iter().rev()).take(ways) {
-            for (l, carried) in rows
-                .row(i)
-                .flat_map(|(k, x)| plan.row(k).map(move |(l, mass)| (l, x * mass / ways as f64)))
-            {
-                for (j, y) in columns.row(l) {
-                    self.weights[j] += carried * y;
-                    self.listed[len].1 = j as u32;
-                    len += usize::from(!std::mem::replace(&mut self.is_listed[j], true));
-                }
+        let paths = || {
+            own.sparse.iter().zip(other.sparse.iter().rev()).take(ways).flat_map(
+                |(rows, columns)| {
+                    rows.row(i).flat_map(move |(k, x)| {
+                        plan.row(k).map(move |(l, mass)| (columns, l, x * mass / ways as f64))
+                    })
+                },
+            )
+        };
+        let is_hub =
+            |(columns, l, _): &(&SparseRows, usize, f64)| columns.pattern.range(*l).len() > HUB;
+        let reached = paths()
+            .filter(|path| !is_hub(path))
+            .flat_map(|(columns, l, carried)| columns.row(l).map(move |(j, y)| (j, carried * y)));
+        plan.row(i).map(|(j, _)| (j, 0.0)).chain(reached).for_each(|(j, weight)| {
+            self.weights[j] += weight;
+            self.listed[len].1 = j as u32;
+            len += usize::from(!std::mem::replace(&mut self.is_listed[j], true));
+        });
+        for (columns, l, carried) in paths().filter(is_hub) {
+            let (ends, values) =
+                (columns.pattern.columns(l), &columns.values[columns.pattern.range(l)]);
+            for (_, j) in &self.listed[..len] {
+                self.weights[*j as usize] +=
+                    ends.binary_search(j).map_or(0.0, |at| carried * values[at]);
             }
         }
         len
@@ -105,6 +132,7 @@ impl Graphs {
         Emd::new().reserve(&mut self.exact, allocator, step, &Options::new(), threads)?;
         self.plan.reserve(allocator, n, n + m)?;
         self.cost.reserve(allocator, n, step.entries())?;
+        self.movers.reserve(allocator, [n, m])?;
         self.threads = threads;
         allocator.reserve_many(&mut self.kept, threads, |allocator, _, kept| {
             allocator.reserve(&mut kept.weights, m)?;
@@ -163,9 +191,19 @@ impl Graphs {
             problem.structures.iter().map(|structure| structure.sparse[0].values.len()).sum();
         let edge = own / problem.balance.mass * (problem.n * problem.m) as f64
             / (edges.max(1) * problem.n.max(problem.m)) as f64;
-        let (mut likeness, mut best, mut idle, mut steps) = (LIKENESS * edge, f64::INFINITY, 0, 0);
+        let (mut stage, mut best, mut idle, mut steps) = (Stage::Spreading, f64::INFINITY, 0, 0);
         place(found.plan.entries(), &mut self.plan);
+        let mut has_stepped = false;
         let stop = loop {
+            match stage {
+                Stage::Independent => self.movers.draw(
+                    &problem.structures[0],
+                    &self.plan,
+                    Stream::new(call.options.seed, steps as usize),
+                ),
+                _ => self.movers.take_all(),
+            }
+            let likeness = if stage == Stage::Spreading { LIKENESS * edge } else { 0.0 };
             let Some(kept) = team.salvage(self.write_cost(problem, likeness, team))? else {
                 break team.poll();
             };
@@ -177,11 +215,13 @@ impl Graphs {
                 found.plan.clear();
                 Stored::Rows(&self.plan).for_each(|i, j, mass| found.plan.push(i, j, mass));
             }
-            if likeness > 0.0 && (idle >= GRAPH_PATIENCE || value == 0.0) {
-                (likeness, best) = (0.0, f64::INFINITY);
+            if stage != Stage::Plain && (idle >= GRAPH_PATIENCE || value == 0.0) {
+                stage = if stage == Stage::Spreading { Stage::Independent } else { Stage::Plain };
+                (idle, has_stepped) = (0, false);
                 place(found.plan.entries(), &mut self.plan);
                 continue;
-            } else if likeness == 0.0 && gain <= call.options.tolerance * best {
+            } else if stage == Stage::Plain && has_stepped && gain <= call.options.tolerance * best
+            {
                 break None;
             } else if let Some(stop) =
                 team.step(steps, call.options.iteration_limit::<Gromov>(), gain / value)
@@ -199,7 +239,7 @@ impl Graphs {
                 break team.poll();
             }
             place(self.exact.entries(), &mut self.plan);
-            steps += 1;
+            (steps, has_stepped) = (steps + 1, true);
         };
         team.enter(Phase::Results);
         if stop.is_none() {
@@ -253,7 +293,13 @@ impl Graphs {
         team: Team<'_>,
     ) -> Result<f64> {
         let Self {
-            plan, cost: SparseRows { pattern, values, .. }, rows, kept, descriptors, ..
+            plan,
+            cost: SparseRows { pattern, values, .. },
+            rows,
+            kept,
+            descriptors,
+            movers,
+            ..
         } = self;
         let (plan, start) = (&*plan, |i: usize| {
             plan.pattern.start(i.min(problem.n)) + CANDIDATES * i.min(problem.n)
@@ -294,8 +340,14 @@ impl Graphs {
                     plan.row(i).for_each(|(j, _)| is_listed[j] = false);
                     let listed = &mut listed[..count];
                     listed.iter_mut().for_each(|(out, j)| {
-                        *out =
-                            if is_listed[*j as usize] { cost(*j as usize) } else { f64::INFINITY }
+                        *out = if is_listed[*j as usize]
+                            && movers.sources[i]
+                            && movers.targets[*j as usize]
+                        {
+                            cost(*j as usize)
+                        } else {
+                            f64::INFINITY
+                        }
                     });
                     if count > CANDIDATES {
                         listed.select_nth_unstable_by(CANDIDATES, |p, q| p.0.total_cmp(&q.0));

@@ -8,6 +8,7 @@ mod features;
 mod found;
 mod graphs;
 mod levels;
+mod movers;
 mod objective;
 mod route;
 mod rows;

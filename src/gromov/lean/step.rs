@@ -10,11 +10,14 @@ use crate::exact::{Emd, EmdSpace};
 use crate::geometry::Start;
 use crate::input::{Inputs, Measure, Shape};
 use crate::numeric::{Decomposer, multiply, view, view_mut};
-use crate::plan::{Entry, Stored, fill_zero};
+use crate::plan::{Entry, SparsePlan, Stored, fill_zero};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use crate::simd;
 use crate::solver::{Linear, Options, Solving, Summary, solve_part};
 use faer::{MatMut, MatRef};
+
+/// A coordinate keeps the digits that it has beside this many times the largest.
+const SNAP: f64 = 1e3;
 
 /// The nodes of both sides, or their cells.
 #[derive(Clone, Copy)]
@@ -36,6 +39,8 @@ pub struct Step {
     pub is_warm: bool,
     is_entropic: bool,
     exact: EmdSpace,
+    /// The best exact plan, which a step that is cut short must not replace.
+    kept: SparsePlan,
     sinkhorn: SinkhornSpace,
     /// For each side, the plan times the other's table.
     pub carried: [Buffer<f64>; 2],
@@ -90,6 +95,7 @@ impl Step {
         allocator.reserve_each(self.maps.each_mut(), columns.rank * columns.rank)?;
         allocator.reserve(&mut self.values, columns.rank)?;
         self.decomposer.reserve_singular(allocator, columns.rank)?;
+        self.kept.reserve(allocator, exact[0] + exact[1] + 1)?;
         self.threads = threads;
         if is_entropic {
             Sinkhorn::new().reserve(
@@ -104,8 +110,20 @@ impl Step {
     }
 
     pub fn plan(&self) -> Stored<'_> {
-        if self.is_entropic { self.sinkhorn.plan() } else { self.exact.plan() }
-            .expect("both keep one")
+        self.is_entropic
+            .then(|| self.sinkhorn.plan())
+            .flatten()
+            .unwrap_or(Stored::Sparse(&self.kept))
+    }
+
+    /// Makes the last step's plan the result. An entropic one is that already.
+    pub fn keep(&mut self) {
+        self.kept.clear();
+        self.exact
+            .entries()
+            .iter()
+            .filter(|_| !self.is_entropic)
+            .for_each(|e| self.kept.push(e.source as usize, e.target as usize, e.mass));
     }
 
     /// out = T x, or T' x.
@@ -248,6 +266,11 @@ impl Step {
                 table.subcols(axes.start, rank),
                 view(&self.maps[side], rank, rank).transpose(),
             );
+            // Equal nodes must stay equal, whatever the products have rounded: exact transport merges them.
+            for column in view_mut(&mut self.points[side], table.nrows(), self.d).col_iter_mut() {
+                let lift = SNAP * column.as_ref().norm_max();
+                column.iter_mut().for_each(|x| *x = (*x + lift) - lift);
+            }
         }
         Ok(())
     }

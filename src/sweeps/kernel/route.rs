@@ -117,7 +117,13 @@ impl Kernels {
             }
             _ if self.is_stored => (Route::Dense, self.matrix.reserve(allocator, shape, is_single)),
             Some(size) => (Route::Grid, self.sharp.grid.reserve(allocator, shape, size, limit)),
-            None => (Route::Online, self.online.reserve(allocator, shape)),
+            None => (
+                Route::Online,
+                self.online.reserve(
+                    allocator,
+                    if ground == Ground::SQUARED { shape } else { Shape::default() },
+                ),
+            ),
         };
         (self.whole, self.route) = (route, route);
         sized?;

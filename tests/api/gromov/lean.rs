@@ -247,6 +247,33 @@ fn an_early_stop_leaves_a_feasible_plan_and_its_value() {
 }
 
 #[test]
+fn a_later_stop_never_returns_a_worse_plan() {
+    let shapes = Shapes::new([700, 600], (2.0, 1.0), 3);
+    let value = |steps: u64| {
+        let mut solver = solver(Gromov::new().structure_power(2.0), lean().max_iterations(steps));
+        solver.solve(&shapes.side(0), &shapes.side(1), None).unwrap().value()
+    };
+    assert!((1..8).map(value).is_sorted_by(|earlier, later| *later <= earlier * (1.0 + 1e-12)));
+}
+
+#[test]
+fn a_hub_is_priced_without_suggesting_pairs() {
+    let n = 1100;
+    let pair = Pair([3, 5].map(|skip| {
+        Network::of(n, |(i, k)| {
+            f64::from(i.min(k) == 0 || i.abs_diff(k) == 1 || i.max(k) == skip * i.min(k))
+        })
+    }));
+    let mut solver = solver(Gromov::new(), lean());
+    let found = solve_sparse(&pair, &mut solver);
+    let (partners, [a, b]) = (found.matching().unwrap(), &pair.0);
+    let terms =
+        (0..n * n).map(|at| square(a.at(at / n, at % n), b.at(partners[at / n], partners[at % n])));
+    assert_close(found.value(), total(terms) / (n * n) as f64, 1e-10);
+    assert_eq!(partners[0], 0);
+}
+
+#[test]
 fn memory_is_linear() {
     let (bunny, graph) = (
         Measure::new().points(Matrix::shape(36_000, 3)),
