@@ -19,6 +19,7 @@ SUITES = [
     "scale",
     "large_emd",
     "large_sinkhorn",
+    "sinkhorn_peers",
     "large_gromov",
     "cliffs",
     "family",

@@ -48,9 +48,10 @@ macro_rules! product_pass {
                             x[r] = simd.$add(x[r], simd.$splat(rows.shifts[r]));
                         }
                         *total = added;
-                        for (out, x) in entries.as_chunks_mut::<4>().0.iter_mut().zip(x.as_chunks().0) {
-                            *out = $exp(simd, *x);
-                        }
+                        // By halves, which fit in the registers.
+                        let [a, b, c, d] = $exp(simd, [x[0], x[1], x[2], x[3]]);
+                        let [e, f, g, h] = $exp(simd, [x[4], x[5], x[6], x[7]]);
+                        *entries = [a, b, c, d, e, f, g, h];
                         for r in 0..TILE_HEIGHT {
                             sums[r] = simd.$add(sums[r], entries[r]);
                         }

@@ -46,10 +46,10 @@ pub const ROUNDING: f64 = 100.0;
 
 /// Clouds of fewer pairs are solved by all of them, and from no coarser copy.
 pub const LEAST_TRUNCATED_PAIRS: usize = 1 << 21;
-/// A row's search costs as much as this many of its panels, and a panel as much as `PANEL_PRICE` of
-/// one in a whole row. Grids whose rows have up to `GRID_PANELS` take single entries from that kernel.
+/// A row's search costs as much as this many of its panels, and a panel as much as `PANEL_PRICES` of
+/// one in a whole row, computed or stored. Grids whose rows have up to `GRID_PANELS` take single entries from that kernel.
 pub const SEARCH_PANELS: f64 = 15.0;
-pub const PANEL_PRICE: f64 = 2.5;
+pub const PANEL_PRICES: [f64; 2] = [2.5, 5.0];
 pub const GRID_PANELS: f64 = 80.0;
 /// Grids whose typical excess is below this many epsilons go by axes, without a look at their rows.
 pub const SHARP_GRID: f64 = 200.0;

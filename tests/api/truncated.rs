@@ -9,6 +9,11 @@ use kantor::{
 
 const TRUNCATED: Option<&str> = Some("truncated kernel");
 
+/// At these sizes a stored kernel would be about as quick.
+fn unstored() -> Options {
+    Options::new().memory_limit(0.0)
+}
+
 fn route(solver: &Solver<Sinkhorn>) -> Option<&'static str> {
     solver.report().unwrap().route()
 }
@@ -48,7 +53,7 @@ fn status_zero_holds_for_the_whole_kernel() {
             (clouds.dense(|x, y| squared(x, y).powf(0.5 * power)), [1e-8, 1e-3][seed as usize % 2]);
         let mut solver = solver(
             Sinkhorn::new().epsilon(0.01),
-            Options::new().power(power).tolerance(tolerance).threads(2),
+            unstored().power(power).tolerance(tolerance).threads(2),
         );
         let found = clouds.solve(&mut solver);
         let (plan, m) = (gibbs(&problem, found), problem.b.len());
@@ -82,7 +87,7 @@ fn relaxed_problems_and_gradients_are_those_of_the_given_cost() {
     let (problem, options) = (clouds.dense(squared), Options::new().tolerance(1e-7).threads(2));
     for method in [plain.clone().penalties(2.0, 0.5), plain.clone().mass(0.6), plain] {
         let wanted = problem.solve_on(&mut solver(method.clone(), options.clone())).unwrap();
-        let mut solver = solver(method, options.clone());
+        let mut solver = solver(method, options.clone().memory_limit(0.0));
         let found = clouds.solve(&mut solver);
         assert_close(found.value(), wanted.value, 1e-6);
         assert_all_close(&dense_plan(found), &wanted.plan, 1e-7);
@@ -100,7 +105,7 @@ fn relaxed_problems_and_gradients_are_those_of_the_given_cost() {
 fn threads_and_warm_starts_change_nothing_on_a_sphere() {
     let mut clouds = large_clouds(0, 3);
     let options =
-        |threads| Options::new().metric(Metric::GreatCircle).threads(threads).warm_start(true);
+        |threads| unstored().metric(Metric::GreatCircle).threads(threads).warm_start(true);
     let [mut one, mut two] =
         [1, 2].map(|threads| solver(Sinkhorn::new().epsilon(0.002), options(threads)));
     let cold = clouds.solve(&mut one).value();
@@ -120,7 +125,7 @@ fn a_warm_start_is_dropped_once_outliers_have_moved() {
     let mut clouds = large_clouds(1, 2);
     let mut solver = solver(
         Sinkhorn::new().epsilon(0.01),
-        Options::new().warm_start(true).threads(2).tolerance(1e-6),
+        unstored().warm_start(true).threads(2).tolerance(1e-6),
     );
     clouds.solve(&mut solver);
     clouds.points[0][..16].iter_mut().for_each(|x| *x *= 0.8);

@@ -2,7 +2,7 @@
 
 use super::super::tuning::{
     CHEAP_COLUMNS, GRID_PANELS, LEAST_GRID_PAIRS, LEAST_TRUNCATED_PAIRS, MOST_STORED_PAIRS,
-    PANEL_PRICE, SHARP_GRID,
+    PANEL_PRICES, SHARP_GRID,
 };
 use super::dense::Dense;
 
@@ -180,7 +180,9 @@ impl Kernels {
             self.route = match self.whole {
                 Route::Grid if width < GRID_PANELS => Route::SharpGrid,
                 Route::Grid => Route::Grid,
-                _ if width * PANEL_PRICE < panels as f64 => Route::Truncated,
+                _ if width * PANEL_PRICES[usize::from(self.is_stored)] < panels as f64 => {
+                    Route::Truncated
+                }
                 whole => whole,
             };
         }

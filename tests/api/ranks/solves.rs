@@ -405,7 +405,8 @@ fn a_warm_start_survives_sources_that_change_rank() {
 
 #[test]
 fn the_truncated_kernel_agrees_with_one_process() {
-    let (plain, options) = (Sinkhorn::new().epsilon(0.02), Options::new().tolerance(1e-8));
+    let (plain, options) =
+        (Sinkhorn::new().epsilon(0.02), Options::new().tolerance(1e-8).memory_limit(1.6e7));
     for (seed, method) in [(1, plain.clone()), (6, plain.clone()), (5, plain.penalties(2.0, 0.5))] {
         let clouds = crate::truncated::large_clouds(seed / 2, 2);
         agrees(
