@@ -62,6 +62,6 @@ def main() -> None:
     else:
         print("Skipped GeomLoss: pip install geomloss pykeops torch.")
     if importlib.util.find_spec("regot"):
-        show(gaussians(3000, 3), "RegOT", partial(regot, gaussians(3000, 3)(), 0.01))
+        show(gaussians(1000, 3), "RegOT", partial(regot, gaussians(1000, 3)(), 0.01))
     else:
         print("Skipped RegOT: pip install regot.")
