@@ -19,7 +19,7 @@ use crate::numeric::view;
 use crate::plan::{Entry, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Stream, Team, sum};
 use crate::simd;
-use crate::solver::{Call, Options, Solving, Summary, solve_part};
+use crate::solver::{Call, Finished, Options, Solving, Summary, solve_part};
 
 /// The sources that a thread takes at a time.
 const RUN: usize = 256;
@@ -242,7 +242,8 @@ impl Graphs {
             (steps, has_stepped) = (steps + 1, true);
         };
         team.enter(Phase::Results);
-        if stop.is_none() {
+        let has_potentials = !stop.is_some_and(Status::is_interruption);
+        if has_potentials {
             for (out, potentials) in
                 found.weight_derivatives.iter_mut().zip(self.exact.potentials())
             {
@@ -254,15 +255,11 @@ impl Graphs {
             self.cost.row(i).min_by(|p, q| p.1.total_cmp(&q.1)).map_or(0, |(j, _)| j)
         });
         found.plan = plan;
-        let is_whole = team.salvage(matched)?.is_some() && stop.is_none();
+        let is_whole = team.salvage(matched)?.is_some() && has_potentials;
         let value = if best.is_finite() { best } else { f64::NAN };
         Ok(Summary {
             status: stop.unwrap_or(Status::Solved),
-            finished: if is_whole {
-                crate::solver::Finished::All
-            } else {
-                crate::solver::Finished::Plan
-            },
+            finished: if is_whole { Finished::All } else { Finished::Plan },
             regularized_value: best.is_finite().then_some(best),
             marginal_error: Some(self.marginal_error(found.plan.entries(), weights)),
             iterations: steps,

@@ -244,6 +244,11 @@ fn an_early_stop_leaves_a_feasible_plan_and_its_value() {
             && shapes.pair.linear().marginal_error(&plan) < 1e-13
     );
     assert_close(found.value(), shapes.pair.sum(&plan, square), 1e-12);
+    assert!(found.matching().is_some());
+    let pair = Pair::random(4, 25);
+    let found = solve_sparse(&pair, &mut solver);
+    assert!(found.status() == Status::IterationLimit && found.matching().is_some());
+    assert_close(found.value(), pair.sum(&dense_plan(found), square), 1e-12);
 }
 
 #[test]
