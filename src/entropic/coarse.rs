@@ -31,8 +31,7 @@ pub struct Coarse<W> {
 }
 
 fn level_options(options: &Options) -> Options {
-    let ground = options.ground();
-    Options::new().metric(ground.metric).power(ground.power).memory_limit(0.0)
+    Options::on(options.ground()).memory_limit(0.0)
 }
 
 impl<W: Nested> Coarse<W> {

@@ -21,9 +21,7 @@ pub struct ExactStart {
 }
 
 fn pose(method: &Sinkhorn, options: &Options) -> (Emd, Options) {
-    let (exact, ground) =
-        (method.marginals.mass.map_or(Emd::new(), |mass| Emd::new().mass(mass)), options.ground());
-    (exact, Options::new().metric(ground.metric).power(ground.power))
+    (Emd { marginals: method.marginals }, Options::on(options.ground()))
 }
 
 impl ExactStart {

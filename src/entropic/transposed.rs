@@ -41,17 +41,17 @@ impl<W: Nested> Transposed<W> {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        let n = shape.n;
-        let held = if shape.is_callback { n.saturating_mul(shape.m) } else { 0 };
+        let Shape { n, m, .. } = shape;
+        let held = if shape.is_callback { n.saturating_mul(m) } else { 0 };
         let is_readable = shape.distributed.is_none()
             && !shape.is_packed
             && 16.0 * held as f64 <= options.pair_bytes();
-        let is_lopsided = is_readable && shape.m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED));
+        let is_lopsided = is_readable && m >= LEAST_LOPSIDED.max(n.saturating_mul(LOPSIDED));
         if allocator.is_reserving {
             self.without = if is_lopsided { [0; 2] } else { shape.counts() };
         }
         (self.applies, self.threads) =
-            (is_lopsided && (n > self.without[0] || shape.m > self.without[1]), threads);
+            (is_lopsided && (n > self.without[0] || m > self.without[1]), threads);
         if !self.applies {
             return Ok(());
         }

@@ -30,6 +30,11 @@ impl SparsePlan {
         self.len += usize::from(mass > 0.0);
     }
 
+    pub fn assign(&mut self, entries: &[Entry]) {
+        self.slots[..entries.len()].copy_from_slice(entries);
+        self.len = entries.len();
+    }
+
     pub fn retain(&mut self, is_kept: impl Fn(&Entry) -> bool) {
         for at in 0..std::mem::take(&mut self.len) {
             self.slots[self.len] = self.slots[at];

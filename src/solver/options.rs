@@ -255,6 +255,11 @@ impl Options {
         self.memory_limit.unwrap_or_else(|| 0.75 * usable_memory())
     }
 
+    /// The defaults, for a solve inside another on the same cost.
+    pub(crate) fn on(ground: Ground) -> Self {
+        Self::new().metric(ground.metric).power(ground.power)
+    }
+
     pub(crate) fn ground(&self) -> Ground {
         Ground { metric: self.metric, power: self.power }
     }

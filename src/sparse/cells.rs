@@ -44,12 +44,7 @@ fn cell_count(shape: Shape, samples: usize) -> usize {
 }
 
 fn inner_options(ground: Ground) -> Options {
-    Options::new()
-        .metric(ground.metric)
-        .power(ground.power)
-        .tolerance(ERROR)
-        .max_iterations(100)
-        .memory_limit(0.0)
+    Options::on(ground).tolerance(ERROR).max_iterations(100).memory_limit(0.0)
 }
 
 impl CoarsePlan {

@@ -229,10 +229,9 @@ impl Sketch {
 
     /// Takes these pairs as the backbone.
     pub fn lay(&mut self, entries: &[Entry]) {
-        self.backbone.slots()[..entries.len()].copy_from_slice(entries);
+        self.backbone.assign(entries);
         self.backbone.slots()[..entries.len()]
             .sort_unstable_by_key(|entry| (entry.source, entry.target));
-        self.backbone.close_up(std::iter::once(0..entries.len()));
     }
 
     /// Deals the samples out by the roots of a, and returns the number of entries.

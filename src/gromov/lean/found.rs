@@ -145,7 +145,7 @@ impl Found {
             },
         )?;
         match step.plan() {
-            plan @ Stored::Sparse(_) => plan.for_each(|i, j, mass| self.plan.push(i, j, mass)),
+            Stored::Sparse(plan) => self.plan.assign(plan.entries()),
             _ => self
                 .matching
                 .iter()

@@ -170,7 +170,7 @@ impl Graphs {
             )));
         }
         team.enter(Phase::Start);
-        if !(is_warm && self.meets(found.plan.entries(), weights)) {
+        if !(is_warm && self.marginal_error(found.plan.entries(), weights) < 1e-12) {
             let [source, target] = [0, 1].map(|side| {
                 measures[side].points(view(&self.descriptors[side], weights[side].len(), WIDTH))
             });
@@ -179,11 +179,7 @@ impl Graphs {
                 (Inputs { source, target, cost: None }, &Options::new(), Start::Cold),
                 on,
             )?;
-            found.plan.clear();
-            self.first
-                .entries()
-                .iter()
-                .for_each(|e| found.plan.push(e.source as usize, e.target as usize, e.mass));
+            found.plan.assign(self.first.entries());
         }
         team.enter(Phase::Descent);
         // What one edge that is kept adds to the gradient.
@@ -276,10 +272,6 @@ impl Graphs {
                 .for_each(|k| lacks[k] -= entry.mass);
         }
         simd::active().magnitude(lacks) / simd::active().total(a)
-    }
-
-    fn meets(&mut self, entries: &[Entry], weights: [&[f64]; 2]) -> bool {
-        self.marginal_error(entries, weights) < 1e-12
     }
 
     /// Writes the cost of a step, and returns <A T B', T> of the present plan.

@@ -118,12 +118,7 @@ impl Step {
 
     /// Makes the last step's plan the result. An entropic one is that already.
     pub fn keep(&mut self) {
-        self.kept.clear();
-        self.exact
-            .entries()
-            .iter()
-            .filter(|_| !self.is_entropic)
-            .for_each(|e| self.kept.push(e.source as usize, e.target as usize, e.mass));
+        self.kept.assign(if self.is_entropic { &[] } else { self.exact.entries() });
     }
 
     /// out = T x, or T' x.
