@@ -385,12 +385,20 @@ fn truncated_kernels_and_features_allocate_nothing_after_reserve() {
     Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
     let sizes = [(1500, 4200, 3), (1400, 1600, 2), (9, 4100, 3), (40, 25, 1)];
     check(Sinkhorn::new().epsilon(0.01), &sizes);
+    check(Sinkhorn::new().epsilon(0.01), &[(12, 4200, 3), (9, 4100, 2)]);
     check(SparSink::new().epsilon(0.3), &sizes[..1]);
     check(Gromov::new(), &sizes);
     check(
         Gromov::new().structure_power(2.0).algorithm(GromovAlgorithm::Entropic),
         &[(1500, 1450, 3), (300, 20, 2)],
     );
+
+    let (counts, pixels) = ([48, 40], [0, 1].map(|seed| Random::new(seed).weights(1920)));
+    let [source, target] = pixels.each_ref().map(|weights| {
+        Measure::new().weights(&weights[..]).points(Matrix::grid(&counts, None, None))
+    });
+    let mut sharp = reserved(Sinkhorn::new().epsilon(1.0), Options::new(), source, target, None);
+    assert_eq!(taken(|| _ = sharp.solve(&source, &target, None).unwrap()), (0, 0));
 
     let (ends, ones): (Vec<usize>, _) = ((0..=200).map(|i| 2 * i).collect(), [1.0; 400]);
     let columns: Vec<usize> = (0..200).flat_map(|i| [i / 2, i / 2 + 1]).collect();

@@ -185,6 +185,7 @@ fn a_large_image_moves_by_its_shift_and_refuses_a_dense_plan() {
         Sinkhorn::new().epsilon(4000.0),
         Options::new().normalize(true).threads(2).tolerance(1e-7),
     );
+    assert!(solver.workspace_bytes(&image(None), &image(None), None).unwrap() < 2_300_000_000);
     // The Manhattan distance is never truncated, so its workspace is that of the axes alone.
     let by_axes = crate::support::solver(
         Sinkhorn::new(),
