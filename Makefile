@@ -46,7 +46,7 @@ test: test-rust test-c test-methods
 
 # The unit tests are light, and optimising the crate once more for them would take minutes.
 test-rust:
-	$(CARGO) test --locked --test api --test allocation $(if $(KANTOR_DATA),-- --include-ignored)
+	$(CARGO) test --locked --test api --test allocation -- --skip device:: $(if $(KANTOR_DATA),--include-ignored)
 	$(CARGO) test --locked --doc
 	$(CARGO) test --locked --lib $(UNOPTIMISED)
 
@@ -138,6 +138,7 @@ bench-scaling: $(STATIC) | build
 
 include bindings/bindings.mk
 include tests/compat/compat.mk
+include tests/device/device.mk
 include tests/memory/memory.mk
 include tests/mpi/mpi.mk
 include examples/train/train.mk

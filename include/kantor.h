@@ -76,6 +76,8 @@
 #define KANTOR_OPTION_CURVE "curve"
 #define KANTOR_OPTION_DEBIASED "debiased"
 #define KANTOR_OPTION_DEGREE "degree"
+#define KANTOR_OPTION_DEVICE "device"
+#define KANTOR_OPTION_DEVICE_INDEX "device_index"
 #define KANTOR_OPTION_DIRECTIONS "directions"
 #define KANTOR_OPTION_EDGE_WEIGHT "edge_weight"
 #define KANTOR_OPTION_EPOCHS "epochs"
@@ -313,6 +315,9 @@
 
 // The cancel token was set while a getter was computing its result, which can be read again.
 #define KANTOR_ERROR_ABANDONED -16
+
+// The device is absent, cannot build a kernel, or has failed.
+#define KANTOR_ERROR_DEVICE -17
 
 // A method that `kantor_solve` and `kantor_pairwise` run.
 #define KANTOR_TRAIT_SOLVE 1
@@ -657,6 +662,13 @@ int32_t kantor_abi_version(void);
 // The vector instructions in use: "avx512", "avx2", "neon" or "scalar". They are the best that
 // the processor has, unless the environment variable `KANTOR_SIMD` names another that it has.
 const char *kantor_simd_level(void);
+
+// The number of devices of a kind, "opencl" or "cuda", or a negative status if its runtime is absent.
+int32_t kantor_device_count(const char *device);
+
+// Copies the name of the device that the option `device_index` picks by this `index`. The name ends
+// with NUL, and is cut to fit the `capacity` bytes of `out`.
+int32_t kantor_device_name(const char *device, int64_t index, char *out, int64_t capacity);
 
 // The number of methods.
 int32_t kantor_method_count(void);

@@ -24,6 +24,8 @@ mod input;
 
 mod geometry;
 
+mod device;
+
 mod distributed;
 
 mod plan;
@@ -65,6 +67,7 @@ pub use barycenter::{
     Barycenter, Barycenter1d, FreeBarycenter, GaussianBarycenter, Interpolation, SlicedBarycenter,
 };
 pub use decentralized::Decentralized;
+pub use device::Device;
 pub use entropic::{
     Badmm, Conditional, Precision, Proximal, Regularizer, Sinkhorn, SinkhornDivergence,
     SinkhornEnergy, Stochastic,

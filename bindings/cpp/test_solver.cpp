@@ -16,6 +16,7 @@ extern "C" long allocations;
 static std::vector<std::array<double, 2>> x, y;
 
 static void every_method_gives_the_value_of_c() {
+  CHECK(kantor::devices("cpu") == std::vector<std::string>{"cpu"});
   std::ifstream lines(std::getenv("KANTOR_WALK"));
   for (std::int32_t k = 0; k < kantor_method_count(); k++) {
     std::string name, verb;

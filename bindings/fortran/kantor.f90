@@ -10,7 +10,7 @@ module kantor
 
   public :: kantor_view, kantor_section, kantor_csr, kantor_csc, kantor_grid, kantor_factored
   public :: kantor_shape, kantor_status_name, kantor_method_count, kantor_method_name
-  public :: kantor_progress_function
+  public :: kantor_progress_function, kantor_device_count, kantor_device_name
 
   integer, parameter, public :: kantor_ok = 0, kantor_iteration_limit = 1, kantor_time_limit = 2, &
     kantor_cancelled = 3, kantor_stalled = 4, kantor_pairs_failed = 5, &
@@ -19,7 +19,7 @@ module kantor
     kantor_error_memory = -7, kantor_error_callback = -8, kantor_error_threads = -9, &
     kantor_error_name = -10, kantor_error_no_result = -11, kantor_error_busy = -12, &
     kantor_error_internal = -13, kantor_error_model = -14, kantor_error_communication = -15, &
-    kantor_error_abandoned = -16
+    kantor_error_abandoned = -16, kantor_error_device = -17
 
   integer, parameter :: dp = c_double, sp = c_float, i32 = c_int32_t, i64 = c_int64_t
   integer(i32), parameter :: by_columns = 1, one_based = 2, index32 = 4
@@ -121,6 +121,17 @@ module kantor
     end function
     integer(i32) function kantor_method_count() bind(c)
       import
+    end function
+    integer(i32) function c_device_count(device) bind(c, name="kantor_device_count")
+      import
+      character(kind=c_char), intent(in) :: device(*)
+    end function
+    integer(i32) function c_device_name(device, index, out, capacity) &
+      bind(c, name="kantor_device_name")
+      import
+      character(kind=c_char), intent(in) :: device(*)
+      integer(i64), value :: index, capacity
+      character(kind=c_char), intent(out) :: out(*)
     end function
     integer(i32) function c_method_info(index, out) bind(c, name="kantor_method_info")
       import
@@ -364,6 +375,23 @@ contains
     info%size = c_sizeof(info)
     name = ""
     if (c_method_info(index - 1_i64, info) == kantor_ok) call read_text(info%name, name)
+  end function
+
+  ! Negative if the runtime of "opencl" or "cuda" is absent.
+  integer function kantor_device_count(device)
+    character(*), intent(in) :: device
+    kantor_device_count = c_device_count(c_text(device))
+  end function
+
+  ! It counts from 0, as the option device_index does. Past the end, the name is empty.
+  function kantor_device_name(device, device_index) result(name)
+    character(*), intent(in) :: device
+    integer, intent(in) :: device_index
+    character(:), allocatable :: name
+    character(kind=c_char, len=256) :: text
+    name = ""
+    if (c_device_name(c_text(device), int(device_index, i64), text, 256_i64) == kantor_ok) &
+      name = text(:index(text, c_null_char) - 1)
   end function
 
   ! Views.

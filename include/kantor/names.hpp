@@ -168,6 +168,8 @@ inline constexpr Option<std::int64_t> cost_rank{"cost_rank"};
 inline constexpr Option<bool> debiased{"debiased"};
 // Of the homogeneous polynomial. It must be odd.
 inline constexpr Option<std::int64_t> degree{"degree"};
+// Which device of that kind, counted from 0 in the list of their names.
+inline constexpr Option<std::int64_t> device_index{"device_index"};
 // Directions to use in place of random ones, one a row. Their lengths do not
 // matter.
 inline constexpr Option<View> directions{"directions"};
@@ -333,6 +335,12 @@ inline constexpr Choice proximal{"algorithm", "proximal"};
 namespace curve {
 inline constexpr Choice adaptive{"curve", "adaptive"};
 inline constexpr Choice box{"curve", "box"};
+}
+
+namespace device {
+inline constexpr Choice cpu{"device", "cpu"};
+inline constexpr Choice cuda{"device", "cuda"};
+inline constexpr Choice opencl{"device", "opencl"};
 }
 
 namespace edge_weight {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "views.hpp"
 
@@ -90,6 +91,17 @@ class Handle {
 };
 
 }  // namespace detail
+
+// The names of the devices of a kind, "opencl" or "cuda", in the order of the option device_index.
+inline std::vector<std::string> devices(const char *kind) {
+  std::vector<std::string> names;
+  for (std::int32_t k = 0, count = detail::check(kantor_device_count(kind)); k < count; k++) {
+    char name[256];
+    detail::check(kantor_device_name(kind, k, name, sizeof name));
+    names.emplace_back(name);
+  }
+  return names;
+}
 
 // Stops the solvers that hold it, from any thread.
 class CancelToken : public detail::Handle<kantor_cancel, kantor_cancel_destroy> {

@@ -92,6 +92,7 @@ impl Algorithm for SinkhornDivergence {
     type Workspace = Workspace;
     const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const TAKES_METRIC: bool = true;
+    const TAKES_DEVICE: bool = true;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
@@ -308,8 +309,8 @@ impl Derivatives for Workspace {
             out += view(&point_gradients[side], out.nrows(), out.ncols());
         } else {
             // A cloud's own plan is symmetric, so its two half gradients make one.
-            self.terms[1 + side].add_gradient((side, -1.0), team, out.as_mut())?;
-            self.terms[0].add_gradient((side, 1.0), team, out.as_mut())?;
+            self.terms[1 + side].add_gradient(&self.sinkhorn, (side, -1.0), team, out.as_mut())?;
+            self.terms[0].add_gradient(&self.sinkhorn, (side, 1.0), team, out.as_mut())?;
         }
         out *= faer::Scale(self.mass);
         Ok(())

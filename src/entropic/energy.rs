@@ -92,6 +92,7 @@ impl Method for SinkhornEnergy {
 impl Algorithm for SinkhornEnergy {
     type Workspace = Workspace;
     const TAKES_METRIC: bool = true;
+    const TAKES_DEVICE: bool = true;
     const MAX_ITERATIONS: u64 = Sinkhorn::MAX_ITERATIONS;
 
     fn check(&self) -> Result<()> {
@@ -196,6 +197,7 @@ impl Derivatives for Workspace {
             for end in (0..2).filter(|&end| pair[end] / 2 == side) {
                 let rows = rows_of(pair[end], [self.samples[0].len, self.samples[1].len]);
                 term.add_gradient(
+                    &self.sinkhorn,
                     (end, factor),
                     team,
                     out.as_mut().subrows_mut(rows.start, rows.len()),

@@ -18,6 +18,7 @@ impl Algorithm for Sinkhorn {
     const SHORTCUT: Option<&'static str> = Some("a larger tolerance or epsilon");
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
+    const TAKES_DEVICE: bool = true;
     const TAKES_POTENTIALS: bool = true;
     const MAX_ITERATIONS: u64 = 100_000;
 

@@ -8,6 +8,7 @@ use super::interior::Interior;
 use super::options::{Precision, Sinkhorn};
 use super::transposed::Transposed;
 use super::tuning::{MAX_KEPT, WARM_STEPS, WORTH_KEEPING};
+use crate::device::Pairs;
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
@@ -19,6 +20,7 @@ use crate::sweeps::{
     Sampler, Scaling, ScalingSpace, Schedule, WORTH_SINGLE, conclude,
 };
 use faer::MatMut;
+use std::sync::Mutex;
 
 /// The Hessian's factor takes twice the memory of all else in O(n + m). Routes that are there to
 /// save memory, and have no quick way to its entries, keep one only up to this many points a side.
@@ -48,7 +50,7 @@ pub struct Workspace {
     interior: Interior,
     /// Those of a small problem on wide points.
     costs: Buffer<f64>,
-    pub(super) gibbs: Gibbs,
+    pub gibbs: Gibbs,
     preconditioner: Preconditioner,
     /// Whether the kernel of all pairs has one, and the truncated kernel.
     has_preconditioner: [bool; 2],
@@ -114,7 +116,7 @@ impl Workspace {
             threads,
         )?;
         let (is_alone, is_lean) =
-            (shape.distributed.is_none(), !self.kernels.is_stored() || shape.is_packed);
+            (shape.distributed.is_none(), !self.kernels.has_entries() || shape.is_packed);
         let (may_truncate, whole) = (self.kernels.may_truncate(), shape.whole());
         let room = if is_alone { usize::MAX } else { (gathered / FACTOR_BYTES) as usize };
         let most = [
@@ -140,7 +142,10 @@ impl Workspace {
         }
         self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
         self.problem.reserve(allocator, shape, options.ground(), threads)?;
-        let is_kept = shape.d >= WORTH_KEEPING && is_alone && limit >= (8 * MAX_KEPT) as f64;
+        let is_kept = shape.d >= WORTH_KEEPING
+            && is_alone
+            && options.place().is_none()
+            && limit >= (8 * MAX_KEPT) as f64;
         allocator
             .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
         self.potentials.reserve(allocator, shape)?;
@@ -197,10 +202,11 @@ impl Workspace {
             call.options.normalize,
             method.marginals,
         )?;
+        let is_on_device = kernels.is_on_device();
         if kernels.is_stored() && costs.len() == shape.entries() {
             problem.keep_cost(team, costs)?;
         }
-        kernels.load(problem, &call.inputs)?;
+        kernels.load(problem, &call.inputs, team)?;
         let marginals = method.marginals.at_unit_mass(problem.totals)?;
         let mut find_scale = || scale.of_all((problem, kernels.chosen_mut()), team);
         let epsilon = method.epsilon.resolve(|| Ok(method.limit_scale(find_scale()?)))?;
@@ -262,7 +268,9 @@ impl Workspace {
         let ends_in_single = method.precision == Precision::Single && kernels.has_entries();
         let (kernel, floor) = kernels.prepare(problem, accuracy);
         team.tell_route(kernel.name());
-        let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE) || ends_in_single;
+        let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE)
+            || ends_in_single
+            || is_on_device;
         let (has_preconditioner, error) = (
             self.has_preconditioner[usize::from(kernel.boxes().is_some())],
             tolerance - kernel.left_out(),
@@ -312,6 +320,11 @@ impl Workspace {
         team.enter(Phase::Results);
         let summary = conclude(&mut iteration.scaling, &mut self.gibbs, &mut self.derivatives)?;
         Ok(Outcome::Ended(Summary { status: stop.unwrap_or_default(), warm_started, ..summary }))
+    }
+
+    /// The operator on the device, if the last reserve was for one.
+    pub fn device(&self) -> &Mutex<Pairs> {
+        &self.kernels.device.pairs
     }
 
     /// Writes the entropic plan of a linearised problem, to this marginal error.

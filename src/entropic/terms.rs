@@ -4,7 +4,7 @@
 use super::{Sinkhorn, SinkhornSpace};
 use crate::geometry::{Clouds, Start};
 use crate::input::{Inputs, Shape};
-use crate::plan::{Gibbs, Implicit, Stored, Truncated, Truncation};
+use crate::plan::{Engine, Gibbs, Implicit, Stored, Truncated, Truncation};
 use crate::runtime::{Allocator, Result, Team};
 use crate::solver::{Call, Finished, Linear, Options, Solving, Summary};
 use crate::sweeps::may_truncate;
@@ -24,11 +24,14 @@ pub struct Term {
     plan: Gibbs,
     truncation: Truncation,
     is_truncated: bool,
+    is_on_device: bool,
 }
 
 /// Whether terms of this shape may be kept whole, if they are small.
 fn may_keep_whole(shape: Shape, options: &Options) -> bool {
-    shape.distributed.is_none() && options.pair_bytes() >= (8 * SMALL * SMALL) as f64
+    shape.distributed.is_none()
+        && options.place().is_none()
+        && options.pair_bytes() >= (8 * SMALL * SMALL) as f64
 }
 
 /// For a problem whose largest term has this many points a side.
@@ -82,7 +85,7 @@ impl Term {
         }
         let shape = Shape::of_points(shape.n, shape.m, shape.d);
         self.clouds.reserve(allocator, shape, options.ground())?;
-        if may_truncate(shape, options.ground()) {
+        if may_truncate(shape, options.ground()) && options.place().is_none() {
             self.truncation.reserve(allocator, shape, self.clouds.d, 1)?;
         }
         self.plan.reserve(allocator, shape)
@@ -109,6 +112,10 @@ impl Term {
             self.plan.copy_from(&shared.gibbs);
             self.clouds.copy_from(&shared.problem.clouds);
             self.is_truncated = false;
+            self.is_on_device = matches!(
+                shared.plan(),
+                Some(Stored::Implicit(Implicit { engine: Engine::Device(_), .. }))
+            );
             if let Some(Stored::Truncated(plan)) = shared.plan() {
                 self.truncation.copy_from(plan.truncation);
                 self.is_truncated = true;
@@ -120,10 +127,13 @@ impl Term {
     /// Adds the derivative by the points of one end, times `factor`, which is a power of 2 or its negative.
     pub fn add_gradient(
         &self,
+        shared: &SinkhornSpace,
         (end, factor): (usize, f64),
         team: Team<'_>,
         mut out: MatMut<'_, f64>,
     ) -> Result<()> {
+        let engine =
+            if self.is_on_device { Engine::Device(shared.device()) } else { Engine::Tiles };
         let (plan, clouds) = match self.summary.and(self.own.plan()) {
             Some(plan) => (plan, &self.own.problem.clouds),
             None if self.is_truncated => (
@@ -135,7 +145,7 @@ impl Term {
                 &self.clouds,
             ),
             None => (
-                Stored::Implicit(Implicit { plan: &self.plan, clouds: &self.clouds, axes: None }),
+                Stored::Implicit(Implicit { plan: &self.plan, clouds: &self.clouds, engine }),
                 &self.clouds,
             ),
         };

@@ -78,6 +78,8 @@ impl<W: Nested> Transposed<W> {
             Some(Kind::F64(cost)) => Some(cost.transpose().into()),
             Some(Kind::F32(cost)) => Some(cost.transpose().into()),
             Some(Kind::Sparse(cost)) => Some(Matrix(Kind::Sparse(cost.transposed()))),
+            // A cost that a device holds is not copied.
+            Some(_) if !call.shape.is_callback => return Ok(None),
             Some(_) => {
                 problem.write_dense(call.team, &mut self.costs)?;
                 Some(view(&self.costs, call.shape.n, call.shape.m).transpose().into())

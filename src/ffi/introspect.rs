@@ -6,6 +6,7 @@ use super::options::{Access, OptionRow};
 use super::pointers;
 use super::results::Read;
 use super::status::{Failure, KANTOR_OK};
+use crate::device::Device;
 use crate::runtime::{Error, Result};
 use std::ffi::{CStr, c_char};
 
@@ -129,6 +130,47 @@ pub extern "C" fn kantor_abi_version() -> i32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn kantor_simd_level() -> *const c_char {
     crate::simd::active().name().as_ptr()
+}
+
+fn device_names(device: &str) -> Result<Vec<String>, Failure> {
+    let kinds = [(c"cpu", Device::Cpu), (c"opencl", Device::OpenCl), (c"cuda", Device::Cuda)];
+    let kind = kinds.iter().find(|(name, _)| name.to_bytes() == device.as_bytes());
+    let known = kinds.iter().map(|(name, _)| *name);
+    Ok(kind
+        .ok_or_else(|| Failure::unknown(format_args!("there is no device"), device, known))?
+        .1
+        .names()?)
+}
+
+/// The number of devices of a kind, "opencl" or "cuda", or a negative status if its runtime is absent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_device_count(device: *const c_char) -> i32 {
+    // SAFETY: the caller's contract.
+    guard_thread(|| Ok(device_names(&unsafe { pointers::text(device, "device") }?)?.len() as i32))
+}
+
+/// Copies the name of the device that the option `device_index` picks by this `index`. The name ends
+/// with NUL, and is cut to fit the `capacity` bytes of `out`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kantor_device_name(
+    device: *const c_char,
+    index: i64,
+    out: *mut c_char,
+    capacity: i64,
+) -> i32 {
+    guard_thread(|| {
+        // SAFETY: the caller's contract.
+        let name =
+            nth(device_names(&unsafe { pointers::text(device, "device") }?)?.into_iter(), index)?;
+        let room = pointers::count(capacity, "capacity")?.checked_sub(1);
+        let room = room
+            .ok_or_else(|| Error::Input(text!("capacity is 0, which leaves no room for a name")))?;
+        for (k, byte) in name.bytes().take(room).chain([0]).enumerate() {
+            // SAFETY: `out` has `capacity` bytes, and the first write refuses NULL.
+            unsafe { pointers::write(out.wrapping_add(k), "out", byte as c_char) }?;
+        }
+        Ok(KANTOR_OK)
+    })
 }
 
 /// The number of methods.

@@ -48,6 +48,8 @@ pub const KANTOR_ERROR_MODEL: i32 = -14;
 pub const KANTOR_ERROR_COMMUNICATION: i32 = -15;
 /// The cancel token was set while a getter was computing its result, which can be read again.
 pub const KANTOR_ERROR_ABANDONED: i32 = -16;
+/// The device is absent, cannot build a kernel, or has failed.
+pub const KANTOR_ERROR_DEVICE: i32 = -17;
 
 pub(super) fn name(status: i32) -> &'static CStr {
     match status {
@@ -73,6 +75,7 @@ pub(super) fn name(status: i32) -> &'static CStr {
         KANTOR_ERROR_MODEL => c"error_model",
         KANTOR_ERROR_COMMUNICATION => c"error_communication",
         KANTOR_ERROR_ABANDONED => c"error_abandoned",
+        KANTOR_ERROR_DEVICE => c"error_device",
         _ => c"unknown",
     }
 }
@@ -102,6 +105,7 @@ pub(super) fn code(outcome: Result<Status, &Error>) -> i32 {
         Err(Error::Model(_)) => KANTOR_ERROR_MODEL,
         Err(Error::Communication(_)) => KANTOR_ERROR_COMMUNICATION,
         Err(Error::Abandoned(_)) => KANTOR_ERROR_ABANDONED,
+        Err(Error::Device(_)) => KANTOR_ERROR_DEVICE,
         Err(Error::Rank { cause, .. }) => code(Err(cause)),
     }
 }

@@ -148,6 +148,15 @@ impl<'a> Cost<'a> {
         rows.zip(tile.chunks_exact(shape.m)).try_for_each(|(i, costs)| visit(row(i, costs, None)))
     }
 
+    /// Of a dense cost.
+    pub fn copy_rows(self, rows: Range<usize>, out: &mut [f64]) {
+        match self {
+            Self::F64(dense) => read_dense(dense, rows, out),
+            Self::F32(dense) => read_dense(dense, rows, out),
+            _ => unreachable!("only a dense cost is copied"),
+        }
+    }
+
     pub fn entry(self, i: usize, j: usize) -> Result<f64> {
         let mut cost = [0.0];
         match self {

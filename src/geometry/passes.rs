@@ -1,7 +1,7 @@
 //! The passes over a cost that a kernel may have its own way of making.
 
 use super::problem::Problem;
-use crate::runtime::{Part, Result, Team};
+use crate::runtime::{Result, Team};
 
 /// Is shown a block of the cost, the weights of its targets, and the first of them.
 pub type BlockVisitor<'a> = &'a mut dyn FnMut(&mut Problem<'_>, &[f64], usize) -> Result<()>;
@@ -11,7 +11,7 @@ pub trait Passes {
     /// offsets. Absent if they come from the rows of the cost.
     fn soft_minima(
         &mut self,
-        _call: (Team<'_>, [Part<'_>; 2]),
+        _call: (Team<'_>, &Problem<'_>),
         _of: (usize, f64),
         _offsets: &[f64],
     ) -> Result<Option<&[f64]>> {

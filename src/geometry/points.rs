@@ -167,6 +167,11 @@ impl Clouds {
         self.lengths.each_ref().map(|lengths| lengths.len())
     }
 
+    /// That of a vector which was scaled to 1.
+    pub fn length(&self, side: usize, k: usize) -> f64 {
+        self.lengths[side][k]
+    }
+
     /// The columns of the caller's points.
     pub fn given_dimension(&self) -> usize {
         self.d - usize::from(self.is_from_angles)
@@ -196,15 +201,39 @@ impl Clouds {
 
     /// At least every entry of a separable cost.
     pub fn separable_bound(&self) -> f64 {
-        let widths = (0..self.d).map(|k| {
-            let targets = (0..self.counts()[1])
-                .map(|j| self.panels[(j / PANEL * self.d + k) * PANEL + j % PANEL]);
-            let all = self.source[k..].iter().step_by(self.d).copied().chain(targets);
-            let (low, high) =
-                all.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
-            (high - low).powf(self.ground.power)
-        });
-        widths.sum()
+        self.sum_over_widths(|width| width.powf(self.ground.power))
+    }
+
+    /// That of the box around both clouds.
+    pub fn diameter(&self) -> f64 {
+        self.sum_over_widths(|width| width * width).sqrt()
+    }
+
+    /// Sums a function of the box's width along each axis.
+    pub(super) fn sum_over_widths(&self, term: impl Fn(f64) -> f64) -> f64 {
+        const AXES: usize = 64;
+        let mut total = 0.0;
+        for first in (0..self.d).step_by(AXES) {
+            let (axes, mut lows, mut highs) =
+                (first..self.d.min(first + AXES), [f64::MAX; AXES], [f64::MIN; AXES]);
+            for point in self.source.chunks(self.d) {
+                for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(&point[axes.clone()]) {
+                    (*low, *high) = (simd::lesser(*low, x), simd::greater(*high, x));
+                }
+            }
+            let panels = self.panels.as_chunks::<PANEL>().0.chunks(self.d);
+            for (left, panel) in (0..self.counts()[1]).step_by(PANEL).zip(panels) {
+                for ((low, high), lanes) in
+                    lows.iter_mut().zip(&mut highs).zip(&panel[axes.clone()])
+                {
+                    for &x in &lanes[..PANEL.min(self.counts()[1] - left)] {
+                        (*low, *high) = (simd::lesser(*low, x), simd::greater(*high, x));
+                    }
+                }
+            }
+            total = (0..axes.len()).fold(total, |total, k| total + term(highs[k] - lows[k]));
+        }
+        total
     }
 
     fn norm(&self) -> Norm {

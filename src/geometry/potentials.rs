@@ -144,7 +144,7 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.g.len()];
         offsets(&self.g, problem.b, problem.mass, epsilon, h);
-        if let Some(found) = passes.soft_minima((team, problem.parts), (0, epsilon), h)? {
+        if let Some(found) = passes.soft_minima((team, problem), (0, epsilon), h)? {
             fill_unknown(&mut self.f, found);
             return Ok(());
         }
@@ -175,7 +175,7 @@ impl Potentials {
         }
         let h = &mut self.offsets[..self.f.len()];
         offsets(&self.f, problem.a, problem.mass, epsilon, h);
-        if let Some(found) = passes.soft_minima((team, problem.parts), (1, epsilon), h)? {
+        if let Some(found) = passes.soft_minima((team, problem), (1, epsilon), h)? {
             fill_unknown(&mut self.g, found);
             return Ok(());
         }

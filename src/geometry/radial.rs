@@ -1,6 +1,5 @@
 //! Costs that are a convex function of the straight distance between two packed points.
 
-use super::hierarchy::extent;
 use super::points::{Clouds, Ground, Metric, raise};
 use crate::simd::{Lanes, PANEL, Profile};
 use std::array::from_fn;
@@ -43,17 +42,12 @@ pub(super) fn angle(squared_chord: f64, coordinates: impl Iterator<Item = (f64, 
 impl Clouds {
     /// At least every entry of a radial cost. Absent if the clouds are too wide or too narrow for boxes.
     pub fn radial_bound(&self) -> Option<f64> {
-        let width = |axis: usize| {
-            let side = |side| (0..self.counts()[side]).map(move |k| self.coordinate(side, k, axis));
-            let [low, high] = extent(side(0).chain(side(1)));
-            high - low
-        };
         let diameter = match self.ground.metric {
-            Metric::Euclidean => (0..self.d).map(|axis| width(axis).powi(2)).sum::<f64>().sqrt(),
+            Metric::Euclidean => self.diameter(),
             _ => PI,
         };
         let bound = diameter.powf(self.ground.power);
-        let is_one_point = || (0..self.d).all(|axis| width(axis) == 0.0);
+        let is_one_point = || self.sum_over_widths(|width| width) == 0.0;
         ((SCALES.contains(&diameter) && SCALES.contains(&bound)) || is_one_point()).then_some(bound)
     }
 }

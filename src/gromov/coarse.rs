@@ -48,7 +48,7 @@ impl Coarse {
         let count = (n / 4).min(MAX_CLUSTERS);
         let small = Shape { forms: [Form::Dense; 2], ..Shape::of_points(count, count, 1) };
         self.problem.reserve(allocator, method, small, &Options::new())?;
-        self.descent.reserve(allocator, method, small, 1)?;
+        self.descent.reserve(allocator, method, small, (1, None))?;
         allocator.reserve(&mut self.best, count * count)?;
         allocator.reserve(&mut self.clusters[0], n)?;
         allocator.reserve(&mut self.clusters[1], m)?;

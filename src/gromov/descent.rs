@@ -1,10 +1,12 @@
 //! A plan on its way down, with its gradient and objective: what every algorithm shares.
 
 use super::active_set::ActiveSet;
+use super::device::resident_options;
 use super::gradient::{Iterate, Scratch};
 use super::oracle::Oracle;
 use super::problem::QuadraticProblem;
 use super::{Gromov, GromovAlgorithm};
+use crate::device::Place;
 use crate::entropic::{Admm, Sinkhorn, SinkhornSpace};
 use crate::geometry::ProblemSpace;
 use crate::input::Shape;
@@ -68,10 +70,18 @@ impl Descent {
         allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
-        threads: usize,
+        (threads, place): (usize, Option<Place>),
     ) -> Result<()> {
         use GromovAlgorithm::{Badmm, Entropic, Proximal};
         let ([n, m], entries) = (QuadraticProblem::size(method, shape), shape.entries());
+        match place {
+            Some(place) => self.scratch.device.get_or_insert_default().reserve(
+                allocator,
+                (place, [n, m]),
+                method.algorithm == Entropic,
+            )?,
+            None => self.scratch.device = None,
+        }
         allocator.reserve_each([&mut self.plan, &mut self.next], entries)?;
         allocator.reserve_each([&mut self.gradient, &mut self.next_gradient], entries)?;
         self.active_set.reserve(allocator, if method.is_semi_relaxed() { 0 } else { n + m })?;
@@ -90,7 +100,9 @@ impl Descent {
                 &mut self.sinkhorn,
                 allocator,
                 Shape::of_points(n, m, 0),
-                &Options::new().memory_limit(f64::INFINITY),
+                &place
+                    .filter(|_| method.algorithm == Entropic)
+                    .map_or(Options::new().memory_limit(f64::INFINITY), resident_options),
                 threads,
             )?;
         }

@@ -3,6 +3,7 @@
 //! The sum E is quadratic, so its gradient Q(T) is linear, and E(T) = <Q(T), T> / 2.
 
 use super::Loss;
+use super::device::OnDevice;
 use super::problem::QuadraticProblem;
 use crate::input::Shape;
 use crate::plan::{Entry, dense_sums};
@@ -25,6 +26,8 @@ pub struct Scratch {
     pub thin: Buffer<f64>,
     /// Each as long as the longer side.
     pub lines: [Buffer<f64>; 4],
+    /// If there is one, it takes the products of n x m arrays.
+    pub device: Option<OnDevice>,
 }
 
 impl Scratch {
@@ -79,16 +82,16 @@ impl QuadraticProblem {
         Ok(())
     }
 
-    pub fn weighted_gradient(
+    /// Writes the part of the gradient that takes no product of the two structures.
+    pub fn write_own_terms(
         &self,
         plan: Iterate<'_>,
         alpha: f64,
         scratch: &mut Scratch,
-        team: Team<'_>,
         out: &mut [f64],
-    ) -> Result<()> {
+    ) {
         let (n, m, is_split) = (self.n, self.m, self.method.loss != Loss::Absolute);
-        let Scratch { work, thin, lines: [first, second, third, _] } = scratch;
+        let Scratch { thin, lines: [first, second, third, _], .. } = scratch;
         let mut column_terms = &*self.own_sums[1];
         if self.method.is_semi_relaxed() && !matches!(plan, Iterate::Product) {
             self.column_sums(plan, &mut first[..n], &mut second[..m]);
@@ -104,17 +107,32 @@ impl QuadraticProblem {
                 simd::active().add_scaled(1.0 - alpha, &self.cost[i * m..][..m], out);
             }
         }
+    }
+
+    /// The factor of each product, and whether it is A' T B and not A T B'. They are one if both are symmetric.
+    pub fn cross_terms(&self, alpha: f64) -> impl Iterator<Item = (f64, bool)> {
+        let ways = 2 - usize::from(self.structures.iter().all(|own| own.is_symmetric));
+        let factor = -2.0 * alpha * self.method.loss.cross() / ways as f64;
+        [(factor, false), (factor, true)].into_iter().take(ways)
+    }
+
+    pub fn weighted_gradient(
+        &self,
+        plan: Iterate<'_>,
+        alpha: f64,
+        scratch: &mut Scratch,
+        team: Team<'_>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        self.write_own_terms(plan, alpha, scratch, out);
         if alpha == 0.0 {
             return Ok(());
-        } else if !is_split {
+        } else if self.method.loss == Loss::Absolute {
             return self.add_unsplit(plan, alpha, scratch, team, out);
         }
-        // Q takes A T B' and A' T B, which are one if both are symmetric.
-        let (rows, columns) = (self.structure(0), self.structure(1));
-        let ways: &[bool] =
-            if rows.is_symmetric && columns.is_symmetric { &[false] } else { &[false, true] };
-        let factor = -2.0 * alpha * self.method.loss.cross() / ways.len() as f64;
-        for &transposed in ways {
+        let (n, m, rows, columns) = (self.n, self.m, self.structure(0), self.structure(1));
+        let Scratch { work, thin, lines: [first, second, ..], device } = scratch;
+        for way @ (factor, transposed) in self.cross_terms(alpha) {
             match plan {
                 Iterate::Product => {
                     let [a, b] = self.marginals();
@@ -140,9 +158,16 @@ impl QuadraticProblem {
                         );
                     }
                 }
+                Iterate::Dense(_) if device.is_some() => {}
                 Iterate::Dense(plan) => columns.after(plan, !transposed, thin, work, team)?,
             }
-            rows.add_before((factor, transposed), work, thin, out, team)?;
+            match (device.as_mut(), plan) {
+                (Some(device), Iterate::Dense(plan)) => {
+                    device.add_product(self, way, (plan, false), team, out)
+                }
+                (Some(device), _) => device.add_product(self, way, (work, true), team, out),
+                (None, _) => rows.add_before(way, work, thin, out, team),
+            }?;
         }
         Ok(())
     }

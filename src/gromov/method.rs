@@ -2,6 +2,7 @@
 
 use super::derivatives::GradientScratch;
 use super::descent::Task;
+use super::gradient::Scratch;
 use super::lean::{Lean, Route};
 use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
@@ -16,7 +17,7 @@ use crate::plan::{MOST_READ_WHOLE, Stored};
 use crate::runtime::{Allocator, Error, Phase, Result, Team, lock};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Call, Derivatives, Finished, Input, Method, Options, Parts, Solution, Solves,
+    Algorithm, Call, Derivatives, Finished, Input, Method, Options, Pairs, Parts, Solution, Solves,
     Solving, Summary,
 };
 use faer::MatMut;
@@ -65,6 +66,9 @@ impl Workspace {
         problem.load(method, call, matches!(call.start, Start::Warm))?;
         call.team.proceed()?;
         problem.prepare(&mut descent.scratch);
+        if let Scratch { device: Some(device), lines, .. } = &mut descent.scratch {
+            device.load(problem, &mut lines[0], call.team)?;
+        }
         if !problem.magnitude.is_finite() {
             return Err(Error::Range(text!(
                 "the objective overflows; scale the weights or the structures down"
@@ -85,7 +89,7 @@ impl Workspace {
         options: &Options,
     ) -> Result<()> {
         self.lend_scratch(false);
-        self.search.reserve(allocator, method, shape, self.threads)?;
+        self.search.reserve(allocator, method, shape, (self.threads, options.place()))?;
         self.problem.reserve(allocator, method, shape, options)?;
         self.outcome.reserve(allocator, shape.counts())?;
         lock(&self.gradient_scratch).reserve(allocator, shape)
@@ -217,6 +221,7 @@ impl Algorithm for Gromov {
     const MAX_ITERATIONS: u64 = 10_000;
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
+    const TAKES_DEVICE: bool = true;
 
     fn tolerance(&self) -> f64 {
         if self.is_low_rank() { Settings::TOLERANCE } else { 1e-9 }
@@ -284,7 +289,18 @@ impl Solving for Gromov {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        if self.is_low_rank() {
+        let lack = [
+            (self.is_low_rank(), "the algorithm lowrank"),
+            (self.loss == Loss::Absolute, "the absolute loss"),
+        ];
+        if let (Some((device, _)), Some((_, lack))) =
+            (options.place(), lack.iter().find(|lack| lack.0))
+        {
+            return Err(Error::Option(text!(
+                "option device is {}, but {lack} has no form on a device",
+                device.name()
+            )));
+        } else if self.is_low_rank() {
             return space.low_rank.reserve(allocator, self, shape, options, threads);
         }
         space.threads = threads;
@@ -317,7 +333,7 @@ impl Solving for Gromov {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        call.team.tell_route(self.algorithm.route());
+        call.team.tell_route(self.algorithm.route()[usize::from(call.options.place().is_some())]);
         let place = if self.is_low_rank() {
             Place::LowRank
         } else if self.load_lean(space, call)? {
@@ -351,6 +367,16 @@ impl Solving for Gromov {
             warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
             ..summary
         })
+    }
+
+    fn solve_together(
+        &self,
+        _: &mut Workspace,
+        pairs: &Pairs<'_, '_>,
+        team: Team<'_>,
+        values: &mut [f64],
+    ) -> Result<()> {
+        self.solve_batch(pairs, team, values)
     }
 
     fn is_symmetric(&self) -> bool {

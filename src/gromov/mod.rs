@@ -2,11 +2,13 @@
 
 mod active_set;
 mod admm;
+mod batch;
 mod coarse;
 mod conditional;
 mod coupler;
 mod derivatives;
 mod descent;
+mod device;
 mod exchange;
 mod gradient;
 mod lean;

@@ -26,15 +26,21 @@ pub enum GromovAlgorithm {
 }
 
 impl GromovAlgorithm {
-    /// As a report names it.
-    pub(super) fn route(self) -> &'static str {
+    /// As a report names it, on the CPU and on a device.
+    pub(super) fn route(self) -> [&'static str; 2] {
         match self {
-            Self::ConditionalGradient => "conditional gradient",
-            Self::Entropic => "entropic steps",
-            Self::Proximal => "proximal steps",
-            Self::Badmm => "Bregman ADMM",
-            Self::MirrorDescent => "mirror descent",
-            Self::LowRank => "low-rank mirror descent",
+            Self::ConditionalGradient => {
+                ["conditional gradient", "conditional gradient, with its products on the device"]
+            }
+            Self::Entropic => ["entropic steps", "entropic steps on the device"],
+            Self::Proximal => {
+                ["proximal steps", "proximal steps, with their products on the device"]
+            }
+            Self::Badmm => ["Bregman ADMM", "Bregman ADMM, with its products on the device"],
+            Self::MirrorDescent => {
+                ["mirror descent", "mirror descent, with its products on the device"]
+            }
+            Self::LowRank => ["low-rank mirror descent"; 2],
         }
     }
 }

@@ -117,12 +117,7 @@ impl Outcome {
             ));
         }
         let (potentials, constant, gap) = if problem.method.algorithm == Entropic {
-            descent.write_step_cost(task, false);
-            descent.run_sinkhorn(
-                task,
-                task.tolerance.sqrt().clamp(1e-13, 1e-6),
-                descent.steps > 0,
-            )?;
+            descent.price_entropically(task, task.tolerance.sqrt().clamp(1e-13, 1e-6))?;
             (descent.sinkhorn.potentials(), task.epsilon * (problem.balance.mass - 1.0), None)
         } else {
             if !descent.is_priced {

@@ -18,6 +18,19 @@ const GLIDING: f64 = 1e-2;
 impl Descent {
     /// Returns why it stopped, unless the chi-squared length of a step is within the tolerance.
     pub fn scale_repeatedly(&mut self, task: Task<'_>) -> Result<Option<Status>> {
+        if !self.is_on_device(task) {
+            return self.take_scaled_steps(task);
+        }
+        self.send_iterate(task)?;
+        let stop = self.take_scaled_steps(task);
+        self.fetch_iterate(task.problem).and(stop)
+    }
+
+    pub fn is_on_device(&self, task: Task<'_>) -> bool {
+        self.scratch.device.is_some() && task.problem.method.algorithm == Entropic
+    }
+
+    fn take_scaled_steps(&mut self, task: Task<'_>) -> Result<Option<Status>> {
         let (problem, algorithm, first) = (task.problem, task.problem.method.algorithm, self.steps);
         // A proximal step shrinks as epsilon grows, which brings it no nearer to being stationary.
         let stretch =
@@ -27,26 +40,25 @@ impl Descent {
             if let Some(stop) = self.begin_step(task, first, error) {
                 return Ok(Some(stop));
             }
-            // Nesterov's weights. After a whole step, `next_gradient` holds the gradient before it.
+            // Nesterov's weights.
             let momentum: f64 = run / (run + 3.0);
-            if momentum > 0.0 {
-                simd::active().blend(&mut self.next_gradient, &self.gradient, 1.0 + momentum);
-            } else {
-                self.write_step_cost(task, algorithm != Entropic);
-            }
             let accuracy = (INNER_ERROR * (error / stretch).sqrt()).clamp(1e-13, 1e-4);
-            self.run_sinkhorn(task, accuracy, self.steps > first + 1)?;
+            self.head_for_next(task, [momentum, accuracy], self.steps > first + 1)?;
             if let Some(stop) = task.team.poll() {
                 return Ok(Some(stop));
             }
-            let length = simd::active().chi_squared(&self.plan, &self.next);
-            let (bending, curvature) = (task.epsilon * length, self.look_ahead(task)?.1);
+            let [length, curvature] = self.measure_step(task)?;
+            let bending = task.epsilon * length;
             let share = match algorithm {
                 _ if curvature <= 0.0 => 1.0,
                 Entropic => bending / (bending + 2.0 * curvature),
                 _ => (0.5 * bending / curvature).min(1.0),
             };
-            self.move_ahead(problem, share);
+            if self.is_on_device(task) {
+                self.move_ahead_on_device(share)?
+            } else {
+                self.move_ahead(problem, share)
+            }
             let before = std::mem::replace(&mut error, stretch * length / problem.balance.mass);
             let is_gliding = algorithm == Entropic && share == 1.0 && error < GLIDING;
             // The first steps of a run lengthen as it gathers speed; later ones have overshot.
@@ -61,6 +73,39 @@ impl Descent {
                 return Ok((accuracy <= 1e-13).then_some(Status::Stalled));
             }
         }
+    }
+
+    /// Finds `next`. After a whole step, `next_gradient` holds the gradient before it, which gives the momentum.
+    fn head_for_next(
+        &mut self,
+        task: Task<'_>,
+        pace @ [momentum, accuracy]: [f64; 2],
+        is_warm: bool,
+    ) -> Result<()> {
+        if self.is_on_device(task) {
+            return self.head_for_next_on_device(task, pace, is_warm);
+        } else if momentum > 0.0 {
+            simd::active().blend(&mut self.next_gradient, &self.gradient, 1.0 + momentum);
+        } else {
+            self.write_step_cost(task, task.problem.method.algorithm != Entropic);
+        }
+        self.run_sinkhorn(task, accuracy, is_warm)
+    }
+
+    /// The chi-squared length of the step to `next`, and the objective's curvature on the way there.
+    fn measure_step(&mut self, task: Task<'_>) -> Result<[f64; 2]> {
+        if self.is_on_device(task) {
+            return self.measure_step_on_device(task);
+        }
+        Ok([simd::active().chi_squared(&self.plan, &self.next), self.look_ahead(task)?.1])
+    }
+
+    /// Leaves Sinkhorn's potentials for the linear problem on the gradient.
+    pub fn price_entropically(&mut self, task: Task<'_>, accuracy: f64) -> Result<()> {
+        if self.is_on_device(task) {
+            return self.price_on_device(task, accuracy, self.steps > 0);
+        }
+        self.head_for_next(task, [0.0, accuracy], self.steps > 0)
     }
 
     /// Writes the cost of the next step's linear problem into `next_gradient`.

@@ -14,6 +14,7 @@ use super::tuning::{
     BLURRED, ESCAPES, EXPLAINED, LEAST_TRIAL, MOST_VERTICES, TRIAL_ENTRIES, VERTEX_WORK,
 };
 use super::{Gromov, GromovStart, Loss, permutations};
+use crate::device::Place;
 use crate::geometry::Start;
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Stream};
@@ -53,9 +54,9 @@ impl Search {
         allocator: &mut Allocator,
         method: &Gromov,
         shape: Shape,
-        threads: usize,
+        means: (usize, Option<Place>),
     ) -> Result<()> {
-        self.descent.reserve(allocator, method, shape, threads)?;
+        self.descent.reserve(allocator, method, shape, means)?;
         allocator.reserve(&mut self.best, shape.entries())?;
         self.relabelling.reserve(allocator, shape.counts())?;
         self.profiles.reserve(allocator, shape.n.max(shape.m))?;

@@ -1,10 +1,10 @@
 //! The derivative of a plan's cost by the points, with the plan held fixed.
 
-use super::implicit::{STRIP, Tile, tiles};
+use super::implicit::{Engine, Implicit, STRIP, Tile, tiles};
 use super::{Stored, row_blocks};
 use crate::geometry::{Clouds, Ground, Metric};
 use crate::input::read_dense;
-use crate::runtime::{Result, Team};
+use crate::runtime::{Result, Team, lock};
 use crate::simd::{self, PANEL};
 use faer::MatMut;
 use std::ops::Range;
@@ -27,6 +27,10 @@ impl Stored<'_> {
                 add_dense_gradient(&fill, clouds, side, team, out)
             }
             Self::Truncated(plan) => plan.add_gradient(side, team, out),
+            Self::Implicit(Implicit { plan, engine: Engine::Device(pairs), .. }) => {
+                let potentials = (&|side, k| plan.potential(side, k)) as _;
+                lock(pairs).apply((clouds, side), (potentials, plan.epsilon), None, team, out)
+            }
             Self::Implicit(plan) if is_by_chords => {
                 add_dense_gradient(&|block, tile| plan.fill(block, tile), clouds, side, team, out)
             }

@@ -1,6 +1,7 @@
 //! A Gibbs plan between points, whose entries are computed whenever they are read.
 
 use super::row_blocks;
+use crate::device::Pairs;
 use crate::geometry::{Clouds, Separable, Stages};
 use crate::input::Shape;
 use crate::numeric::{multiply_add, view};
@@ -29,6 +30,15 @@ impl Gibbs {
         allocator.reserve(&mut self.offsets, shape.m)
     }
 
+    /// An entry is exp((potential(0, i) + potential(1, j) - C_ij) / epsilon).
+    pub fn potential(&self, side: usize, k: usize) -> f64 {
+        if side == 0 {
+            self.least[k] + self.epsilon * self.factors[k].ln()
+        } else {
+            self.offsets[k]
+        }
+    }
+
     pub fn copy_from(&mut self, other: &Self) {
         self.factors.copy_from_slice(&other.factors);
         self.least.copy_from_slice(&other.least);
@@ -53,12 +63,19 @@ pub struct Axes {
     pub offsets: Buffer<f64>,
 }
 
-/// The axes are locked, because a getter works in them.
+/// What computes the products of a plan. Those with a workspace are locked, because a getter works in it.
+#[derive(Clone, Copy)]
+pub enum Engine<'a> {
+    Tiles,
+    Axes(&'a Mutex<Axes>),
+    Device(&'a Mutex<Pairs>),
+}
+
 #[derive(Clone, Copy)]
 pub struct Implicit<'a> {
     pub plan: &'a Gibbs,
     pub clouds: &'a Clouds,
-    pub axes: Option<&'a Mutex<Axes>>,
+    pub engine: Engine<'a>,
 }
 
 impl Implicit<'_> {
@@ -101,10 +118,9 @@ impl Implicit<'_> {
         x: MatRef<'_, X>,
         out: MatMut<'_, f64>,
     ) -> Result<()> {
-        let (Gibbs { factors, least, offsets, epsilon }, to) = (self.plan, usize::from(transpose));
-        let own = |side: usize, k: usize| {
-            if side == 0 { least[k] + epsilon * factors[k].ln() } else { offsets[k] }
-        };
+        let (epsilon, to) = (self.plan.epsilon, usize::from(transpose));
+        let own = |side: usize, k: usize| self.plan.potential(side, k);
+
         for (x, mut out) in x.col_iter().zip(out.col_iter_mut()) {
             for sign in
                 [1.0, -1.0].into_iter().filter(|sign| x.iter().any(|&x| sign * x.into() > 0.0))
@@ -113,7 +129,7 @@ impl Implicit<'_> {
                 for (k, (out, &x)) in given.iter_mut().zip(x.iter()).enumerate() {
                     *out = own(1 - to, k) + epsilon * (sign * x.into()).max(0.0).ln();
                 }
-                let soft = axes.cost.soft_min(&mut axes.stages, team, (to, *epsilon), given)?;
+                let soft = axes.cost.soft_min(&mut axes.stages, team, (to, epsilon), given)?;
                 for (k, (out, soft)) in out.as_mut().iter_mut().zip(soft).enumerate() {
                     *out += sign * ((own(to, k) - soft) / epsilon).exp();
                 }
@@ -160,8 +176,22 @@ impl Implicit<'_> {
         out: MatMut<'_, f64>,
     ) -> Result<()> {
         let is_finite = || x.col_iter().all(|column| column.iter().all(|&x| x.into().is_finite()));
-        if let Some(axes) = self.axes.filter(|_| is_finite()) {
-            return self.apply_by_axes(&mut lock(axes), team, transpose, x, out);
+        match self.engine {
+            Engine::Axes(axes) if is_finite() => {
+                return self.apply_by_axes(&mut lock(axes), team, transpose, x, out);
+            }
+            Engine::Device(pairs) => {
+                let (plan, values) = (self.plan, |k: usize, column: usize| x[(k, column)].into());
+                let potentials = (&|side, k| plan.potential(side, k)) as _;
+                return lock(pairs).apply(
+                    (self.clouds, usize::from(transpose)),
+                    (potentials, plan.epsilon),
+                    Some(&values),
+                    team,
+                    out,
+                );
+            }
+            _ => {}
         }
         let simd = simd::active();
         team.each(row_blocks(out, STRIP), |(first, mut out)| {

@@ -13,7 +13,7 @@ mod truncated;
 
 pub use blocks::{fill_zero, row_blocks};
 pub use factored::Factors;
-pub use implicit::{Axes, Gibbs, Implicit};
+pub use implicit::{Axes, Engine, Gibbs, Implicit};
 pub use monotone::{Monotone, Order};
 pub use round::{dense_sums, round_distributed, round_to};
 pub use scaled::ScaledKernel;

@@ -1,5 +1,6 @@
 //! A Gibbs plan that is read only where its entries matter.
 
+use super::Engine;
 use super::{Gibbs, Implicit, row_blocks};
 use crate::geometry::{
     BoundingHierarchy, Clouds, Ground, MAX_TRUNCATED_DIMENSION, QUERIES, margin_for,
@@ -66,7 +67,7 @@ struct Entries<'a> {
 impl<'a> Truncated<'a> {
     /// The same plan, with every entry.
     pub fn whole(self) -> Implicit<'a> {
-        Implicit { plan: self.plan, clouds: self.clouds, axes: None }
+        Implicit { plan: self.plan, clouds: self.clouds, engine: Engine::Tiles }
     }
 
     /// Goes through the row (`side` 0) or the column of one point, down to `margin` epsilons below

@@ -76,6 +76,9 @@ pub enum Error {
     /// The cancel token was set while a result was being computed from a solution.
     #[error("{0}")]
     Abandoned(String),
+    /// The device is absent, cannot build a kernel, or has failed.
+    #[error("{0}")]
+    Device(String),
 }
 
 impl Status {
@@ -106,7 +109,7 @@ impl Error {
     /// What a pass returns once the grace time is over. It has no text, so it allocates nothing.
     pub(crate) const ABANDONED: Self = Self::Abandoned(String::new());
 
-    const WITH_TEXT: [fn(String) -> Self; 11] = [
+    const WITH_TEXT: [fn(String) -> Self; 12] = [
         Self::Input,
         Self::Shape,
         Self::Option,
@@ -118,6 +121,7 @@ impl Error {
         Self::Model,
         Self::Communication,
         Self::Abandoned,
+        Self::Device,
     ];
 
     pub(crate) fn is_abandonment(&self) -> bool {

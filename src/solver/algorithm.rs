@@ -26,6 +26,9 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     #[doc(hidden)]
     const TAKES_POTENTIALS: bool = false;
 
+    #[doc(hidden)]
+    const TAKES_DEVICE: bool = false;
+
     /// Whether it tells its phases, levels and bounds. Those of the solves inside another method are not that method's.
     #[doc(hidden)]
     const HAS_PHASES: bool = false;
@@ -69,6 +72,13 @@ impl Options {
                 self.metric
             )));
         }
+        if let Some((device, _)) = self.place().filter(|_| !M::TAKES_DEVICE) {
+            return Err(Error::Option(text!(
+                "option device is {}, but this method has no form on a device",
+                device.name()
+            )));
+        }
+        Self::DEVICE_INDEX.check("device_index", self.device_index as f64)?;
         Self::SUPPORT_SIZE.check("support_size", self.support_size as f64)?;
         M::POWER.check("power", self.power)?;
         Self::PROJECTIONS.check("projections", self.projections as f64)?;

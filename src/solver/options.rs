@@ -1,5 +1,6 @@
 //! The options that methods share.
 
+use crate::device::{Device, Place};
 use crate::geometry::{Ground, Metric};
 use crate::input::{Matrix, read_masses};
 use crate::numeric::view;
@@ -21,6 +22,8 @@ pub struct Options {
     pub(crate) grace_time: f64,
     pub(crate) warm_start: bool,
     pub(crate) threads: Option<usize>,
+    pub(crate) device: Device,
+    pub(crate) device_index: usize,
     pub(crate) seed: u64,
     pub(crate) projections: usize,
     pub(crate) orthogonal: bool,
@@ -81,6 +84,8 @@ impl Default for Options {
             grace_time: 0.1,
             warm_start: false,
             threads: None,
+            device: Device::Cpu,
+            device_index: 0,
             seed: 0,
             projections: 100,
             orthogonal: false,
@@ -98,6 +103,7 @@ impl Default for Options {
 
 impl Options {
     pub(crate) const SEED: Limits = Limits::NON_NEGATIVE;
+    pub(crate) const DEVICE_INDEX: Limits = Limits { min: 0.0, max: 1e6 };
     pub(crate) const PROJECTIONS: Limits = Limits { min: 1.0, max: 1e9 };
     pub(crate) const RESTARTS: Limits = Limits { min: 0.0, max: 1e6 };
     pub(crate) const SUPPORT_SIZE: Limits = Limits { min: 0.0, max: 1e9 };
@@ -171,6 +177,19 @@ impl Options {
     #[must_use]
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
+    }
+
+    /// What the methods that stand on Sinkhorn, and those of Gromov-Wasserstein, compute on. The
+    /// default is the CPU.
+    #[must_use]
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The position of the device among `Device::names`. The default is 0.
+    #[must_use]
+    pub fn device_index(self, device_index: usize) -> Self {
+        Self { device_index, ..self }
     }
 
     /// Chooses the random directions and starts. The default is 0.
@@ -249,6 +268,11 @@ impl Options {
     #[must_use]
     pub fn spread_gradients(self, spread_gradients: bool) -> Self {
         Self { spread_gradients, ..self }
+    }
+
+    /// Absent for the CPU.
+    pub(crate) fn place(&self) -> Option<Place> {
+        (self.device != Device::Cpu).then_some((self.device, self.device_index))
     }
 
     pub(crate) fn pair_bytes(&self) -> f64 {

@@ -148,10 +148,12 @@ impl Shared {
             return Team::run(pool, watch, |team| body(team, &self.options));
         };
         Team::run_among(peers, pool, watch, |team| {
-            let (ranks, binding) =
-                (team.ranks(), Options { threads: None, time_limit: 0.0, ..self.options.clone() });
+            let (ranks, binding) = (
+                team.ranks(),
+                Options { threads: None, time_limit: 0.0, device_index: 0, ..self.options.clone() },
+            );
             ranks.same(Digest::of(&(env!("CARGO_PKG_VERSION"), purpose, binding)), || {
-                Error::Option(text!("the call, the method or its options differ from those of rank 0; only threads and time_limit may"))
+                Error::Option(text!("the call, the method or its options differ from those of rank 0; only threads, time_limit and device_index may"))
             })?;
             ranks.same(Digest::of(&crate::simd::active().name()), || {
                 Error::Option(text!("its vector instructions differ from those of rank 0, and so would its sums; set KANTOR_SIMD to a level that every rank has"))

@@ -2,7 +2,7 @@
 
 use super::anneal::{Ends, begin_stage, cool, start_cold, try_start};
 use super::iteration::{Ending, Goal, Iteration};
-use super::tuning::COOLING;
+use super::tuning::{COOLING, STAGE_ERROR};
 use crate::runtime::{Result, Status};
 
 /// How an attempt ends.
@@ -67,7 +67,18 @@ impl Schedule {
         } else {
             begin_stage(scaling, 0, epsilon)
         }?;
-        let Ending { stop, is_drifting } = cool(iteration, ends, 0, goal)?;
+        let reach =
+            iteration.scaling.kernel.shortfall().map_or(0.0, |error| error.min(STAGE_ERROR));
+        let mut ending = cool(iteration, ends, 0, Goal { error: goal.error.max(reach), ..goal })?;
+        let (scaling, is_interrupted) =
+            (&mut iteration.scaling, ending.stop.is_some_and(Status::is_interruption));
+        if (reach > 0.0 || scaling.kernel.shortfall().is_some()) && !is_interrupted {
+            scaling.kernel.hand_over();
+            scaling.team.tell_route(scaling.kernel.name());
+            scaling.begin(epsilon)?;
+            ending = cool(iteration, ends, 0, goal)?;
+        }
+        let Ending { stop, is_drifting } = ending;
         Ok(if is_drifting { Outcome::Stiff } else { Outcome::Ended(stop) })
     }
 }

@@ -67,6 +67,14 @@ pub const LIGHT: f64 = 0.05;
 /// A factor from a truncated kernel costs about this many steps.
 pub const TRUNCATED_WINDOW: u64 = 16;
 
+// Devices: `make bench-device`.
+
+/// The error that sweeps reach whose exponentials alone are in f32.
+pub const MIXED_ERROR: f64 = 1e-6;
+/// The host factors the Hessian. That costs a step of the device for each so many pairs, up to this many.
+pub const DEVICE_PAIRS: u64 = 1 << 16;
+pub const MAX_DEVICE_WINDOW: u64 = 512;
+
 // A measure against itself: `make bench-train`.
 
 /// In one process, a measure against itself takes this many symmetric steps at each epsilon. They

@@ -5,6 +5,7 @@ mod approximate;
 mod barycenter;
 mod clouds;
 mod control;
+mod device;
 mod divergence;
 mod emd;
 mod epsilon;

@@ -138,6 +138,7 @@ static void set_an_option(kantor_solver *s, const char *method, int is_mild) {
   kantor_get_option_real(s, option.name, &before);
   for (int k = 0; !is_mild && k < 15 && (text[k] = (char)byte()); k++) continue;
   if (is_mild && strstr("time_limit threads", option.name)) return;
+  if (strcmp(option.name, KANTOR_OPTION_DEVICE) == 0) return;
   if (is_mild && (type == KANTOR_TYPE_INT || strstr("epochs samples", option.name)))
     value = fmin(fabs(floor(4 * value)), 9);
   if (type == KANTOR_TYPE_REAL || type == KANTOR_TYPE_INT) {

@@ -201,6 +201,7 @@ static inline void offer_variants(Case c) {
   kantor_info option = {.size = sizeof option};
   for (int32_t k = 0; k < kantor_option_count(c.method.name); k++) {
     OK(kantor_option_info(c.method.name, k, &option));
+    if (strcmp(option.name, KANTOR_OPTION_DEVICE) == 0) continue;  // It has tests of its own.
     c.option = option.name, c.choice = NULL, c.number = 0;
     for (int64_t choice = 0; choice < option.choices; choice++) {
       OK(kantor_option_choice(c.method.name, option.name, choice, &c.choice));

@@ -1,6 +1,7 @@
 // soak COUNT [FIRST]: solves seeded random problems until COUNT have been certified, by checkers
 // that know the library through its header alone. A method without a checker is run too, but only
-// its status and the finiteness of its results are checked. KANTOR_METHOD narrows the run.
+// its status and the finiteness of its results are checked. KANTOR_METHOD narrows the run, and
+// KANTOR_DEVICE runs the methods that have a form on that device there.
 
 #include "../c/check.h"
 #include "../methods/outcome.h"
@@ -141,7 +142,7 @@ static void run_one(Tally *t, uint64_t seed) {
 int main(int count, char **arguments) {
   static Tally tallies[256];
   CHECK(count > 1 && kantor_method_count() <= 256);
-  const char *only = getenv("KANTOR_METHOD");
+  const char *only = getenv("KANTOR_METHOD"), *device = getenv("KANTOR_DEVICE");
   Tally *end = tallies;
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     end->info.size = sizeof end->info;
@@ -152,7 +153,12 @@ int main(int count, char **arguments) {
     for (size_t at = 0; at < sizeof CHECKERS / sizeof *CHECKERS; at++) {
       if (strcmp(CHECKERS[at].method, end->info.name) == 0) end->checker = CHECKERS[at];
     }
-    end->s = create(end->info.name), end++;
+    end->s = create(end->info.name);
+    if (device && kantor_set_text(end->s, KANTOR_OPTION_DEVICE, device) != KANTOR_OK) {
+      kantor_solver_destroy(end->s);
+      continue;
+    }
+    end->checker.takes &= device ? ~(unsigned)SPARSE : ~0u, end++;
   }
   long certified = 0, wrong = 0;
   for (long round = count > 2 ? atol(arguments[2]) : 0, left = atol(arguments[1]);

@@ -13,6 +13,7 @@ using SparseArrays: SparseArrays, SparseMatrixCSC, issparse, sparse
 export Measure, Solver, KantorError, configure!, reserve!, solve!, result, result!
 # Other packages export these names too.
 public METHODS, Result, Grid, Factored, fit!, update!, transform!, save, load!, pairwise, apply!, report
+public devices
 
 include("library.jl")
 include("views.jl")

@@ -35,6 +35,19 @@ function check(status::Int32, solver = C_NULL)::Int32
     return status >= 0 ? status : throw(KantorError(status_name(status), error_message(solver)))
 end
 
+"""
+    Kantor.devices(kind) -> Vector{String}
+
+The names of the devices of a kind, `:opencl` or `:cuda`. The option `device_index` counts them from 0.
+"""
+function devices(kind::Union{Symbol,AbstractString})::Vector{String}
+    name = Vector{UInt8}(undef, 256)
+    return map(1:check(@ccall lib.kantor_device_count(kind::Cstring)::Int32)) do k
+        check(@ccall lib.kantor_device_name(kind::Cstring, (k - 1)::Int64, name::Ptr{UInt8}, 256::Int64)::Int32)
+        GC.@preserve name unsafe_string(pointer(name))
+    end
+end
+
 const NO_RESULT = Int32(-11)
 const NO_MODEL = Int32(-14)
 const TYPES = (:real, :int, :text, :matrix)

@@ -81,3 +81,8 @@ end
     end
     @test all(all(values .≈ 2shift^2) for (shift, values) in enumerate(fetch.(tasks)))
 end
+
+@testset "devices are listed, and one that is absent is an error" begin
+    @test Kantor.devices(:cpu) == ["cpu"]
+    @test_throws "option device" sinkhorn(X, Y; device = :opencl, device_index = 99)
+end

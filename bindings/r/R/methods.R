@@ -18,7 +18,8 @@ sinkhorn <- function(
   warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 ) {
   call_once("sinkhorn", "solve", environment(), match.call())
 }
@@ -29,7 +30,7 @@ sinkhorn_divergence <- function(
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  device = "cpu", device_index = 0, results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_divergence", "solve", environment(), match.call())
 }
@@ -164,7 +165,7 @@ gw <- function(
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, memory_limit = NULL,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  device = "cpu", device_index = 0, results = NULL, progress = interactive()
 ) {
   call_once("gw", "solve", environment(), match.call())
 }
@@ -176,7 +177,8 @@ fgw <- function(
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 ) {
   call_once("fgw", "solve", environment(), match.call())
 }
@@ -187,7 +189,8 @@ srgw <- function(
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
   metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
   tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
+  threads = 1, grace_time = 0.1, device = "cpu", device_index = 0,
+  results = NULL, progress = interactive()
 ) {
   call_once("srgw", "solve", environment(), match.call())
 }
@@ -199,7 +202,7 @@ srfgw <- function(
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
   warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  device = "cpu", device_index = 0, results = NULL, progress = interactive()
 ) {
   call_once("srfgw", "solve", environment(), match.call())
 }
@@ -394,7 +397,8 @@ sinkhorn_energy <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 ) {
   call_once("sinkhorn_energy", "solve", environment(), match.call())
 }

@@ -11,7 +11,8 @@ sinkhorn(
   warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -57,6 +58,10 @@ sinkhorn(
   \item{grace_time}{The seconds that a call may take to finish its results after
   a cancellation or time_limit. Those that are unfinished then are absent. Its
   range: at least 0.}
+  \item{device}{What the solver computes on: the processor, or a device such as
+  a GPU, through OpenCL or CUDA. One of "cpu", "opencl", "cuda".}
+  \item{device_index}{Which device of that kind, counted from 0 in the list of
+  their names. Its range: from 0 to 1000000.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

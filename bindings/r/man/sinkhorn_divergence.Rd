@@ -10,7 +10,7 @@ sinkhorn_divergence(
   tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  results = NULL, progress = interactive()
+  device = "cpu", device_index = 0, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -48,6 +48,10 @@ sinkhorn_divergence(
   \item{grace_time}{The seconds that a call may take to finish its results after
   a cancellation or time_limit. Those that are unfinished then are absent. Its
   range: at least 0.}
+  \item{device}{What the solver computes on: the processor, or a device such as
+  a GPU, through OpenCL or CUDA. One of "cpu", "opencl", "cuda".}
+  \item{device_index}{Which device of that kind, counted from 0 in the list of
+  their names. Its range: from 0 to 1000000.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

@@ -8,7 +8,8 @@ sinkhorn_energy(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -37,6 +38,10 @@ sinkhorn_energy(
   \item{grace_time}{The seconds that a call may take to finish its results after
   a cancellation or time_limit. Those that are unfinished then are absent. Its
   range: at least 0.}
+  \item{device}{What the solver computes on: the processor, or a device such as
+  a GPU, through OpenCL or CUDA. One of "cpu", "opencl", "cuda".}
+  \item{device_index}{Which device of that kind, counted from 0 in the list of
+  their names. Its range: from 0 to 1000000.}
   \item{results, progress}{See \code{\link{kantor_result}}.}
 }
 \value{

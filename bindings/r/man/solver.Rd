@@ -2,19 +2,22 @@
 \alias{solver}
 \alias{pairwise}
 \alias{kantor_methods}
+\alias{kantor_devices}
 \title{A reusable solver, and all pairs of measures}
 \description{
   \code{solver} keeps its options and its workspace between calls, so it can start warm, and can
   apply a plan that is too large to form. \code{pairwise} gives the values of all pairs, in parallel
-  across them. \code{kantor_methods} lists the methods.
+  across them. \code{kantor_methods} lists the methods, and \code{kantor_devices} the devices of a kind.
 }
 \usage{
 solver(method, ...)
 pairwise(method, left, right = NULL, ..., progress = interactive())
 kantor_methods()
+kantor_devices(device = c("opencl", "cuda", "cpu"))
 }
 \arguments{
   \item{method}{A name from \code{kantor_methods()}.}
+  \item{device}{A choice of the option \code{device}.}
   \item{\dots}{Options, as the method's own function takes them. \code{NULL} is the default.}
   \item{left, right}{Lists of \link[=measure]{measures}. No \code{right} means \code{left} itself.}
   \item{progress}{See \code{\link{kantor_result}}.}
@@ -22,6 +25,7 @@ kantor_methods()
 \value{
   \code{pairwise} returns a matrix, in which a pair that failed is \code{NaN}, with a warning.
   \code{kantor_methods} returns a data frame, whose \code{verb} names the function that runs each.
+  \code{kantor_devices} returns a data frame of the names, each with its \code{device_index}.
   \code{solver} returns a list of functions:
   \item{\code{set(...)}}{changes options.}
   \item{\code{solve(source, target, cost, results, progress)}}{returns a \code{\link{kantor_result}}.}

@@ -29,3 +29,4 @@ SEXP get_dense(SEXP handle, SEXP name, SEXP index);
 SEXP get_triplets(SEXP handle, SEXP name, SEXP index);
 SEXP apply_plan(SEXP handle, SEXP x, SEXP transpose);
 SEXP describe(SEXP table, SEXP method);
+SEXP list_devices(SEXP device);

@@ -40,6 +40,18 @@ SEXP describe(SEXP table, SEXP method) {
   return out;
 }
 
+SEXP list_devices(SEXP device) {
+  int32_t count = checked(kantor_device_count(text_of(device)), NULL);
+  SEXP out = PROTECT(Rf_allocVector(STRSXP, count));
+  for (int32_t k = 0; k < count; k++) {
+    char name[256];
+    checked(kantor_device_name(text_of(device), k, name, sizeof name), NULL);
+    SET_STRING_ELT(out, k, Rf_mkChar(name));
+  }
+  UNPROTECT(1);
+  return out;
+}
+
 #define ROUTINE(name, arguments) {#name, (DL_FUNC)(void (*)(void))name, arguments}
 
 attribute_visible void R_init_kantor(DllInfo *dll) {
@@ -48,7 +60,8 @@ attribute_visible void R_init_kantor(DllInfo *dll) {
       ROUTINE(set_option, 3),   ROUTINE(run, 5),        ROUTINE(storage, 3),
       ROUTINE(get_number, 3),   ROUTINE(get_count, 2),  ROUTINE(get_dense, 3),
       ROUTINE(get_triplets, 3), ROUTINE(apply_plan, 3), ROUTINE(describe, 2),
-      ROUTINE(save_model, 2),   ROUTINE(load_model, 2), {NULL, NULL, 0}};
+      ROUTINE(save_model, 2),   ROUTINE(load_model, 2), ROUTINE(list_devices, 1),
+      {NULL, NULL, 0}};
   R_registerRoutines(dll, NULL, routines, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
 }

@@ -38,7 +38,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"Entropic transport: balanced, unbalanced or partial. The value is <T, C> + epsilon KL(T, a b'), plus any penalties.",
         traits: SOLVE,
         create: create::<Sinkhorn>,
-        options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
+        options: &[option::SINKHORN_EPSILON, option::SINKHORN_PENALTIES, option::SINKHORN, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS, option::DEVICE],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -46,7 +46,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"S(a, b) - S(a, a) / 2 - S(b, b) / 2 between clouds, with S as sinkhorn. Unbalanced, plus epsilon / 2 (sum a - sum b)^2.",
         traits: SOLVE,
         create: create::<SinkhornDivergence>,
-        options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
+        options: &[option::DIVERGENCE_EPSILON, option::DIVERGENCE, LINEAR_OPTIONS, &[&option::WARM_START], MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS, option::DEVICE],
         results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS, &result::WARM_STARTED], GRADIENTS],
     },
     MethodRow {
@@ -183,6 +183,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             SEARCH_OPTIONS,
             MEMORY_LIMIT,
             COMMON_OPTIONS,
+            option::DEVICE,
         ],
         results: &[
             COMMON_RESULTS,
@@ -207,6 +208,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             SEARCH_OPTIONS,
             MEMORY_LIMIT,
             COMMON_OPTIONS,
+            option::DEVICE,
         ],
         results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, &[&result::STANDARD_ERROR], FACTORS, GRADIENTS, STRUCTURE_GRADIENTS],
     },
@@ -221,6 +223,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             GROMOV_OPTIONS,
             SEARCH_OPTIONS,
             COMMON_OPTIONS,
+            option::DEVICE,
         ],
         results: &[
             COMMON_RESULTS,
@@ -242,6 +245,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             GROMOV_OPTIONS,
             SEARCH_OPTIONS,
             COMMON_OPTIONS,
+            option::DEVICE,
         ],
         results: &[
             COMMON_RESULTS,

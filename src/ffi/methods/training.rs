@@ -44,7 +44,7 @@ pub const SINKHORN_ENERGY: MethodRow = MethodRow {
     help: c"The minibatch energy distance. Each measure's halves are two batches, and the value is the mean of sinkhorn between the measures' batches, less that within them.",
     traits: SOLVE,
     create: create::<SinkhornEnergy>,
-    options: &[option::ENERGY, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS],
+    options: &[option::ENERGY, LINEAR_OPTIONS, MEMORY_LIMIT, COMMON_OPTIONS, option::DEVICE],
     results: &[COMMON_RESULTS, &[&result::EPSILON, &result::MARGINAL_ERROR, &result::ITERATIONS], &[&result::SOURCE_GRADIENT, &result::TARGET_GRADIENT]],
 };
 

@@ -2,7 +2,7 @@
 
 use super::{Access, OptionRow};
 use crate::runtime::{Limits, THREADS};
-use crate::{Metric, Options};
+use crate::{Device, Metric, Options};
 
 pub static METRIC: OptionRow = OptionRow {
     name: c"metric",
@@ -69,6 +69,19 @@ pub static THREAD_COUNT: OptionRow = OptionRow {
         |engine, count| field!(set engine, Some(count as usize), Options.threads),
     ),
 };
+
+pub static DEVICE: &[&OptionRow] = &[
+    &OptionRow {
+        name: c"device",
+        help: c"What the solver computes on: the processor, or a device such as a GPU, through OpenCL or CUDA.",
+        access: field!(choice [c"cpu" => Device::Cpu, c"opencl" => Device::OpenCl, c"cuda" => Device::Cuda], Options.device),
+    },
+    &OptionRow {
+        name: c"device_index",
+        help: c"Which device of that kind, counted from 0 in the list of their names.",
+        access: field!(int Options::DEVICE_INDEX, Options.device_index),
+    },
+];
 
 pub static INITIAL_SOURCE_POTENTIAL: OptionRow = OptionRow {
     name: c"initial_source_potential",

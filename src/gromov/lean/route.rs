@@ -24,6 +24,7 @@ impl Route {
     /// The route that could serve a problem, whatever its size.
     pub fn of(method: &Gromov, shape: Shape, options: &Options) -> Option<Self> {
         let is_plain = method.role == Role::Caller
+            && options.place().is_none()
             && !method.is_semi_relaxed()
             && method.loss == Loss::Square
             && method.start == GromovStart::Auto

@@ -3,6 +3,7 @@
 //! Each is centred, and scaled so that the logarithm of a kernel entry is a dot product plus a term
 //! for its row and one for its column. That rounds more than differences do, so the noise is judged first.
 
+use crate::device::Centred;
 use crate::geometry::{Clouds, Problem};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Buffer, Result};
@@ -117,6 +118,12 @@ impl CentredPoints {
         }
         self.scaled = Default::default();
         [mean / epsilon, worst / epsilon]
+    }
+
+    pub fn parts(&self) -> Centred<'_> {
+        let [centres, terms] =
+            [&self.centres, &self.terms].map(|sides| sides.each_ref().map(|own| &**own));
+        Centred { centres, terms }
     }
 
     /// Before each pass. `shares` are the targets' weights, with a total of 1.

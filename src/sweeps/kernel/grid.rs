@@ -5,8 +5,8 @@ use super::operator::{Accuracy, Kernel, Pass};
 use super::rows;
 use crate::geometry::{Clouds, Passes, Problem};
 use crate::input::{GridSize, Inputs, Shape};
-use crate::plan::{Axes, Gibbs, Implicit, Stored};
-use crate::runtime::{Allocator, Part, Result, Team, unlocked};
+use crate::plan::{Axes, Engine, Gibbs, Implicit, Stored};
+use crate::runtime::{Allocator, Result, Team, unlocked};
 use std::sync::Mutex;
 
 /// The axes are locked, because a getter works in them.
@@ -31,7 +31,7 @@ impl Grid {
 impl Passes for Grid {
     fn soft_minima(
         &mut self,
-        (team, _): (Team<'_>, [Part<'_>; 2]),
+        (team, _): (Team<'_>, &Problem<'_>),
         of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
@@ -72,7 +72,7 @@ impl Kernel for Grid {
     }
 
     fn plan<'a>(&'a self, plan: &'a Gibbs, clouds: Option<&'a Clouds>) -> Option<Stored<'a>> {
-        Some(Stored::Implicit(Implicit { plan, clouds: clouds?, axes: Some(&self.0) }))
+        Some(Stored::Implicit(Implicit { plan, clouds: clouds?, engine: Engine::Axes(&self.0) }))
     }
 
     fn steps_between_reviews(&self, problem: &Problem<'_>) -> Option<u64> {

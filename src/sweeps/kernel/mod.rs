@@ -2,6 +2,7 @@
 
 mod centred;
 mod dense;
+mod device;
 mod grid;
 mod online;
 mod operator;

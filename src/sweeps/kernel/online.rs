@@ -7,6 +7,7 @@ use super::centred::{CentredPoints, Factor};
 use super::operator::{Accuracy, Kernel, Pass, RowMasses};
 use super::rows;
 
+use crate::device::Centred;
 use crate::distributed::NEAR;
 use crate::geometry::{Clouds, Combine, Ground, Passes, Problem};
 use crate::input::Shape;
@@ -25,8 +26,19 @@ pub struct Online {
 }
 
 impl Online {
-    pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
-        self.centred.reserve(allocator, shape)
+    pub fn reserve(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        ground: Ground,
+    ) -> Result<()> {
+        self.centred
+            .reserve(allocator, if ground == Ground::SQUARED { shape } else { Shape::default() })
+    }
+
+    /// The centres and the terms, if products in f32, or in f64, are exact enough.
+    pub fn products(&self, is_single: bool) -> Option<Centred<'_>> {
+        self.has_products[usize::from(!is_single)].then(|| self.centred.parts())
     }
 
     fn pass_by_products<T: Factor>(&mut self, clouds: &Clouds, pass: Pass<'_, '_>) -> Result<()> {

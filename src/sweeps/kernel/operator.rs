@@ -4,7 +4,7 @@ use super::super::prox::MarginalProx;
 use super::super::tuning::ROUNDING;
 use crate::geometry::{BoundingHierarchy, Clouds, Passes, Problem, Shortlist};
 use crate::input::{Inputs, Marginal};
-use crate::plan::{Gibbs, Implicit, ScaledKernel, Stored};
+use crate::plan::{Engine, Gibbs, Implicit, ScaledKernel, Stored};
 use crate::runtime::{Result, Team};
 use crate::simd::{self, Level};
 use bytemuck::cast_slice;
@@ -135,6 +135,14 @@ pub trait Kernel: Passes {
         0.0
     }
 
+    /// If the last pass rounded too much for the tolerance, the error that such passes can reach.
+    /// After `hand_over`, it has none.
+    fn shortfall(&self) -> Option<f64> {
+        None
+    }
+
+    fn hand_over(&mut self) {}
+
     /// The order of the sources and of the targets, if it keeps neighbours together.
     fn boxes(&self) -> Option<&[BoundingHierarchy; 2]> {
         None
@@ -147,7 +155,12 @@ pub trait Kernel: Passes {
     }
 
     /// Is shown the plan before that is priced or read.
-    fn take_plan(&mut self, _problem: &Problem<'_>, _team: Team<'_>, _plan: &Gibbs) -> Result<()> {
+    fn take_plan(
+        &mut self,
+        _problem: &mut Problem<'_>,
+        _team: Team<'_>,
+        _plan: &Gibbs,
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -173,7 +186,9 @@ pub trait Kernel: Passes {
     fn plan<'a>(&'a self, plan: &'a Gibbs, clouds: Option<&'a Clouds>) -> Option<Stored<'a>> {
         match self.matrix() {
             Some(matrix) => Some(Stored::Scaled(matrix)),
-            None => Some(Stored::Implicit(Implicit { plan, clouds: clouds?, axes: None })),
+            None => {
+                Some(Stored::Implicit(Implicit { plan, clouds: clouds?, engine: Engine::Tiles }))
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use crate::distributed::{Ring, Visit};
 use crate::geometry::{BandSpace, Bands, BlockVisitor, Clouds, Combine, Ground, Passes, Problem};
 use crate::input::{Inputs, Shape};
 use crate::plan::{Gibbs, ScaledKernel, Stored};
-use crate::runtime::{Allocator, Buffer, Part, Result, Team, lock, unlocked};
+use crate::runtime::{Allocator, Buffer, Result, Team, lock, unlocked};
 use crate::simd::{self, Real};
 use bytemuck::cast_slice_mut;
 use faer::MatMut;
@@ -88,7 +88,7 @@ impl RingKernel {
 impl Passes for RingKernel {
     fn soft_minima(
         &mut self,
-        (team, _): (Team<'_>, [Part<'_>; 2]),
+        (team, _): (Team<'_>, &Problem<'_>),
         of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {

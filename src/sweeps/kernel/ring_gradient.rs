@@ -2,7 +2,7 @@
 
 use crate::distributed::{Ring, Visit};
 use crate::input::Shape;
-use crate::plan::{Gibbs, Implicit, Stored};
+use crate::plan::{Engine, Gibbs, Implicit, Stored};
 use crate::runtime::{Allocator, Buffer, Result, Team};
 use faer::MatMut;
 
@@ -50,12 +50,8 @@ impl RingGradient {
             |Visit { problem, carried, .. }| {
                 block.offsets[..carried.len()].copy_from_slice(carried);
                 let clouds = problem.clouds().expect("a ring is of points");
-                Stored::Implicit(Implicit { plan: block, clouds, axes: None }).add_gradient(
-                    clouds,
-                    0,
-                    team,
-                    out.as_mut(),
-                )
+                Stored::Implicit(Implicit { plan: block, clouds, engine: Engine::Tiles })
+                    .add_gradient(clouds, 0, team, out.as_mut())
             },
         )
     }

@@ -5,7 +5,7 @@ use super::super::tuning::{
     PANEL_PRICES, SHARP_GRID,
 };
 use super::dense::Dense;
-
+use super::device::DeviceKernel;
 use super::online::Online;
 use super::operator::{Accuracy, Kernel};
 use super::ring::RingKernel;
@@ -36,6 +36,7 @@ enum Route {
     Ring,
     Truncated,
     SharpGrid,
+    Device,
 }
 
 #[derive(Default)]
@@ -56,6 +57,7 @@ pub struct Kernels {
     ring: RingKernel,
     /// Its two parts also serve alone.
     sharp: SharpGrid,
+    pub device: DeviceKernel,
 }
 
 /// Whether a problem is large, and has a cost that boxes can bound.
@@ -86,7 +88,7 @@ impl Kernels {
 
         let is_gathered = shape.distributed.is_none()
             || (whole.n + whole.m) as f64 * GATHERED_BYTES <= gathered_limit;
-        self.may_truncate = may_truncate(whole, ground) && is_gathered;
+        self.may_truncate = may_truncate(whole, ground) && is_gathered && options.place().is_none();
         // Those who set no limit at all read the entries. Ranks that send points round keep no plan.
         let is_cheap = ground == Ground::SQUARED
             && (1..=CHEAP_COLUMNS).contains(&shape.d)
@@ -96,7 +98,7 @@ impl Kernels {
             Some(_) => is_past_limit || shape.entries() > LEAST_GRID_PAIRS,
             None => {
                 (is_past_limit || (is_cheap && pairs > MOST_STORED_PAIRS))
-                    && (pairs as f64 <= MAX_PAIRS || self.may_truncate)
+                    && (pairs as f64 <= MAX_PAIRS || self.may_truncate || options.place().is_some())
             }
         };
         let kind = Some((options.memory_limit, shape.d > 0, grid.is_some()));
@@ -104,7 +106,11 @@ impl Kernels {
             self.reserved = kind.filter(|_| is_large);
         }
         self.is_stored = shape.nonzeros.is_some() || !(is_large || self.reserved == kind);
-        let (route, sized) = match grid {
+        let (route, sized) = match (options.place(), grid) {
+            (Some(place), _) => (
+                Route::Device,
+                self.device.reserve(allocator, (shape, ground), (place, self.is_stored)),
+            ),
             _ if shape.is_ring() => {
                 let entries = self.is_stored.then_some(is_single);
                 (
@@ -116,14 +122,10 @@ impl Kernels {
                 (Route::Sparse, self.matrix.reserve(allocator, shape, is_single))
             }
             _ if self.is_stored => (Route::Dense, self.matrix.reserve(allocator, shape, is_single)),
-            Some(size) => (Route::Grid, self.sharp.grid.reserve(allocator, shape, size, limit)),
-            None => (
-                Route::Online,
-                self.online.reserve(
-                    allocator,
-                    if ground == Ground::SQUARED { shape } else { Shape::default() },
-                ),
-            ),
+            (_, Some(size)) => {
+                (Route::Grid, self.sharp.grid.reserve(allocator, shape, size, limit))
+            }
+            _ => (Route::Online, self.online.reserve(allocator, shape, ground)),
         };
         (self.whole, self.route) = (route, route);
         sized?;
@@ -140,8 +142,16 @@ impl Kernels {
     }
 
     /// `Kernel::load`, of the kernel of all pairs.
-    pub fn load(&mut self, problem: &mut Problem<'_>, inputs: &Inputs<'_>) -> Result<()> {
+    pub fn load(
+        &mut self,
+        problem: &mut Problem<'_>,
+        inputs: &Inputs<'_>,
+        team: Team<'_>,
+    ) -> Result<()> {
         (self.route, self.is_arranged) = (self.whole, false);
+        if self.is_on_device() {
+            return self.device.take_cost(problem, team);
+        }
         self.chosen_mut().load(problem, inputs)
     }
 
@@ -193,7 +203,8 @@ impl Kernels {
     pub fn check_pairs(&self, shape: Shape) -> Result<()> {
         let pairs = shape.distributed.map_or(shape.n, |sizes| sizes.largest[0]) as f64
             * shape.whole().m as f64;
-        if pairs <= MAX_PAIRS || !matches!(self.route, Route::Online | Route::Ring) {
+        if pairs <= MAX_PAIRS || !matches!(self.route, Route::Online | Route::Ring | Route::Device)
+        {
             return Ok(());
         }
         Err(Error::Range(text!(
@@ -222,7 +233,11 @@ impl Kernels {
 
     /// Whether the kernel in use stores its entries.
     pub fn has_entries(&self) -> bool {
-        self.is_stored && self.route != Route::Truncated
+        self.is_stored && !matches!(self.route, Route::Truncated | Route::Device)
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.whole == Route::Device
     }
 
     /// `Kernel::prepare`. The truncated or the online kernel stands in for one that would round too much.
@@ -248,6 +263,7 @@ impl Kernels {
             Route::Ring => &self.ring,
             Route::Truncated => &self.sharp.truncated,
             Route::SharpGrid => &self.sharp,
+            Route::Device => &self.device,
         }
     }
 
@@ -260,6 +276,7 @@ impl Kernels {
             Route::Ring => &mut self.ring,
             Route::Truncated => &mut self.sharp.truncated,
             Route::SharpGrid => &mut self.sharp,
+            Route::Device => &mut self.device,
         }
     }
 }

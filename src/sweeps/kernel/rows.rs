@@ -3,7 +3,7 @@
 use super::operator::Pass;
 use crate::geometry::{Combine, Passes, Problem, Scratch};
 use crate::plan::{Gibbs, ScaledKernel};
-use crate::runtime::{Result, Team, sum};
+use crate::runtime::{Ranks, Result, Team, sum};
 use crate::simd::{self, Real};
 use bytemuck::cast_slice_mut;
 
@@ -96,23 +96,69 @@ pub fn cost(
 }
 
 /// A pass as two half-steps in the log domain, for a kernel that finds soft minima by itself.
-pub fn by_soft_minima(kernel: &mut impl Passes, pass: Pass<'_, '_>) -> Result<()> {
-    let Pass { problem, team, epsilon, masses, offsets, least, sums, columns, row_scratch, .. } =
-        pass;
-    least.copy_from_slice(
-        kernel.soft_minima((team, problem.parts), (0, epsilon), offsets)?.expect("its own pass"),
-    );
-    for (i, (sum, mass)) in sums.iter_mut().zip(&mut *row_scratch).enumerate() {
-        (*sum, *mass) = (f64::from(problem.a[i] > 0.0), masses.factor(i, least[i], 1.0));
+pub fn by_soft_minima(kernel: &mut impl Passes, mut pass: Pass<'_, '_>) -> Result<()> {
+    let (team, epsilon) = (pass.team, pass.epsilon);
+    let soft = kernel.soft_minima((team, pass.problem), (0, epsilon), pass.offsets)?;
+    scale_rows(&mut pass, soft.expect("its own pass"));
+    let soft = kernel.soft_minima((team, pass.problem), (1, epsilon), pass.row_scratch)?;
+    sum_columns(&mut pass, soft.expect("its own pass"));
+    Ok(())
+}
+
+/// From the rows' soft minima, writes their results, and into `row_scratch` their offsets.
+pub fn scale_rows(pass: &mut Pass<'_, '_>, soft: &[f64]) {
+    let Pass { problem, epsilon, masses, least, sums, row_scratch, .. } = pass;
+    for (i, (sum, mass)) in sums.iter_mut().zip(&mut **row_scratch).enumerate() {
+        let is_open = soft[i] < f64::INFINITY;
+        (least[i], *sum) =
+            (if is_open { soft[i] } else { 0.0 }, f64::from(is_open && problem.a[i] > 0.0));
+        *mass = if is_open { masses.factor(i, least[i], 1.0) } else { 0.0 };
     }
     simd::active().log(row_scratch);
-    row_scratch.iter_mut().zip(&*least).for_each(|(log, soft)| *log = soft + epsilon * *log);
-    let soft = kernel
-        .soft_minima((team, problem.parts), (1, epsilon), row_scratch)?
-        .expect("its own pass");
-    for ((out, offset), soft) in columns.iter_mut().zip(offsets).zip(soft) {
-        *out = ((offset - soft) / epsilon).min(700.0);
+    row_scratch.iter_mut().zip(&**least).for_each(|(log, soft)| *log = soft + *epsilon * *log);
+}
+
+/// From the columns' soft minima.
+pub fn sum_columns(pass: &mut Pass<'_, '_>, soft: &[f64]) {
+    for ((out, offset), soft) in pass.columns.iter_mut().zip(pass.offsets).zip(soft) {
+        *out = ((offset - soft) / pass.epsilon).min(700.0);
     }
-    simd::active().exp(columns);
+    simd::active().exp(pass.columns);
+}
+
+/// Turns the soft minima over each rank's rows into those over all.
+pub fn merge_soft_minima(ranks: Ranks<'_>, epsilon: f64, soft: &mut [f64], least: &mut [f64]) {
+    if ranks.exist() {
+        least.iter_mut().zip(&*soft).for_each(|(out, soft)| *out = soft.min(f64::MAX));
+        ranks.min(least);
+        soft.iter_mut()
+            .zip(&*least)
+            .for_each(|(own, least)| *own = ((least - *own) / epsilon).exp());
+        ranks.sum(soft);
+        soft.iter_mut().zip(&*least).for_each(|(own, least)| *own = least - epsilon * own.ln());
+    }
+}
+
+/// Writes a plan into a dense kernel.
+pub fn store(
+    problem: &mut Problem<'_>,
+    team: Team<'_>,
+    plan: &Gibbs,
+    matrix: &mut ScaledKernel,
+) -> Result<()> {
+    (matrix.is_stale, matrix.is_single) = (true, false);
+    matrix.u.copy_from_slice(&plan.factors);
+    matrix.v.fill(1.0);
+    let (m, bands) =
+        (problem.shape.m, problem.bands.split_at(&mut matrix.words, problem.row_start()));
+    problem.each_row(team, bands, Combine::Nothing, |row, band, scratch| {
+        let out = &mut band[row.in_band * m..][..m];
+        if plan.factors[row.index] == 0.0 {
+            return out.fill(0.0);
+        }
+        let reduced = row.reduce(&plan.offsets, scratch.reduced).0;
+        simd::active().decay(reduced, plan.least[row.index], 1.0 / plan.epsilon, out, row.upcoming);
+    })?;
+    matrix.is_stale = false;
     Ok(())
 }

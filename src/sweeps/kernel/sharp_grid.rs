@@ -6,7 +6,7 @@ use super::operator::{Accuracy, Kernel, Pass};
 use super::truncated::Truncated;
 use crate::geometry::{BoundingHierarchy, Clouds, Passes, Problem, Shortlist};
 use crate::plan::{Gibbs, Stored};
-use crate::runtime::{Part, Result, Team};
+use crate::runtime::{Result, Team};
 
 #[derive(Default)]
 pub struct SharpGrid {
@@ -17,7 +17,7 @@ pub struct SharpGrid {
 impl Passes for SharpGrid {
     fn soft_minima(
         &mut self,
-        call: (Team<'_>, [Part<'_>; 2]),
+        call: (Team<'_>, &Problem<'_>),
         of: (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
@@ -46,7 +46,7 @@ impl Kernel for SharpGrid {
         self.truncated.draw(pass, lists)
     }
 
-    fn take_plan(&mut self, problem: &Problem<'_>, team: Team<'_>, plan: &Gibbs) -> Result<()> {
+    fn take_plan(&mut self, problem: &mut Problem<'_>, team: Team<'_>, plan: &Gibbs) -> Result<()> {
         self.truncated.take_plan(problem, team, plan)
     }
 

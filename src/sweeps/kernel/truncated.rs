@@ -296,7 +296,7 @@ impl Truncated {
 impl Passes for Truncated {
     fn soft_minima(
         &mut self,
-        (team, parts): (Team<'_>, [Part<'_>; 2]),
+        (team, Problem { parts, .. }): (Team<'_>, &Problem<'_>),
         (side, epsilon): (usize, f64),
         offsets: &[f64],
     ) -> Result<Option<&[f64]>> {
@@ -318,17 +318,11 @@ impl Passes for Truncated {
         if side == 0 || !ranks.exist() {
             return Ok(Some(&self.spare[1][..len]));
         }
-        let [least, found] = self.spare.each_mut().map(|spare| &mut spare[..len]);
-        least.iter_mut().zip(&*found).for_each(|(out, soft)| *out = soft.min(f64::MAX));
-        ranks.min(least);
-        found
-            .iter_mut()
-            .zip(&*least)
-            .for_each(|(soft, least)| *soft = ((least - *soft) / epsilon).exp());
-        ranks.sum(found);
-        least.iter_mut().zip(&*found).for_each(|(least, sum)| *least -= epsilon * sum.ln());
+        let [all, found] = self.spare.each_mut().map(|spare| &mut spare[..len]);
+        super::rows::merge_soft_minima(ranks, epsilon, found, all);
+        all.copy_from_slice(found);
         let own = self.own_targets.as_ref().map_or(len, |own| own.len().max(1));
-        parts[1].take(least, f64::INFINITY, &mut found[..own]);
+        parts[1].take(all, f64::INFINITY, &mut found[..own]);
         Ok(Some(&found[..own]))
     }
 }
@@ -474,7 +468,7 @@ impl Kernel for Truncated {
         Some(&self.truncation.boxes)
     }
 
-    fn take_plan(&mut self, problem: &Problem<'_>, team: Team<'_>, plan: &Gibbs) -> Result<()> {
+    fn take_plan(&mut self, problem: &mut Problem<'_>, team: Team<'_>, plan: &Gibbs) -> Result<()> {
         self.plan.factors.copy_from_slice(&plan.factors);
         self.plan.least.copy_from_slice(&plan.least);
         problem.parts[1].gather(&plan.offsets, &mut self.plan.offsets);

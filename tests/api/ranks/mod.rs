@@ -2,6 +2,7 @@
 
 mod collections;
 mod decentralized;
+mod device;
 mod failures;
 mod solves;
 mod traffic;

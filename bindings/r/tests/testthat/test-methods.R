@@ -52,3 +52,8 @@ test_that("set.seed is respected", {
   expect_identical(draw(1), draw(1))
   expect_length(unique(c(draw(1), draw(2))), 4)
 })
+
+test_that("devices are listed, and one that is absent is an error", {
+  expect_equal(kantor_devices("cpu"), data.frame(device_index = 0L, name = "cpu"))
+  expect_error(sinkhorn(1:3, 1:4, device = "opencl", device_index = 99), "option device")
+})
