@@ -22,6 +22,7 @@ SUITES = [
     "sinkhorn_peers",
     "large_gromov",
     "cliffs",
+    "overlap",
     "family",
     "learning",
     "models",

@@ -119,15 +119,21 @@ def distances(points: Array) -> Array:
     return lengths / float(lengths.max())
 
 
+def hops(cells: Array, neighbours: int) -> Array:
+    """The hops in the graph of each cell's nearest by correlation, over their maximum."""
+    nearest = np.argsort(cdist(cells, cells, "correlation"), axis=1)[:, :neighbours]
+    edges = np.zeros((len(cells),) * 2)
+    np.put_along_axis(edges, nearest, 1, axis=1)
+    found = shortest_path(edges, directed=False)
+    found[np.isinf(found)] = found[np.isfinite(found)].max()
+    return np.ascontiguousarray(found / found.max())
+
+
 def snare(data: Path) -> list[tuple[Array, Array]]:
     """Each view's unit rows, and the hops in its 110-neighbour graph over their maximum."""
     views = []
     for name in ("atac", "rna"):
         cells = table(data / f"scot/snare_{name}.csv")
         cells /= np.linalg.norm(cells, axis=1, keepdims=True)
-        nearest = np.argsort(cdist(cells, cells, "correlation"), axis=1)[:, :110]
-        edges = np.zeros((len(cells),) * 2)
-        np.put_along_axis(edges, nearest, 1, axis=1)
-        hops = shortest_path(edges, directed=False)
-        views.append((cells, np.ascontiguousarray(hops / hops.max())))
+        views.append((cells, hops(cells, 110)))
     return views

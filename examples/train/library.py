@@ -20,8 +20,8 @@ class Matrix(c.Structure):
 
 class Measure(c.Structure):
     _fields_ = [
-        *((name, Matrix) for name in ("weights", "points", "structure", "features")),
-        ("reserved", Matrix * 2),
+        *((name, Matrix) for name in ("weights", "points", "structure", "features", "prices")),
+        ("reserved", Matrix),
     ]
 
 
@@ -35,7 +35,7 @@ C.kantor_error_message.restype = c.c_char_p
 
 
 def layout(array: NDArray[np.generic]) -> list[c.c_void_p | c.c_int64]:
-    table = array.reshape(len(array), -1) if array.ndim == 1 else array
+    table = array[:, None] if array.ndim == 1 else array
     sizes = [*table.shape, *(stride // table.itemsize for stride in table.strides)]
     return [c.c_void_p(table.ctypes.data), *map(c.c_int64, sizes)]
 
@@ -47,8 +47,8 @@ def view(array: Array | NDArray[np.float32] | None) -> Matrix:
     return Matrix.from_buffer(dense(*layout(array)))
 
 
-def measure(weights: Array | None = None, points: Array | None = None) -> Measure:
-    return Measure(view(weights), view(points))
+def measure(weights: Array | None = None, points: Array | None = None, prices: Array | None = None) -> Measure:
+    return Measure(view(weights), view(points), prices=view(prices))
 
 
 def graph(structure: Array, features: Array | None = None) -> Measure:

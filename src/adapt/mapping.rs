@@ -1,24 +1,32 @@
 //! The method `barycentric_map`: each source goes to the mean of where a plan sends it.
 
+use super::images::{Anchors, Mapper};
+use crate::entropic::{Sinkhorn, SinkhornSpace};
 use crate::exact::{Emd, EmdSpace};
-use crate::geometry::{Clouds, Ground, Metric, Sample, Start};
-use crate::input::{Inputs, Kind, Matrix, Measure, Shape, SparseRows, check_count};
-use crate::numeric::{least_at, view};
+use crate::geometry::{Ground, Metric, Sample, Start};
+use crate::input::{Inputs, Kind, Matrix, Measure, SparseRows, check_count};
+use crate::numeric::view;
 use crate::plan::{Entry, Stored};
-use crate::runtime::{Allocator, Arc, Buffer, Error, Result, counted};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, Status, counted};
 use crate::simd;
 use crate::solver::{
-    Algorithm, Fits, Fitting, Gathering, Lists, Method, Model, Options, Parts, SavedModel,
-    Solution, Solver, Storing, Summary, Table, Verb, Words, Writer, load_points, solve_part,
+    Algorithm, Finished, Fits, Fitting, Gathering, Lists, Method, Model, Options, Parts,
+    SavedModel, Solution, Solver, Storing, Summary, Table, Verb, Words, Writer, load_points,
+    solve_part,
 };
 use faer::MatRef;
 
+/// The plan of an entropic fit is never read, and a larger kernel is computed about as quickly as it is loaded.
+const MOST_KERNEL_BYTES: f64 = 1e9;
+
 /// `Solver::fit` takes a source and a target, and maps each source to the mean of the targets,
 /// weighted by its row of a plan. `Solver::transform` moves a new point as its nearest source moved,
-/// or if the two have different dimensions, to where that went.
+/// or if the two have different dimensions, to where that went. With `epsilon`, every point goes to
+/// the mean of the targets under the weights b_j exp((g_j - c(x, y_j)) / epsilon).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BarycentricMap {
     pub(crate) plan: Option<Arc<GivenPlan>>,
+    pub(crate) epsilon: Option<f64>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -63,15 +71,14 @@ impl BarycentricMap {
 
     /// Copies the plan of any method, dense or sparse, to use in place of the exact one.
     pub fn plan<'a>(self, plan: impl Into<Matrix<'a>>) -> Result<Self> {
-        Ok(Self { plan: Some(GivenPlan::copy(plan.into())?) })
+        Ok(Self { plan: Some(GivenPlan::copy(plan.into())?), ..self })
     }
-}
 
-/// The sources that the plan moves, and where to.
-#[derive(Default)]
-struct Anchors {
-    len: usize,
-    points: [Buffer<f64>; 2],
+    /// The entropic map (Pooladian and Niles-Weed) at this regularisation, in units of the cost.
+    #[must_use]
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon: Some(epsilon), ..self }
+    }
 }
 
 #[derive(Default)]
@@ -81,17 +88,11 @@ pub struct Workspace {
     samples: [Sample; 2],
     exact: EmdSpace,
     masses: Buffer<f64>,
-    clouds: Clouds,
-    costs: Buffer<f64>,
+    entropic: SinkhornSpace,
+    mapper: Mapper,
     /// Those past `count` are stale.
     mapped: Vec<Buffer<f64>>,
     count: usize,
-}
-
-impl Anchors {
-    fn widths(&self) -> [usize; 2] {
-        self.points.each_ref().map(|points| points.len() / self.len.max(1))
-    }
 }
 
 impl Workspace {
@@ -108,15 +109,71 @@ impl Workspace {
                 "there are {} measures, but a map takes two: the source and the target",
                 call.measures.len
             )));
+        } else if method.epsilon.is_some() && method.plan.is_some() {
+            return Err(Error::Option(text!(
+                "option epsilon is set together with plan; the entropic map finds its own plan"
+            )));
         }
         let (source, target) = (
             load_points(call, 0, &mut self.samples[0])?,
             load_points(call, 1, &mut self.samples[1])?,
         );
+        let inputs = Inputs { source, target, cost: None };
+        let options = &Options { max_iterations: None, ..call.options.clone() };
+        let status = match method.epsilon {
+            Some(epsilon) => self.fit_potential(epsilon, (inputs, options), call),
+            None => self.fit_moves(method, (inputs, options), call),
+        }?;
+        (self.anchors[1].epsilon, self.anchors[1].ground) = (method.epsilon, options.ground());
+        self.extend(1, 0, call, method.epsilon.is_none())?;
+        self.anchors.swap(0, 1);
+        Ok(Summary {
+            status: call.team.poll().unwrap_or(status),
+            value: self.mean_move(0),
+            ..Summary::default()
+        })
+    }
+
+    /// Keeps the targets that have weight.
+    fn fit_potential(
+        &mut self,
+        epsilon: f64,
+        (inputs, options): (Inputs<'_>, &Options),
+        call: &Gathering<'_, '_>,
+    ) -> Result<Status> {
+        let method = (&Sinkhorn::new().epsilon(epsilon), &mut self.entropic);
+        let options = &options.clone().memory_limit(options.pair_bytes().min(MOST_KERNEL_BYTES));
+        let found = solve_part(method, (inputs, options, Start::Cold), (call.team, call.threads))?;
+        // A solve that was stopped early leaves no map at this epsilon.
+        if found.finished != Finished::All || found.epsilon != Some(epsilon) {
+            return Err(Error::ABANDONED);
+        }
+        let (targets, anchors, g) =
+            (&self.samples[1], &mut self.anchors[1], self.entropic.potentials()[1]);
+        let (d, kept) =
+            (targets.dimension(), (0..targets.len).filter(|&j| targets.weight(j) > 0.0));
+        anchors.len = kept.clone().count();
+        let ([points, offsets], allocator) = (&mut anchors.points, &mut Allocator::allocating());
+        allocator.reserve(points, anchors.len * d)?;
+        allocator.reserve(offsets, anchors.len)?;
+        for ((point, offset), j) in points.chunks_mut(d).zip(&mut **offsets).zip(kept) {
+            point.copy_from_slice(&targets.rows()[j * d..][..d]);
+            *offset = g[j] + epsilon * (targets.weight(j).ln() - targets.total.ln());
+        }
+        Ok(found.status)
+    }
+
+    /// Keeps the sources that the plan moves, and writes their images.
+    fn fit_moves(
+        &mut self,
+        method: &BarycentricMap,
+        (inputs, options): (Inputs<'_>, &Options),
+        call: &Gathering<'_, '_>,
+    ) -> Result<Status> {
         let (allocator, [sources, targets], simd) =
             (&mut Allocator::allocating(), &self.samples, simd::active());
-        let (n, d, width, mut summary) =
-            (sources.len, sources.dimension(), targets.dimension(), Summary::default());
+        let (n, d, width, mut status) =
+            (sources.len, sources.dimension(), targets.dimension(), Status::Solved);
         match &method.plan {
             Some(plan) if plan.size != (n, targets.len) => {
                 return Err(Error::Shape(text!(
@@ -128,11 +185,7 @@ impl Workspace {
             }
             Some(_) => {}
             None => {
-                let (inputs, options) = (
-                    Inputs { source, target, cost: None },
-                    &Options { max_iterations: None, ..call.options.clone() },
-                );
-                summary.status = solve_part(
+                status = solve_part(
                     (&Emd::new(), &mut self.exact),
                     (inputs, options, Start::Cold),
                     (call.team, call.threads),
@@ -177,13 +230,10 @@ impl Workspace {
                 .zip(moved.clone())
                 .for_each(|(out, i)| out.copy_from_slice(&all[i * width..][..width]));
         }
-        self.extend(1, 0, call, true)?;
-        let status = call.team.poll().unwrap_or(summary.status);
-        self.anchors.swap(0, 1);
-        Ok(Summary { status, value: self.mean_move(0), ..summary })
+        Ok(status)
     }
 
-    /// Maps the points in the first sample by their nearest anchors: all, or those that the plan left out.
+    /// Maps the points in the first sample: all, or those that the plan left out.
     fn extend(
         &mut self,
         model: usize,
@@ -193,7 +243,7 @@ impl Workspace {
     ) -> Result<()> {
         let (allocator, sample, anchors) =
             (&mut Allocator::allocating(), &self.samples[0], &self.anchors[model]);
-        let ([d, width], [from, to]) = (anchors.widths(), &anchors.points);
+        let [d, width] = anchors.widths();
         if sample.dimension() != d {
             return Err(Error::Shape(text!(
                 "measures[{k}].points has {} columns, but the source had {d}",
@@ -201,37 +251,13 @@ impl Workspace {
             )));
         }
         allocator.reserve(&mut self.mapped[k], sample.len * width)?;
-        allocator.reserve(&mut self.costs, call.threads * anchors.len)?;
-        self.clouds.reserve(
-            allocator,
-            Shape::of_points(sample.len, anchors.len, d),
-            // A power changes no order, but may overflow.
-            Ground { power: 1.0, ..call.options.ground() },
-        )?;
-        self.clouds.load_named(
-            [view(sample.rows(), sample.len, d).into(), view(from, anchors.len, d).into()],
-            [&"points"; 2],
-        )?;
-        let rows = self.mapped[k]
-            .chunks_mut(width)
-            .enumerate()
-            .filter(|&(i, _)| !only_unmoved || self.masses[i] == 0.0);
-        call.team.share(self.costs.chunks_mut(anchors.len), rows, |team, costs, (i, out)| {
-            if team.poll().is_some() {
-                return out.fill(f64::NAN);
-            }
-            self.clouds.fill(i..i + 1, 0..anchors.len, costs);
-            let nearest = least_at(costs);
-            out.copy_from_slice(&to[nearest * width..][..width]);
-            for (out, (x, anchor)) in out
-                .iter_mut()
-                .zip(sample.rows()[i * d..].iter().zip(&from[nearest * d..]))
-                .filter(|_| d == width)
-            {
-                *out += x - anchor;
-            }
-        });
-        Ok(())
+        let is_wanted = |i: usize| !only_unmoved || self.masses[i] == 0.0;
+        self.mapper.map(
+            (anchors, sample.rows()),
+            is_wanted,
+            (call.team, call.threads),
+            &mut self.mapped[k],
+        )
     }
 
     /// The weighted mean of the squared moves of the first sample, or 0 between different dimensions.
@@ -261,6 +287,12 @@ impl Algorithm for BarycentricMap {
     type Workspace = Workspace;
     const MAX_ITERATIONS: u64 = 10_000;
     const TAKES_METRIC: bool = true;
+    // Points of a box have no mean.
+    const TAKES_PERIOD: bool = false;
+
+    fn check(&self) -> Result<()> {
+        Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))
+    }
 
     fn parts(space: &Workspace) -> Parts<'_> {
         Parts { lists: Some(space), ..Parts::default() }
@@ -278,8 +310,10 @@ impl Fitting for BarycentricMap {
         space.count = count;
         if call.verb == Verb::Fit {
             return space.fit(self, call);
+        } else if space.model()?.epsilon.is_none() {
+            // A potential belongs to its cost, but any metric can find the nearest source.
+            space.anchors[0].ground = call.options.ground();
         }
-        space.model()?;
         let mut value = 0.0;
         for k in 0..count {
             load_points(call, k, &mut space.samples[0])?;
@@ -299,13 +333,27 @@ impl Lists for Workspace {
 }
 
 /// By their numbers in a saved map.
-const METRICS: [Metric; 5] =
-    [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev, Metric::Cosine, Metric::GreatCircle];
+const METRICS: [Metric; 7] = [
+    Metric::Euclidean,
+    Metric::Manhattan,
+    Metric::Chebyshev,
+    Metric::Cosine,
+    Metric::GreatCircle,
+    Metric::GreatCircleDegrees,
+    Metric::Correlation,
+];
 
 impl SavedModel for BarycentricMap {}
 
 impl Storing for BarycentricMap {
     const FORMAT: u64 = 2;
+    const LAST_FORMAT: u64 = 3;
+
+    fn format(solver: &Solver<Self>) -> u64 {
+        let is_new = solver.workspace().anchors[0].epsilon.is_some()
+            || METRICS[5..].contains(&solver.options().metric);
+        2 + u64::from(is_new)
+    }
 
     fn name(&self) -> &'static str {
         "barycentric_map"
@@ -313,8 +361,18 @@ impl Storing for BarycentricMap {
 
     fn write(solver: &Solver<Self>, out: &mut Writer<'_>) -> Result<()> {
         let anchors = solver.workspace().model()?;
-        let metric = METRICS.iter().position(|&metric| metric == solver.options().metric);
-        out.counts([anchors.len].into_iter().chain(anchors.widths()).chain(metric));
+        let ground =
+            if anchors.epsilon.is_some() { anchors.ground } else { solver.options().ground() };
+        let metric = METRICS.iter().position(|&metric| metric == ground.chosen);
+        out.counts(
+            [anchors.len]
+                .into_iter()
+                .chain(anchors.points.iter().map(|points| points.len() / anchors.len))
+                .chain(metric),
+        );
+        if Self::format(solver) == 3 {
+            out.reals(&[anchors.epsilon.unwrap_or(0.0), ground.power]);
+        }
         anchors.points.iter().for_each(|points| out.reals(points));
         Ok(())
     }
@@ -322,12 +380,21 @@ impl Storing for BarycentricMap {
     fn read(solver: &mut Solver<Self>, words: &mut Words<'_>) -> Result<()> {
         let [len, d, width, metric] = words.counts()?;
         Words::require(len.min(d).min(width) > 0 && metric < METRICS.len())?;
-        let mut anchors = Anchors { len, ..Anchors::default() };
+        let [epsilon, power] =
+            if words.format == 3 { words.reals()? } else { [0.0, solver.options().power] };
+        let is_positive = |x: f64| Limits::POSITIVE.check("", x).is_ok();
+        Words::require(
+            is_positive(power) && (epsilon == 0.0 || (is_positive(epsilon) && width == 1)),
+        )?;
+        let (epsilon, ground) =
+            ((epsilon > 0.0).then_some(epsilon), Ground::new(METRICS[metric], power));
+        let mut anchors = Anchors { len, epsilon, ground, ..Anchors::default() };
         for (points, columns) in anchors.points.iter_mut().zip([d, width]) {
             words.array(points, len.saturating_mul(columns))?;
         }
         words.end()?;
-        solver.set_options(solver.options().clone().metric(METRICS[metric]))?;
+        solver.set_options(solver.options().clone().metric(ground.chosen).power(power))?;
+        solver.set_method(BarycentricMap { epsilon, ..solver.method().clone() })?;
         solver.workspace_mut().anchors[0] = anchors;
         Ok(())
     }

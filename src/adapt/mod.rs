@@ -1,6 +1,7 @@
 //! Domain adaptation (Courty, Flamary, Tuia and Rakotomamonjy).
 
 mod classes;
+mod images;
 mod mapping;
 
 pub use classes::SinkhornLpl1;

@@ -5,9 +5,10 @@ use super::kernel::Room;
 use super::kernels::Kernels;
 use super::members::Members;
 use super::remainder::Remainder;
+use super::unbalanced::Penalty;
 use crate::entropic::soften;
 use crate::geometry::{CostScale, or_one};
-use crate::input::{Matrix, Shape};
+use crate::input::{Marginals, Matrix, Shape};
 use crate::numeric::{Anderson, view};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Result, Status, Team, sum};
 use crate::simd;
@@ -27,11 +28,18 @@ const NEAR: f64 = 50.0;
 
 /// The entropic barycenter on a fixed support. It minimises the weighted mean of
 /// <T_k, C> + epsilon KL(T_k, a_k u'), where u is uniform and all T_k have the same column sums.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Barycenter {
     pub(crate) epsilon: Epsilon,
     pub(crate) debiased: bool,
     pub(crate) cost: Option<Arc<Table>>,
+    pub(crate) penalty: f64,
+}
+
+impl Default for Barycenter {
+    fn default() -> Self {
+        Self { epsilon: Epsilon::default(), debiased: false, cost: None, penalty: f64::INFINITY }
+    }
 }
 
 impl Barycenter {
@@ -47,6 +55,13 @@ impl Barycenter {
     #[must_use]
     pub fn debiased(self, debiased: bool) -> Self {
         Self { debiased, ..self }
+    }
+
+    /// Unbalanced: each plan pays this times KL(T_k 1, a_k) + KL(T_k' 1, b) in place of its
+    /// constraints, and the totals may differ. The default is infinite.
+    #[must_use]
+    pub fn penalty(self, penalty: f64) -> Self {
+        Self { penalty, ..self }
     }
 
     /// Copies a dense, finite cost from the points of every measure (rows) to the support.
@@ -93,6 +108,9 @@ pub struct Workspace {
     has_cells: bool,
     remainder: Remainder,
     anderson: Anderson,
+    /// Absent if it is infinite.
+    penalty: Option<f64>,
+    gaps: Buffer<f64>,
     scale: CostScale,
 }
 
@@ -109,7 +127,10 @@ impl Workspace {
     fn load(&mut self, method: &Barycenter, gathering: &Gathering<'_, '_>) -> Result<f64> {
         let (allocator, cost, count) =
             (&mut Allocator::allocating(), method.cost.as_deref(), gathering.measures.len);
+        self.penalty = Some(method.penalty).filter(|penalty| penalty.is_finite());
+        self.members.is_unbalanced = self.penalty.is_some();
         self.members.load(gathering, cost.map(|cost| cost.rows))?;
+        allocator.reserve(&mut self.gaps, count)?;
         let (samples, lanes) = (self.members.samples(), count + usize::from(method.debiased));
         let support = if cost.is_some() {
             &[]
@@ -125,6 +146,10 @@ impl Workspace {
             allocator.reserve(&mut lane.log_weights, weights.len())?;
             lane.log_weights.copy_from_slice(weights);
             simd::active().log(&mut lane.log_weights);
+            if self.members.is_unbalanced && !gathering.options.normalize {
+                let share = samples[k].total.ln() - self.members.shares.mass.ln();
+                simd::active().add_constant(share, &mut lane.log_weights);
+            }
             Ok(())
         })?;
         self.kernels.load((&self.members, support), cost, gathering, lanes)?;
@@ -148,6 +173,12 @@ impl Workspace {
     fn project(&mut self, epsilon: f64, debiases: bool, team: Team<'_>) -> Result<f64> {
         let Self { members, kernels, lanes, x, image, logs, weights, .. } = self;
         let (simd, m, shares) = (simd::active(), logs.len(), &*members.shares.weights);
+        let penalty =
+            self.penalty.map(|penalty| Penalty { ratio: (epsilon / penalty).max(1e-200) });
+        penalty.inspect(|penalty| penalty.restrain(x, shares, m));
+        // An unbalanced plan keeps the uniform weights of the support out of x.
+        let (damping, spread) =
+            penalty.map_or((1.0, 0.0), |own| (own.damping(), epsilon * (m as f64).ln()));
         let tasks = lanes.iter_mut().zip(x.chunks(m).zip(image.chunks_mut(m))).enumerate();
         let (ranks, used) = (team.ranks(), x.len() / m);
         let (rank, count) = (ranks.own(), ranks.count());
@@ -158,24 +189,39 @@ impl Workspace {
                 return Ok(());
             }
             let (kernel, offsets, room) = (kernels.of(k), &mut lane.offsets, &mut lane.room);
-            offsets.iter_mut().zip(x).for_each(|(out, x)| *out = epsilon * x);
+            offsets.iter_mut().zip(x).for_each(|(out, x)| *out = epsilon * x - spread);
             let mut soft = kernel.transform(room, team, 0, &offsets[..m])?;
             if let Some(sample) = members.samples().get(k) {
-                lane.dual = simd.dot(soft, &sample.weights);
+                lane.dual = penalty.map_or_else(
+                    || simd.dot(soft, &sample.weights),
+                    |own| {
+                        epsilon
+                            * sum(soft
+                                .iter()
+                                .zip(&*lane.log_weights)
+                                .filter(|(_, log)| log.is_finite())
+                                .map(|(soft, log)| log.exp() * own.gain(soft / epsilon)))
+                    },
+                );
                 offsets
                     .iter_mut()
                     .zip(soft)
                     .zip(&*lane.log_weights)
-                    .for_each(|((out, soft), log)| *out = soft + epsilon * log);
+                    .for_each(|((out, soft), log)| *out = damping * soft + epsilon * log);
                 soft = kernel.transform(room, team, 1, &offsets[..sample.len])?;
             }
-            out.iter_mut().zip(soft).for_each(|(out, soft)| *out = soft * (-1.0 / epsilon));
+            out.iter_mut()
+                .zip(soft)
+                .for_each(|(out, soft)| *out = (soft + spread) * (-1.0 / epsilon));
             Ok(())
         })?;
         ranks.sum(image);
         lanes[..used].iter_mut().for_each(|lane| lane.dual = ranks.total(lane.dual));
         // A failure on another rank leaves those sums unfinished.
         ranks.agreed()?;
+        if let Some(penalty) = penalty {
+            return Ok(penalty.project((x, image), shares, [logs, weights], &mut self.gaps));
+        }
         logs.fill(0.0);
         image.chunks(m).zip(shares).for_each(|(pull, &share)| simd.add_scaled(share, pull, logs));
         simd.add_scaled(1.0, &x[shares.len() * m..], logs);
@@ -277,6 +323,15 @@ impl Workspace {
     /// square of the plans'.
     fn conclude(&mut self, epsilon: f64, is_debiased: bool) -> f64 {
         let (shares, m) = (&self.members.shares, self.logs.len());
+        if self.penalty.is_some() {
+            self.weights.iter_mut().for_each(|weight| *weight *= shares.mass);
+            return shares.mass
+                * sum(self
+                    .lanes
+                    .iter()
+                    .zip(&*shares.weights)
+                    .map(|(lane, share)| share * lane.dual));
+        }
         self.logs.iter_mut().for_each(|log| *log = -*log);
         soften(&self.logs, 1.0, shares.mass, &mut self.weights);
         let terms = self.lanes.iter().zip(self.x.chunks(m)).enumerate().map(|(k, (lane, x))| {
@@ -306,6 +361,7 @@ impl Algorithm for Barycenter {
     }
 
     fn check(&self) -> Result<()> {
+        Marginals::PENALTY.check("penalty", self.penalty)?;
         self.epsilon.check()
     }
 
@@ -325,14 +381,19 @@ impl Fitting for Barycenter {
     }
 
     fn run(&self, space: &mut Workspace, gathering: &Gathering<'_, '_>) -> Result<Summary> {
+        if self.debiased && self.penalty.is_finite() {
+            return Err(Error::Option(text!(
+                "option debiased is set together with penalty; only a balanced barycenter is debiased"
+            )));
+        }
         self.check_cost()?;
         let (scale, mut last) = (space.load(self, gathering)?, None);
         let finest = scale / RESOLUTIONS[usize::from(space.kernels.is_by_axes)];
         let cell = space.kernels.cell;
         space.has_cells = cell.is_some_and(|cell| cell >= finest);
-        let epsilon = self
-            .epsilon
-            .resolve(|| Ok(cell.map_or(scale, |cell| scale.min(CELLS * cell.max(finest)))))?;
+        let epsilon = self.epsilon.resolve(|| {
+            Ok(cell.map_or(scale, |cell| scale.min(CELLS * cell.max(finest))).min(self.penalty))
+        })?;
         space.kernels.furnish(
             space.lanes.iter_mut().map(|lane| &mut lane.room),
             epsilon,

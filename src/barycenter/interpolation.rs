@@ -55,6 +55,7 @@ impl Algorithm for Interpolation {
     type Workspace = Workspace;
     const MAX_ITERATIONS: u64 = 10_000;
     const POWER: Limits = Limits::SQUARE;
+    const TAKES_PERIOD: bool = true;
 
     fn check(&self) -> Result<()> {
         Limits::FLAG.check("time", self.time)
@@ -80,7 +81,10 @@ impl Fitting for Interpolation {
         }
         let Workspace { members, exact, counts, points, weights } = space;
         members.load(gathering, None)?;
-        let (allocator, options) = (&mut Allocator::allocating(), &Options::new().normalize(true));
+        let (allocator, options) = (
+            &mut Allocator::allocating(),
+            &Options::on(gathering.options.ground()).normalize(true),
+        );
         let inputs = Inputs { source: members.measure(0), target: members.measure(1), cost: None };
         let (shape, time, mass) = (inputs.shape()?, self.time, members.shares.mass);
         let is_warm =
@@ -96,11 +100,10 @@ impl Fitting for Interpolation {
         {
             let [from, to] = [(0, entry.source), (1, entry.target)]
                 .map(|(k, i)| &members.samples()[k].rows()[i as usize * shape.d..]);
-            point
-                .iter_mut()
-                .zip(from)
-                .zip(to)
-                .for_each(|((out, x), y)| *out = (1.0 - time) * x + time * y);
+            for (axis, ((out, x), y)) in point.iter_mut().zip(from).zip(to).enumerate() {
+                let image = y + (options.period.centred(axis, y - x) - (y - x));
+                *out = options.period.in_box(axis, (1.0 - time) * x + time * image);
+            }
             *weight = mass * entry.mass;
         }
         let Summary { status, iterations, warm_started, value, .. } = found;

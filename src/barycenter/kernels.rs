@@ -57,7 +57,12 @@ impl Kernels {
         let points = |k: usize| members.samples().get(k).map_or(support, |sample| sample.rows());
         let lattice = Lattice::of(support, d);
         self.cell = cost.map_or_else(|| lattice.as_ref()?.step(options.ground()), step_of_cost);
-        let lattice = lattice.filter(|_| options.ground().is_separable());
+        // A period goes by the coordinates, and so must the axes.
+        let is_in_order = |own: &Lattice| options.period.is_open() || own.order[..d].is_sorted();
+        let lattice = lattice.filter(|own| options.ground().is_separable() && is_in_order(own));
+        if cost.is_none() {
+            options.ground().check(d)?;
+        }
         self.is_by_axes = true;
         allocator.reserve(&mut self.chosen, count)?;
         allocator.reserve_many(&mut self.all, count, |_, _, _| Ok(()))?;

@@ -11,12 +11,15 @@ pub struct Members {
     pub shares: Shares,
     /// Their weights total 1. Those past the count of the shares are stale.
     samples: Vec<Sample>,
+    /// Whether the totals may differ. Each sample then keeps its own, and the mass is the greatest.
+    pub is_unbalanced: bool,
 }
 
 impl Members {
     /// If there is a cost of this many rows, the points are not read.
     pub fn load(&mut self, gathering: &Gathering<'_, '_>, cost_rows: Option<usize>) -> Result<()> {
         self.shares.load(gathering.measures.len, gathering.options.measure_weights.as_deref())?;
+        let (is_kept, mut most) = (self.is_unbalanced && !gathering.options.normalize, 0.0);
         Allocator::allocating().reserve_many(
             &mut self.samples,
             gathering.measures.len,
@@ -33,11 +36,14 @@ impl Members {
                     let d = sample.dimension();
                     let total = read_weights(&measure, name, &mut sample.weights)?;
                     sample.weights.iter_mut().for_each(|weight| *weight /= total);
-                    sample.uniform = None;
-                    self.shares.admit(k, (total, d), gathering.options.normalize)
+                    (sample.uniform, most) = (None, total.max(most));
+                    sample.total = if is_kept { total } else { sample.total };
+                    self.shares.admit(k, (total, d), gathering.options.normalize || is_kept)
                 })
             },
-        )
+        )?;
+        self.shares.mass = if is_kept { most } else { self.shares.mass };
+        Ok(())
     }
 
     pub fn samples(&self) -> &[Sample] {

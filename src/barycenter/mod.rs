@@ -10,6 +10,7 @@ mod line;
 mod members;
 mod moving;
 mod remainder;
+mod unbalanced;
 
 pub use fixed::Barycenter;
 pub use gaussian::GaussianBarycenter;

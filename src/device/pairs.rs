@@ -64,14 +64,19 @@ impl Formula {
     const GIVEN: Self = Self { form: Form::Given, factor: 1.0, power: 1.0 };
     const PRODUCTS: Self = Self { form: Form::Products, factor: 2.0, power: 1.0 };
 
-    fn of(Ground { metric, power, .. }: Ground) -> Result<Self> {
+    fn of(Ground { metric, power, period, .. }: Ground) -> Result<Self> {
+        if !period.is_open() {
+            return Err(Error::Option(text!(
+                "option period is set, but a periodic box has no form on a device"
+            )));
+        }
         let (factor, power) = match metric {
             Metric::Euclidean => (1.0, 0.5 * power),
             Metric::Manhattan => (1.0, power),
             Metric::Cosine => (0.5f64.powf(power), power),
             _ => {
                 return Err(Error::Option(text!(
-                    "option metric is {metric:?}, which has no form on a device; euclidean, manhattan and cosine have, and so has a given dense cost"
+                    "option metric is {metric:?}, which has no form on a device; euclidean, manhattan, cosine and correlation have, and so has a given dense cost"
                 )));
             }
         };

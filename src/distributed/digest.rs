@@ -28,7 +28,9 @@ impl Digest {
     }
 
     pub fn add_measure(&mut self, measure: &Measure<'_>) {
-        for matrix in [measure.weights, measure.points, measure.structure, measure.features] {
+        for matrix in
+            [measure.weights, measure.points, measure.structure, measure.features, measure.prices]
+        {
             matrix.map(|matrix| matrix.size()).hash(&mut self.0);
             matrix.into_iter().for_each(|matrix| self.add_matrix(matrix));
         }

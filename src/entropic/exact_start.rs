@@ -21,7 +21,7 @@ pub struct ExactStart {
 }
 
 fn pose(method: &Sinkhorn, options: &Options) -> (Emd, Options) {
-    (Emd { marginals: method.marginals }, Options::on(options.ground()))
+    (Emd::with_marginals(method.marginals), Options::on(options.ground()))
 }
 
 impl ExactStart {

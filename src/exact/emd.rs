@@ -1,5 +1,6 @@
 //! The method `emd`: the choice of a route to the network simplex, and the certificate.
 
+use super::bottleneck::Bottleneck;
 use super::certificate::certify;
 use super::gathered::{Gathered, own_rows};
 use super::lattice::{Axes, Lattice};
@@ -7,16 +8,17 @@ use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
 use super::tuning::MAX_COLUMNS;
+use super::useful::Useful;
 use crate::distributed::Distribution;
-use crate::geometry::{ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
+use crate::geometry::{Bands, ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
 use crate::input::Weights;
-use crate::input::{Inputs, Marginals, Shape};
+use crate::input::{Inputs, Marginals, Matrix, Measure, Shape};
 use crate::numeric::least_at;
 use crate::plan::{Entry, SparsePlan, Stored};
-use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Status, Team};
+use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Phase, Result, Status, Team, sum};
 use crate::solver::{
     Algorithm, Call, Finished, Linear, LinearProblem, Method, Options, Parts, Solves, Solving,
-    Summary,
+    Summary, Table,
 };
 
 /// A weight below this share of the mass is lost in the rounding of the total.
@@ -26,9 +28,13 @@ const NEGLIGIBLE: f64 = 0.5 * f64::EPSILON;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Emd {
     pub(crate) marginals: Marginals,
+    pub(crate) source_price: Option<Arc<Table>>,
+    pub(crate) target_price: Option<Arc<Table>>,
 }
 
 impl Emd {
+    pub(crate) const POWERS: Limits = Limits { max: f64::INFINITY, ..Limits::POSITIVE };
+
     /// Balanced transport.
     pub fn new() -> Self {
         Self::default()
@@ -37,11 +43,38 @@ impl Emd {
     /// Partial transport: moves only this mass, and no more than its weight from or to a point.
     #[must_use]
     pub fn mass(self, mass: f64) -> Self {
-        Self { marginals: Marginals { mass: Some(mass), ..self.marginals } }
+        Self { marginals: Marginals { mass: Some(mass), ..self.marginals }, ..self }
+    }
+
+    /// Copies the cost of a unit of the source that is left unmatched: one number, or one a point.
+    /// The totals may then differ, and a measure may be empty.
+    pub fn source_price<'a>(self, price: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { source_price: Some(Table::prices("source_price", price.into())?), ..self })
+    }
+
+    /// The same for the target. A side without a price is matched in full.
+    pub fn target_price<'a>(self, price: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { target_price: Some(Table::prices("target_price", price.into())?), ..self })
+    }
+
+    pub(crate) fn with_marginals(marginals: Marginals) -> Self {
+        Self { marginals, ..Self::new() }
+    }
+
+    /// Gives the method's prices to a measure that has none of its own.
+    fn priced<'a>(&'a self, inputs: &Inputs<'a>) -> Inputs<'a> {
+        let [source, target] =
+            [(inputs.source, &self.source_price), (inputs.target, &self.target_price)].map(
+                |(measure, own)| Measure {
+                    prices: measure.prices.or(own.as_ref().map(|own| own.view().into())),
+                    ..measure
+                },
+            );
+        Inputs { source, target, ..*inputs }
     }
 
     fn inner_shape(&self, shape: Shape) -> Shape {
-        if self.marginals.mass.is_some() { shape.padded() } else { shape }
+        if self.marginals.mass.is_some() || shape.is_priced { shape.padded() } else { shape }
     }
 }
 
@@ -54,10 +87,15 @@ pub struct Workspace {
     has_basis: bool,
     multiscale: Multiscale,
     lattice: Lattice,
+    useful: Useful,
     missing: Buffer<f64>,
     plan: SparsePlan,
     /// Of a partial problem: the potential of the points that keep some of their mass.
     ceiling: Option<f64>,
+    /// Whether the last problem had a mass, and whether prices.
+    kind: [bool; 2],
+    /// It holds the result, if the power was infinite.
+    bottleneck: Bottleneck,
     /// On ranks, the rest holds only this rank's rows, and the one item of `whole` holds the solve.
     gathered: Gathered,
     whole: Vec<Workspace>,
@@ -99,7 +137,12 @@ impl Workspace {
                 team.nested(),
             ))
         {
-            problem.solve((&Emd { marginals }, self), &Options::new(), was_warm, team)?;
+            problem.solve(
+                (&Emd::with_marginals(marginals), self),
+                &Options::new(),
+                was_warm,
+                team,
+            )?;
         }
         Ok(self.entries())
     }
@@ -126,6 +169,32 @@ impl Workspace {
             && found.value != 0.0
             && found.duality_gap.is_some_and(|gap| gap.abs() > tolerance * found.value.abs())
             && a.iter().chain(&**b).any(|&weight| 0.0 < weight && weight < NEGLIGIBLE * mass)
+    }
+
+    /// Drops the two points that took what was left at its price. The value keeps what they were paid.
+    fn unprice(&mut self, summary: Summary) -> Summary {
+        let (Potentials { f, g, .. }, [source, target]) =
+            (&mut self.potentials, &self.problem.weights.prices);
+        let (n, m) = (source.len(), target.len());
+        let paid = sum(self.plan.entries().iter().map(|entry| {
+            let (i, j) = (entry.source as usize, entry.target as usize);
+            entry.mass
+                * if (i < n) == (j < m) {
+                    0.0
+                } else if i < n {
+                    source[i]
+                } else {
+                    target[j]
+                }
+        }));
+        self.plan.retain(|entry| entry.source < n as u32 && entry.target < m as u32);
+        let [own, other] = [std::mem::take(&mut f[n]), std::mem::take(&mut g[m])];
+        f[..n].iter_mut().for_each(|f| *f += other);
+        g[..m].iter_mut().for_each(|g| *g += own);
+        self.ceiling = Some(0.0);
+        let moved = sum(self.entries().iter().map(|entry| entry.mass));
+        let cost = if moved > 0.0 { summary.value - paid } else { 0.0 };
+        Summary { mass: Some(moved), transport_cost: Some(cost), ..summary }
     }
 
     /// Drops the two points that held what stays behind, and judges the rest by the moved mass.
@@ -167,12 +236,16 @@ impl Algorithm for Emd {
     const HAS_PHASES: bool = true;
     const TAKES_METRIC: bool = true;
     const TAKES_POTENTIALS: bool = true;
+    const POWER: Limits = Self::POWERS;
 
     fn check(&self) -> Result<()> {
         self.marginals.check()
     }
 
     fn parts(space: &Workspace) -> Parts<'_> {
+        if space.bottleneck.is_held {
+            return space.bottleneck.parts();
+        }
         Parts::linear(space, space.potentials())
     }
 }
@@ -181,10 +254,33 @@ impl Solving for Emd {
     const DISTRIBUTION: Distribution = Distribution::SourceOnly;
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
-        match inputs.cost.filter(|_| inputs.source.part.ranks.exist()) {
-            Some(cost) => Err(cost.wrong_kind("cost", "absent, since emd on ranks takes points")),
-            None => inputs.shape(),
+        let (inputs, is_spread) = (self.priced(inputs), inputs.source.part.ranks.exist());
+        if let Some(cost) = inputs.cost.filter(|_| is_spread) {
+            return Err(cost.wrong_kind("cost", "absent, since emd on ranks takes points"));
+        } else if inputs.sides().iter().all(|side| side.prices.is_none()) {
+            return inputs.shape();
+        } else if self.marginals.mass.is_some() {
+            return Err(Error::Option(text!(
+                "option mass is set together with prices; either the mass that moves is given, or the prices decide it"
+            )));
+        } else if is_spread {
+            return Err(Error::Option(text!(
+                "prices are given, but emd with prices does not run on several ranks"
+            )));
         }
+        inputs.priced_shape()
+    }
+
+    fn worth_threads(&self, shape: Shape) -> bool {
+        Bands::new(self.inner_shape(shape)).count() > 1
+    }
+
+    fn is_symmetric(&self) -> bool {
+        self.source_price == self.target_price
+    }
+
+    fn keeps_totals(&self, have_prices: bool) -> bool {
+        have_prices || self.source_price.is_some() || self.marginals.mass.is_some()
     }
 
     fn reserve(
@@ -195,7 +291,10 @@ impl Solving for Emd {
         options: &Options,
         threads: usize,
     ) -> Result<()> {
-        if shape.distributed.is_none() {
+        if options.power == f64::INFINITY {
+            let inner = space.bottleneck.reserve(allocator, shape, options)?;
+            return self.reserve_whole(space, allocator, inner, options, threads);
+        } else if shape.distributed.is_none() {
             return self.reserve_whole(space, allocator, shape, options, threads);
         }
         let whole = Shape { distributed: shape.distributed, ..shape.whole() };
@@ -209,7 +308,18 @@ impl Solving for Emd {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        if call.shape.distributed.is_none() {
+        let call = &Call { inputs: self.priced(&call.inputs), ..*call };
+        space.bottleneck.is_held = call.options.power == f64::INFINITY;
+        if space.bottleneck.is_held {
+            let mut bottleneck = std::mem::take(&mut space.bottleneck);
+            let solved = bottleneck.solve(call, self.marginals.mass, &mut |call, visit| {
+                let summary = self.solve_with_padding(space, call)?;
+                space.ceiling = self.inner_shape(call.shape).is_padded.then_some(0.0);
+                visit(space.entries(), space.problem.weights.balance.mass).map(|()| summary)
+            });
+            space.bottleneck = bottleneck;
+            return solved;
+        } else if call.shape.distributed.is_none() {
             return self.solve_whole(space, call);
         }
         let Workspace { problem, potentials, plan, ceiling, gathered, whole, has_basis, .. } =
@@ -252,12 +362,26 @@ impl Emd {
         space.problem.reserve(allocator, shape, options.ground(), threads)?;
         space.potentials.reserve(allocator, shape)?;
         space.lattice.reserve(allocator, shape)?;
+        space.useful.reserve(allocator, shape, threads)?;
         allocator.reserve(&mut space.missing, points)?;
         space.plan.reserve(allocator, points.max(entries))
     }
 
     fn solve_whole(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        let is_alike = space.ceiling.take().is_some() == self.marginals.mass.is_some();
+        let summary = self.solve_with_padding(space, call)?;
+        let mass = Some(space.problem.weights.balance.mass);
+        Ok(match self.marginals.mass {
+            _ if call.shape.is_priced => space.unprice(summary),
+            Some(_) => Summary { mass, ..space.unpad(summary, call.options.tolerance) },
+            None => Summary { mass, ..summary },
+        })
+    }
+
+    /// Its plan has the entries of any padding too.
+    fn solve_with_padding(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
+        let kind = [self.marginals.mass.is_some(), call.shape.is_priced];
+        let is_alike = std::mem::replace(&mut space.kind, kind) == kind;
+        space.ceiling = None;
         let start =
             if matches!(call.start, Start::Warm) && !is_alike { Start::Cold } else { call.start };
         let call = &Call { shape: self.inner_shape(call.shape), start, ..*call };
@@ -288,16 +412,13 @@ impl Emd {
                 solved = self.solve_padded(space, cold);
             }
         }
-        let summary = match solved {
-            Ok(summary) if self.marginals.mass.is_some() => {
-                space.unpad(summary, call.options.tolerance)
-            }
-            Err(Error::Infeasible(_)) if self.marginals.mass.is_some() => {
-                return Err(too_little_moves());
-            }
-            balanced => balanced?,
-        };
-        Ok(Summary { mass: Some(space.problem.weights.balance.mass), ..summary })
+        match solved {
+            Err(Error::Infeasible(_)) if self.marginals.mass.is_some() => Err(too_little_moves()),
+            Err(Error::Infeasible(_)) if call.shape.is_priced => Err(Error::Infeasible(text!(
+                "no plan matches all the mass that has an infinite price, or none; give both measures prices, or allow more pairs"
+            ))),
+            solved => solved,
+        }
     }
 
     fn solve_padded(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
@@ -308,6 +429,7 @@ impl Emd {
             has_basis,
             multiscale,
             lattice,
+            useful,
             missing,
             plan,
             ..
@@ -316,6 +438,7 @@ impl Emd {
         team.enter(Phase::Setup);
         let problem =
             &mut problem.load_with(&call.inputs, call.shape, options.normalize, self.marginals)?;
+        let (has_points, is_narrowed) = (problem.clouds().is_some(), useful.narrow(problem, team)?);
         potentials.start((problem, &mut ByRows), team, call.start, 0.0)?;
         let simplex = &mut Simplex::new(options.iteration_limit::<Self>());
         let had_basis = std::mem::take(has_basis);
@@ -333,7 +456,11 @@ impl Emd {
             network.reserve(&mut Allocator::allocating(), call.shape)?;
             lattice.solve(axes, (problem, potentials, plan), network, (simplex, team))?
         } else {
-            team.tell_route("network simplex");
+            team.tell_route(if is_narrowed {
+                "network simplex on the useful pairs"
+            } else {
+                "network simplex"
+            });
             *has_basis = true;
             network.reserve(&mut Allocator::allocating(), call.shape)?;
             let origin = match call.start {
@@ -347,6 +474,9 @@ impl Emd {
         team.enter(Phase::Results);
         potentials.centre(problem);
         let mut summary = certify(problem, plan, primal, potentials, options, missing)?;
+        if is_narrowed && has_points {
+            summary.distance = Some(summary.value.powf(1.0 / options.power));
+        }
         if !has_potentials {
             (summary.finished, summary.duality_gap) = (Finished::Plan, None);
         }

@@ -23,8 +23,7 @@ impl Axes {
     /// If both measures are on one grid, and the cost is the distance along it.
     pub fn of(inputs: &Inputs<'_>, problem: &mut Problem<'_>) -> Option<Self> {
         let (counts, shape) = (inputs.grids()?.map(|grid| grid.counts), problem.shape);
-        let is_manhattan =
-            problem.clouds()?.ground == Ground { metric: Metric::Manhattan, power: 1.0 };
+        let is_manhattan = problem.clouds()?.ground == Ground::new(Metric::Manhattan, 1.0);
         let is_alike = (0..shape.d).all(|axis| counts[0].get(axis) == counts[1].get(axis));
         if !(is_manhattan && is_alike && shape.grid.is_some() && shape.d <= MAX_AXES)
             || shape.is_padded

@@ -4,6 +4,7 @@ mod assignment;
 mod basis;
 mod block_pivot;
 mod blocks;
+mod bottleneck;
 mod candidates;
 mod certificate;
 mod crossover;
@@ -21,5 +22,6 @@ mod search;
 mod simplex;
 mod start;
 mod tuning;
+mod useful;
 
 pub use emd::{Emd, Workspace as EmdSpace};

@@ -106,3 +106,9 @@ pub const SLOW_BOUND: usize = 50_000;
 pub const UNLISTED: f64 = 0.25;
 /// Among points, it is also dropped after so many pivots for each point of the longer side, and of the shorter.
 pub const WARM_PIVOTS: [f64; 2] = [0.1, 6.0];
+
+// Prices: `make bench SUITES=overlap`.
+
+/// The room for useful pairs, for each point. With so many pairs in all, boxes find them.
+pub const USEFUL_PAIRS: usize = 64;
+pub const SEARCHED_PAIRS: usize = 1 << 21;

@@ -81,7 +81,7 @@ impl kantor_info {
                 choices: choices.len() as i64,
                 ..typed(KANTOR_TYPE_TEXT)
             },
-            Access::Matrix(_) => typed(KANTOR_TYPE_MATRIX),
+            Access::Matrix(_) | Access::Numbers(_) => typed(KANTOR_TYPE_MATRIX),
         })
     }
 

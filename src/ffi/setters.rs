@@ -30,7 +30,9 @@ impl OptionRow {
             Access::Real(..) => "a real number",
             Access::Int(..) => "a whole number",
             Access::Text(..) => "text",
-            Access::Matrix(_) => "a matrix (kantor_set_matrix sets it; it cannot be read back)",
+            Access::Matrix(_) | Access::Numbers(_) => {
+                "a matrix (kantor_set_matrix sets it; it cannot be read back)"
+            }
         };
         Error::Option(text!("option {} holds {holds}", self.name.to_string_lossy()))
     }
@@ -50,12 +52,13 @@ impl OptionRow {
             (Access::Int(limits, _, set), Some(whole)) => {
                 limits.check(&name, value).and_then(|()| set(engine, whole))
             }
+            (Access::Numbers(set), _) => set(engine, Some(std::slice::from_ref(&value).into())),
             _ => Err(Error::Option(text!("{}, not {value:?}", self.wrong_type()))),
         }
     }
 }
 
-/// Sets a numeric option. On an error the option keeps its value.
+/// Sets a numeric option, or one price for all points, or the period of one column. On an error the option keeps its value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_set_real(
     s: *mut kantor_solver,
@@ -125,7 +128,9 @@ pub unsafe extern "C" fn kantor_set_matrix(
     // SAFETY: the caller's contract.
     unsafe {
         with_option(s, option, |state, row| {
-            let Access::Matrix(set) = row.access else { return Err(row.wrong_type()) };
+            let (Access::Matrix(set) | Access::Numbers(set)) = row.access else {
+                return Err(row.wrong_type());
+            };
             let Some(view) = pointers::optional(value, "value")? else {
                 return set(&mut *state.engine, None);
             };
@@ -147,7 +152,7 @@ pub unsafe extern "C" fn kantor_reset_option(s: *mut kantor_solver, option: *con
                 Access::Real(_, get, set) => set(engine, get(&*new)),
                 Access::Int(_, get, set) => set(engine, get(&*new)),
                 Access::Text(_, get, set) => set(engine, get(&*new)),
-                Access::Matrix(set) => set(engine, None),
+                Access::Matrix(set) | Access::Numbers(set) => set(engine, None),
             }
         })
     }

@@ -28,8 +28,11 @@ pub struct kantor_measure {
     structure: kantor_matrix,
     /// n x k, for fused methods. Others ignore it.
     features: kantor_matrix,
+    /// For "emd", the cost of a unit of mass that is left unmatched: 1 x 1, or one a point. They take
+    /// the place of the option source_price or target_price. Others ignore them.
+    prices: kantor_matrix,
     /// Must be zero.
-    reserved: [kantor_matrix; 2],
+    reserved: [kantor_matrix; 1],
 }
 
 /// Writes the costs of `rows` rows from `first_row` against `cols` columns from `first_col` into
@@ -379,7 +382,7 @@ impl kantor_measure {
         name: &dyn Display,
         reading: Reading,
     ) -> Result<Measure<'_>> {
-        if self.reserved != [ABSENT; 2] {
+        if self.reserved != [ABSENT] {
             return Err(Error::Input(text!(
                 "{name}.reserved is not zero; set a measure to zero before filling it"
             )));
@@ -391,6 +394,7 @@ impl kantor_measure {
                 points: self.points.decode(&format_args!("{name}.points"), reading)?,
                 structure: self.structure.decode(&format_args!("{name}.structure"), reading)?,
                 features: self.features.decode(&format_args!("{name}.features"), reading)?,
+                prices: self.prices.decode(&format_args!("{name}.prices"), reading)?,
                 ..Measure::new()
             })
         }

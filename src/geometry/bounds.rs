@@ -122,7 +122,8 @@ impl BoundingHierarchy {
 
     #[inline]
     pub fn seen_from<'a>(&'a self, at: &'a [f64]) -> QueryPoint<'a> {
-        QueryPoint { at, profile: (self.ground != Ground::SQUARED).then_some(&self.ground) }
+        let profile = (!self.ground.is_squared()).then_some(&self.ground as _);
+        QueryPoint { at, profile, period: self.ground.period.lengths() }
     }
 
     /// `potential` goes by the points' indices. A point at which it is -inf is never found.
@@ -132,7 +133,7 @@ impl BoundingHierarchy {
         self.pack(potential, f64::NEG_INFINITY, packed.as_flattened_mut());
         self.potential = packed;
         let (points, potential) = (&*self.points, &self.potential.as_flattened()[..len]);
-        let (mut start, known) = (0, f64::from(self.ground == Ground::SQUARED));
+        let (mut start, known) = (0, f64::from(self.ground.is_squared()));
         for tier in 0..MAX_TIERS {
             let size = PANEL.pow(tier as u32 + 1);
             let members = points.chunks(size * d).zip(potential.chunks(PANEL * size));
@@ -378,7 +379,7 @@ mod tests {
         for (d, metric, power) in
             flat.into_iter().chain([(3, GreatCircle, 1.0), (3, GreatCircle, 2.0), (4, Cosine, 0.5)])
         {
-            let (mut stream, ground) = (Stream::new(d as u64, 0), Ground { metric, power });
+            let (mut stream, ground) = (Stream::new(d as u64, 0), Ground::new(metric, power));
             let mut values = vec![0.0; (M + 20) * d];
             stream.fill_normal(&mut values);
             for point in values.chunks_mut(d).filter(|_| metric != Euclidean) {

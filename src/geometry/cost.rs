@@ -1,7 +1,7 @@
 //! One way to read every kind of cost: by rows.
 
 use super::points::Clouds;
-use crate::input::{CostBlocks, Pattern, Shape, SparseRows, read_dense};
+use crate::input::{CostBlocks, Padding, Pattern, Shape, SparseRows, read_dense};
 use crate::runtime::{Error, Result, Team};
 use crate::simd::{self, Real};
 use faer::MatRef;
@@ -105,7 +105,7 @@ impl<'a> Cost<'a> {
     /// Visits `rows` in order. Those that cannot be borrowed are first written into `tile`.
     pub fn read(
         self,
-        shape: Shape,
+        (shape, padding): (Shape, Padding<'_>),
         rows: Range<usize>,
         tile: &mut [f64],
         mut visit: impl FnMut(Row<'_>) -> Result<()>,
@@ -125,10 +125,10 @@ impl<'a> Cost<'a> {
         }
         let tile = &mut tile[..rows.len() * shape.m];
         let Shape { n, m, .. } = shape.unpadded();
-        let given = rows.start..rows.end.min(n);
+        let given = rows.start.min(n)..rows.end.min(n);
         let out = &mut tile[..given.len() * m];
         match self {
-            _ if given.is_empty() => {}
+            _ if out.is_empty() => {}
             Self::F64(dense) => read_dense(dense, given.clone(), out),
             Self::F32(dense) => read_dense(dense, given.clone(), out),
             Self::Points(clouds) => clouds.fill(given.clone(), 0..m, out),
@@ -140,9 +140,12 @@ impl<'a> Cost<'a> {
                 if i < n {
                     tile.copy_within(k * m..(k + 1) * m, k * shape.m);
                 } else {
-                    tile[k * shape.m..].fill(0.0);
+                    tile[k * shape.m..][..m]
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(j, out)| *out = padding.cost([None, Some(j)]));
                 }
-                tile[k * shape.m + m] = padding(i < n);
+                tile[k * shape.m + m] = padding.cost([(i < n).then_some(i), None]);
             }
         }
         rows.zip(tile.chunks_exact(shape.m)).try_for_each(|(i, costs)| visit(row(i, costs, None)))
@@ -203,8 +206,7 @@ impl<'a> Cost<'a> {
         if matches!(self, Self::Blocks { thread_safe: false, .. }) { team.alone() } else { team }
     }
 
-    pub fn check(self, row: &Row<'_>, m: usize, survey: &mut Survey) -> Result<()> {
-        survey.has_forbidden |= row.costs.len() < m;
+    fn check_entries(self, row: &Row<'_>, survey: &mut Survey) -> Result<()> {
         let magnitude = simd::active().magnitude(row.costs);
         if magnitude <= MAX_COST {
             survey.bound = survey.bound.max(magnitude);
@@ -219,6 +221,20 @@ impl<'a> Cost<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Any padding has been checked already, and may be infinite whatever the cost.
+    pub fn check(self, row: &Row<'_>, shape: Shape, survey: &mut Survey) -> Result<()> {
+        let is_last = shape.is_padded && row.index + 1 == shape.n;
+        let (own, padding) = row.costs.split_at(if is_last {
+            0
+        } else {
+            row.costs.len() - usize::from(shape.is_padded)
+        });
+        survey.has_forbidden |= padding.contains(&f64::INFINITY) || row.costs.len() < shape.m;
+        survey.bound =
+            padding.iter().filter(|x| x.is_finite()).fold(survey.bound, |most, x| x.max(most));
+        self.check_entries(&Row { costs: own, ..*row }, survey)
     }
 
     #[inline]
@@ -242,11 +258,6 @@ impl<'a> Cost<'a> {
             ))
         })
     }
-}
-
-/// Mass stays behind for nothing, but none may pass between the two points that hold it.
-pub fn padding(has_real_end: bool) -> f64 {
-    if has_real_end { 0.0 } else { f64::INFINITY }
 }
 
 fn call(

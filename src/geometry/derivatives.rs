@@ -34,10 +34,11 @@ impl Clouds {
         mass: f64,
         out: RowMut<'_, f64>,
     ) {
-        let Ground { metric, power } = self.ground;
+        let Ground { metric, chosen, power, ref period } = self.ground;
         let pairs =
             || self.coordinates(i, j).map(move |(x, y)| if side == 0 { (x, y) } else { (y, x) });
-        let gaps = || pairs().map(|(own, other)| own - other);
+        let gaps =
+            || pairs().enumerate().map(|(axis, (own, other))| period.centred(axis, own - other));
         // The derivative of the cost by the distance, and 0 where the two points meet.
         let outer = |distance: f64| match distance {
             0.0 => 0.0,
@@ -65,7 +66,7 @@ impl Clouds {
                     gaps().map(|gap| if gap.abs() == widest { factor * sign(gap) } else { 0.0 }),
                 );
             }
-            Metric::Cosine | Metric::GreatCircle => {
+            _ => {
                 // The slope of 1 - cos along the sphere. Its length is the sine.
                 let tangent = || pairs().map(|(own, other)| own - other - 0.5 * squared * own);
                 let sine = tangent().map(|x| x * x).sum::<f64>().sqrt();
@@ -80,6 +81,7 @@ impl Clouds {
                 if self.given_dimension() < self.d {
                     let ([x, y, z], t) = (three(pairs().map(|pair| pair.0)), three(tangent()));
                     let radius = x.hypot(y);
+                    let factor = if chosen == metric { factor } else { factor.to_radians() };
                     let north = t[2] * radius - z * (t[0] * x + t[1] * y) / radius;
                     add(out, [north, t[1] * x - t[0] * y].into_iter().map(|t| factor * t));
                 } else {

@@ -1,5 +1,6 @@
 //! Costs between points: a metric to a power.
 
+use super::period::Period;
 use crate::input::{Inputs, Matrix, Shape};
 use crate::runtime::{Allocator, Buffer, Error, Part, Result, Team};
 use crate::simd::{self, Lanes, Norm, PANEL};
@@ -23,17 +24,51 @@ pub enum Metric {
     /// The angle between two points of a sphere, in radians. Two columns are latitude and
     /// longitude in radians; three or more are a direction from the centre.
     GreatCircle,
+    /// The same angle, in radians, from latitude and longitude in degrees.
+    GreatCircleDegrees,
+    /// One minus Pearson's correlation: `Cosine`, once each point's own mean is taken out.
+    Correlation,
 }
 
 /// cost = metric ^ power.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ground {
+    /// Between packed points, and as the caller chose it. They differ only in how the points are read.
     pub metric: Metric,
+    pub chosen: Metric,
     pub power: f64,
+    pub period: Period,
 }
 
 impl Ground {
-    pub const SQUARED: Self = Self { metric: Metric::Euclidean, power: 2.0 };
+    pub const SQUARED: Self = Self::new(Metric::Euclidean, 2.0);
+
+    /// In open space.
+    pub const fn new(chosen: Metric, power: f64) -> Self {
+        let metric = match chosen {
+            Metric::GreatCircleDegrees => Metric::GreatCircle,
+            Metric::Correlation => Metric::Cosine,
+            plain => plain,
+        };
+        Self { metric, chosen, power, period: Period::OPEN }
+    }
+
+    /// Whether it is the squared distance, in open space or not.
+    #[inline]
+    pub fn is_squared(&self) -> bool {
+        self.metric == Metric::Euclidean && self.power == 2.0
+    }
+
+    /// Whether it serves points of `d` columns.
+    pub fn check(&self, d: usize) -> Result<()> {
+        if !self.period.is_open() && matches!(self.metric, Metric::Cosine | Metric::GreatCircle) {
+            return Err(Error::Option(text!(
+                "option period is set, but the metric {:?} is an angle, which has no box",
+                self.chosen
+            )));
+        }
+        self.period.check_columns(d)
+    }
 
     /// Latitude and longitude are packed as a direction.
     pub fn packed_dimension(self, d: usize) -> usize {
@@ -42,7 +77,7 @@ impl Ground {
 
     /// Whether the cost is a sum over the coordinates.
     pub fn is_separable(self) -> bool {
-        self == Self::SQUARED || self == Self { metric: Metric::Manhattan, power: 1.0 }
+        self.is_squared() || (self.metric == Metric::Manhattan && self.power == 1.0)
     }
 }
 
@@ -69,6 +104,9 @@ impl Clouds {
         shape: Shape,
         ground: Ground,
     ) -> Result<()> {
+        if shape.d > 0 {
+            ground.check(shape.d)?;
+        }
         self.is_from_angles = ground.packed_dimension(shape.d) > shape.d;
         for (lengths, len) in self.lengths.iter_mut().zip(shape.counts()) {
             allocator.reserve(lengths, if shape.d > 0 { len } else { 0 })?;
@@ -97,8 +135,8 @@ impl Clouds {
         [source, target]: [Matrix<'_>; 2],
         names: [&dyn Display; 2],
     ) -> Result<()> {
-        let (metric, d) = (self.ground.metric, self.d);
-        if metric == Metric::GreatCircle && d == 1 {
+        let (ground, d) = (&self.ground, self.d);
+        if ground.metric == Metric::GreatCircle && d == 1 {
             return Err(Error::Shape(text!(
                 "{} has 1 column; great_circle needs latitude and longitude, or a direction of 3 or more",
                 names[0]
@@ -108,7 +146,7 @@ impl Clouds {
             &source,
             names[0],
             0..source.size().0,
-            metric,
+            ground,
             &mut self.source,
             &mut self.lengths[0],
         )?;
@@ -116,7 +154,7 @@ impl Clouds {
         for (p, panel) in self.panels.chunks_exact_mut(PANEL * d).enumerate() {
             let rows = p * PANEL..m.min((p + 1) * PANEL);
             let staged = &mut self.staging[..rows.len() * d];
-            read(&target, names[1], rows, metric, staged, &mut self.lengths[1])?;
+            read(&target, names[1], rows, ground, staged, &mut self.lengths[1])?;
             into_panel(staged, panel.as_chunks_mut().0);
             if let Some(out) = self.targets.get_mut(p * PANEL * d..p * PANEL * d + staged.len()) {
                 out.copy_from_slice(staged);
@@ -188,13 +226,28 @@ impl Clouds {
 
     /// Writes the costs of `rows` against `cols`, which starts at a multiple of `PANEL`.
     pub fn fill(&self, rows: Range<usize>, cols: Range<usize>, out: &mut [f64]) {
-        let (sources, panels) = (self.sources(rows.clone()), self.panels(cols.clone()));
-        simd::active().norms(self.norm(), self.d, sources, panels, out);
+        self.fill_norms(rows.clone(), cols.clone(), out);
         self.finish(out, |at| (rows.start + at / cols.len(), cols.start + at % cols.len()));
+    }
+
+    /// `fill`, before the root or the power is taken.
+    #[inline]
+    pub fn fill_norms(&self, rows: Range<usize>, cols: Range<usize>, out: &mut [f64]) {
+        let (sources, panels) = (self.sources(rows), self.panels(cols));
+        match self.ground.period.lengths() {
+            [] => simd::active().norms(self.norm(), self.d, sources, panels, out),
+            lengths => simd::active().periodic_norms(self.norm(), lengths, sources, panels, out),
+        }
     }
 
     /// Writes the costs of row `i` at these columns.
     pub fn fill_at(&self, i: usize, columns: &[u32], out: &mut [f64]) {
+        if !self.ground.period.is_open() {
+            return out
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(out, &j)| *out = self.entry(i, j as usize));
+        }
         simd::active().norms_at(self.norm(), self.sources(i..i + 1), &self.targets, columns, out);
         self.finish(out, |at| (i, columns[at] as usize));
     }
@@ -344,32 +397,60 @@ fn read(
     points: &Matrix<'_>,
     name: &dyn Display,
     rows: Range<usize>,
-    metric: Metric,
+    &Ground { metric, chosen, ref period, .. }: &Ground,
     out: &mut [f64],
     lengths: &mut [f64],
 ) -> Result<()> {
     let (count, d) = (rows.len(), points.size().1);
+    if count == 0 {
+        return Ok(());
+    }
     points.read_finite(name, rows.clone(), &mut out[..count * d])?;
-    if metric == Metric::GreatCircle && d == 2 {
+    if !period.is_open() {
+        out[..count * d]
+            .iter_mut()
+            .zip((0..d).cycle())
+            .for_each(|(x, axis)| *x = period.centred(axis, *x));
+    } else if metric == Metric::GreatCircle && d == 2 {
+        let (unit, advice) = match chosen {
+            Metric::GreatCircle => (
+                1.0,
+                "great_circle takes latitude and longitude in radians, and great_circle_degrees in degrees",
+            ),
+            _ => {
+                (1f64.to_radians(), "great_circle_degrees takes the latitude first, from -90 to 90")
+            }
+        };
         // Latitudes that were rounded through f32 pass the pole by a little.
-        if let Some(k) = (0..count).find(|k| out[2 * k].abs() > FRAC_PI_2 + 1e-6) {
+        if let Some(k) = (0..count).find(|k| unit * out[2 * k].abs() > FRAC_PI_2 + 1e-6) {
             return Err(Error::Input(text!(
-                "{name}[{}, 0] is {:?}, which is no latitude: great_circle takes latitude \
-                 and longitude in radians",
+                "{name}[{}, 0] is {:?}, which is no latitude: {advice}",
                 rows.start + k,
                 out[2 * k]
             )));
         }
         // Backwards, since each point grows in place.
         for k in (0..count).rev() {
-            let ((z, radius), (y, x)) = (out[2 * k].sin_cos(), out[2 * k + 1].sin_cos());
+            let ((z, radius), (y, x)) =
+                ((unit * out[2 * k]).sin_cos(), (unit * out[2 * k + 1]).sin_cos());
             out[3 * k..3 * k + 3].copy_from_slice(&[radius * x, radius * y, z]);
         }
     } else if matches!(metric, Metric::Cosine | Metric::GreatCircle) {
         for (i, point) in rows.zip(out.chunks_exact_mut(d)) {
+            // The first entry goes first, so that a constant leaves exact zeros.
+            for pass in (0..2).filter(|_| chosen == Metric::Correlation) {
+                let shift =
+                    if pass == 0 { point[0] } else { point.iter().map(|x| x / d as f64).sum() };
+                point.iter_mut().for_each(|x| *x -= shift);
+            }
             let largest = point.iter().fold(0.0, |largest, x| x.abs().max(largest));
             if largest == 0.0 {
-                let message = text!("{name}[{i}] is the zero vector, which has no angle");
+                let what = if chosen == Metric::Correlation {
+                    "constant, and so has no correlation"
+                } else {
+                    "the zero vector, which has no angle"
+                };
+                let message = text!("{name}[{i}] is {what}");
                 return Err(Error::Input(message));
             }
             let length = point.iter().map(|x| (x / largest).powi(2)).sum::<f64>().sqrt();

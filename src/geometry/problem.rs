@@ -1,10 +1,10 @@
 //! A checked linear transport problem, and passes over its cost.
 
 use super::bands::{BandSpace, TILE_ROWS};
-use super::cost::{Cost, MAX_COST, Survey, padding};
+use super::cost::{Cost, MAX_COST, Survey};
 use super::points::Clouds;
 use super::{Bands, Combine, Ground, Row, Scratch};
-use crate::input::{Inputs, Kind, Marginals, Pattern, Shape, SparseRows, Weights};
+use crate::input::{Inputs, Kind, Marginals, Padding, Pattern, Shape, SparseRows, Weights};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Error, Part, Ranks, Result, Team};
 use std::ops::Range;
@@ -58,21 +58,15 @@ impl ProblemSpace {
         marginals: Marginals,
     ) -> Result<Problem<'a>> {
         self.weights.load(inputs, normalize, (marginals, shape.is_padded))?;
-        let cost = match inputs.cost {
-            None => self.clouds.load(inputs).map(|()| Cost::Points(&self.clouds))?,
-            Some(cost) => match cost.0 {
-                Kind::F64(dense) => Cost::F64(dense),
-                Kind::F32(dense) => Cost::F32(dense),
-                Kind::Sparse(input) => {
-                    self.sparse.load(&input, &"cost").map(|()| Cost::Sparse(&self.sparse))?
-                }
-                Kind::Packed(rows, _) => Cost::Sparse(rows),
-                Kind::Blocks { blocks, thread_safe, .. } => Cost::Blocks { blocks, thread_safe },
-                _ => return Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
-            },
-        };
+        let cost =
+            load_cost(inputs, (&mut self.clouds, &mut self.sparse), padding_of(&self.weights))?;
         let parts = inputs.sides().map(|side| side.part);
         Ok(Problem { parts, ..Problem::new(&self.weights, cost, shape, &mut self.bands) })
+    }
+
+    /// The cost alone.
+    pub fn load_cost<'a>(&'a mut self, inputs: &Inputs<'a>) -> Result<Cost<'a>> {
+        load_cost(inputs, (&mut self.clouds, &mut self.sparse), Padding::Free)
     }
 
     /// The problem of `weights` and `clouds` as they stand. No cost is larger than `bound`.
@@ -82,6 +76,32 @@ impl ProblemSpace {
             survey,
             ..Problem::new(&self.weights, Cost::Points(&self.clouds), shape, &mut self.bands)
         }
+    }
+}
+
+fn padding_of(weights: &Weights) -> Padding<'_> {
+    if weights.is_priced {
+        Padding::Priced(weights.prices.each_ref().map(|own| &**own))
+    } else {
+        Padding::Free
+    }
+}
+
+fn load_cost<'a>(
+    inputs: &Inputs<'a>,
+    (clouds, sparse): (&'a mut Clouds, &'a mut SparseRows),
+    padding: Padding<'_>,
+) -> Result<Cost<'a>> {
+    let Some(cost) = inputs.cost else { return clouds.load(inputs).map(|()| Cost::Points(clouds)) };
+    match cost.0 {
+        Kind::F64(dense) => Ok(Cost::F64(dense)),
+        Kind::F32(dense) => Ok(Cost::F32(dense)),
+        Kind::Sparse(input) => {
+            sparse.load_padded(&input, &"cost", padding).map(|()| Cost::Sparse(sparse))
+        }
+        Kind::Packed(rows, _) => Ok(Cost::Sparse(rows)),
+        Kind::Blocks { blocks, thread_safe, .. } => Ok(Cost::Blocks { blocks, thread_safe }),
+        _ => Err(cost.wrong_kind("cost", "dense, sparse or a callback")),
     }
 }
 
@@ -96,6 +116,7 @@ pub struct Problem<'a> {
     pub bands: Bands,
     pub cost: Cost<'a>,
     pub parts: [Part<'a>; 2],
+    pub padding: Padding<'a>,
     survey: Option<Survey>,
     space: &'a mut BandSpace,
 }
@@ -104,7 +125,19 @@ impl<'a> Problem<'a> {
     fn new(weights: &'a Weights, cost: Cost<'a>, shape: Shape, space: &'a mut BandSpace) -> Self {
         let (Weights { a, b, mass, totals, .. }, bands) = (weights, Bands::new(shape));
         let (mass, totals, parts) = (*mass, *totals, Default::default());
-        Self { a, b, mass, totals, shape, bands, cost, parts, survey: None, space }
+        Self {
+            a,
+            b,
+            mass,
+            totals,
+            shape,
+            bands,
+            cost,
+            parts,
+            padding: padding_of(weights),
+            survey: None,
+            space,
+        }
     }
 
     /// Those that the rows are distributed over, and the columns.
@@ -136,7 +169,11 @@ impl<'a> Problem<'a> {
 
     pub fn entry(&self, i: usize, j: usize) -> Result<f64> {
         let Shape { n, m, .. } = self.shape.unpadded();
-        if i < n && j < m { self.cost.entry(i, j) } else { Ok(padding(i < n || j < m)) }
+        if i < n && j < m {
+            self.cost.entry(i, j)
+        } else {
+            Ok(self.padding.cost([(i < n).then_some(i), (j < m).then_some(j)]))
+        }
     }
 
     /// The points, if the cost is a sum over their coordinates and no entry needs checking.
@@ -167,6 +204,17 @@ impl<'a> Problem<'a> {
         Ok(())
     }
 
+    /// Goes on with these of its pairs alone.
+    pub fn restrict_to(&mut self, rows: &'a SparseRows) {
+        self.shape = Shape {
+            nonzeros: Some(rows.pattern.start(self.shape.n)),
+            d: 0,
+            is_callback: false,
+            ..self.shape
+        };
+        (self.cost, self.bands, self.survey) = (Cost::Sparse(rows), Bands::new(self.shape), None);
+    }
+
     /// Known after the first pass.
     pub fn survey(&self) -> Survey {
         self.survey.expect("a pass has been made")
@@ -175,13 +223,10 @@ impl<'a> Problem<'a> {
     /// Shows one row to `visit`, with a spare array as long as it.
     pub fn with_row(&mut self, i: usize, mut visit: impl FnMut(Row<'_>, &mut [f64])) -> Result<()> {
         let (tile, spare) = self.space.own(self.shape.m);
-        self.cost.read(self.shape, i..i + 1, tile, |row| {
+        self.cost.read((self.shape, self.padding), i..i + 1, tile, |row| {
             // Only a pass finds the first fault, so that is left to one if it is still to come.
-            if self.survey.is_some()
-                && !self.shape.is_padded
-                && matches!(self.cost, Cost::Blocks { .. })
-            {
-                self.cost.check(&row, self.shape.m, &mut Survey::default())?;
+            if self.survey.is_some() && matches!(self.cost, Cost::Blocks { .. }) {
+                self.cost.check(&row, self.shape, &mut Survey::default())?;
             }
             visit(row, spare);
             Ok(())
@@ -195,8 +240,8 @@ impl<'a> Problem<'a> {
         mut visit: impl FnMut(Row<'_>, &mut [f64]),
     ) -> Result<()> {
         let (tile, spare) = self.space.own(self.shape.m);
-        self.cost.read(self.shape, i..i + 1, tile, |row| {
-            self.cost.check(&row, self.shape.m, &mut Survey::default()).map(|()| visit(row, spare))
+        self.cost.read((self.shape, self.padding), i..i + 1, tile, |row| {
+            self.cost.check(&row, self.shape, &mut Survey::default()).map(|()| visit(row, spare))
         })
     }
 
@@ -242,7 +287,7 @@ impl<'a> Problem<'a> {
         combine: Combine<'_>,
         visit: impl Fn(Row<'_>, &mut B, &mut Scratch<'_>) + Sync,
     ) -> Result<()> {
-        let (cost, shape) = (self.cost, self.shape);
+        let (cost, shape, padding) = (self.cost, self.shape, self.padding);
         let checking = self.survey.is_none() || matches!(cost, Cost::Blocks { .. });
         let team = cost.readers(team);
         // The failure in the lowest band is the one reported, whichever thread met it first.
@@ -261,11 +306,9 @@ impl<'a> Problem<'a> {
                 if tile.is_empty() { TILE_ROWS } else { TILE_ROWS.min(tile.len() / shape.m) };
             let outcome = rows.clone().step_by(height).try_for_each(|first| {
                 team.proceed()?;
-                cost.read(shape, first..rows.end.min(first + height), tile, |row| {
-                    if shape.is_padded && row.index + 1 == shape.n {
-                        survey.has_forbidden = true;
-                    } else if checking {
-                        cost.check(&row, shape.m, &mut survey)?;
+                cost.read((shape, padding), first..rows.end.min(first + height), tile, |row| {
+                    if checking {
+                        cost.check(&row, shape, &mut survey)?;
                     }
                     visit(Row { in_band: row.index - rows.start, ..row }, &mut state, &mut scratch);
                     Ok(())

@@ -1,7 +1,7 @@
 //! Costs that are a convex function of the straight distance between two packed points.
 
 use super::points::{Clouds, Ground, Metric, raise};
-use crate::simd::{Lanes, PANEL, Profile};
+use crate::simd::{Lanes, PANEL, Profile, lesser};
 use std::array::from_fn;
 use std::f64::consts::PI;
 
@@ -64,16 +64,23 @@ impl Ground {
         match self.metric {
             Metric::Euclidean | Metric::GreatCircle => self.power >= 1.0,
             Metric::Cosine => self.power >= 0.5,
-            Metric::Manhattan | Metric::Chebyshev => false,
+            _ => false,
         }
     }
 
     /// A radial cost.
     #[inline]
-    pub fn between(self, x: &[f64], y: &[f64]) -> f64 {
+    pub fn between(&self, x: &[f64], y: &[f64]) -> f64 {
         let coordinates = x.iter().copied().zip(y.iter().copied());
-        let mut cost = [coordinates.clone().map(|(x, y)| (x - y) * (x - y)).sum()];
-        if self != Self::SQUARED {
+        let mut cost = [match self.period.lengths() {
+            [] => coordinates.clone().map(|(x, y)| (x - y) * (x - y)).sum(),
+            lengths => coordinates
+                .clone()
+                .zip(lengths)
+                .map(|((x, y), length)| lesser(length - (x - y).abs(), (x - y).abs()).powi(2))
+                .sum(),
+        }];
+        if !self.is_squared() {
             self.finish(&mut cost, |_| coordinates.clone());
         }
         cost[0]
@@ -82,11 +89,11 @@ impl Ground {
     /// Turns norms into costs. For the Euclidean and the angular metrics, they are squared distances.
     #[inline]
     pub(super) fn finish<I: Iterator<Item = (f64, f64)>>(
-        self,
+        &self,
         norms: &mut [f64],
         pair: impl Fn(usize) -> I,
     ) {
-        let Self { metric, mut power } = self;
+        let Self { metric, mut power, .. } = *self;
         match metric {
             Metric::Euclidean => power /= 2.0,
             // For unit vectors, half the squared chord; 1 - x.y would cancel at small angles.
@@ -97,7 +104,7 @@ impl Ground {
                     .enumerate()
                     .for_each(|(at, chord)| *chord = angle(*chord, pair(at)));
             }
-            Metric::Manhattan | Metric::Chebyshev => {}
+            _ => {}
         }
         raise(norms, power);
     }

@@ -4,8 +4,8 @@
 //! An axis is a product with its kernel. A sum that comes out too small to trust is taken again
 //! term by term, so the result is right at any epsilon.
 
-use super::Ground;
 use super::windows::{NEGLIGIBLE, Sums};
+use super::{Ground, Period};
 use crate::input::{Grid, GridSize};
 use crate::numeric::{multiply, view, view_mut};
 use crate::runtime::{Allocator, Buffer, Result, Team, reserve_products};
@@ -51,6 +51,7 @@ impl Axis {
 pub struct Separable {
     axes: Buffer<Axis>,
     is_squared: bool,
+    period: Period,
     /// Whether each axis's cost is convex in the gap between points that lie in order.
     is_monge: bool,
     costs: Buffer<f64>,
@@ -109,17 +110,20 @@ impl Separable {
             }
             first_place = axis.places(1).end;
         }
-        self.is_squared = ground == Ground::SQUARED;
+        (self.is_squared, self.period) = (ground.is_squared(), ground.period);
         self.write_costs();
     }
 
     fn write_costs(&mut self) {
         self.epsilon = 0.0;
-        self.is_monge = self.axes.iter().all(|axis| axis.spacings[0] * axis.spacings[1] > 0.0);
-        for axis in self.axes.iter() {
+        self.is_monge = self.period.is_open()
+            && self.axes.iter().all(|axis| axis.spacings[0] * axis.spacings[1] > 0.0);
+        for (k, axis) in self.axes.iter().enumerate() {
             let place = |side: usize, k: usize| self.places[axis.places(side).start + k];
             for (at, cost) in self.costs[axis.entries()].iter_mut().enumerate() {
-                let gap = place(0, at / axis.counts[1]) - place(1, at % axis.counts[1]);
+                let gap = self
+                    .period
+                    .centred(k, place(0, at / axis.counts[1]) - place(1, at % axis.counts[1]));
                 *cost = if self.is_squared { gap * gap } else { gap.abs() };
             }
         }

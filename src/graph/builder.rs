@@ -1,6 +1,6 @@
 //! The options by which a graph is made.
 
-use crate::geometry::Metric;
+use crate::geometry::{Metric, Period};
 
 /// The matrix that stands for a graph.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,7 @@ pub struct GraphBuilder {
     pub(crate) edge_weight: EdgeWeight,
     pub(crate) neighbors: usize,
     pub(crate) metric: Metric,
+    pub(crate) period: Period,
     pub(crate) heat_time: f64,
     pub(crate) normalized_laplacian: bool,
     pub(crate) unreachable: Option<f64>,
@@ -54,6 +55,7 @@ impl Default for GraphBuilder {
             edge_weight: EdgeWeight::default(),
             neighbors: 10,
             metric: Metric::default(),
+            period: Period::OPEN,
             heat_time: 1.0,
             normalized_laplacian: false,
             unreachable: None,

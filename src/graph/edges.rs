@@ -28,7 +28,7 @@ impl GraphBuilder {
             clouds.reserve(
                 &mut Allocator::allocating(),
                 Shape::of_points(len, len, points.size().1),
-                Ground { metric: self.metric, power: 1.0 },
+                Ground { period: self.period, ..Ground::new(self.metric, 1.0) },
             )?;
             clouds.load_named([points; 2], [&format_args!("{name}.points"); 2])?;
         }

@@ -10,7 +10,7 @@ mod sample;
 pub use builder::{EdgeWeight, GraphBuilder, Representation};
 pub use edges::undirected;
 
-use crate::geometry::Metric;
+use crate::geometry::{Metric, Period};
 use crate::input::{Kind, Matrix, Measure, SparseRows};
 use crate::numeric::view;
 use crate::plan::{Plan, Stored};
@@ -50,6 +50,11 @@ impl GraphBuilder {
     #[must_use]
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric, ..self }
+    }
+
+    /// As `Options::period`.
+    pub fn period<'a>(self, lengths: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { period: Period::copy(lengths.into())?, ..self })
     }
 
     /// The t of the heat kernel. The default is 1.

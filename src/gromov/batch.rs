@@ -25,7 +25,7 @@ impl Gromov {
         self.is_semi_relaxed()
             && is_plain
             && is_free
-            && (!self.is_fused || options.ground() == Ground::SQUARED)
+            && (!self.is_fused || options.feature_ground() == Ground::SQUARED)
     }
 
     /// Appends a graph's structure, weights and features, and returns its nodes and its feature

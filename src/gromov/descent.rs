@@ -8,6 +8,7 @@ use super::problem::QuadraticProblem;
 use super::{Gromov, GromovAlgorithm};
 use crate::device::Place;
 use crate::entropic::{Admm, Sinkhorn, SinkhornSpace};
+use crate::exact::Emd;
 use crate::geometry::ProblemSpace;
 use crate::input::Shape;
 use crate::plan::{Entry, dense_sums, round_to};
@@ -40,6 +41,8 @@ pub struct Descent {
     /// The sparsity penalty in force, and its slope at each column.
     pub sparsity: f64,
     pub penalties: Buffer<f64>,
+    /// Whether an unbalanced plan has no optimum but to be empty.
+    pub is_vanishing: bool,
     pub steps: u64,
     pub oracle: Oracle,
     /// Its dense corner is in `next`.
@@ -72,13 +75,13 @@ impl Descent {
         shape: Shape,
         (threads, place): (usize, Option<Place>),
     ) -> Result<()> {
-        use GromovAlgorithm::{Badmm, Entropic, Proximal};
+        use GromovAlgorithm::Badmm;
         let ([n, m], entries) = (QuadraticProblem::size(method, shape), shape.entries());
         match place {
             Some(place) => self.scratch.device.get_or_insert_default().reserve(
                 allocator,
                 (place, [n, m]),
-                method.algorithm == Entropic,
+                method.has_device_steps(),
             )?,
             None => self.scratch.device = None,
         }
@@ -95,21 +98,44 @@ impl Descent {
                 threads,
             )?;
         }
-        if matches!(method.algorithm, Entropic | Proximal) {
-            Sinkhorn::new().reserve(
-                &mut self.sinkhorn,
-                allocator,
-                Shape::of_points(n, m, 0),
-                &place
-                    .filter(|_| method.algorithm == Entropic)
-                    .map_or(Options::new().memory_limit(f64::INFINITY), resident_options),
-                threads,
-            )?;
-        }
+        self.reserve_steps(allocator, method, shape, (threads, place))?;
         allocator.reserve(&mut self.sums[0], n)?;
         allocator.reserve_each([&mut self.sums[1], &mut self.penalties], m)?;
         self.scratch.reserve(allocator, shape)?;
         self.oracle.reserve(allocator, [n, m], threads)
+    }
+
+    /// The linear solvers that conditional gradient on a balanced problem does not need.
+    pub fn reserve_steps(
+        &mut self,
+        allocator: &mut Allocator,
+        method: &Gromov,
+        shape: Shape,
+        (threads, place): (usize, Option<Place>),
+    ) -> Result<()> {
+        let ([n, m], marginals) = (QuadraticProblem::size(method, shape), method.marginals);
+        let (shape, host) = (Shape::of_points(n, m, 0), Options::new().memory_limit(f64::INFINITY));
+        match method.algorithm {
+            GromovAlgorithm::Entropic | GromovAlgorithm::Proximal => {
+                let options =
+                    &place.filter(|_| method.has_device_steps()).map_or(host, resident_options);
+                Sinkhorn { marginals, ..Sinkhorn::new() }.reserve(
+                    &mut self.sinkhorn,
+                    allocator,
+                    shape,
+                    options,
+                    threads,
+                )
+            }
+            _ if method.is_partial() => Emd::with_marginals(marginals).reserve(
+                &mut self.oracle.partial,
+                allocator,
+                shape,
+                &Options::new(),
+                threads,
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// Begins from `plan`, once it is rounded to the weights.
@@ -119,6 +145,11 @@ impl Descent {
     }
 
     pub fn round(&mut self, problem: &QuadraticProblem) {
+        if problem.method.is_partial() {
+            return self.round_to_caps(problem);
+        } else if problem.method.is_unbalanced() {
+            return self.round_to_fixed(problem);
+        }
         let sums = self.sums.each_mut().map(|sums| &mut **sums);
         round_to(&mut self.plan, problem.marginals(), problem.method.is_semi_relaxed(), sums);
     }
@@ -165,7 +196,9 @@ impl Descent {
 
     /// The objective of a feasible plan bounds the least from above.
     pub fn tell_bound(&self, task: Task<'_>) {
-        task.team.tell_bounds(|| [f64::NAN, self.objective]);
+        if !task.problem.method.is_unbalanced() {
+            task.team.tell_bounds(|| [f64::NAN, self.objective]);
+        }
     }
 
     /// Counts a step, unless it returns why there must be no more.

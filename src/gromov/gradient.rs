@@ -91,15 +91,19 @@ impl QuadraticProblem {
         out: &mut [f64],
     ) {
         let (n, m, is_split) = (self.n, self.m, self.method.loss != Loss::Absolute);
-        let Scratch { thin, lines: [first, second, third, _], .. } = scratch;
-        let mut column_terms = &*self.own_sums[1];
-        if self.method.is_semi_relaxed() && !matches!(plan, Iterate::Product) {
-            self.column_sums(plan, &mut first[..n], &mut second[..m]);
+        let Scratch { thin, lines: [first, second, third, fourth], .. } = scratch;
+        let [mut row_terms, mut column_terms] = self.own_sums.each_ref().map(|sums| &**sums);
+        if !self.method.marginals.are_fixed() && !matches!(plan, Iterate::Product) {
+            self.sums(plan, [&mut first[..n], &mut second[..m]]);
             self.own_sum(1, &second[..m], thin, &mut third[..m]);
             column_terms = &third[..m];
+            if self.method.is_relaxed() {
+                self.own_sum(0, &first[..n], thin, &mut fourth[..n]);
+                row_terms = &fourth[..n];
+            }
         }
         let share = if is_split { alpha } else { 0.0 };
-        for (i, (out, row_term)) in out.chunks_mut(m).zip(&*self.own_sums[0]).enumerate() {
+        for (i, (out, row_term)) in out.chunks_mut(m).zip(row_terms).enumerate() {
             out.iter_mut()
                 .zip(column_terms)
                 .for_each(|(out, term)| *out = share * (row_term + term));
@@ -172,12 +176,15 @@ impl QuadraticProblem {
         Ok(())
     }
 
-    fn column_sums(&self, plan: Iterate<'_>, rows: &mut [f64], out: &mut [f64]) {
+    fn sums(&self, plan: Iterate<'_>, [rows, columns]: [&mut [f64]; 2]) {
         if let Iterate::Dense(plan) = plan {
-            return dense_sums(plan, [rows, out]);
+            return dense_sums(plan, [rows, columns]);
         }
-        out.fill(0.0);
-        self.for_each(plan, |_, j, mass| out[j] += mass);
+        rows.fill(0.0);
+        columns.fill(0.0);
+        self.for_each(plan, |i, j, mass| {
+            (rows[i], columns[j]) = (rows[i] + mass, columns[j] + mass)
+        });
     }
 
     #[inline]

@@ -1,9 +1,9 @@
-//! The balanced problem with the square loss, on plans of low rank (Scetbon, Peyré and Cuturi).
+//! The balanced or unbalanced problem with the square loss, on plans of low rank (Scetbon, Peyré and Cuturi).
 //! It takes no n x m array, and linear time on factored structures.
 
 use super::Gromov;
-use crate::geometry::{Ground, Structure};
-use crate::input::{Balance, Form, Inputs, Measure, SIDES, Shape, read_weights};
+use crate::geometry::{Ground, Period, Structure};
+use crate::input::{Balance, Form, Inputs, Measure, Penalties, SIDES, Shape, read_weights};
 use crate::lowrank::{Descent, LinearCost, Objective, Terms, product};
 use crate::numeric::{multiply, view, view_mut};
 use crate::plan::Factors;
@@ -29,12 +29,15 @@ struct Structures {
     /// The sum is `own` less twice `cross`.
     own: f64,
     cross: f64,
+    /// What the plan's sums add to `own`, where they are not the weights.
+    drift: f64,
 }
 
 /// The two terms and their factors, for a mass of 1.
 struct Fused<'a> {
     structures: (&'a mut Structures, f64),
     cost: Option<(&'a mut Terms, f64)>,
+    alpha: f64,
 }
 
 /// Squared distances factor exactly.
@@ -79,17 +82,19 @@ impl LowRankSpace {
                 allocator,
                 shape,
                 [rank, LinearCost::USUAL_COST_RANK],
-                options,
+                &Options { period: Period::OPEN, ..options.clone() },
                 threads,
             )?;
         }
+        self.descent.marginals.reserve(allocator, shape, method.marginals)?;
         self.descent.reserve(allocator, shape, rank, 0)
     }
 
-    fn load(&mut self, call: &Call<'_>) -> Result<f64> {
-        let (Structures { sides, products, thin, own, .. }, mut totals) =
+    /// Returns the totals.
+    fn load(&mut self, call: &Call<'_>) -> Result<[f64; 2]> {
+        let (Structures { sides, products, thin, own, drift, .. }, mut totals) =
             (&mut self.structures, [0.0; 2]);
-        *own = 0.0;
+        (*own, *drift) = (0.0, 0.0);
         for (side, measure) in call.inputs.sides().into_iter().enumerate() {
             let weights = &mut self.weights[side];
             totals[side] = read_weights(measure, SIDES[side], weights)?;
@@ -108,11 +113,18 @@ impl LowRankSpace {
         if !own.is_finite() {
             return Err(Error::Range(text!("the objective overflows; scale the structures down")));
         }
-        Ok(Balance::new(totals, call.options.normalize)?.mass)
+        Ok(if call.options.normalize { [1.0; 2] } else { totals })
     }
 
     pub fn solve(&mut self, method: &Gromov, call: &Call<'_>) -> Result<Summary> {
-        let (mass, alpha) = (self.load(call)?, method.alpha);
+        let (totals, alpha) = (self.load(call)?, method.alpha);
+        let penalties =
+            method.is_unbalanced().then(|| Penalties::quadratic(method.marginals, totals, 0.0));
+        let mut mass = penalties.map_or_else(
+            || Balance::new(totals, false).map(|own| own.mass),
+            |own| Ok(own.first_mass()),
+        )?;
+        self.descent.marginals.begin(penalties);
         let [source, target] =
             call.inputs.sides().map(|side| Measure { points: side.features, ..*side });
         let linear = Inputs { source, target, ..call.inputs };
@@ -128,7 +140,8 @@ impl LowRankSpace {
             self.cost.load(&linear, call)?;
         }
         let cost = (method.is_fused && alpha < 1.0).then_some((&mut self.cost.terms, 1.0 - alpha));
-        let objective = &mut Fused { structures: (&mut self.structures, alpha * mass), cost };
+        let objective =
+            &mut Fused { structures: (&mut self.structures, alpha * mass), cost, alpha };
 
         let limits = (
             method.low_rank_settings()?,
@@ -146,35 +159,78 @@ impl LowRankSpace {
             self.descent.scale(mass);
             return Ok(estimate);
         }
-        // Every term is at least 0, so anything less is rounding.
-        let structure_cost =
-            mass * mass * (self.structures.own - 2.0 * self.structures.cross).max(0.0);
-        let mut priced = (None, None);
+        let (mut price, mut error) = (None, None);
         if method.is_fused {
-            let Self { cost, descent: Descent { factors, gradients, .. }, .. } = self;
-            let found = cost.terms.write_gradients(factors, call.team, gradients);
-            let found = found.and_then(|()| cost.price(&linear, call, factors));
-            let Some((price, error)) = call.team.salvage(found)? else {
-                self.descent.scale(mass);
-                return Ok(estimate);
-            };
-            priced = (Some(mass * price), error.map(|error| (1.0 - alpha) * mass * error));
+            let Self {
+                cost, descent: Descent { factors, gradients, marginals, .. }, weights, ..
+            } = self;
+            let found = cost.terms.write_gradients(factors, call.team, gradients).and_then(|()| {
+                marginals.measure(&mut cost.terms, factors, weights.each_ref().map(|own| &**own));
+                cost.price(&linear, call, factors)
+            });
+            match call.team.salvage(found)? {
+                Some(found) => (price, error) = (Some(found.0), found.1),
+                None if penalties.is_some() => return Err(Error::ABANDONED),
+                None => {
+                    self.descent.scale(mass);
+                    return Ok(estimate);
+                }
+            }
+        }
+        let (unit_costs, mut penalty) =
+            ([alpha * self.structures.sum(), (1.0 - alpha) * price.unwrap_or(0.0)], 0.0);
+        if let Some(penalties) = penalties {
+            let divergences = self.descent.marginals.divergences;
+            let (best, is_vanishing) = penalties.best_mass(unit_costs, divergences);
+            // Factors are divided by their weights, which therefore stay above 0.
+            mass = if is_vanishing { best * 1e-100 } else { best };
+            penalty = penalties.paid(mass, divergences).iter().sum();
         }
         self.descent.scale(mass);
-        let value = alpha * structure_cost + (1.0 - alpha) * priced.0.unwrap_or(0.0);
+        let structure_cost = mass * mass * self.structures.sum();
+        let value = alpha * structure_cost + mass * unit_costs[1] + penalty;
         Ok(Summary {
             value,
             regularized_value: Some(value),
             structure_cost: Some(structure_cost),
-            transport_cost: priced.0,
-            standard_error: priced.1,
-            distance: (!method.is_fused).then(|| value.sqrt()),
+            mass: Some(mass),
+            transport_cost: price.map(|price| mass * price),
+            standard_error: error.map(|error| (1.0 - alpha) * mass * error),
+            distance: (!method.is_fused && penalties.is_none()).then(|| value.sqrt()),
             ..summary
         })
     }
 }
 
+impl Structures {
+    /// Every term is at least 0, so anything less is rounding.
+    fn sum(&self) -> f64 {
+        (self.own + self.drift - 2.0 * self.cross).max(0.0)
+    }
+}
+
 impl Objective for Fused<'_> {
+    fn write_point_terms(&mut self, sums: [&[f64]; 2], out: &mut [Buffer<f64>; 2]) {
+        let (Structures { sides, thin, own, drift, .. }, factor) =
+            (&mut *self.structures.0, self.structures.1);
+        *drift = -*own;
+        for ((structure, sums), out) in sides.iter().zip(sums).zip(&mut *out) {
+            structure.both_sums(|x| x * x, sums, thin, out);
+            *drift += 0.5 * simd::active().dot(out, sums);
+            out.iter_mut().for_each(|term| *term *= factor);
+        }
+        if let Some((terms, factor)) = &mut self.cost {
+            terms.add_point_terms(sums, *factor, out);
+        }
+    }
+
+    fn take_best_mass(&mut self, penalties: Penalties, divergences: [f64; 3]) -> Option<f64> {
+        let (terms, factor) = self.cost.as_ref()?;
+        let costs = [self.alpha * self.structures.0.sum(), factor * terms.fitted_price()];
+        Some(penalties.best_mass(costs, divergences).0)
+            .inspect(|mass| self.structures.1 = self.alpha * mass)
+    }
+
     fn write_gradients(
         &mut self,
         factors: &Factors,
@@ -218,7 +274,7 @@ impl Objective for Fused<'_> {
     }
 
     fn value(&self) -> f64 {
-        -2.0 * self.structures.1 * self.structures.0.cross
+        self.structures.1 * (self.structures.0.drift - 2.0 * self.structures.0.cross)
             + self.cost.as_ref().map_or(0.0, |(terms, factor)| factor * terms.value())
     }
 

@@ -8,6 +8,7 @@ use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
 use super::problem::QuadraticProblem;
 use super::search::Search;
+use super::tuning::HINTED_ENTRIES;
 use super::{Gromov, Loss};
 use crate::geometry::{CostScale, Start};
 use crate::input::{Balance, Form, Inputs, SIDES, Shape};
@@ -74,11 +75,13 @@ impl Workspace {
                 "the objective overflows; scale the weights or the structures down"
             )));
         }
-        if method.takes_epsilon() {
-            problem.scale(descent, &mut self.costs, call.team)
-        } else {
-            Ok(1.0)
+        if !method.takes_epsilon() {
+            return Ok(1.0);
         }
+        let scale = problem.scale(descent, &mut self.costs, call.team)?;
+        // The entropy of the plan's square weighs twice its mass times as much as that of the plan.
+        let unbalanced = (0.5 * scale / problem.balance.mass).min(method.marginals.least_penalty());
+        Ok(if method.is_unbalanced() { unbalanced } else { scale })
     }
 
     fn reserve(
@@ -197,6 +200,7 @@ impl Gromov {
         shape: Shape,
         options: &Options,
     ) -> Result<()> {
+        let method = &self.settled()?;
         if self.takes_epsilon() && self.is_fused {
             space.costs.reserve(allocator, shape)?;
         }
@@ -205,9 +209,16 @@ impl Gromov {
             // The two problems share nearly all of their arrays, which are counted once.
             let mut uncounted = allocator.clone();
             space.reserve(&balanced, allocator, shape, options)?;
-            return space.reserve(self, &mut uncounted, shape, options);
+            space.problem.reserve_given(allocator, method, shape)?;
+            space.search.descent.reserve_steps(
+                allocator,
+                method,
+                shape,
+                (space.threads, options.place()),
+            )?;
+            return space.reserve(method, &mut uncounted, shape, options);
         }
-        space.reserve(self, allocator, shape, options)
+        space.reserve(method, allocator, shape, options)
     }
 }
 
@@ -252,6 +263,7 @@ impl Algorithm for Gromov {
 
 impl Solving for Gromov {
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        self.settled()?;
         let ((n, source), (m, target)) =
             (Form::of(&inputs.source, "source")?, Form::of(&inputs.target, "target")?);
         let d = match inputs.cost {
@@ -333,7 +345,13 @@ impl Solving for Gromov {
     }
 
     fn solve(&self, space: &mut Workspace, call: &Call<'_>) -> Result<Summary> {
-        call.team.tell_route(self.algorithm.route()[usize::from(call.options.place().is_some())]);
+        let (method, is_on_device) = (&self.settled()?, call.options.place().is_some());
+        call.team.tell_route(match method.algorithm.route() {
+            _ if method.is_unbalanced() && is_on_device => {
+                "entropic steps, with their products on the device"
+            }
+            names => names[usize::from(is_on_device)],
+        });
         let place = if self.is_low_rank() {
             Place::LowRank
         } else if self.load_lean(space, call)? {
@@ -355,13 +373,18 @@ impl Solving for Gromov {
             Place::Dense => {}
         }
         space.search.has_hint = false;
-        if let Some(balanced) = self.hint().filter(|_| !matches!(call.start, Start::Warm)) {
-            let summary = space.find_hint([&balanced, self], call)?;
+        let is_guided =
+            self.is_relaxed() && self.alpha < 1.0 && call.shape.entries() > HINTED_ENTRIES;
+        if let Some(balanced) =
+            self.hint().filter(|_| !is_guided && !matches!(call.start, Start::Warm))
+        {
+            let summary = space.find_hint([&balanced, method], call)?;
             if !space.search.has_hint {
-                return Ok(summary);
+                // A balanced plan is semi-relaxed too, but has another mass than these.
+                return if self.is_relaxed() { Err(Error::ABANDONED) } else { Ok(summary) };
             }
         }
-        let summary = space.solve(self, call)?;
+        let summary = space.solve(method, call)?;
         space.lend_scratch(true);
         Ok(Summary {
             warm_started: self.initial_plan.is_some() || matches!(call.start, Start::Warm),
@@ -383,12 +406,20 @@ impl Solving for Gromov {
         self.may_transpose() && self.initial_plan.is_none() && !self.is_low_rank()
     }
 
+    fn keeps_totals(&self, _: bool) -> bool {
+        self.is_relaxed()
+    }
+
     fn needs_scale(&self) -> bool {
         self.takes_epsilon() && self.epsilon.is_none()
     }
 
     fn cost_scale(&self, space: &mut Workspace, call: &Call<'_>) -> Result<f64> {
-        if self.load_lean(space, call)? { space.lean.scale() } else { space.load(self, call) }
+        if self.load_lean(space, call)? {
+            space.lean.scale()
+        } else {
+            space.load(&self.settled()?, call)
+        }
     }
 
     fn with_scale(&self, scale: f64) -> Result<(Self, Option<f64>)> {
@@ -407,7 +438,12 @@ impl Derivatives for Workspace {
     }
 
     fn mean_derivative(&self, _: f64, side: usize) -> f64 {
-        simd::active().dot(&self.outcome.weight_derivatives[side], &self.problem.weights[side])
+        let weights = if self.problem.method.is_relaxed() {
+            &self.problem.given
+        } else {
+            &self.problem.weights
+        };
+        simd::active().dot(&self.outcome.weight_derivatives[side], &weights[side])
     }
 
     fn add(

@@ -18,6 +18,7 @@ mod method;
 mod options;
 mod oracle;
 mod outcome;
+mod partial;
 mod permutations;
 mod placing;
 mod problem;
@@ -29,6 +30,7 @@ mod search;
 mod soft;
 mod spectral;
 mod tuning;
+mod unbalanced;
 
 pub use coupler::{Begin, Coupler};
 pub use loss::Loss;

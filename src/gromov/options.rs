@@ -13,7 +13,7 @@ pub enum GromovAlgorithm {
     /// Exact linear transport on the gradient, and the best step towards its plan.
     #[default]
     ConditionalGradient,
-    /// Sinkhorn on the gradient. It adds epsilon KL(T, a b') to the objective. Balanced only.
+    /// Sinkhorn on the gradient. It adds epsilon KL(T, a b') to the objective. Balanced or unbalanced.
     Entropic,
     /// Steps that pay epsilon times their KL from the last plan. Balanced only.
     Proximal,
@@ -21,7 +21,7 @@ pub enum GromovAlgorithm {
     Badmm,
     /// The proximal steps of the semi-relaxed problem, each a softmax.
     MirrorDescent,
-    /// Mirror descent on a plan Q diag(1 / g) R' of low rank. Balanced, with the square loss.
+    /// Mirror descent on a plan Q diag(1 / g) R' of low rank. Balanced or unbalanced, with the square loss.
     LowRank,
 }
 
@@ -73,7 +73,7 @@ pub enum Role {
     Model,
     /// The same, for a graph with guessed entries.
     Completion,
-    /// A semi-relaxed solve, which starts from the balanced plan. The target's total may be any.
+    /// A relaxed solve, which starts from the balanced plan. The target's total may be any.
     Hint,
 }
 
@@ -138,6 +138,27 @@ impl Gromov {
     #[must_use]
     pub fn semi_relaxed(self) -> Self {
         Self { marginals: Marginals::FREE_TARGET, ..self }
+    }
+
+    /// Partial: moves only this mass, and no more than its weight from or to a node.
+    #[must_use]
+    pub fn mass(self, mass: f64) -> Self {
+        Self { marginals: Marginals { mass: Some(mass), ..self.marginals }, ..self }
+    }
+
+    /// Unbalanced: adds `source` KL(T 1 x T 1, a x a), with x the tensor product, and the same for the
+    /// target, in place of the constraints. An infinite penalty, the default, keeps its constraint.
+    /// Except at low rank, the objective also has epsilon KL(T x T, a b' x a b').
+    #[must_use]
+    pub fn penalties(self, source: f64, target: f64) -> Self {
+        Self {
+            marginals: Marginals {
+                source_penalty: source,
+                target_penalty: target,
+                ..self.marginals
+            },
+            ..self
+        }
     }
 
     /// The default is conditional gradient.
@@ -224,6 +245,9 @@ impl Gromov {
         Limits::POSITIVE.check("epsilon", self.epsilon.unwrap_or(1.0))?;
         Limits::POSITIVE.check("relative_epsilon", self.relative_epsilon)?;
         Settings::STEP.check("step", self.low_rank.step)?;
+        let target_penalty =
+            if self.is_semi_relaxed() { 1.0 } else { self.marginals.target_penalty };
+        Marginals { target_penalty, ..self.marginals }.check()?;
         let problem = if self.is_semi_relaxed() { "semi-relaxed" } else { "balanced" };
         if self.algorithm != ConditionalGradient
             && (self.algorithm == MirrorDescent) != self.is_semi_relaxed()
@@ -244,8 +268,53 @@ impl Gromov {
         self.marginals.has_free_target()
     }
 
+    pub(super) fn is_partial(&self) -> bool {
+        self.marginals.mass.is_some()
+    }
+
+    pub(super) fn is_unbalanced(&self) -> bool {
+        self.marginals.are_penalised() && !self.is_semi_relaxed()
+    }
+
+    /// Whether both sides' sums may give way.
+    pub(super) fn is_relaxed(&self) -> bool {
+        self.is_partial() || self.is_unbalanced()
+    }
+
+    /// The method with the algorithm that runs. Options are set one at a time, so those that exclude
+    /// each other are refused at the solve.
+    pub(super) fn settled(&self) -> Result<Self> {
+        use GromovAlgorithm::{ConditionalGradient, Entropic, LowRank};
+        self.marginals.check_kind()?;
+        match self.algorithm {
+            _ if self.is_semi_relaxed() && self.marginals.source_penalty.is_finite() => {
+                Err(Error::Option(text!(
+                    "option source_penalty is set, but the semi-relaxed problem keeps the source's weights"
+                )))
+            }
+            ConditionalGradient if self.is_unbalanced() => {
+                Ok(Self { algorithm: Entropic, ..self.clone() })
+            }
+            ConditionalGradient => Ok(self.clone()),
+            other if self.is_partial() => Err(Error::Option(text!(
+                "option mass is set, but algorithm is {other:?}; the partial problem takes conditional_gradient"
+            ))),
+            other if self.is_unbalanced() && !matches!(other, Entropic | LowRank) => {
+                Err(Error::Option(text!(
+                    "a penalty is set, but algorithm is {other:?}; the unbalanced problem takes entropic or lowrank"
+                )))
+            }
+            _ => Ok(self.clone()),
+        }
+    }
+
     pub(super) fn takes_epsilon(&self) -> bool {
-        self.algorithm != GromovAlgorithm::ConditionalGradient && !self.is_low_rank()
+        (self.algorithm != GromovAlgorithm::ConditionalGradient || self.is_unbalanced())
+            && !self.is_low_rank()
+    }
+
+    pub(super) fn has_device_steps(&self) -> bool {
+        self.algorithm == GromovAlgorithm::Entropic && !self.is_unbalanced()
     }
 
     pub(super) fn is_low_rank(&self) -> bool {
@@ -268,21 +337,20 @@ impl Gromov {
     }
 
     pub(super) fn has_rival_starts(&self) -> bool {
-        !self.is_semi_relaxed() && self.start == GromovStart::Auto && self.alpha > 0.0
+        self.marginals.are_fixed() && self.start == GromovStart::Auto && self.alpha > 0.0
     }
 
-    /// The balanced problem, whose plan is one of the starts of a semi-relaxed one.
+    /// The balanced problem, whose plan is one of the starts of a relaxed one.
     pub(super) fn hint(&self) -> Option<Self> {
         let is_free = self.start == GromovStart::Auto && self.initial_plan.is_none();
-        (self.is_semi_relaxed() && self.role == Role::Caller && is_free && self.alpha > 0.0).then(
-            || Self {
+        (!self.marginals.are_fixed() && self.role == Role::Caller && is_free && self.alpha > 0.0)
+            .then(|| Self {
                 marginals: Marginals::FIXED,
                 role: Role::Hint,
                 algorithm: GromovAlgorithm::ConditionalGradient,
                 sparsity: 0.0,
                 ..self.clone()
-            },
-        )
+            })
     }
 
     pub(super) fn epsilon_at(&self, scale: f64) -> Result<f64> {

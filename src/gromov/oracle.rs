@@ -10,14 +10,18 @@ use crate::solver::{LinearProblem, Options, Solving};
 impl QuadraticProblem {
     /// The problem on this cost, with the same weights and constraints.
     pub fn linearise<'a>(&'a self, cost: &'a [f64]) -> LinearProblem<'a> {
-        LinearProblem { cost, weights: self.marginals(), marginals: self.method.marginals }
+        let weights =
+            if self.method.is_partial() { self.given_marginals() } else { self.marginals() };
+        LinearProblem { cost, weights, marginals: self.method.marginals }
     }
 }
 
 #[derive(Default)]
 pub struct Oracle {
     pub exact: EmdSpace,
-    /// Whether `exact` holds a basis for these weights.
+    /// That of a partial problem, whose arrays have other sizes.
+    pub partial: EmdSpace,
+    /// Whether the one that was last used holds a basis for these weights.
     pub is_warm: bool,
 }
 
@@ -44,7 +48,11 @@ impl Oracle {
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {
-        self.exact.solve_linearised(problem.linearise(cost), &mut self.is_warm, team)
+        if problem.method.is_unbalanced() {
+            return self.balanced(problem, cost, team);
+        }
+        let space = if problem.method.is_partial() { &mut self.partial } else { &mut self.exact };
+        space.solve_linearised(problem.linearise(cost), &mut self.is_warm, team)
     }
 
     /// The plan of least cost that has both marginals.
@@ -54,7 +62,8 @@ impl Oracle {
         cost: &[f64],
         team: Team<'_>,
     ) -> Result<&[Entry]> {
-        let linear = LinearProblem { marginals: Marginals::FIXED, ..problem.linearise(cost) };
+        let linear =
+            LinearProblem { cost, weights: problem.marginals(), marginals: Marginals::FIXED };
         self.exact.solve_linearised(linear, &mut self.is_warm, team)
     }
 }

@@ -6,11 +6,12 @@ use super::descent::{Descent, Task, price};
 use super::gradient::Iterate;
 use super::problem::QuadraticProblem;
 use crate::entropic::write_logs;
+use crate::input::Marginals;
 use crate::numeric::least_at;
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Result};
 use crate::simd;
-use crate::solver::{Finished, Summary};
+use crate::solver::{Finished, Linear, Summary};
 
 /// A plan with up to this many entries a node is summed term by term.
 const SPARSE: usize = 3;
@@ -38,10 +39,18 @@ impl Outcome {
             self.find_weight_derivatives(descent, task)?.filter(|_| task.team.poll().is_none());
         let structure_cost = self.structure_cost(descent, task)?;
         let transport_cost = method.is_fused.then(|| simd.dot(&problem.cost, &descent.plan));
-        let value =
-            method.alpha * structure_cost + (1.0 - method.alpha) * transport_cost.unwrap_or(0.0);
-        let mass = problem.balance.mass;
-        let constant = if method.algorithm == Entropic {
+        let (mut mass, mut penalty) = (problem.balance.mass, 0.0);
+        if method.is_unbalanced() {
+            let divergences;
+            (mass, divergences) = descent.shape(problem);
+            penalty = task.penalties().paid(mass, divergences)[..2].iter().sum();
+        }
+        let value = method.alpha * structure_cost
+            + (1.0 - method.alpha) * transport_cost.unwrap_or(0.0)
+            + penalty;
+        let constant = if method.is_unbalanced() {
+            -penalty
+        } else if method.algorithm == Entropic {
             task.epsilon * mass * (mass - 1.0 - mass.ln())
         } else {
             0.0
@@ -55,10 +64,11 @@ impl Outcome {
             regularized_value: Some(value + regulariser),
             structure_cost: Some(structure_cost),
             transport_cost,
-            distance: (!method.is_fused && method.loss != Loss::Kl)
+            distance: (!method.is_fused && method.loss != Loss::Kl && !method.is_unbalanced())
                 .then(|| value.powf(1.0 / power)),
             marginal_error,
             duality_gap,
+            mass: Some(mass),
             epsilon: method.takes_epsilon().then_some(task.epsilon),
             iterations: descent.steps,
             ..Summary::default()
@@ -73,6 +83,7 @@ impl Outcome {
     ) -> Summary {
         let method = &task.problem.method;
         // ADMM meets the marginals in turn.
+        let objective = objective.filter(|_| !method.is_unbalanced());
         if objective.is_none() {
             descent.round(task.problem);
         }
@@ -116,15 +127,28 @@ impl Outcome {
                 here + paid - simd.dot(&self.weight_derivatives[0], problem.marginals()[0]),
             ));
         }
-        let (potentials, constant, gap) = if problem.method.algorithm == Entropic {
-            descent.price_entropically(task, task.tolerance.sqrt().clamp(1e-13, 1e-6))?;
+        let accuracy = task.tolerance.sqrt().clamp(1e-13, 1e-6);
+        let (potentials, constant, gap) = if problem.method.is_unbalanced() {
+            return descent
+                .differentiate_unbalanced(task, accuracy, &mut self.weight_derivatives)
+                .map(|()| None);
+        } else if problem.method.algorithm == Entropic {
+            descent.price_entropically(task, accuracy)?;
             (descent.sinkhorn.potentials(), task.epsilon * (problem.balance.mass - 1.0), None)
         } else {
             if !descent.is_priced {
-                descent.oracle.balanced(problem, &descent.gradient, task.team)?;
+                descent.oracle.vertex(problem, &descent.gradient, task.team)?;
             }
-            let exact = &mut descent.oracle.exact;
-            (exact.potentials(), 0.0, Some(here - price(exact.entries(), &descent.gradient, m)))
+            let exact = if problem.method.is_partial() {
+                &descent.oracle.partial
+            } else {
+                &descent.oracle.exact
+            };
+            (
+                exact.potentials(),
+                exact.derivatives(0).1,
+                Some(here - price(exact.entries(), &descent.gradient, m)),
+            )
         };
         for (side, out) in self.weight_derivatives.iter_mut().enumerate() {
             out.iter_mut()
@@ -166,7 +190,7 @@ impl Outcome {
             .map_or(0.0, |sum| if sum < 0.0 { 0.0 } else { sum }))
     }
 
-    /// A source without weight goes where the gradient would send it.
+    /// A source that moves no mass goes where the gradient would send it.
     fn find_matching(&mut self, descent: &Descent, problem: &QuadraticProblem) {
         let (plan, gradient) =
             (problem.as_given(&descent.plan), problem.as_given(&descent.gradient));
@@ -175,7 +199,7 @@ impl Outcome {
                 if problem.method.is_semi_relaxed() { 0.0 } else { self.weight_derivatives[1][j] }
             };
             let merit = |j: usize| {
-                if problem.weights[0][i] > 0.0 {
+                if descent.sums[problem.side(0)][i] > 0.0 {
                     plan[(i, j)]
                 } else {
                     potential(j) - gradient[(i, j)]
@@ -193,10 +217,16 @@ impl Descent {
     /// It leaves the plan's sums.
     fn marginal_error(&mut self, problem: &QuadraticProblem) -> f64 {
         self.find_sums();
-        let errors = (0..2 - usize::from(problem.method.is_semi_relaxed())).map(|axis| {
+        let Marginals { source_penalty, target_penalty, mass } = problem.method.marginals;
+        if mass.is_some() {
+            return self.excess(problem) / problem.balance.mass;
+        }
+        let is_fixed =
+            |axis: &usize| [source_penalty, target_penalty][problem.side(*axis)].is_infinite();
+        let errors = (0..2).filter(is_fixed).map(|axis| {
             simd::active().gap_sum(&self.sums[axis], problem.marginals()[axis], 0.0, false)
         });
-        errors.sum::<f64>() / problem.balance.mass
+        errors.fold(0.0, |total, error| total + error) / problem.balance.mass
     }
     /// The objective that the algorithm minimises, without a term in the mass alone that could swamp it.
     pub fn regularised(&mut self, task: Task<'_>) -> f64 {
@@ -209,6 +239,9 @@ impl Descent {
         if method.sparsity > 0.0 {
             self.find_sums();
             return method.sparsity * self.sums[1].iter().map(|weight| weight.sqrt()).sum::<f64>();
+        } else if method.is_unbalanced() {
+            let (mass, divergences) = self.shape(task.problem);
+            return task.penalties().paid(mass, divergences).iter().sum();
         } else if method.algorithm != Entropic {
             return 0.0;
         }

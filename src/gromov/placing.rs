@@ -55,10 +55,16 @@ impl Descent {
         crate::plan::check_size("initial_plan", (given.rows, given.cols), plan.shape())?;
         plan.copy_from(view(&given.values, given.rows, given.cols));
         self.find_sums();
+        if problem.method.is_partial() && self.excess(problem) > FEASIBLE * problem.balance.mass {
+            return Err(Error::Input(text!(
+                "initial_plan is infeasible: it must total the option mass, and no sum may pass its weight"
+            )));
+        }
         for (side, name) in ["row", "column"]
             .into_iter()
             .enumerate()
             .take(2 - usize::from(problem.method.is_semi_relaxed()))
+            .filter(|_| !problem.method.is_relaxed())
         {
             let gaps =
                 || self.sums[problem.side(side)].iter().zip(&*problem.weights[side]).enumerate();

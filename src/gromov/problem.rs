@@ -7,7 +7,9 @@ use super::loss::KL_ZERO;
 use super::options::Role;
 use super::{Gromov, Loss};
 use crate::geometry::{Clouds, Combine, Ground, ProblemSpace, Structure};
-use crate::input::{Balance, Form, Inputs, SIDES, Shape, SparseRows, read_weights};
+use crate::input::{
+    Balance, Form, Inputs, Penalties, SIDES, Shape, SparseRows, check_mass, read_weights,
+};
 use crate::numeric::{view, view_mut};
 use crate::runtime::{Allocator, Buffer, Error, Result};
 use crate::simd;
@@ -34,6 +36,10 @@ pub struct QuadraticProblem {
     /// By source and target, as are `weights` and `features`.
     pub structures: [Structure; 2],
     pub weights: [Buffer<f64>; 2],
+    /// Of a partial or unbalanced problem, the caller's weights and their totals. `weights` are then
+    /// scaled to one mass, so that every balanced plan is a start.
+    pub given: [Buffer<f64>; 2],
+    pub totals: [f64; 2],
     pub features: Clouds,
     /// Empty unless the problem is fused.
     pub cost: Buffer<f64>,
@@ -75,10 +81,21 @@ impl QuadraticProblem {
             &mut self.cost,
             if method.is_fused && !self.is_lean { shape.entries() } else { 0 },
         )?;
+        self.reserve_given(allocator, method, shape)?;
         if method.is_fused && shape.d == 0 {
             self.given_cost.reserve(allocator, shape, options.ground(), 1)?;
         }
-        self.features.reserve(allocator, shape, options.ground())
+        self.features.reserve(allocator, shape, options.feature_ground())
+    }
+
+    pub fn reserve_given(
+        &mut self,
+        allocator: &mut Allocator,
+        method: &Gromov,
+        shape: Shape,
+    ) -> Result<()> {
+        let mut sides = self.given.iter_mut().zip(shape.counts()).filter(|_| method.is_relaxed());
+        sides.try_for_each(|(given, len)| allocator.reserve(given, len))
     }
 
     /// The source or target that gives the rows (`axis` 0) or the columns, and the reverse.
@@ -92,6 +109,25 @@ impl QuadraticProblem {
 
     pub fn marginals(&self) -> [&[f64]; 2] {
         [0, 1].map(|axis| &*self.weights[self.side(axis)])
+    }
+
+    pub fn given_marginals(&self) -> [&[f64]; 2] {
+        [0, 1].map(|axis| &*self.given[self.side(axis)])
+    }
+
+    /// Keeps the caller's weights, and returns the factors that take them to the mass of a start.
+    fn relax(&mut self, totals: [f64; 2], normalize: bool) -> Result<[f64; 2]> {
+        let factors = totals.map(|total| if normalize { 1.0 / total } else { 1.0 });
+        self.totals = if normalize { [1.0; 2] } else { totals };
+        for ((given, weights), factor) in self.given.iter_mut().zip(&self.weights).zip(factors) {
+            given.iter_mut().zip(&**weights).for_each(|(out, weight)| *out = factor * weight);
+        }
+        let mass = match self.method.marginals.mass {
+            Some(mass) => check_mass(mass, self.totals)?,
+            None => Penalties::quadratic(self.method.marginals, self.totals, 0.0).first_mass(),
+        };
+        self.balance = Balance { mass, factors, is_normalized: normalize };
+        Ok(totals.map(|total| mass / total))
     }
 
     /// Whether the slower starts are worth their time. Between small graphs of unequal sizes, which
@@ -144,13 +180,18 @@ impl QuadraticProblem {
             totals[side] = read_weights(measures[side], SIDES[side], &mut self.weights[side])?;
             self.structures[side].load(measures[side], SIDES[side], call.team)?;
         }
-        let is_rescaled = method.is_semi_relaxed() || method.role == Role::Hint;
+        let is_rescaled = !method.marginals.are_fixed() || method.role == Role::Hint;
         self.balance =
             Balance::new([totals[0], totals[usize::from(!is_rescaled)]], call.options.normalize)?;
         if is_rescaled {
             self.balance.factors[1] = self.balance.mass / totals[1];
         }
-        for (weights, factor) in self.weights.iter_mut().zip(self.balance.factors) {
+        let factors = if method.is_relaxed() {
+            self.relax(totals, call.options.normalize)?
+        } else {
+            self.balance.factors
+        };
+        for (weights, factor) in self.weights.iter_mut().zip(factors) {
             weights.iter_mut().for_each(|weight| *weight *= factor);
         }
         self.check_entries()?;
@@ -282,7 +323,7 @@ impl Gromov {
 
     /// Whether exchanging the measures leaves the problem as it is.
     pub(super) fn may_transpose(&self) -> bool {
-        !self.is_semi_relaxed() && self.loss != Loss::Kl
+        self.marginals.source_penalty == self.marginals.target_penalty && self.loss != Loss::Kl
     }
 }
 

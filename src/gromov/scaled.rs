@@ -27,7 +27,7 @@ impl Descent {
     }
 
     pub fn is_on_device(&self, task: Task<'_>) -> bool {
-        self.scratch.device.is_some() && task.problem.method.algorithm == Entropic
+        self.scratch.device.is_some() && task.problem.method.has_device_steps()
     }
 
     fn take_scaled_steps(&mut self, task: Task<'_>) -> Result<Option<Status>> {
@@ -35,7 +35,8 @@ impl Descent {
         // A proximal step shrinks as epsilon grows, which brings it no nearer to being stationary.
         let stretch =
             if algorithm == Entropic { 1.0 } else { (task.epsilon / task.scale).max(1.0).powi(2) };
-        let (mut error, mut run) = (1.0, 0.0);
+        let (mut error, mut run, is_unbalanced) = (1.0, 0.0, problem.method.is_unbalanced());
+        let mut mass = if is_unbalanced { self.rescale(task)[0] } else { problem.balance.mass };
         loop {
             if let Some(stop) = self.begin_step(task, first, error) {
                 return Ok(Some(stop));
@@ -48,7 +49,11 @@ impl Descent {
                 return Ok(Some(stop));
             }
             let [length, curvature] = self.measure_step(task)?;
-            let bending = task.epsilon * length;
+            let bending = if is_unbalanced {
+                self.bending(task, mass, length)
+            } else {
+                task.epsilon * length
+            };
             let share = match algorithm {
                 _ if curvature <= 0.0 => 1.0,
                 Entropic => bending / (bending + 2.0 * curvature),
@@ -59,7 +64,11 @@ impl Descent {
             } else {
                 self.move_ahead(problem, share)
             }
-            let before = std::mem::replace(&mut error, stretch * length / problem.balance.mass);
+            let before = std::mem::replace(&mut error, stretch * length / mass);
+            if is_unbalanced {
+                let [best, change] = self.rescale(task);
+                (mass, error) = (best, error + change * change);
+            }
             let is_gliding = algorithm == Entropic && share == 1.0 && error < GLIDING;
             // The first steps of a run lengthen as it gathers speed; later ones have overshot.
             let is_closing = error > task.tolerance.max(1e-26) && (error < before || run < 4.0);
@@ -127,6 +136,9 @@ impl Descent {
 
     /// From the cost in `next_gradient` to the plan in `next`.
     pub fn run_sinkhorn(&mut self, task: Task<'_>, accuracy: f64, is_warm: bool) -> Result<()> {
+        if task.problem.method.is_unbalanced() {
+            return self.run_unbalanced(task, accuracy, is_warm).map(drop);
+        }
         let linear = task.problem.linearise(&self.next_gradient);
         self.sinkhorn.solve_linearised(
             linear,

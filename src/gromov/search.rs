@@ -11,12 +11,14 @@ use super::profiles::Profiles;
 use super::relabelling::Relabelling;
 use super::spectral::Embedder;
 use super::tuning::{
-    BLURRED, ESCAPES, EXPLAINED, LEAST_TRIAL, MOST_VERTICES, TRIAL_ENTRIES, VERTEX_WORK,
+    ANCHOR_WORK, BLURRED, ESCAPES, EXPLAINED, LEAST_TRIAL, MOST_VERTICES, TRIAL_ENTRIES,
+    VERTEX_WORK,
 };
 use super::{Gromov, GromovStart, Loss, permutations};
 use crate::device::Place;
 use crate::geometry::Start;
 use crate::input::Shape;
+use crate::numeric::view;
 use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Stream};
 use crate::simd;
 use crate::solver::Call;
@@ -105,7 +107,9 @@ impl Search {
 
     fn begin_automatically(&mut self, task: Task<'_>, call: &Call<'_>) -> Result<()> {
         let (problem, method) = (task.problem, &task.problem.method);
-        if self.place_relabelled(task)? {
+        if method.is_relaxed() {
+            return self.begin_relaxed(task);
+        } else if self.place_relabelled(task)? {
             return self.race(task, |_| Ok(()));
         }
         self.descent.place_product(task)?;
@@ -128,6 +132,42 @@ impl Search {
             self.race_hint(task)?;
         }
         if is_flat { self.race_escapes(task, call.options.seed) } else { Ok(()) }
+    }
+
+    /// From the product and the balanced plan. A tiny partial problem also grows a plan around each pair.
+    fn begin_relaxed(&mut self, task: Task<'_>) -> Result<()> {
+        let (problem, entries) = (task.problem, self.best.len());
+        self.race(task, |own| own.descent.place_product(task))?;
+        if std::mem::take(&mut self.has_hint) {
+            self.race(task, |own| {
+                let factor = problem.balance.mass / simd::active().total(&own.hint);
+                let hint = view(&own.hint, problem.weights[0].len(), problem.weights[1].len());
+                problem.as_given_mut(&mut own.descent.plan).copy_from(hint);
+                own.descent.plan.iter_mut().for_each(|x| *x *= factor);
+                if problem.method.is_partial() {
+                    own.descent.place_dense(task)
+                } else {
+                    own.descent.place_blurred(task)
+                }
+            })?;
+        }
+        let anchors = if problem.method.is_partial() && problem.method.alpha > 0.0 {
+            ANCHOR_WORK / entries
+        } else {
+            0
+        };
+        // An irrational stride spreads the pairs over both sides, where there are too many to try.
+        for k in 0..anchors.min(entries) {
+            let at = if anchors >= entries {
+                k
+            } else {
+                ((k as f64 * 0.618_034).fract() * entries as f64) as usize
+            };
+            self.race(task, |own| {
+                own.descent.place_around(task, (at / problem.m, at % problem.m))
+            })?;
+        }
+        Ok(())
     }
 
     /// Takes the best rival on from where its trial ended.
@@ -349,7 +389,11 @@ impl Descent {
             };
         }
         if method.takes_epsilon() {
-            self.place_dense(task)?;
+            self.round(task.problem);
+            if method.is_unbalanced() && self.is_vanishing && stop.is_none() {
+                self.plan.fill(0.0);
+            }
+            self.refresh(task)?;
             // Scaling steps also come to rest where the mass that should grow is still tiny.
             if stop.is_none() && method.algorithm != Entropic {
                 let steps = task.steps - (self.steps - first);

@@ -18,6 +18,13 @@ pub const BLURRED: f64 = 2.0;
 pub const VERTEX_WORK: [usize; 2] = [30_000, 500_000];
 pub const MOST_VERTICES: usize = 32;
 
+// Partial overlap: `make bench SUITES=overlap`.
+
+/// A partial problem gets this over its entries in starts that grow around one pair.
+pub const ANCHOR_WORK: usize = 1 << 16;
+/// With features, a relaxed problem of more entries does without the balanced plan as a start.
+pub const HINTED_ENTRIES: usize = 1 << 18;
+
 // Regular graphs: `make bench SUITES=relabelling`.
 
 /// The further starts that leave a stationary product plan: a spectral one, and then random ones.

@@ -1,5 +1,6 @@
 //! Sparse input in any of its layouts, checked and packed into sorted rows.
 
+use super::marginals::Padding;
 use crate::runtime::{Allocator, Buffer, Error, Result};
 use std::fmt::Display;
 use std::ops::Range;
@@ -235,16 +236,28 @@ impl SparseRows {
     }
 
     pub fn load(&mut self, input: &Compressed<'_>, name: &dyn Display) -> Result<()> {
+        self.load_padded(input, name, Padding::Free)
+    }
+
+    /// A row more than the input has asks for a last row and column.
+    pub fn load_padded(
+        &mut self,
+        input: &Compressed<'_>,
+        name: &dyn Display,
+        padding: Padding<'_>,
+    ) -> Result<()> {
         input.check(name)?;
         let Self { pattern: Pattern { starts, columns }, values, sorting } = self;
-        // A row more than the input has asks for a last row and column of zeros.
         let (n, m) = input.size();
         let is_padded = starts.len() > n + 1;
         let for_each = |visit: &mut dyn FnMut(usize, usize, f64)| {
             input.for_each(&mut *visit);
             if is_padded {
-                (0..n).for_each(|i| visit(i, m, 0.0));
-                (0..m).for_each(|j| visit(n, j, 0.0));
+                (0..n).for_each(|i| visit(i, m, padding.cost([Some(i), None])));
+                (0..m).for_each(|j| visit(n, j, padding.cost([None, Some(j)])));
+                if let Padding::Priced(_) = padding {
+                    visit(n, m, 0.0);
+                }
             }
         };
         // Counting sort by row: starts[i + 1] runs from the start of row i to its end.

@@ -51,6 +51,16 @@ impl Marginals {
         Limits::POSITIVE.check("mass", self.mass.unwrap_or(1.0))
     }
 
+    /// Options are set one at a time, so those that exclude each other are refused at the solve.
+    pub fn check_kind(self) -> Result<()> {
+        if self.mass.is_some() && self.are_penalised() {
+            return Err(Error::Option(text!(
+                "option mass is set together with a penalty; transport is either partial or unbalanced"
+            )));
+        }
+        Ok(())
+    }
+
     pub fn are_fixed(self) -> bool {
         self == Self::FIXED
     }
@@ -81,13 +91,31 @@ impl Marginals {
             None => Ok(self
                 .are_penalised()
                 .then(|| [self.source_penalty, self.target_penalty].map(bind))),
-            Some(_) if self.are_penalised() => Err(Error::Option(text!(
-                "option mass is set together with a penalty; transport is either partial or unbalanced"
-            ))),
             Some(mass) => {
+                self.check_kind()?;
                 let mass = check_mass(mass, totals)?;
                 Ok(Some(totals.map(|total| Marginal::Capped(total / mass))))
             }
+        }
+    }
+}
+
+/// The costs of a last point on each side, which takes the mass that the other side leaves behind.
+#[derive(Clone, Copy)]
+pub enum Padding<'a> {
+    /// A given mass stays behind for nothing, and none may pass between the last two points.
+    Free,
+    Priced([&'a [f64]; 2]),
+}
+
+impl Padding<'_> {
+    /// Of a source and a target, of which one or both are the last.
+    pub fn cost(self, pair: [Option<usize>; 2]) -> f64 {
+        match (self, pair) {
+            (Self::Free, [None, None]) => f64::INFINITY,
+            (Self::Priced([prices, _]), [Some(k), _])
+            | (Self::Priced([_, prices]), [_, Some(k)]) => prices[k],
+            _ => 0.0,
         }
     }
 }

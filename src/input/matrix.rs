@@ -166,7 +166,7 @@ impl<'a> Matrix<'a> {
     /// The length of a column or a row.
     pub(crate) fn vector_len(&self, name: impl fmt::Display) -> Result<usize> {
         match self.size() {
-            (len, 1) | (1, len) => Ok(len),
+            (len, 1) | (1, len) | (len @ 0, 0) => Ok(len),
             (rows, cols) => Err(Error::Shape(text!("{name} is {rows} x {cols}, not a vector"))),
         }
     }
@@ -175,9 +175,22 @@ impl<'a> Matrix<'a> {
         Error::Input(text!("{name} is {self:?}; it must be {wanted}"))
     }
 
+    pub(crate) fn is_zero_vector(&self) -> bool {
+        match self.0 {
+            Kind::F64(dense) => {
+                dense.col_iter().flat_map(|column| column.iter()).all(|&x| x == 0.0)
+            }
+            Kind::F32(dense) => {
+                dense.col_iter().flat_map(|column| column.iter()).all(|&x| x == 0.0)
+            }
+            _ => false,
+        }
+    }
+
     /// Copies a vector of the length of `out`.
     pub(crate) fn read_vector(&self, name: impl fmt::Display, out: &mut [f64]) -> Result<()> {
         match self.0 {
+            _ if out.is_empty() => {}
             Kind::F64(dense) if dense.ncols() == 1 => read_dense(dense.transpose(), 0..1, out),
             Kind::F32(dense) if dense.ncols() == 1 => read_dense(dense.transpose(), 0..1, out),
             Kind::F64(dense) => read_dense(dense, 0..1, out),

@@ -16,6 +16,7 @@ pub struct Measure<'a> {
     pub(crate) points: Option<Matrix<'a>>,
     pub(crate) structure: Option<Matrix<'a>>,
     pub(crate) features: Option<Matrix<'a>>,
+    pub(crate) prices: Option<Matrix<'a>>,
     pub(crate) part: Part<'a>,
 }
 
@@ -50,8 +51,20 @@ impl<'a> Measure<'a> {
         Self { features: Some(features.into()), ..self }
     }
 
+    /// For `Emd`, the cost of a unit of mass that is left unmatched: one number, or one a point. They
+    /// take the place of the method's own prices for this measure.
+    #[must_use]
+    pub fn prices(self, prices: impl Into<Matrix<'a>>) -> Self {
+        Self { prices: Some(prices.into()), ..self }
+    }
+
     /// The number of points, which must be the same by every account.
     pub(crate) fn len(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
+        check_count(self.count(side, by_cost)?, side, "points")
+    }
+
+    /// `len`, which may be 0.
+    fn count(&self, side: &str, by_cost: Option<(usize, &str)>) -> Result<usize> {
         let by_points = self.points.map(|points| points.size().0);
         let Some(len) = by_cost.map(|(len, _)| len).or(by_points) else {
             return Err(Error::Input(text!("{side}.points is absent, and no cost is given")));
@@ -73,7 +86,7 @@ impl<'a> Measure<'a> {
                 return Err(disagree("weights", count, "entries"));
             }
         }
-        check_count(len, side, "points")
+        if len == 0 { Ok(0) } else { check_count(len, side, "points") }
     }
 }
 
@@ -108,9 +121,21 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn shape(&self) -> Result<Shape> {
+        self.shape_by(Measure::len)
+    }
+
+    /// Where mass may be left at a price, a measure may be empty.
+    pub fn priced_shape(&self) -> Result<Shape> {
+        Ok(Shape { is_priced: true, ..self.shape_by(Measure::count)? })
+    }
+
+    fn shape_by(
+        &self,
+        len: fn(&Measure<'a>, &str, Option<(usize, &str)>) -> Result<usize>,
+    ) -> Result<Shape> {
         let size = self.cost.map(|cost| cost.size());
-        let n = self.source.len("source", size.map(|size| (size.0, "rows")))?;
-        let m = self.target.len("target", size.map(|size| (size.1, "columns")))?;
+        let n = len(&self.source, "source", size.map(|size| (size.0, "rows")))?;
+        let m = len(&self.target, "target", size.map(|size| (size.1, "columns")))?;
         let (rows, cols) = (self.source.part, self.target.part);
         let is_ring = cols.ranks.exist();
         let distributed = rows.ranks.exist().then(|| RankSizes {
@@ -124,7 +149,9 @@ impl<'a> Inputs<'a> {
         }
         let [d, other] =
             [self.source, self.target].map(|side| side.points.map_or(0, |x| x.size().1));
-        if d != other {
+        // An empty measure has any dimension.
+        let (d, other) = if n == 0 { (other.max(usize::from(m == 0)), other) } else { (d, other) };
+        if d != other && n.min(m) > 0 {
             return Err(Error::Shape(text!(
                 "source.points has {d} columns and target.points has {other}; they must have the \
                  same dimension"

@@ -68,6 +68,8 @@ pub struct Shape {
     pub grid: Option<GridSize>,
     /// Whether the last row and column are not the caller's, but hold the mass that stays behind.
     pub is_padded: bool,
+    /// Whether any mass may stay behind, at its price.
+    pub is_priced: bool,
     /// Whether a sparse cost is the library's own, and needs no copy.
     pub is_packed: bool,
     /// Whether the cost is a callback, and the rank of one that is factored.
@@ -88,7 +90,9 @@ impl Shape {
     }
 
     pub fn padded(self) -> Self {
-        let nonzeros = self.nonzeros.map(|count| count.saturating_add(self.n + self.m));
+        let nonzeros = self
+            .nonzeros
+            .map(|count| count.saturating_add(self.n + self.m + usize::from(self.is_priced)));
         Self { n: self.n + 1, m: self.m + 1, nonzeros, is_padded: true, ..self }
     }
 
@@ -98,7 +102,13 @@ impl Shape {
             return self;
         }
         let (n, m) = (self.n - 1, self.m - 1);
-        Self { n, m, nonzeros: self.nonzeros.map(|count| count - n - m), is_padded: false, ..self }
+        Self {
+            n,
+            m,
+            nonzeros: self.nonzeros.map(|count| count - n - m - usize::from(self.is_priced)),
+            is_padded: false,
+            ..self
+        }
     }
 
     /// The problem of all ranks together.

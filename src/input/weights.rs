@@ -2,7 +2,7 @@
 
 use super::marginals::{BALANCE, Marginals, check_mass};
 use super::matrix::Matrix;
-use super::measure::{Inputs, Measure};
+use super::measure::{Inputs, Measure, SIDES};
 use super::shape::Shape;
 use crate::runtime::{Allocator, Buffer, Error, Limits, Ranks, Result, Sum, sum};
 
@@ -21,7 +21,8 @@ impl Balance {
                 "source.weights total {source:?} and target.weights total {target:?}, but balanced \
                  transport needs totals within {BALANCE:e} of each other. Set the option normalize \
                  to scale both to 1, or for unbalanced transport source_penalty and target_penalty \
-                 of sinkhorn, or for partial transport mass of emd or sinkhorn"
+                 of sinkhorn, or for partial transport mass of emd or sinkhorn, \
+                 or source_price and target_price of emd"
             )));
         }
         let mass = if normalize { 1.0 } else { source };
@@ -43,10 +44,17 @@ pub struct Weights {
     /// Of the problem that the caller posed, as are its `totals`.
     pub balance: Balance,
     pub totals: [f64; 2],
+    /// Of each point's mass that stays behind. Both are empty unless the problem is priced.
+    pub prices: [Buffer<f64>; 2],
+    pub is_priced: bool,
 }
 
 impl Weights {
     pub fn reserve(&mut self, allocator: &mut Allocator, shape: Shape) -> Result<()> {
+        self.is_priced = shape.is_priced;
+        for (prices, len) in self.prices.iter_mut().zip(shape.unpadded().counts()) {
+            allocator.reserve(prices, if shape.is_priced { len } else { 0 })?;
+        }
         allocator.reserve(&mut self.a, shape.n)?;
         allocator.reserve(&mut self.b, shape.m)
     }
@@ -60,6 +68,9 @@ impl Weights {
         (marginals, is_padded): (Marginals, bool),
     ) -> Result<()> {
         let negligible = std::mem::take(&mut self.negligible);
+        if self.is_priced {
+            return self.load_priced(inputs, normalize);
+        }
         let padding = usize::from(is_padded);
         let (n, m) = (self.a.len() - padding, self.b.len() - padding);
         let source = read_weights(&inputs.source, "source", &mut self.a[..n])?;
@@ -96,6 +107,68 @@ impl Weights {
         }
         Ok(())
     }
+
+    /// The last point of each side can take all of the other side's mass.
+    fn load_priced(&mut self, inputs: &Inputs<'_>, normalize: bool) -> Result<()> {
+        self.balance = Balance { mass: 0.0, factors: [1.0; 2], is_normalized: normalize };
+        for (side, (all, prices)) in
+            [&mut self.a, &mut self.b].into_iter().zip(&mut self.prices).enumerate()
+        {
+            let (measure, name, weights) =
+                (inputs.sides()[side], SIDES[side], &mut all[..prices.len()]);
+            read_side_prices(measure, name, prices)?;
+            let total = match read_weights(measure, name, weights) {
+                _ if weights.is_empty() => 0.0,
+                Err(_) if !normalize && measure.weights.is_some_and(|own| own.is_zero_vector()) => {
+                    0.0
+                }
+                total => total?,
+            };
+            self.balance.factors[side] = if normalize && total > 0.0 { 1.0 / total } else { 1.0 };
+            weights.iter_mut().for_each(|weight| *weight *= self.balance.factors[side]);
+            self.totals[side] = sum(weights.iter().copied());
+        }
+        // Where there is nothing at all, the last two points trade a unit for free.
+        let [source, target] = if self.totals == [0.0; 2] { [1.0; 2] } else { self.totals };
+        let [n, m] = self.prices.each_ref().map(|prices| prices.len());
+        (self.a[n], self.b[m], self.mass) = (target, source, self.totals[0] + target);
+        self.balance.mass = self.mass;
+        Ok(())
+    }
+}
+
+/// Fills `out` from one price or from as many, and checks them.
+pub fn read_prices(
+    prices: Matrix<'_>,
+    name: std::fmt::Arguments<'_>,
+    out: &mut [f64],
+) -> Result<()> {
+    let (len, mut one) = (prices.vector_len(name)?, [0.0]);
+    if len != 1 && len != out.len() {
+        return Err(Error::Shape(text!(
+            "{name} has {len} entries, but there are {} points",
+            out.len()
+        )));
+    }
+    let given = if len == 1 { &mut one } else { &mut *out };
+    prices.read_vector(name, given)?;
+    if let Some(i) = given.iter().position(|&x| !(0.0..=1e300).contains(&x) && x != f64::INFINITY) {
+        return Err(Error::Input(text!(
+            "{name}[{i}] is {:?}; a price must be from 0 to 1e300, or inf",
+            given[i]
+        )));
+    }
+    out.iter_mut().take_while(|_| len == 1).for_each(|out| *out = one[0]);
+    Ok(())
+}
+
+/// Without prices, none of a measure may be left.
+pub fn read_side_prices(measure: &Measure<'_>, side: &str, out: &mut [f64]) -> Result<()> {
+    read_prices(
+        measure.prices.unwrap_or([f64::INFINITY][..].into()),
+        format_args!("{side}.prices"),
+        out,
+    )
 }
 
 /// Fills `out` and returns the total.

@@ -11,7 +11,7 @@ use crate::solver::named;
 
 /// Squares of entries stay far from overflow, and from underflow.
 const MAX_ENTRY: f64 = 1e100;
-const DISTANCES: Ground = Ground { metric: Metric::Euclidean, power: 1.0 };
+const DISTANCES: Ground = Ground::new(Metric::Euclidean, 1.0);
 
 /// What is asked of every graph of a call.
 #[derive(Clone, Copy)]

@@ -49,6 +49,8 @@ pub struct Terms {
     moments: [Buffer<f64>; 2],
     partials: Buffer<f64>,
     by_point: [Buffer<f64>; 2],
+    /// What centring has taken from each row and each column, beside `independent`.
+    offsets: [Buffer<f64>; 2],
 }
 
 impl LinearCost {
@@ -79,7 +81,7 @@ impl LinearCost {
         (terms.route, width) = match shape.rank {
             Some(width) => (Route::Factored, width),
             None if shape.d > 0 && ground == Ground::SQUARED => (Route::Squared(1.0), shape.d),
-            None if shape.d > 0 && ground == (Ground { metric: Metric::Cosine, power: 1.0 }) => {
+            None if shape.d > 0 && ground == Ground::new(Metric::Cosine, 1.0) => {
                 (Route::Squared(0.5), shape.d)
             }
             None if is_computed && shape.entries() > WHOLE => (Route::Sampled, cost_rank),
@@ -108,7 +110,7 @@ impl LinearCost {
         }
         for (side, count) in shape.counts().into_iter().enumerate() {
             allocator.reserve(&mut terms.factors[side], count.saturating_mul(width))?;
-            allocator.reserve(&mut terms.by_point[side], count)?;
+            allocator.reserve_each([&mut terms.by_point[side], &mut terms.offsets[side]], count)?;
             allocator.reserve(&mut terms.moments[side], rank * width)?;
         }
         allocator.reserve(&mut terms.partials, MAX_BANDS * rank * width)?;
@@ -228,17 +230,19 @@ impl Terms {
     fn centre(&mut self, [a, b]: [&[f64]; 2], ranks: [Ranks<'_>; 2]) {
         let (simd, m) = (simd::active(), b.len());
         (self.independent, self.magnitude) = (0.0, 0.0);
+        self.offsets.iter_mut().for_each(|offsets| offsets.fill(0.0));
         if self.route == Route::Whole {
-            let means = &mut *self.by_point[1];
-            means.fill(0.0);
-            for (row, &a) in self.whole.chunks_mut(m).zip(a) {
+            let [rows, means] = &mut self.offsets;
+            for ((row, &a), own) in self.whole.chunks_mut(m).zip(a).zip(&mut **rows) {
                 let mean = simd.dot(row, b);
+                *own = mean;
                 simd.add_constant(-mean, row);
                 simd.add_scaled(a, row, means);
                 self.independent += a * mean;
                 self.magnitude +=
                     a * row.iter().zip(b).map(|(cost, b)| b * cost.abs()).sum::<f64>();
             }
+            simd.add_constant(-self.independent, rows);
             return self.whole.chunks_mut(m).for_each(|row| simd.add_scaled(-1.0, means, row));
         }
         let [left, right] = &mut self.factors;
@@ -255,6 +259,17 @@ impl Terms {
                     )
                 });
             self.magnitude += variance.sqrt() * other_variance.sqrt();
+            let sides = [(&*u, own, other, variance), (&*v, other, own, other_variance)];
+            for (offsets, (values, own, other, variance)) in self.offsets.iter_mut().zip(sides) {
+                offsets.iter_mut().zip(values).for_each(|(out, x)| {
+                    *out += match self.route {
+                        Route::Squared(factor) => {
+                            factor * (x * (x + 2.0 * (own - other)) - variance)
+                        }
+                        _ => x * other,
+                    }
+                });
+            }
             self.independent += match self.route {
                 Route::Squared(factor) => {
                     v.iter_mut().for_each(|y| *y *= -2.0 * factor);
@@ -263,6 +278,19 @@ impl Terms {
                 _ => own * other,
             };
         }
+    }
+
+    /// As `Objective::write_point_terms`, but adds `factor` times them. It follows `put_gradients`.
+    pub fn add_point_terms(&mut self, sums: [&[f64]; 2], factor: f64, out: &mut [Buffer<f64>; 2]) {
+        for ((offsets, sums), out) in self.offsets.iter().zip(sums).zip(out) {
+            simd::active().add_scaled(factor, offsets, out);
+            self.centred += simd::active().dot(offsets, sums);
+        }
+    }
+
+    /// <T, C> of the last factors, by the fitted cost.
+    pub fn fitted_price(&self) -> f64 {
+        self.independent + self.centred
     }
 
     /// Writes `factor` times the gradients, or adds that.
@@ -339,6 +367,11 @@ impl Objective for Terms {
         out: &mut [Buffer<f64>; 2],
     ) -> Result<()> {
         self.put_gradients(factors, team, (1.0, false), out)
+    }
+
+    fn write_point_terms(&mut self, sums: [&[f64]; 2], out: &mut [Buffer<f64>; 2]) {
+        out.iter_mut().for_each(|terms| terms.fill(0.0));
+        self.add_point_terms(sums, 1.0, out);
     }
 
     fn constant(&self) -> f64 {

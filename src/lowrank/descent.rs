@@ -5,11 +5,12 @@
 
 use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
-use super::projection::Projection;
+use super::projection::{Projection, Rows};
 use super::settings::Settings;
 use super::step::StepControl;
+use super::unbalanced::Sums;
 use crate::geometry::MAX_BANDS;
-use crate::input::Shape;
+use crate::input::{Penalties, Shape};
 use crate::numeric::KMeans;
 use crate::plan::{Factors, dense_sums, round_distributed};
 use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, Team};
@@ -41,6 +42,15 @@ pub trait Objective {
     /// NaN if the objective is only a fit to the true one.
     fn constant(&self) -> f64;
 
+    /// Where the plan's sums are not the weights: writes the constant that each point's gradients lack,
+    /// and corrects the value.
+    fn write_point_terms(&mut self, sums: [&[f64]; 2], out: &mut [Buffer<f64>; 2]);
+
+    /// Weighs its terms for the best total of this shape, and returns that if they depend on it.
+    fn take_best_mass(&mut self, _penalties: Penalties, _divergences: [f64; 3]) -> Option<f64> {
+        None
+    }
+
     /// The size of the terms that cancel in it.
     fn magnitude(&self) -> f64;
 
@@ -63,6 +73,7 @@ pub struct Descent {
     pub(super) kmeans: KMeans,
     partials: Buffer<f64>,
     pub(super) sums: [Buffer<f64>; 2],
+    pub marginals: Sums,
 }
 
 /// The least of each point's gradients less their multipliers.
@@ -129,7 +140,24 @@ impl Descent {
             (self.multipliers[k], self.multipliers[rank + k]) =
                 (half + self.tilts[k], half - self.tilts[k]);
         }
-        self.offer(weights, team)
+        let [gain, spread] = self.offer(weights, team)?;
+        if self.marginals.penalties.is_none() {
+            return Ok([gain, spread]);
+        }
+        for ((potentials, gradient), multipliers) in self
+            .marginals
+            .potentials
+            .iter_mut()
+            .zip(&self.gradients)
+            .zip(self.multipliers.chunks(rank))
+        {
+            for strip in strips(0..potentials.len()) {
+                let least = minima(gradient, potentials.len(), multipliers, strip.clone());
+                simd.add_scaled(1.0, &least[..strip.len()], &mut potentials[strip]);
+            }
+        }
+        let [more, wider] = self.marginals.offer(weights);
+        Ok([gain + more, spread.max(wider)])
     }
 
     /// What the linearised problem offers on the present factors, and how far the gradients spread.
@@ -137,7 +165,7 @@ impl Descent {
         let (simd, rank, Factors { sides, masses, .. }) =
             (simd::active(), self.tilts.len(), &self.factors);
         let rows = |side: usize| self.gradients[side].chunks(weights[side].len());
-        let mut found = [[0.0; 2]; 2];
+        let (weights, mut found) = (self.marginals.or(weights), [[0.0; 2]; 2]);
         for (side, (found, multipliers)) in
             found.iter_mut().zip(self.multipliers.chunks(rank)).enumerate()
         {
@@ -205,7 +233,8 @@ impl Descent {
 
     /// Makes the factors feasible, and returns the error that rounding leaves in the marginals.
     fn round(&mut self, weights: [&[f64]; 2], team: Team<'_>) -> Result<f64> {
-        self.projection.run(&mut self.factors, weights, 1e-11, team)?;
+        let weights = self.marginals.or(weights);
+        self.projection.run(&mut self.factors, weights.into(), 1e-11, team)?;
         let ranks = [0, 1].map(|side| self.factors.ranks(side, team));
         let (Factors { sides, masses, .. }, [by_component, by_point], mut error) =
             (&mut self.factors, &mut self.sums, 0.0);
@@ -237,6 +266,10 @@ impl Descent {
         }
         let kept = kept.ok_or(Error::ABANDONED)?;
         std::mem::swap(&mut self.factors, &mut self.last_whole);
+        // Without the time to find its total, an unbalanced plan is none.
+        if self.marginals.penalties.is_some() {
+            return Err(Error::ABANDONED);
+        }
         Ok(Summary { finished: Finished::Plan, ..kept })
     }
 
@@ -253,6 +286,7 @@ impl Descent {
         self.factors.is_distributed = parts.map(|part| part.ranks.exist());
         (0..2).try_for_each(|side| self.place(side, weights[side], None, team))?;
         objective.write_gradients(&self.factors, team, &mut self.gradients)?;
+        self.marginals.measure(objective, &self.factors, weights);
         let (independent, magnitude) = (objective.value(), objective.magnitude());
         if let Some(status) = team.poll() {
             return Ok(Summary { status, marginal_error: Some(0.0), ..Summary::default() });
@@ -261,7 +295,7 @@ impl Descent {
         for side in 0..2 {
             self.place(side, weights[side], Some((seed, parts[side].first)), team)?;
         }
-        let mut first_error = self.projection.run(&mut self.factors, weights, 1e-6, team)?;
+        let mut first_error = self.projection.run(&mut self.factors, weights.into(), 1e-6, team)?;
         if settings.start == LowRankStart::KMeans && team.poll().is_none() {
             first_error =
                 self.cluster(objective, (weights, parts[0]), &mut Stream::new(seed, 0), team)?;
@@ -270,8 +304,9 @@ impl Descent {
             (StepControl::new(settings.step), 0.0, 0, None);
         loop {
             objective.write_gradients(&self.factors, team, &mut self.gradients)?;
+            let penalty = self.marginals.measure(objective, &self.factors, weights);
             let ([gap, spread], value) =
-                (self.survey(weights, iterations == 0, team)?, objective.value());
+                (self.survey(weights, iterations == 0, team)?, objective.value() + penalty);
             let share = if gap <= noise {
                 0.0
             } else {
@@ -283,8 +318,18 @@ impl Descent {
                 self.last_whole.copy_from(&self.factors);
                 let marginal_error =
                     rounded.or(Some(if iterations > 0 { error } else { first_error }));
-                let value = objective.constant() + value;
+                let value = objective.constant() + objective.value();
                 *kept = Some(Summary { value, iterations, marginal_error, ..Summary::default() });
+            }
+            let Sums { penalties, divergences, mass, .. } = &mut self.marginals;
+            let best = penalties
+                .filter(|_| share <= tolerance && stop.is_none())
+                .and_then(|own| objective.take_best_mass(own, *divergences));
+            if best
+                .is_some_and(|best| (best / std::mem::replace(mass, best)).ln().abs() > tolerance)
+            {
+                iterations += 1;
+                continue;
             }
             if let Some(status) = (share <= tolerance).then_some(Status::Solved).or(stop) {
                 if rounded.is_some() {
@@ -304,10 +349,17 @@ impl Descent {
             // On a plateau only an exact projection finds the multipliers.
             let care = if pace.is_level { 1e-5 } else { 0.03 };
             let accuracy = (care * gap / magnitude * (rate * spread).min(1.0)).clamp(1e-13, 1e-3);
-            error = self.projection.run(&mut self.factors, weights, accuracy, team)?;
+            let rows = match self.marginals.penalties {
+                None => weights.into(),
+                Some(_) => Rows {
+                    powers: self.marginals.step(weights, rate),
+                    weights: self.marginals.potentials.each_ref().map(|own| &**own),
+                },
+            };
+            error = self.projection.run(&mut self.factors, rows, accuracy, team)?;
             if error > accuracy.max(1e-4) {
                 pace.slow_down();
-            } else if pace.is_level {
+            } else if pace.is_level && self.marginals.penalties.is_none() {
                 pace.promised = gap - self.offer(weights, team)?[0];
             }
             let (source, target) = self.projection.logs.split_at(rank);

@@ -2,7 +2,7 @@
 
 use super::{Descent, LinearCost, LowRankStart, Settings};
 use crate::distributed::Distribution;
-use crate::input::{Balance, Inputs, Shape, read_weights};
+use crate::input::{Balance, Inputs, Marginals, Penalties, Shape, read_weights};
 use crate::plan::Stored;
 use crate::runtime::{Allocator, Result};
 use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Solves, Solving, Summary};
@@ -12,11 +12,16 @@ use crate::solver::{Algorithm, Call, Finished, Method, Options, Parts, Solves, S
 pub struct LowRank {
     pub(crate) settings: Settings,
     pub(crate) cost_rank: usize,
+    pub(crate) marginals: Marginals,
 }
 
 impl Default for LowRank {
     fn default() -> Self {
-        Self { settings: Settings::default(), cost_rank: LinearCost::USUAL_COST_RANK }
+        Self {
+            settings: Settings::default(),
+            cost_rank: LinearCost::USUAL_COST_RANK,
+            marginals: Marginals::FIXED,
+        }
     }
 }
 
@@ -42,6 +47,15 @@ impl LowRank {
     #[must_use]
     pub fn start(self, start: LowRankStart) -> Self {
         Self { settings: Settings { start, ..self.settings }, ..self }
+    }
+
+    /// Unbalanced transport, as `Sinkhorn::penalties`.
+    #[must_use]
+    pub fn penalties(self, source: f64, target: f64) -> Self {
+        Self {
+            marginals: Marginals { source_penalty: source, target_penalty: target, mass: None },
+            ..self
+        }
     }
 
     /// The rank of the sampled factorisation of a large cost that has no exact one. The default is 64.
@@ -72,6 +86,7 @@ impl Algorithm for LowRank {
     }
 
     fn check(&self) -> Result<()> {
+        self.marginals.check()?;
         Settings::STEP.check("step", self.settings.step)?;
         LinearCost::COST_RANK.check("cost_rank", self.cost_rank as f64)
     }
@@ -99,6 +114,7 @@ impl Solving for LowRank {
         threads: usize,
     ) -> Result<()> {
         let rank = self.settings.rank_for(shape.whole().counts())?;
+        space.descent.marginals.reserve(allocator, shape, self.marginals)?;
         space.descent.reserve(allocator, shape, rank, shape.d)?;
         space.cost.reserve(allocator, shape, [rank, self.cost_rank], options, threads)
     }
@@ -117,7 +133,11 @@ impl Solving for LowRank {
             read_weights(&call.inputs.source, "source", &mut weights.a)?,
             read_weights(&call.inputs.target, "target", &mut weights.b)?,
         ];
-        let mass = Balance::new(totals, call.options.normalize)?.mass;
+        let totals = if call.options.normalize { [1.0; 2] } else { totals };
+        let penalties =
+            self.marginals.are_penalised().then(|| Penalties::linear(self.marginals, totals));
+        let mut mass = if penalties.is_some() { 1.0 } else { Balance::new(totals, false)?.mass };
+        descent.marginals.begin(penalties);
         cost.load(&call.inputs, call)?;
         let limits =
             (self.settings, call.options.tolerance, call.options.iteration_limit::<Self>());
@@ -132,10 +152,17 @@ impl Solving for LowRank {
             priced = call.team.salvage(cost.price(&call.inputs, call, &descent.factors))?;
         }
         let (price, error) = priced.unwrap_or((summary.value, None));
+        let (mut penalty, divergences) = (0.0, descent.marginals.divergences);
+        if let Some(penalties) = penalties {
+            let known = if price.is_nan() { cost.terms.fitted_price() } else { price };
+            mass = penalties.best_mass([0.0, known], divergences).0;
+            penalty = penalties.paid(mass, divergences).iter().sum();
+        }
         descent.scale(mass);
         let value = mass * price;
         Ok(Summary {
-            value,
+            value: value + penalty,
+            mass: Some(mass),
             transport_cost: Some(value).filter(|value| !value.is_nan()),
             standard_error: error.map(|error| mass * error),
             ..summary

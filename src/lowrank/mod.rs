@@ -9,6 +9,7 @@ mod projection;
 mod settings;
 mod start;
 mod step;
+mod unbalanced;
 
 pub use blocks::product;
 pub use cost::{LinearCost, Terms};

@@ -24,25 +24,54 @@ pub struct Projection {
     masses: Buffer<f64>,
     roots: Buffer<f64>,
     partials: Buffer<f64>,
+    /// What scales each side to a total of 1.
+    units: [f64; 2],
     anderson: Anderson,
 }
 
-/// What scales each point of a strip to its weight.
+/// A point's sum becomes its weight times its present sum to the power. At a power above 0, each side
+/// is then scaled to a total of 1.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub weights: [&'a [f64]; 2],
+    pub powers: [f64; 2],
+}
+
+impl<'a> From<[&'a [f64]; 2]> for Rows<'a> {
+    fn from(weights: [&'a [f64]; 2]) -> Self {
+        Self { weights, powers: [0.0; 2] }
+    }
+}
+
+/// Turns the sums of a strip into what scales each.
+#[inline]
+fn invert(sums: &mut [f64; STRIP], weights: &[f64], power: f64) {
+    let kept = &mut [1.0; STRIP][..weights.len()];
+    if power > 0.0 {
+        kept.iter_mut().zip(&*sums).for_each(|(out, sum)| *out = sum.max(1e-300));
+        simd::active().log(kept);
+        kept.iter_mut().for_each(|log| *log *= power);
+        simd::active().exp(kept);
+    }
+    sums.iter_mut()
+        .zip(weights)
+        .zip(kept)
+        .for_each(|((sum, weight), kept)| *sum = Level::row_factor(weight * *kept, *sum));
+}
+
+/// What scales each point of a strip.
 #[inline]
 fn row_factors(
     kernel: &[f64],
     scalings: &[f64],
-    weights: &[f64],
+    (weights, power): (&[f64], f64),
     strip: Range<usize>,
 ) -> [f64; STRIP] {
     let mut factors = [0.0; STRIP];
     for (row, &scaling) in kernel.chunks(weights.len()).zip(scalings) {
         simd::active().add_scaled(scaling, &row[strip.clone()], &mut factors);
     }
-    factors
-        .iter_mut()
-        .zip(&weights[strip])
-        .for_each(|(sum, &weight)| *sum = Level::row_factor(weight, *sum));
+    invert(&mut factors, &weights[strip], power);
     factors
 }
 
@@ -61,27 +90,28 @@ impl Projection {
     pub fn run(
         &mut self,
         factors: &mut Factors,
-        weights: [&[f64]; 2],
+        rows: Rows<'_>,
         accuracy: f64,
         team: Team<'_>,
     ) -> Result<f64> {
         self.logs.fill(0.0);
         self.anderson.forget();
-        let mut error = self.sweep(factors, weights, team)?;
+        let mut error = self.sweep(factors, rows, team)?;
         for _ in 1..MAX_SWEEPS {
             if error <= accuracy || team.poll().is_some() {
                 break;
             }
             self.anderson.advance(&mut self.logs, (&self.image, error), &self.roots);
-            error = self.sweep(factors, weights, team)?;
+            error = self.sweep(factors, rows, team)?;
         }
         if self.anderson.retreat(&mut self.logs, error) {
-            error = self.sweep(factors, weights, team)?;
+            error = self.sweep(factors, rows, team)?;
         }
         factors.masses.copy_from_slice(&self.masses);
-        for ((kernel, weights), scalings) in
-            factors.sides.iter_mut().zip(weights).zip(self.scalings.chunks(self.masses.len()))
+        for (side, (kernel, scalings)) in
+            factors.sides.iter_mut().zip(self.scalings.chunks(self.masses.len())).enumerate()
         {
+            let (weights, unit) = (rows.weights[side], self.units[side]);
             team.each(
                 bands(weights.len()).zip(split(kernel, weights.len())),
                 |(points, mut band)| {
@@ -94,14 +124,12 @@ impl Projection {
                                 &mut sums,
                             );
                         }
-                        sums.iter_mut()
-                            .zip(&weights[strip.clone()])
-                            .for_each(|(sum, &weight)| *sum = Level::row_factor(weight, *sum));
+                        invert(&mut sums, &weights[strip.clone()], rows.powers[side]);
                         for (k, scaling) in scalings.iter().enumerate() {
                             band.run(k, strip.clone())
                                 .iter_mut()
                                 .zip(&sums)
-                                .for_each(|(x, factor)| *x *= factor * scaling);
+                                .for_each(|(x, factor)| *x *= factor * (scaling * unit));
                         }
                     }
                 },
@@ -111,8 +139,8 @@ impl Projection {
     }
 
     /// Finds g and the next scalings, and returns the error of the present ones.
-    fn sweep(&mut self, factors: &Factors, weights: [&[f64]; 2], team: Team<'_>) -> Result<f64> {
-        let Self { logs, image, scalings, sums, masses, roots, partials, .. } = self;
+    fn sweep(&mut self, factors: &Factors, rows: Rows<'_>, team: Team<'_>) -> Result<f64> {
+        let Self { logs, image, scalings, sums, masses, roots, partials, units, .. } = self;
         let (simd, rank) = (simd::active(), masses.len());
         scalings
             .iter_mut()
@@ -120,14 +148,19 @@ impl Projection {
             .for_each(|(out, log)| *out = log.clamp(-200.0, 200.0).exp());
         for (side, (sums, scalings)) in sums.chunks_mut(rank).zip(scalings.chunks(rank)).enumerate()
         {
-            let (kernel, weights) = (&*factors.sides[side], weights[side]);
+            let (kernel, weights) = (&*factors.sides[side], rows.weights[side]);
             reduce(
                 team,
                 (weights.len(), std::iter::repeat(())),
                 (partials, sums),
                 |band, (), sums| {
                     for strip in strips(band) {
-                        let factors = row_factors(kernel, scalings, weights, strip.clone());
+                        let factors = row_factors(
+                            kernel,
+                            scalings,
+                            (weights, rows.powers[side]),
+                            strip.clone(),
+                        );
                         for (sum, row) in sums.iter_mut().zip(kernel.chunks(weights.len())) {
                             *sum += simd.dot(&row[strip.clone()], &factors);
                         }
@@ -135,6 +168,9 @@ impl Projection {
                 },
             )?;
             factors.ranks(side, team).sum(sums);
+            units[side] =
+                if rows.powers[side] > 0.0 { 1.0 / simd.dot(sums, scalings) } else { 1.0 };
+            sums.iter_mut().for_each(|sum| *sum *= units[side]);
         }
         (0..rank).for_each(|k| {
             masses[k] = factors.masses[k].cbrt() * sums[k].cbrt() * sums[rank + k].cbrt()

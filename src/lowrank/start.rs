@@ -73,6 +73,6 @@ impl Descent {
             .for_each(|(out, centre)| *out = -centre.squared_norm_l2());
         self.place(0, weights[0], None, team)?;
         self.step(weights, (4.0 / spread).min(1e300), team)?;
-        self.projection.run(&mut self.factors, weights, 1e-3, team)
+        self.projection.run(&mut self.factors, weights.into(), 1e-3, team)
     }
 }

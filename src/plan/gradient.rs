@@ -2,7 +2,7 @@
 
 use super::implicit::{Engine, Implicit, STRIP, Tile, tiles};
 use super::{Stored, row_blocks};
-use crate::geometry::{Clouds, Ground, Metric};
+use crate::geometry::{Clouds, Metric};
 use crate::input::read_dense;
 use crate::runtime::{Result, Team, lock};
 use crate::simd::{self, PANEL};
@@ -74,12 +74,10 @@ fn add_dense_gradient(
         for [rows, cols] in tiles(block) {
             fill([rows.clone(), cols.clone()], &mut *tile);
             let (panels, sources) = (clouds.panels(cols.clone()), clouds.sources(rows.clone()));
-            if clouds.ground != Ground::SQUARED {
-                simd.norms(
-                    simd::Norm::SumOfSquares,
-                    clouds.d,
-                    sources,
-                    panels,
+            if !clouds.ground.is_squared() {
+                clouds.fill_norms(
+                    rows.clone(),
+                    cols.clone(),
                     &mut squares[..rows.len() * cols.len()],
                 );
             }
@@ -98,7 +96,9 @@ fn add_dense_gradient(
                 }
             }
             let (tile, panels) = (tile[..rows.len()].as_flattened(), panels.as_chunks().0);
-            if side == 0 {
+            if !clouds.ground.period.is_open() {
+                add_periodic_gradient(clouds, (side, first), [rows, cols], tile, out.as_mut());
+            } else if side == 0 {
                 simd.source_gradient(
                     tile,
                     sources,
@@ -116,4 +116,39 @@ fn add_dense_gradient(
             out.iter_mut().zip(pairs).for_each(|(out, (x, y))| *out -= radial * [x, y][side]);
         }
     })
+}
+
+/// Adds a tile's factors times the gaps between nearest images. `out` begins at the point `first` of `side`.
+fn add_periodic_gradient(
+    clouds: &Clouds,
+    (side, first): (usize, usize),
+    [rows, cols]: [Range<usize>; 2],
+    factors: &[f64],
+    mut out: MatMut<'_, f64>,
+) {
+    let (mut targets, mut totals) = ([0.0; STRIP], [0.0; STRIP]);
+    for (axis, &length) in clouds.ground.period.lengths().iter().enumerate() {
+        let (targets, totals) = (&mut targets[..cols.len()], &mut totals[..cols.len()]);
+        targets
+            .iter_mut()
+            .zip(cols.clone())
+            .for_each(|(out, j)| *out = clouds.coordinate(1, j, axis));
+        totals.fill(0.0);
+        for (i, factors) in rows.clone().zip(factors.chunks(STRIP)) {
+            let x = clouds.coordinate(0, i, axis);
+            for ((total, y), factor) in totals.iter_mut().zip(&*targets).zip(factors) {
+                let gap = x - y;
+                *total += factor
+                    * if gap.abs() > 0.5 * length { gap - length.copysign(gap) } else { gap };
+            }
+            if side == 0 {
+                out[(i - first, axis)] += simd::active().total(totals);
+                totals.fill(0.0);
+            }
+        }
+        cols.clone()
+            .zip(&*totals)
+            .take(side * STRIP)
+            .for_each(|(j, total)| out[(j - first, axis)] -= total);
+    }
 }

@@ -2,9 +2,7 @@
 
 use super::Engine;
 use super::{Gibbs, Implicit, row_blocks};
-use crate::geometry::{
-    BoundingHierarchy, Clouds, Ground, MAX_TRUNCATED_DIMENSION, QUERIES, margin_for,
-};
+use crate::geometry::{BoundingHierarchy, Clouds, MAX_TRUNCATED_DIMENSION, QUERIES, margin_for};
 use crate::input::Shape;
 use crate::runtime::{Allocator, Result, Team};
 use crate::simd::{self, Lanes, PANEL, Real};
@@ -172,15 +170,15 @@ impl<'a> Truncated<'a> {
                     (side, k),
                     self.full_margin(side),
                     |Entries { indices, masses, points, .. }| {
-                        if clouds.ground == Ground::SQUARED {
-                            for ((out, x), others) in
-                                out.as_mut().iter_mut().zip(clouds.point(side, k)).zip(points)
-                            {
+                        if clouds.ground.is_squared() {
+                            let own = out.as_mut().iter_mut().zip(clouds.point(side, k));
+                            for (axis, ((out, x), others)) in own.zip(points).enumerate() {
+                                let terms = masses.iter().zip(others);
                                 *out += 2.0
-                                    * masses
-                                        .iter()
-                                        .zip(others)
-                                        .map(|(mass, y)| mass * (x - y))
+                                    * terms
+                                        .map(|(mass, y)| {
+                                            mass * clouds.ground.period.centred(axis, x - y)
+                                        })
                                         .sum::<f64>();
                             }
                             return;

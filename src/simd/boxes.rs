@@ -38,7 +38,31 @@ pub struct QueryPoint<'a> {
     pub at: &'a [f64],
     /// Absent if the costs are the squared distances.
     pub profile: Option<&'a dyn Profile>,
+    /// The lengths of a periodic box, within half of which all points lie of 0. Empty in open space.
+    pub period: &'a [f64],
 }
+
+/// Runs `body` on the point, with loops of a known length in the usual dimensions, and in open space
+/// with no test of a period.
+macro_rules! by_dimension {
+    ($point:ident, $body:expr) => {
+        match ($point.at, $point.profile, $point.period) {
+            (&[x, y], None, []) => by_dimension!($point = &[x, y], None, &[], $body),
+            (&[x, y, z], None, []) => by_dimension!($point = &[x, y, z], None, &[], $body),
+            (&[x, y], None, &[p, q]) => by_dimension!($point = &[x, y], None, &[p, q], $body),
+            (&[x, y, z], None, &[p, q, r]) => {
+                by_dimension!($point = &[x, y, z], None, &[p, q, r], $body)
+            }
+            (at, profile, []) => by_dimension!($point = at, profile, &[], $body),
+            _ => $body,
+        }
+    };
+    ($point:ident = $at:expr, $profile:expr, $period:expr, $body:expr) => {{
+        let $point = &QueryPoint { at: $at, profile: $profile, period: $period };
+        $body
+    }};
+}
+pub(super) use by_dimension;
 
 impl<'a> Boxes<'a> {
     /// The items of `Lanes` that a panel of boxes takes.
@@ -81,14 +105,25 @@ fn vectors_mut<S: Simd>(values: &mut Lanes) -> &mut [S::f64s] {
     S::as_mut_simd_f64s(values).0
 }
 
+/// The size of the shorter way round, for a gap of at most `length`.
+#[inline(always)]
+pub(super) fn nearest_gap<S: Simd>(simd: S, gap: S::f64s, length: f64) -> S::f64s {
+    let size = magnitude(simd, gap);
+    least_or(simd, simd.sub_f64s(simd.splat_f64s(length), size), size)
+}
+
 /// With the bits that `norms` gives.
 #[inline(always)]
 fn squared_distances<S: Simd>(simd: S, point: &QueryPoint<'_>, points: &[Lanes]) -> Lanes {
     let mut squares = [0.0; PANEL];
     for (k, out) in vectors_mut::<S>(&mut squares).iter_mut().enumerate() {
         let mut sum = simd.splat_f64s(0.0);
-        for (&x, ys) in point.at.iter().zip(points) {
+        for (axis, (&x, ys)) in point.at.iter().zip(points).enumerate() {
             let gap = simd.sub_f64s(simd.splat_f64s(x), vectors::<S>(ys)[k]);
+            let gap = match point.period.get(axis) {
+                Some(&length) => nearest_gap(simd, gap, length),
+                None => gap,
+            };
             sum = simd.mul_add_e_f64s(gap, gap, sum);
         }
         *out = sum;
@@ -116,10 +151,66 @@ pub(super) fn costs_to<S: Simd>(
     [costs, reduced]
 }
 
+/// The gap along an axis from the point to the centres of the `k`th vector of boxes. On a periodic axis
+/// it also tells which boxes are cut by the point's antipode, and gives their least gap instead.
+#[inline(always)]
+fn way_to<S: Simd>(
+    simd: S,
+    point: &QueryPoint<'_>,
+    boxes: &Boxes<'_>,
+    [axis, k]: [usize; 2],
+) -> (S::f64s, Option<S::m64s>) {
+    let gap = simd.sub_f64s(vectors::<S>(&boxes.centres[axis])[k], simd.splat_f64s(point.at[axis]));
+    let length = match point.period.get(axis) {
+        Some(&length) if length < f64::INFINITY => length,
+        _ => return (gap, None),
+    };
+    let (half, zero, reach) = (
+        simd.splat_f64s(0.5 * length),
+        simd.splat_f64s(0.0),
+        vectors::<S>(&boxes.reaches[axis])[k],
+    );
+    let turn = simd.or_f64s(simd.and_f64s(gap, simd.splat_f64s(-0.0)), simd.splat_f64s(length));
+    let gap = simd.select_f64s(
+        simd.less_than_f64s(half, magnitude(simd, gap)),
+        simd.sub_f64s(gap, turn),
+        gap,
+    );
+    let is_cut = simd.less_than_f64s(half, simd.add_f64s(magnitude(simd, gap), reach));
+    let least = least_or(simd, simd.sub_f64s(reach, magnitude(simd, gap)), zero);
+    (simd.select_f64s(is_cut, least, gap), Some(is_cut))
+}
+
 /// The least, over each box, of the cost's tangent less the paraboloid.
 #[inline(always)]
 pub(super) fn floors_of<S: Simd>(simd: S, point: &QueryPoint<'_>, boxes: &Boxes<'_>) -> Lanes {
-    let squares = squared_distances(simd, point, boxes.centres);
+    // Most panels lie wholly within half a period of the point, and look as they would in open space.
+    let mut room = simd.splat_f64s(1.0);
+    for (axis, (&x, &length)) in point.at.iter().zip(point.period).enumerate() {
+        for (&centre, &reach) in
+            vectors::<S>(&boxes.centres[axis]).iter().zip(vectors::<S>(&boxes.reaches[axis]))
+        {
+            let furthest =
+                simd.add_f64s(magnitude(simd, simd.sub_f64s(centre, simd.splat_f64s(x))), reach);
+            room = simd.min_f64s(room, simd.sub_f64s(simd.splat_f64s(0.5 * length), furthest));
+        }
+    }
+    if point.period.is_empty() || simd.reduce_min_f64s(room) >= 0.0 {
+        tangent_floors(simd, &QueryPoint { period: &[], ..*point }, boxes)
+    } else {
+        tangent_floors(simd, point, boxes)
+    }
+}
+
+#[inline(always)]
+fn tangent_floors<S: Simd>(simd: S, point: &QueryPoint<'_>, boxes: &Boxes<'_>) -> Lanes {
+    let mut squares = [0.0; PANEL];
+    for (k, out) in vectors_mut::<S>(&mut squares).iter_mut().enumerate() {
+        for axis in 0..point.at.len() {
+            let gap = way_to(simd, point, boxes, [axis, k]).0;
+            *out = simd.mul_add_e_f64s(gap, gap, *out);
+        }
+    }
     let [costs, rates] = match point.profile {
         Some(profile) => profile.tangents(&{ squares }),
         None => [squares, [2.0; PANEL]],
@@ -129,11 +220,29 @@ pub(super) fn floors_of<S: Simd>(simd: S, point: &QueryPoint<'_>, boxes: &Boxes<
         let (cost, rate) = (vectors::<S>(&costs)[k], vectors::<S>(&rates)[k]);
         let (bend, span) = (vectors::<S>(boxes.bends)[k], vectors::<S>(boxes.spans)[k]);
         let mut loss = simd.mul_add_e_f64s(slack, cost, simd.splat_f64s(1e-300));
-        for (((&x, centres), slopes), reaches) in
-            point.at.iter().zip(boxes.centres).zip(boxes.slopes).zip(boxes.reaches)
+        for (axis, (slopes, reaches)) in
+            boxes.slopes.iter().zip(boxes.reaches).enumerate().take(point.at.len())
         {
-            let rise =
-                simd.mul_f64s(rate, simd.sub_f64s(vectors::<S>(centres)[k], simd.splat_f64s(x)));
+            let (gap, is_cut) = way_to(simd, point, boxes, [axis, k]);
+            let (mut rise, mut bend, mut span) = (simd.mul_f64s(rate, gap), bend, span);
+            if let Some(is_cut) = is_cut {
+                // The gap was rounded at the size of the period.
+                loss = simd.mul_add_e_f64s(
+                    magnitude(simd, rise),
+                    simd.splat_f64s(1e-15 * point.period[axis]),
+                    loss,
+                );
+                // Across the cut, the cost has neither its slope nor the bend that the paraboloid relies on.
+                let (zero, known) =
+                    (simd.splat_f64s(0.0), simd.splat_f64s(f64::from(point.profile.is_none())));
+                rise = simd.select_f64s(is_cut, zero, rise);
+                bend = simd.select_f64s(
+                    is_cut,
+                    least_or(simd, simd.sub_f64s(bend, known), zero),
+                    bend,
+                );
+                span = simd.select_f64s(is_cut, simd.splat_f64s(f64::INFINITY), span);
+            }
             let (slope, reach) = (vectors::<S>(slopes)[k], vectors::<S>(reaches)[k]);
             let size = simd.add_f64s(magnitude(simd, rise), magnitude(simd, slope));
             let fall =
@@ -185,7 +294,7 @@ pub fn lane_of(floor: f64) -> usize {
 kernel! {
     /// Writes `floors_of` the boxes. The last bits of each tell its lane.
     pub fn find_floors(simd, point: &QueryPoint<'_>, boxes: &Boxes<'_>, floors: &mut Lanes) {
-        let found = floors_of(simd, point, boxes);
+        let found = by_dimension!(point, floors_of(simd, point, boxes));
         for lane in 0..PANEL {
             floors[lane] = f64::from_bits(found[lane].to_bits() & !(PANEL as u64 - 1) | lane as u64);
         }
@@ -198,7 +307,7 @@ kernel! {
 
     /// Writes the costs, and those less the potential, and returns the least of these.
     pub fn reduce_panel(simd, point: &QueryPoint<'_>, points: &[Lanes], potential: &Lanes, out: &mut [Lanes; 2]) -> f64 {
-        *out = costs_to(simd, point, points, potential);
+        *out = by_dimension!(point, costs_to(simd, point, points, potential));
         least_lane(simd, &out[1])
     }
 }

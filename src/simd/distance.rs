@@ -2,6 +2,7 @@
 //!
 //! Expanding |x - y|^2 into a matrix product would cancel for clouds far from the origin.
 
+use super::boxes::nearest_gap;
 use super::lanes::PANEL;
 use pulp::Simd;
 
@@ -81,6 +82,27 @@ kernel! {
             Norm::Sum => tile(simd, Norm::Sum, d, points, panels, out),
             Norm::Max => tile(simd, Norm::Max, d, points, panels, out),
             Norm::Product => tile(simd, Norm::Product, d, points, panels, out),
+        }
+    }
+
+    /// `norms` between nearest images, for coordinates within half a period of 0.
+    pub fn periodic_norms(simd, norm: Norm, period: &[f64], points: &[f64], panels: &[f64], out: &mut [f64]) {
+        let (d, zero) = (period.len(), simd.splat_f64s(0.0));
+        let m = out.len() / (points.len() / d);
+        for (point, out) in points.chunks_exact(d).zip(out.chunks_mut(m.max(1))) {
+            for (panel, out) in panels.as_chunks::<PANEL>().0.chunks_exact(d).zip(out.chunks_mut(PANEL)) {
+                let mut totals = [0.0; PANEL];
+                for ((ys, &x), &length) in panel.iter().zip(point).zip(period) {
+                    for (total, &y) in S::as_mut_simd_f64s(&mut totals).0.iter_mut().zip(S::as_simd_f64s(ys).0) {
+                        let gap = nearest_gap(simd, simd.sub_f64s(simd.splat_f64s(x), y), length);
+                        *total = combine(simd, norm, *total, gap, zero);
+                    }
+                }
+                match out.first_chunk_mut() {
+                    Some(whole) => *whole = totals,
+                    None => out.copy_from_slice(&totals[..out.len()]),
+                }
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The kernels of a truncated row: the walk to the panels of targets that matter, and their sums.
 
-use super::boxes::{costs_to, floors_of, lanes_within, least_lane};
+use super::boxes::{by_dimension, costs_to, floors_of, lanes_within, least_lane};
 use super::lanes::widen;
 use super::{Boxes, Lanes, PANEL, QueryPoint, Real};
 use pulp::Simd;
@@ -37,23 +37,6 @@ pub struct Kept<'a> {
     pub panels: &'a mut [u32],
     pub reduced: &'a mut [Lanes],
     pub costs: &'a mut [Lanes],
-}
-
-/// Runs `body` on the point, with loops of a known length in the usual dimensions.
-macro_rules! by_dimension {
-    ($point:ident, $body:expr) => {
-        match ($point.at, $point.profile) {
-            (&[x, y], None) => {
-                let $point = &QueryPoint { at: &[x, y], profile: None };
-                $body
-            }
-            (&[x, y, z], None) => {
-                let $point = &QueryPoint { at: &[x, y, z], profile: None };
-                $body
-            }
-            _ => $body,
-        }
-    };
 }
 
 #[inline(always)]

@@ -24,6 +24,9 @@ pub trait Algorithm: Clone + Debug + Default + Send + Sync + 'static {
     const TAKES_METRIC: bool = false;
 
     #[doc(hidden)]
+    const TAKES_PERIOD: bool = Self::TAKES_METRIC;
+
+    #[doc(hidden)]
     const TAKES_POTENTIALS: bool = false;
 
     #[doc(hidden)]
@@ -76,6 +79,11 @@ impl Options {
             return Err(Error::Option(text!(
                 "option device is {}, but this method has no form on a device",
                 device.name()
+            )));
+        }
+        if !M::TAKES_PERIOD && !self.period.is_open() {
+            return Err(Error::Option(text!(
+                "option period is set, but it has no meaning for this method"
             )));
         }
         Self::DEVICE_INDEX.check("device_index", self.device_index as f64)?;

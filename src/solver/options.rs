@@ -1,8 +1,8 @@
 //! The options that methods share.
 
 use crate::device::{Device, Place};
-use crate::geometry::{Ground, Metric};
-use crate::input::{Matrix, read_masses};
+use crate::geometry::{Ground, Metric, Period};
+use crate::input::{Matrix, read_masses, read_prices};
 use crate::numeric::view;
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, counted, usable_memory};
 use faer::MatRef;
@@ -12,6 +12,7 @@ use faer::MatRef;
 pub struct Options {
     pub(crate) metric: Metric,
     pub(crate) power: f64,
+    pub(crate) period: Period,
     pub(crate) normalize: bool,
     /// That which was chosen, or else the method's own.
     pub(crate) tolerance: f64,
@@ -65,6 +66,14 @@ impl Table {
         counted(Self { values, rows, cols: 1 })
     }
 
+    /// A copy of one price, or of one for each point.
+    pub fn prices(name: &str, prices: Matrix<'_>) -> Result<Arc<Self>> {
+        let (rows, mut values) = (prices.vector_len(name)?, Buffer::default());
+        Allocator::allocating().reserve(&mut values, rows)?;
+        read_prices(prices, format_args!("{name}"), &mut values)?;
+        counted(Self { values, rows, cols: 1 })
+    }
+
     pub fn view(&self) -> MatRef<'_, f64> {
         view(&self.values, self.rows, self.cols)
     }
@@ -75,6 +84,7 @@ impl Default for Options {
         Self {
             metric: Metric::Euclidean,
             power: 2.0,
+            period: Period::OPEN,
             normalize: false,
             tolerance: 1e-9,
             chosen_tolerance: None,
@@ -126,6 +136,12 @@ impl Options {
     #[must_use]
     pub fn power(self, power: f64) -> Self {
         Self { power, ..self }
+    }
+
+    /// Copies the lengths of a periodic box, one for each column of the points, and infinity for an
+    /// open axis. Two points are then as far apart as their nearest images.
+    pub fn period<'a>(self, lengths: impl Into<Matrix<'a>>) -> Result<Self> {
+        Ok(Self { period: Period::copy(lengths.into())?, ..self })
     }
 
     /// Scales the weights of each measure to a total of 1. Off by default.
@@ -281,10 +297,15 @@ impl Options {
 
     /// The defaults, for a solve inside another on the same cost.
     pub(crate) fn on(ground: Ground) -> Self {
-        Self::new().metric(ground.metric).power(ground.power)
+        Self { metric: ground.chosen, power: ground.power, period: ground.period, ..Self::new() }
     }
 
     pub(crate) fn ground(&self) -> Ground {
-        Ground { metric: self.metric, power: self.power }
+        Ground { period: self.period, ..self.feature_ground() }
+    }
+
+    /// Features lie in no box.
+    pub(crate) fn feature_ground(&self) -> Ground {
+        Ground::new(self.metric, self.power)
     }
 }

@@ -104,7 +104,10 @@ impl<M: Method + Solving> Solver<M> {
             let ranks = team.ranks();
             left.check_same("left", ranks)?;
             right.check_same("right", ranks)?;
-            let pairs = Pairs { left, right, is_symmetric, options, threads, lanes };
+            let have_prices =
+                (0..left.len).all(|k| (left.get)(k).is_ok_and(|own| own.prices.is_some()));
+            let keeps_totals = options.normalize || method.keeps_totals(have_prices);
+            let pairs = Pairs { left, right, is_symmetric, keeps_totals, options, threads, lanes };
             let mut scale = 1.0;
             if method.needs_scale() {
                 pairs.share(
@@ -299,7 +302,7 @@ impl Pairs<'_, '_> {
     fn twin(&self, at: usize) -> Option<usize> {
         let (i, j) = (at / self.left.len, at % self.left.len);
         let agree = || match ((self.left.get)(i), (self.left.get)(j)) {
-            (Ok(first), Ok(second)) => self.options.normalize || totals_agree(&first, &second),
+            (Ok(first), Ok(second)) => self.keeps_totals || totals_agree(&first, &second),
             _ => false,
         };
         (j < i && agree()).then_some(j * self.left.len + i)

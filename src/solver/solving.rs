@@ -50,6 +50,11 @@ pub trait Solving: Algorithm {
         true
     }
 
+    /// Whether a value is symmetric whatever the two totals, for measures that all have prices, or not.
+    fn keeps_totals(&self, _have_prices: bool) -> bool {
+        false
+    }
+
     /// Whether an option's default depends on the scale of the cost. A pairwise call then takes
     /// the mean `cost_scale` of its pairs, and solves them all `with_scale`.
     fn needs_scale(&self) -> bool {
@@ -108,6 +113,7 @@ pub struct Pairs<'a, 'm> {
     pub right: Collection<'a, 'm>,
     /// Whether `right` is `left`, and the method is symmetric.
     pub is_symmetric: bool,
+    pub(super) keeps_totals: bool,
     pub options: &'a Options,
     pub threads: usize,
     /// The pairs that are solved at once. If it is 1, the threads share each pair.

@@ -8,7 +8,7 @@ use std::fmt::Display;
 type Word = [u8; 8];
 
 const MAGIC: Word = *b"KANTORGM";
-const LATEST_FORMAT: u64 = 2;
+const LATEST_FORMAT: u64 = 3;
 const NAME_WORDS: usize = 4;
 /// The mark, the format and the length come first.
 const HEAD_WORDS: usize = 3 + NAME_WORDS;
@@ -20,6 +20,15 @@ pub trait Storing: Method {
     /// The format that brought in this method's words.
     #[doc(hidden)]
     const FORMAT: u64;
+
+    /// The last format that changed them, and the earliest that can hold this model.
+    #[doc(hidden)]
+    const LAST_FORMAT: u64 = Self::FORMAT;
+
+    #[doc(hidden)]
+    fn format(_solver: &Solver<Self>) -> u64 {
+        Self::FORMAT
+    }
 
     #[doc(hidden)]
     fn name(&self) -> &'static str;
@@ -69,11 +78,14 @@ impl Writer<'_> {
 }
 
 /// The words that are still to be read.
-pub struct Words<'a>(&'a [Word]);
+pub struct Words<'a> {
+    rest: &'a [Word],
+    pub format: u64,
+}
 
 impl Words<'_> {
     fn take(&mut self, count: usize) -> Result<&[Word]> {
-        self.0.split_off(..count).map_or_else(unsound, Ok)
+        self.rest.split_off(..count).map_or_else(unsound, Ok)
     }
 
     pub fn integers<const K: usize>(&mut self) -> Result<[u64; K]> {
@@ -97,7 +109,7 @@ impl Words<'_> {
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.rest.len()
     }
 
     pub fn require(is_sound: bool) -> Result<()> {
@@ -105,7 +117,7 @@ impl Words<'_> {
     }
 
     pub fn end(&self) -> Result<()> {
-        Self::require(self.0.is_empty())
+        Self::require(self.rest.is_empty())
     }
 }
 
@@ -133,7 +145,7 @@ impl<M: SavedModel> Solver<M> {
         let (body, checksum) = out.split_at_mut(len - 8);
         let writer = &mut Writer { out: body.as_chunks_mut().0, len: 0 };
         writer.word(MAGIC);
-        writer.integers([M::FORMAT, len as u64]);
+        writer.integers([M::format(self), len as u64]);
         padded(self.method().name()).as_chunks().0.iter().for_each(|&word| writer.word(word));
         M::write(self, writer)?;
         checksum.copy_from_slice(&u64::from(crc32fast::hash(body)).to_le_bytes());
@@ -151,8 +163,9 @@ impl<M: SavedModel> Solver<M> {
                 String::from_utf8_lossy(saved).trim_end_matches('\0'),
             ));
         }
-        Words::require(u64::from_le_bytes(head[1]) == M::FORMAT)?;
-        M::read(self, &mut Words(body))?;
+        let format = u64::from_le_bytes(head[1]);
+        Words::require((M::FORMAT..=M::LAST_FORMAT).contains(&format))?;
+        M::read(self, &mut Words { rest: body, format })?;
         self.drop_result();
         Ok(())
     }

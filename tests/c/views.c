@@ -105,7 +105,7 @@ static void malformed_dense_views(void) {
   measure.weights = kantor_vector(COST, 3);
   REFUSED(emd, kantor_solve(emd, &measure, &UNIFORM, &cost), KANTOR_ERROR_SHAPE,
           "source.weights has 3 entries");
-  measure.reserved[1] = cost;
+  measure.reserved[0] = cost;
   REFUSED(emd, kantor_solve(emd, &UNIFORM, &measure, &cost), KANTOR_ERROR_INPUT, "target.reserved");
   CHECK(isnan(kantor_value(emd)));
   solves(cost);

@@ -15,7 +15,7 @@ use crate::exact::tuning::{
     BLUR_GAP, FEW_COLUMNS, FURTHER_SWEEPS, HOPELESS_GAIN, LEVEL_GAP, LEVEL_GAPS, SHARP, SLOW_BOUND,
     UNSTOPPED, WARM_PIVOTS,
 };
-use crate::geometry::{Ground, Potentials, Problem, Start};
+use crate::geometry::{Ground, Metric, Potentials, Problem, Start};
 use crate::input::Shape;
 use crate::plan::SparsePlan;
 use crate::runtime::{Allocator, Buffer, Phase, Result, Status, Team};
@@ -255,7 +255,11 @@ impl Descent<'_> {
     /// About the relative gap that a level's plan has among the points, by the size of its cells.
     fn blur(&self, level: Level<'_>) -> f64 {
         let Pyramid { ground, units, moved, .. } = *self.pyramid;
-        let squares = self.state.iterate.value_at(level, Ground::SQUARED) / units.mass_of(moved);
+        let squares = self
+            .state
+            .iterate
+            .value_at(level, Ground { power: 2.0, metric: Metric::Euclidean, ..ground })
+            / units.mass_of(moved);
         ground.power * (level.sides[0].cells.variance + level.sides[1].cells.variance) / squares
     }
 

@@ -151,10 +151,9 @@ impl Refiner {
             );
             origin[d] += mass;
             let share = if origin[d] > 0.0 { mass / origin[d] } else { 0.0 };
-            origin
-                .iter_mut()
-                .zip(sources.centre(entry.source as usize))
-                .for_each(|(mean, x)| *mean += share * (x - *mean));
+            origin.iter_mut().zip(sources.centre(entry.source as usize)).enumerate().for_each(
+                |(axis, (mean, x))| *mean += share * pyramid.ground.period.centred(axis, x - *mean),
+            );
         }
         for (k, (origin, children)) in
             origins.chunks(d + 1).zip(targets.children(fine.sides[1])).enumerate()

@@ -37,7 +37,7 @@ pub struct Pyramid {
 /// The most columns that a problem of this size may have, if it is large enough at all.
 pub fn most_columns(shape: Shape) -> Option<usize> {
     let pairs = match shape {
-        Shape { d: 0, .. } => 0,
+        Shape { d: 0, .. } | Shape { is_priced: true, .. } => 0,
         // It is the only route on ranks.
         Shape { distributed: Some(_), .. } => usize::MAX,
         _ => shape.unpadded().entries(),

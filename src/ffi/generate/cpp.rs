@@ -34,7 +34,7 @@ fn options() -> String {
             Access::Int(..) if row.is_flag() => "bool",
             Access::Int(..) => "std::int64_t",
             Access::Real(..) => "double",
-            Access::Matrix(_) => "View",
+            Access::Matrix(_) | Access::Numbers(_) => "View",
         };
         let (first_kind, _) = declared.entry(text(row.name)).or_insert((kind, text(row.help)));
         if *first_kind != kind {

@@ -69,7 +69,7 @@ impl OptionRow {
             Access::Int(_, get, _) if get(&*new) == i64::MAX => Usual::NoLimit,
             Access::Int(_, get, _) => Usual::Number(get(&*new).to_string()),
             Access::Text(choices, get, _) => Usual::Choice(text(choices[get(&*new)])),
-            Access::Matrix(_) => Usual::Unset,
+            Access::Matrix(_) | Access::Numbers(_) => Usual::Unset,
         }
     }
 
@@ -82,7 +82,7 @@ impl OptionRow {
             Access::Real(..) => "real",
             Access::Int(..) => "int",
             Access::Text(..) => "text",
-            Access::Matrix(_) => "matrix",
+            Access::Matrix(_) | Access::Numbers(_) => "matrix",
         }
     }
 
@@ -94,7 +94,7 @@ impl OptionRow {
                 let quoted = choices.iter().map(|choice| format!("{quote}{}{quote}", text(choice)));
                 quoted.collect::<Vec<_>>().join(", ")
             }
-            Access::Matrix(_) => String::new(),
+            Access::Matrix(_) | Access::Numbers(_) => String::new(),
         }
     }
 }

@@ -27,10 +27,10 @@ use row::*;
 pub(super) static METHODS: &[MethodRow] = &[
     MethodRow {
         name: c"emd",
-        help: c"Exact transport, balanced or partial, by the network simplex. The value is <T, C>.",
+        help: c"Exact transport, balanced, partial or with prices, by the network simplex. The value is <T, C>, plus the price of what is left.",
         traits: SOLVE,
         create: create::<Emd>,
-        options: &[option::EMD, LINEAR_OPTIONS, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
+        options: &[option::EMD, &[&option::METRIC, &option::POWER_OF_EMD, &option::TOLERANCE, &option::MAX_ITERATIONS, &option::PERIOD], option::PRICES, START_OPTIONS, MEMORY_LIMIT, SPREAD_OPTIONS, COMMON_OPTIONS],
         results: &[COMMON_RESULTS, &[&result::DISTANCE, &result::MASS, &result::WARM_STARTED], LINEAR_RESULTS, GRADIENTS],
     },
     MethodRow {
@@ -83,11 +83,11 @@ pub(super) static METHODS: &[MethodRow] = &[
     },
     MethodRow {
         name: c"lowrank",
-        help: c"A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.",
+        help: c"A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>, plus any penalties.",
         traits: SOLVE,
         create: create::<LowRank>,
-        options: &[option::LOW_RANK_STEPS, option::LOW_RANK, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, &[&option::SPREAD_TARGET], COMMON_OPTIONS],
-        results: &[COMMON_RESULTS, FACTORS, PLAN_RESULTS, &[&result::ITERATIONS]],
+        options: &[option::LOW_RANK_STEPS, option::LOW_RANK, option::LOW_RANK_PENALTIES, &[&option::SEED], LINEAR_OPTIONS, MEMORY_LIMIT, &[&option::SPREAD_TARGET], COMMON_OPTIONS],
+        results: &[COMMON_RESULTS, FACTORS, PLAN_RESULTS, &[&result::ITERATIONS, &result::MASS]],
     },
     MethodRow {
         name: c"spar_sink",
@@ -172,11 +172,13 @@ pub(super) static METHODS: &[MethodRow] = &[
     },
     MethodRow {
         name: c"gw",
-        help: c"Gromov-Wasserstein. The value is sum L(A_ik, B_jl) T_ij T_kl at a local optimum.",
+        help: c"Gromov-Wasserstein: balanced, partial or unbalanced. The value is sum L(A_ik, B_jl) T_ij T_kl at a local optimum, plus any penalties.",
         traits: SOLVE | STRUCTURE,
         create: create::<Gromov>,
         options: &[
             option::BALANCED,
+            option::GROMOV_MASS,
+            option::GROMOV_PENALTIES,
             option::GROMOV_RANK,
             option::GROMOV,
             GROMOV_OPTIONS,
@@ -188,7 +190,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         results: &[
             COMMON_RESULTS,
             &[&result::DISTANCE],
-            GROMOV_RESULTS, &[&result::STANDARD_ERROR],
+            GROMOV_RESULTS, &[&result::STANDARD_ERROR, &result::MASS],
             FACTORS,
             GRADIENTS,
             STRUCTURE_GRADIENTS,
@@ -202,6 +204,8 @@ pub(super) static METHODS: &[MethodRow] = &[
         options: &[
             FUSED_OPTIONS,
             option::BALANCED,
+            option::GROMOV_MASS,
+            option::GROMOV_PENALTIES,
             option::GROMOV_RANK,
             option::GROMOV,
             GROMOV_OPTIONS,
@@ -210,7 +214,7 @@ pub(super) static METHODS: &[MethodRow] = &[
             COMMON_OPTIONS,
             option::DEVICE,
         ],
-        results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, &[&result::STANDARD_ERROR], FACTORS, GRADIENTS, STRUCTURE_GRADIENTS],
+        results: &[COMMON_RESULTS, FUSED_RESULTS, GROMOV_RESULTS, &[&result::STANDARD_ERROR, &result::MASS], FACTORS, GRADIENTS, STRUCTURE_GRADIENTS],
     },
     MethodRow {
         name: c"srgw",
@@ -312,7 +316,7 @@ pub(super) static METHODS: &[MethodRow] = &[
         help: c"The measure on the way between two. The value is time (1 - time) W_2^2.",
         traits: FIT,
         create: create::<Interpolation>,
-        options: &[&[&option::TIME, &option::WARM_START], COMMON_OPTIONS],
+        options: &[&[&option::TIME, &option::WARM_START, &option::PERIOD], COMMON_OPTIONS],
         results: &[FIT_RESULTS, &[&result::TRANSPORT_COST, &result::ITERATIONS, &result::WARM_STARTED]],
     },
     MethodRow {

@@ -48,8 +48,13 @@ pub(super) static RUNNING: &[&OptionRow] =
 
 pub(super) static STOPPING_OPTIONS: &[&OptionRow] = &[&option::TOLERANCE, &option::MAX_ITERATIONS];
 
-pub(super) static LINEAR_OPTIONS: &[&OptionRow] =
-    &[&option::METRIC, &option::POWER, &option::TOLERANCE, &option::MAX_ITERATIONS];
+pub(super) static LINEAR_OPTIONS: &[&OptionRow] = &[
+    &option::METRIC,
+    &option::POWER,
+    &option::TOLERANCE,
+    &option::MAX_ITERATIONS,
+    &option::PERIOD,
+];
 
 pub(super) static START_OPTIONS: &[&OptionRow] =
     &[&option::WARM_START, &option::INITIAL_SOURCE_POTENTIAL, &option::INITIAL_TARGET_POTENTIAL];
@@ -93,7 +98,7 @@ pub(super) static DIRECTION_OPTIONS: &[&OptionRow] =
     &[&option::PROJECTIONS, &option::DIRECTIONS, &option::SEED];
 
 pub(super) static GROMOV_OPTIONS: &[&OptionRow] =
-    &[&option::METRIC, &option::SEED, &option::WARM_START];
+    &[&option::METRIC, &option::SEED, &option::WARM_START, &option::PERIOD];
 
 pub(super) static FUSED_OPTIONS: &[&OptionRow] = &[&option::ALPHA, &option::POWER];
 

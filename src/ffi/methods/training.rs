@@ -35,7 +35,7 @@ pub const CONDITIONAL: MethodRow = MethodRow {
     help: c"The mean cost of two one-sided plans. Each is a softmax of the distances between features, or without them, of the cost.",
     traits: SOLVE,
     create: create::<Conditional>,
-    options: &[option::CONDITIONAL, GROUND, MEMORY_LIMIT, COMMON_OPTIONS],
+    options: &[option::CONDITIONAL, GROUND, &[&option::PERIOD], MEMORY_LIMIT, COMMON_OPTIONS],
     results: &[COMMON_RESULTS, &[&result::EPSILON, &result::PLAN], GRADIENTS, &[&result::SOURCE_FEATURE_GRADIENT, &result::TARGET_FEATURE_GRADIENT]],
 };
 
@@ -71,7 +71,7 @@ pub const BARYCENTRIC_MAP: MethodRow = MethodRow {
     help: c"Maps the first of two measures to the means of a plan's rows, and new points as their nearest source. The value is the mean squared move, or 0 between different dimensions.",
     traits: MODEL,
     create: create::<BarycentricMap>,
-    options: &[&[&option::MAPPED_PLAN], GROUND, COMMON_OPTIONS],
+    options: &[&[&option::MAPPED_PLAN, &option::MAP_EPSILON], GROUND, COMMON_OPTIONS],
     results: &[&[&result::VALUE, &result::MAPPED]],
 };
 

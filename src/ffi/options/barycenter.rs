@@ -20,6 +20,11 @@ pub static FIXED_SUPPORT: &[&OptionRow] = &[
         help: c"Minimises the mean of S(a_k, b) - S(b, b) / 2, which does not blur. S is the value of sinkhorn.",
         access: field!(flag Barycenter.debiased),
     },
+    &OptionRow {
+        name: c"penalty",
+        help: c"Unbalanced: if it is finite, each plan pays this times the KL of both its sums in place of their constraints, and the totals may differ.",
+        access: field!(real crate::input::Marginals::PENALTY, Barycenter.penalty),
+    },
     &table!(c"support", c"The barycenter's points, one a row. Unset, those of the first measure.", copy, Options.support),
     &table!(c"cost", c"A dense, finite cost from the points of every measure to the support, in place of both.", copy, Barycenter.cost),
 ];

@@ -1,6 +1,7 @@
 //! The options of the Gromov-Wasserstein methods, and of the graphs for them.
 
 use super::{Access, OptionRow};
+use crate::input::Marginals;
 use crate::runtime::Limits;
 use crate::{
     EdgeWeight, GraphBuilder, Gromov, GromovAlgorithm, GromovStart, Loss, Metric, Representation,
@@ -23,6 +24,19 @@ pub static BALANCED: &[&OptionRow] = &[&OptionRow {
             c"lowrank" => GromovAlgorithm::LowRank
         ], Gromov.algorithm),
 }];
+
+pub static GROMOV_PENALTIES: &[&OptionRow] = &[
+    &OptionRow {
+        name: c"source_penalty",
+        help: c"Unbalanced: if it is finite, this times KL(T 1 x T 1, a x a), with x the tensor product, stands for the constraint on the rows.",
+        access: field!(real Marginals::PENALTY, Gromov.marginals.source_penalty),
+    },
+    &OptionRow {
+        name: c"target_penalty",
+        help: c"The same for the columns.",
+        access: field!(real Marginals::PENALTY, Gromov.marginals.target_penalty),
+    },
+];
 
 pub static GROMOV_RANK: &[&OptionRow] = rank_options!(Gromov.low_rank);
 
@@ -64,7 +78,7 @@ pub static GROMOV: &[&OptionRow] = &[
     },
     &OptionRow {
         name: c"epsilon",
-        help: c"The regularisation or inverse step of every algorithm but conditional_gradient and lowrank.",
+        help: c"The regularisation or inverse step of every algorithm but conditional_gradient and lowrank, and that of an unbalanced problem.",
         access: field!(optional Limits::POSITIVE, Gromov.epsilon),
     },
     &OptionRow {
@@ -124,6 +138,7 @@ pub static GRAPH: &[&OptionRow] = &[
         help: c"The distance between points.",
         access: field!(metric GraphBuilder.metric),
     },
+    &period!(GraphBuilder.period),
     &OptionRow {
         name: c"heat_time",
         help: c"The t of the heat kernel exp(-t L).",

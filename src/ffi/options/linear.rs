@@ -3,9 +3,10 @@
 use super::{Access, OptionRow};
 use crate::lowrank::LinearCost;
 use crate::runtime::Limits;
+use crate::solver::Table;
 use crate::{
-    Badmm, Emd, LowRank, LowRankStart, Precision, Proximal, Quadratic, Regularizer, Sinkhorn,
-    SinkhornDivergence, SparSink, Stochastic,
+    Badmm, Emd, Gromov, LowRank, LowRankStart, Precision, Proximal, Quadratic, Regularizer,
+    Sinkhorn, SinkhornDivergence, SparSink, Stochastic,
 };
 
 type Rows = &'static [&'static OptionRow];
@@ -47,7 +48,34 @@ macro_rules! penalties {
     };
 }
 
+pub static LOW_RANK_PENALTIES: Rows = penalties!(LowRank);
+pub static GROMOV_MASS: Rows = &[mass!(Gromov)];
+
 pub static EMD: Rows = &[mass!(Emd)];
+
+pub static POWER_OF_EMD: OptionRow = OptionRow {
+    name: c"power",
+    help: c"The cost from points is the metric to this power. At infinity the value is the bottleneck distance: the greatest distance, cost or price that any mass pays.",
+    access: field!(real Emd::POWERS, Options.power),
+};
+
+macro_rules! price {
+    ($name:literal, $help:literal, $field:ident) => {
+        &OptionRow {
+            name: $name,
+            help: $help,
+            access: Access::Numbers(|engine, given| {
+                let table = given.map(|given| Table::prices(&$name.to_string_lossy(), given)).transpose()?;
+                field!(set engine, table, Emd.$field)
+            }),
+        }
+    };
+}
+
+pub static PRICES: Rows = &[
+    price!(c"source_price", c"The cost of a unit of the source that is left unmatched: one number, or one a point. Unset, none may be left. A measure's own prices come first.", source_price),
+    price!(c"target_price", c"The same for the target.", target_price),
+];
 
 pub static SINKHORN_EPSILON: Rows =
     epsilon_options!(c"The regularisation, in units of the cost.", Sinkhorn.epsilon);

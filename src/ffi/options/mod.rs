@@ -14,6 +14,7 @@ pub(super) struct OptionRow {
 
 type Get<T> = fn(&(dyn Engine + 'static)) -> T;
 type Set<T> = fn(&mut (dyn Engine + 'static), T) -> Result<()>;
+type SetMatrix = fn(&mut (dyn Engine + 'static), Option<Matrix<'_>>) -> Result<()>;
 
 pub(super) enum Access {
     /// NaN stands for unset.
@@ -21,7 +22,9 @@ pub(super) enum Access {
     Int(Limits, Get<i64>, Set<i64>),
     /// The value is a position among the choices.
     Text(&'static [&'static CStr], Get<usize>, Set<usize>),
-    Matrix(fn(&mut (dyn Engine + 'static), Option<Matrix<'_>>) -> Result<()>),
+    Matrix(SetMatrix),
+    /// A vector, which may also be set as one number.
+    Numbers(SetMatrix),
 }
 
 /// An option that is a field of `Options`, or of the method's own type.
@@ -45,7 +48,9 @@ macro_rules! field {
             c"manhattan" => Metric::Manhattan,
             c"chebyshev" => Metric::Chebyshev,
             c"cosine" => Metric::Cosine,
-            c"great_circle" => Metric::GreatCircle
+            c"great_circle" => Metric::GreatCircle,
+            c"great_circle_degrees" => Metric::GreatCircleDegrees,
+            c"correlation" => Metric::Correlation
         ], $($place)*)
     };
     (get $engine:ident, GraphBuilder.$field:ident) => { $engine.builder().$field };
@@ -85,6 +90,20 @@ macro_rules! rank_options {
                 access: field!(real crate::lowrank::Settings::STEP, $($place)*.step),
             },
         ]
+    };
+}
+
+/// The row of the `Period` at this place.
+macro_rules! period {
+    ($($place:tt)*) => {
+        OptionRow {
+            name: c"period",
+            help: c"The lengths of a periodic box, one for each column of the points, and infinity for an open axis. Two points are then as far apart as their nearest images.",
+            access: Access::Numbers(|engine, given| {
+                let period = given.map(crate::geometry::Period::copy).transpose()?;
+                field!(set engine, period.unwrap_or_default(), $($place)*)
+            }),
+        }
     };
 }
 

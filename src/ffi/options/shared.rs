@@ -16,6 +16,8 @@ pub static POWER: OptionRow = OptionRow {
     access: field!(real Limits::POSITIVE, Options.power),
 };
 
+pub static PERIOD: OptionRow = period!(Options.period);
+
 pub static NORMALIZE: OptionRow = OptionRow {
     name: c"normalize",
     help: c"Scales the weights of each measure to a total of 1.",

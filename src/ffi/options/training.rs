@@ -46,6 +46,12 @@ pub static MAPPED_PLAN: OptionRow = OptionRow {
     }),
 };
 
+pub static MAP_EPSILON: OptionRow = OptionRow {
+    name: c"epsilon",
+    help: c"If it is set, the map is the entropic one at this regularisation, and keeps only the targets and their potential.",
+    access: field!(optional Limits::POSITIVE, BarycentricMap.epsilon),
+};
+
 pub static VIEWS: &[&OptionRow] = &[
     &OptionRow {
         name: c"components",

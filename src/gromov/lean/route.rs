@@ -25,7 +25,8 @@ impl Route {
     pub fn of(method: &Gromov, shape: Shape, options: &Options) -> Option<Self> {
         let is_plain = method.role == Role::Caller
             && options.place().is_none()
-            && !method.is_semi_relaxed()
+            && options.period.is_open()
+            && method.marginals.are_fixed()
             && method.loss == Loss::Square
             && method.start == GromovStart::Auto
             && method.initial_plan.is_none();
