@@ -111,6 +111,7 @@
 #define KANTOR_OPTION_ORTHOGONAL "orthogonal"
 #define KANTOR_OPTION_PARTNERS "partners"
 #define KANTOR_OPTION_PENALTY "penalty"
+#define KANTOR_OPTION_PERIOD "period"
 #define KANTOR_OPTION_PLAN "plan"
 #define KANTOR_OPTION_POWER "power"
 #define KANTOR_OPTION_PRECISION "precision"
@@ -133,6 +134,7 @@
 #define KANTOR_OPTION_SMOOTHING "smoothing"
 #define KANTOR_OPTION_SOURCE_AGENTS "source_agents"
 #define KANTOR_OPTION_SOURCE_PENALTY "source_penalty"
+#define KANTOR_OPTION_SOURCE_PRICE "source_price"
 #define KANTOR_OPTION_SPARSITY "sparsity"
 #define KANTOR_OPTION_SPREAD_GRADIENTS "spread_gradients"
 #define KANTOR_OPTION_SPREAD_TARGET "spread_target"
@@ -145,6 +147,7 @@
 #define KANTOR_OPTION_SUPPORT_SIZE "support_size"
 #define KANTOR_OPTION_SUPPORT_WEIGHTS "support_weights"
 #define KANTOR_OPTION_TARGET_PENALTY "target_penalty"
+#define KANTOR_OPTION_TARGET_PRICE "target_price"
 #define KANTOR_OPTION_THREADS "threads"
 #define KANTOR_OPTION_THRESHOLD "threshold"
 #define KANTOR_OPTION_TIME "time"
@@ -440,8 +443,11 @@ typedef struct kantor_measure {
   struct kantor_matrix structure;
   // n x k, for fused methods. Others ignore it.
   struct kantor_matrix features;
+  // For "emd", the cost of a unit of mass that is left unmatched: 1 x 1, or one a point. They take
+  // the place of the option source_price or target_price. Others ignore them.
+  struct kantor_matrix prices;
   // Must be zero.
-  struct kantor_matrix reserved[2];
+  struct kantor_matrix reserved[1];
 } kantor_measure;
 
 // A method, an option or a result. Its text is static. Fields that do not apply are 0, NaN or NULL.
@@ -694,8 +700,10 @@ int32_t kantor_result_count(const char *method);
 // Describes a result of a method.
 int32_t kantor_result_info(const char *method, int64_t index, struct kantor_info *out);
 
-// Sets a numeric option. On an error the option keeps its value.
-int32_t kantor_set_real(struct kantor_solver *s, const char *option, double value);
+// Sets a numeric option, or one price for all points, or the period of one column. On an error the option keeps its value.
+int32_t kantor_set_real(struct kantor_solver *s,
+                        const char *option,
+                        double value);
 
 // Sets a numeric option. Flags are 0 or 1.
 int32_t kantor_set_int(struct kantor_solver *s, const char *option, int64_t value);

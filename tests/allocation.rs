@@ -258,7 +258,8 @@ fn gromov_allocates_nothing_after_reserve() {
         .map(|start| plain.clone().start(start))
         .into_iter()
         .chain([Entropic, Proximal, Badmm].map(|algorithm| plain.clone().algorithm(algorithm)))
-        .chain([relaxed.clone().sparsity(0.01), relaxed.algorithm(MirrorDescent)]);
+        .chain([relaxed.clone().sparsity(0.01), relaxed.algorithm(MirrorDescent)])
+        .chain([plain.clone().mass(0.7), plain.clone().penalties(1.0, 1.0)]);
     let factored = |factor| Matrix::factored(factor, factor).unwrap();
     let values = Random::new(0).units(N * N);
     let ends: Vec<usize> = (0..=N).map(|i| 2 * i).collect();
@@ -285,6 +286,36 @@ fn gromov_allocates_nothing_after_reserve() {
             assert_eq!(count, (0, 0), "{method:?}, form {form}, {n} x {m}");
         }
     }
+}
+
+#[test]
+fn prices_periods_and_penalties_allocate_nothing_after_reserve() {
+    fn check<M: Method>(method: M, options: Options, most: usize) {
+        let (points, largest) =
+            (Random::new(0).units(4 * most), Measure::new().points(Matrix::shape(most, 2)));
+        let mut solver = reserved(method.clone(), options.warm_start(true), largest, largest, None);
+        let mut out = Mat::zeros(most, 2);
+        for (n, m) in [(most, most), (most, most), (90, most), (20, 3)] {
+            let (source, target) =
+                (cloud(&points[..2 * n], 2), cloud(&points[2 * most..][..2 * m], 2));
+            let count = taken(|| {
+                let gradient = solver.solve(&source, &target, None).unwrap().source_gradient();
+                gradient.inspect(|own| own.write_to(out.subrows_mut(0, n)).unwrap());
+            });
+            assert_eq!(count, (0, 0), "{method:?}, {n} x {m}");
+        }
+    }
+    Clouds::random(2, 2, 2, 0).value(Gaussian::new(), Options::new());
+    let priced = |price: f64| {
+        Emd::new().source_price(&[price][..]).unwrap().target_price(&[price][..]).unwrap()
+    };
+    let in_box = || Options::new().period(&[1.0, 1.0][..]).unwrap();
+    check(priced(1e-3), in_box(), 1500);
+    check(priced(1.0), Options::new(), 200);
+    check(priced(0.1), Options::new().power(INF), 200);
+    check(Emd::new(), in_box(), 200);
+    check(Sinkhorn::new().epsilon(2e-4), in_box().tolerance(1e-4), 1500);
+    check(LowRank::new().penalties(1.0, 1.0), Options::new(), 200);
 }
 
 #[test]

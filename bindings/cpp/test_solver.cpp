@@ -189,6 +189,14 @@ static void a_reserved_loop_allocates_nothing() {
   CLOSE(std::accumulate(plan.values.begin(), plan.values.end(), 0.0), 1.0);
 }
 
+static void prices_come_from_options_or_measures() {
+  const std::vector<double> two{0, 10}, one{1}, own{7, 4};
+  const auto by_target = option::target_price(3.0);
+  CLOSE(emd(points(two), points(one), option::source_price(own), by_target).value(), 4.0);
+  CLOSE(emd(points(two).prices(own), points(one), by_target).value(), 4.0);
+  CLOSE(emd(points(two), points(one), option::period(4)).value(), 1.0);
+}
+
 int main() {
   const auto of_x = [](int i, int k) { return (7 * i + 3 * k * i + k) % 17 / 16.0; };
   const auto of_y = [](int i, int k) { return (5 * i + k * i + 2 * k) % 11 / 8.0; };
@@ -197,6 +205,7 @@ int main() {
   RUN(every_method_gives_the_value_of_c);
   RUN(a_loaded_model_goes_on_like_the_saved_one);
   RUN(options_and_results_are_typed);
+  RUN(prices_come_from_options_or_measures);
   RUN(errors_carry_their_status);
   RUN(exceptions_cross_the_library);
   RUN(an_exception_stays_with_its_solve);

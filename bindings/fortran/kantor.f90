@@ -33,7 +33,7 @@ module kantor
   type, bind(c), public :: kantor_measure
     type(kantor_matrix) :: weights = kantor_matrix(), points = kantor_matrix()
     type(kantor_matrix) :: structure = kantor_matrix(), features = kantor_matrix()
-    type(kantor_matrix) :: reserved(2) = kantor_matrix()
+    type(kantor_matrix) :: prices = kantor_matrix(), reserved(1) = kantor_matrix()
   end type
 
   type, bind(c) :: raw_info

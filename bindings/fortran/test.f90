@@ -211,6 +211,18 @@ contains
     if (iterations < 0 .or. error < 0 .or. seconds < 0) nests = .false.
   end function
 
+  subroutine prices()
+    real(dp), target :: two(2, 1), one(1, 1), own(2, 1)
+    two(:, 1) = [0.0_dp, 10.0_dp]
+    own(:, 1) = [7.0_dp, 4.0_dp]
+    one = 1.0_dp
+    call s%create("emd", status)
+    call s%set("target_price", 3.0_dp, status)
+    call s%solve(kantor_measure(points=kantor_view(two), prices=kantor_view(own)), &
+                 kantor_measure(points=kantor_view(one)), status)
+    call check_value(0.5_dp*(1 + 4 + 3), "prices")
+  end subroutine
+
   subroutine errors()
     real(dp) :: broken(2, 3)
     integer :: iterations
@@ -271,6 +283,7 @@ program test
   call models()
   call layouts()
   call results()
+  call prices()
   call errors()
   call time_loop()
   call s%destroy()

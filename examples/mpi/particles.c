@@ -1,16 +1,18 @@
-// A particle code: each rank owns a slab of space, and particles change rank as they move. Every
-// step, transport to a mesh that all ranks know pulls them towards its density.
+// A particle code in a periodic box: each rank owns a slab of it, and particles change rank as they
+// move. Every step, transport to a mesh that all ranks know pulls them towards its density. The
+// short way there leads through the wall.
 
 #include "../common.h"
 #include "kantor_mpi.h"
 
 enum { PARTICLES = 4000, CELLS = 1500, STEPS = 25 };
 
+static const double SIDES[2] = {4, 4};
 static int rank, ranks;
 
 static int owner(const double *particle) {
-  int slab = (int)floor((particle[0] + 2) / 4 * ranks);
-  return slab < 0 ? 0 : slab < ranks ? slab : ranks - 1;
+  double turns = particle[0] / SIDES[0];
+  return (int)((turns - floor(turns)) * ranks) % ranks;
 }
 
 // Sends each particle to the owner of its slab. `counts` is room for 4 numbers a rank.
@@ -37,7 +39,7 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-  table own = ring(PARTICLES, 0, 0.7, -1), mesh = ring(CELLS, 0.8, 1.2, 0.5);
+  table own = ring(PARTICLES, 0, 0.7, 0.7), mesh = ring(CELLS, 0.8, 1.2, 3.4);
   double *spare = checked(calloc(2 * PARTICLES, sizeof(double)));
   int *counts = checked(calloc(4 * (size_t)ranks, sizeof(int)));
   own.rows = rank == 0 ? PARTICLES : 0;
@@ -45,6 +47,9 @@ int main(int argc, char **argv) {
   kantor_solver *s;
   require(NULL, kantor_solver_create(KANTOR_METHOD_SINKHORN, &s));
   require(s, kantor_set_mpi_comm(s, MPI_COMM_WORLD));
+  // Points may lie outside the box, so these need no wrapping.
+  kantor_matrix period = kantor_dense(SIDES, 1, 2, 2, 1);
+  require(s, kantor_set_matrix(s, KANTOR_OPTION_PERIOD, &period));
   require(s, kantor_set_real(s, KANTOR_OPTION_EPSILON, 0.02));
   require(s, kantor_set_real(s, KANTOR_OPTION_TOLERANCE, 1e-4));
   require(s, kantor_set_int(s, KANTOR_OPTION_WARM_START, 1));

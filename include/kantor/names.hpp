@@ -6,8 +6,8 @@
 
 namespace kantor {
 
-// Exact transport, balanced or partial, by the network simplex. The value is
-// <T, C>.
+// Exact transport, balanced, partial or with prices, by the network simplex.
+// The value is <T, C>, plus the price of what is left.
 inline constexpr Method<Verb::solve> emd{"emd"};
 // Entropic transport: balanced, unbalanced or partial. The value is <T, C> +
 // epsilon KL(T, a b'), plus any penalties.
@@ -24,7 +24,8 @@ inline constexpr Method<Verb::solve> badmm{"badmm"};
 inline constexpr Method<Verb::solve> quadratic{"quadratic"};
 // The balanced problem of sinkhorn, by averaged stochastic ascent.
 inline constexpr Method<Verb::solve> stochastic{"stochastic"};
-// A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.
+// A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>,
+// plus any penalties.
 inline constexpr Method<Verb::solve> lowrank{"lowrank"};
 // Estimates the value of sinkhorn from a sample of the cost. It is solved only
 // if the estimated error is within 2%.
@@ -46,8 +47,8 @@ inline constexpr Method<Verb::solve> hcp{"hcp"};
 // W_2^2 between Gaussians: of two samples, or with a mean as points and a
 // covariance as structure.
 inline constexpr Method<Verb::solve> gaussian{"gaussian"};
-// Gromov-Wasserstein. The value is sum L(A_ik, B_jl) T_ij T_kl at a local
-// optimum.
+// Gromov-Wasserstein: balanced, partial or unbalanced. The value is sum L(A_ik,
+// B_jl) T_ij T_kl at a local optimum, plus any penalties.
 inline constexpr Method<Verb::solve> gw{"gw"};
 // Fused Gromov-Wasserstein. The value is (1 - alpha) <T, C> + alpha times that
 // of gw.
@@ -238,9 +239,15 @@ inline constexpr Option<bool> orthogonal{"orthogonal"};
 inline constexpr Option<std::int64_t> partners{"partners"};
 // Unbalanced transport: both source_penalty and target_penalty of sinkhorn.
 inline constexpr Option<double> penalty{"penalty"};
+// The lengths of a periodic box, one for each column of the points, and
+// infinity for an open axis. Two points are then as far apart as their nearest
+// images.
+inline constexpr NumbersOption period{"period"};
 // The plan of any method, dense or sparse. Unset, that of emd.
 inline constexpr Option<View> plan{"plan"};
-// The cost from points or features is the metric to this power.
+// The cost from points is the metric to this power. At infinity the value is
+// the bottleneck distance: the greatest distance, cost or price that any mass
+// pays.
 inline constexpr Option<double> power{"power"};
 // The number of random directions, or of subspaces.
 inline constexpr Option<std::int64_t> projections{"projections"};
@@ -282,6 +289,9 @@ inline constexpr Option<std::int64_t> source_agents{"source_agents"};
 // Unbalanced transport: if it is finite, this times KL(T 1, a) stands for the
 // constraint on the rows.
 inline constexpr Option<double> source_penalty{"source_penalty"};
+// The cost of a unit of the source that is left unmatched: one number, or one a
+// point. Unset, none may be left. A measure's own prices come first.
+inline constexpr NumbersOption source_price{"source_price"};
 // Adds this times the sum of the roots of the target's weights.
 inline constexpr Option<double> sparsity{"sparsity"};
 // With a communicator, the ranks compute the gradients as a solve ends;
@@ -305,6 +315,8 @@ inline constexpr Option<std::int64_t> support_size{"support_size"};
 inline constexpr Option<View> support_weights{"support_weights"};
 // The same for the columns, with KL(T' 1, b).
 inline constexpr Option<double> target_penalty{"target_penalty"};
+// The same for the target.
+inline constexpr NumbersOption target_price{"target_price"};
 // 0 takes what the process may use. KANTOR_NUM_THREADS changes the default.
 inline constexpr Option<std::int64_t> threads{"threads"};
 // An entry of a structure that is filled in becomes 1 above this, and else 0.
@@ -368,9 +380,11 @@ inline constexpr Choice square{"loss", "square"};
 
 namespace metric {
 inline constexpr Choice chebyshev{"metric", "chebyshev"};
+inline constexpr Choice correlation{"metric", "correlation"};
 inline constexpr Choice cosine{"metric", "cosine"};
 inline constexpr Choice euclidean{"metric", "euclidean"};
 inline constexpr Choice great_circle{"metric", "great_circle"};
+inline constexpr Choice great_circle_degrees{"metric", "great_circle_degrees"};
 inline constexpr Choice manhattan{"metric", "manhattan"};
 }
 

@@ -27,6 +27,13 @@ struct Option {
   Setting<T> operator()(T value) const { return {name, std::move(value)}; }
 };
 
+// An option that takes an array, or one number in its place.
+struct NumbersOption {
+  const char *name;
+  Setting<View> operator()(View values) const { return {name, std::move(values)}; }
+  Setting<double> operator()(double value) const { return {name, value}; }
+};
+
 // The name of a result, with the type that Solver::get gives it.
 template <class T>
 struct Result {

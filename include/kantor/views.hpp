@@ -254,10 +254,11 @@ class Measure {
   Measure points(View view) const { return with(&Measure::points_, view.dense()); }
   Measure structure(View view) const { return with(&Measure::structure_, std::move(view)); }
   Measure features(View view) const { return with(&Measure::features_, view.dense()); }
+  Measure prices(View view) const { return with(&Measure::prices_, view.dense()); }
 
   // For the functions of kantor.h. It is valid for as long as this measure is.
   kantor_measure raw() const {
-    return {weights_.raw(), points_.raw(), structure_.raw(), features_.raw(), {}};
+    return {weights_.raw(), points_.raw(), structure_.raw(), features_.raw(), prices_.raw(), {}};
   }
 
  private:
@@ -267,7 +268,7 @@ class Measure {
     return measure;
   }
 
-  View weights_, points_, structure_, features_;
+  View weights_, points_, structure_, features_, prices_;
 };
 
 inline Measure weights(View view) { return Measure().weights(std::move(view)); }

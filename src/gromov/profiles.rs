@@ -11,6 +11,8 @@ use crate::simd;
 
 /// Sides that differ more in size are no copies of each other, and the rows of the longer take long to sort.
 const LOPSIDED: usize = 4;
+/// The share of a partial problem's mass that counts as near a node.
+const NEAR: f64 = 0.25;
 
 #[derive(Default)]
 pub struct Profiles {
@@ -33,24 +35,55 @@ impl Profiles {
     /// index, beside any linear term.
     pub fn write_cost(&mut self, task: Task<'_>, descent: &mut Descent) -> Result<()> {
         let (problem, simd, mass) = (task.problem, simd::active(), task.problem.balance.mass);
-        let (Descent { next, next_gradient, scratch, .. }, mut unit) = (descent, f64::MIN_POSITIVE);
+        let mut unit = f64::MIN_POSITIVE;
         for (axis, weights) in problem.marginals().into_iter().enumerate() {
             let own = &mut self.eccentricities[axis][..weights.len()];
             let square = |x| problem.as_entry(axis, x).powi(2) / mass;
-            problem.structure(axis).both_sums(square, weights, &mut scratch.thin, own);
+            problem.structure(axis).both_sums(square, weights, &mut descent.scratch.thin, own);
             own.iter_mut().for_each(|x| *x = x.max(0.0).sqrt());
             unit = unit.max(simd.dot(own, weights) / mass);
         }
-        let bins = problem.n.min(problem.m);
+        self.eccentricities.iter_mut().flat_map(|own| own.iter_mut()).for_each(|x| *x /= unit);
+        self.compare(task, descent, problem.marginals(), mass)
+    }
+
+    /// The whole squared distances between the rows' lowest entries. A part that only one side has lies
+    /// mostly beyond those.
+    pub fn write_near_cost(&mut self, task: Task<'_>, descent: &mut Descent) -> Result<()> {
+        let (problem, simd, mass) = (task.problem, simd::active(), task.problem.balance.mass);
+        self.eccentricities.iter_mut().for_each(|own| own.fill(1.0));
+        self.compare(task, descent, problem.given_marginals(), NEAR * mass)?;
+        let (Descent { next, next_gradient, scratch, .. }, bins) =
+            (descent, problem.n.min(problem.m));
+        let square = |own: &[f64]| problem.method.alpha * mass / bins as f64 * simd.dot(own, own);
+        let columns = &mut scratch.lines[0][..problem.m];
+        columns.iter_mut().zip(scratch.work.chunks(bins)).for_each(|(out, own)| *out = square(own));
+        for (row, own) in next_gradient.chunks_mut(problem.m).zip(next.chunks(bins)) {
+            simd.add_constant(square(own), row);
+            simd.add_scaled(1.0, columns, row);
+        }
+        Ok(())
+    }
+
+    /// Leaves the quantiles of the lowest `reach` of each row's weight in `next` and `work`.
+    fn compare(
+        &mut self,
+        task: Task<'_>,
+        descent: &mut Descent,
+        weights: [&[f64]; 2],
+        reach: f64,
+    ) -> Result<()> {
+        let (problem, simd, mass) = (task.problem, simd::active(), task.problem.balance.mass);
+        let (Descent { next, next_gradient, scratch, .. }, bins) =
+            (descent, problem.n.min(problem.m));
         for (axis, quantiles) in [&mut *next, &mut scratch.work].into_iter().enumerate() {
-            let weights = problem.marginals()[axis];
+            let (weights, factors) = (weights[axis], &self.eccentricities[axis]);
             let sorted = &mut self.row[..weights.len()];
             for (i, out) in quantiles.chunks_mut(bins).take(weights.len()).enumerate() {
                 task.team.proceed()?;
                 let row = problem.structure(axis).row(i, false, &mut scratch.lines[0]);
                 for (k, out) in sorted.iter_mut().enumerate() {
-                    let factor = self.eccentricities[axis][k] / unit;
-                    *out = [problem.as_entry(axis, row[k]) * factor, weights[k] / mass];
+                    *out = [problem.as_entry(axis, row[k]) * factors[k], weights[k] / reach];
                 }
                 sorted.sort_unstable_by(|p, q| p[0].total_cmp(&q[0]));
                 average_in_bins(sorted, out);
@@ -67,7 +100,7 @@ impl Profiles {
     }
 }
 
-/// The means of sorted values, whose weights total 1, over equal shares of that weight.
+/// The means of sorted values over equal shares of their first unit of weight.
 fn average_in_bins(sorted: &[[f64; 2]], out: &mut [f64]) {
     let (mut reached, bins) = (0.0, out.len());
     out.fill(0.0);

@@ -134,7 +134,8 @@ impl Search {
         if is_flat { self.race_escapes(task, call.options.seed) } else { Ok(()) }
     }
 
-    /// From the product and the balanced plan. A tiny partial problem also grows a plan around each pair.
+    /// From the product and the balanced plan. A partial problem without features also matches
+    /// neighbourhoods, and a tiny one grows a plan around each pair.
     fn begin_relaxed(&mut self, task: Task<'_>) -> Result<()> {
         let (problem, entries) = (task.problem, self.best.len());
         self.race(task, |own| own.descent.place_product(task))?;
@@ -149,6 +150,12 @@ impl Search {
                 } else {
                     own.descent.place_blurred(task)
                 }
+            })?;
+        }
+        if problem.method.is_partial() && !problem.has_help() && Profiles::applies(problem) {
+            self.race(task, |own| {
+                own.profiles.write_near_cost(task, &mut own.descent)?;
+                own.descent.head_for_cheapest(task, false, 1.0)
             })?;
         }
         let anchors = if problem.method.is_partial() && problem.method.alpha > 0.0 {

@@ -201,16 +201,6 @@ fn what_has_no_device_form_is_refused() {
     problem.certify_entropic(&problem.solve_on(own).unwrap(), 1e-9, 1e-10);
 }
 
-/// The objective of a plan, by its four indices.
-fn four_index_sum([a, b]: [&[f64]; 2], plan: &[f64], [n, m]: [usize; 2]) -> f64 {
-    let terms = (0..n * m).flat_map(|p| (0..n * m).map(move |q| (p, q)));
-    total(
-        terms.map(|(p, q)| {
-            plan[p] * plan[q] * (a[p / m * n + q / m] - b[p % m * m + q % m]).powi(2)
-        }),
-    )
-}
-
 #[test]
 fn gromov_wasserstein_descends_as_on_the_cpu() {
     use GromovAlgorithm::{ConditionalGradient, Entropic};

@@ -9,6 +9,10 @@ use kantor::{
 
 const STEP: f64 = 1e-6;
 
+fn objective(solution: kantor::Solution<'_>) -> f64 {
+    solution.regularized_value().unwrap_or(solution.value())
+}
+
 /// Moves each input along a random direction. Without `normalize`, both totals move alike.
 #[track_caller]
 pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance: f64) {
@@ -19,7 +23,7 @@ pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance:
         let mut solver =
             solver(method.clone(), options.clone().normalize(normalize).tolerance(1e-13));
         let solution = clouds.solve(&mut solver);
-        let value = solution.value();
+        let value = objective(solution);
         let by_points = [solution.source_gradient(), solution.target_gradient()].map(entries);
         let by_weights = [solution.source_weight_gradient(), solution.target_weight_gradient()];
         let by_weights = by_weights[0].is_some().then(|| by_weights.map(entries));
@@ -41,7 +45,7 @@ pub fn check<M: Method>(method: M, options: Options, clouds: &Clouds, tolerance:
                         .flatten()
                         .zip(ways.iter().flatten())
                         .for_each(|(x, way)| *x += step * way);
-                    moved.solve(&mut solver).value()
+                    objective(moved.solve(&mut solver))
                 });
                 wanted = (up - down) / (2.0 * length);
                 // A kink or a jump within the step leaves only the difference on its other side.

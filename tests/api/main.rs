@@ -22,6 +22,7 @@ mod line;
 mod losses;
 mod lowrank;
 mod multiscale;
+mod overlap;
 mod pairwise;
 mod ranks;
 mod real_data;

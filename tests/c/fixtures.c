@@ -8,18 +8,19 @@ static void every_method_with_a_model_has_a_fixture_that_loads(void) {
   for (int32_t k = 0; k < kantor_method_count(); k++) {
     OK(kantor_method_info(k, &method));
     if (!(method.traits & KANTOR_TRAIT_MODEL)) continue;
-    FILE *file = NULL;
-    for (int format = 1; format <= 2 && !file; format++) {
+    int found = 0;
+    for (int format = 1; format <= 3; format++) {
       sprintf(path, "tests/fixtures/%s.format%d", method.name, format);
-      file = fopen(path, "rb");
+      FILE *file = fopen(path, "rb");
+      if (!file) continue;
+      int64_t size = (int64_t)fread(bytes, 1, sizeof bytes, file), saved;
+      kantor_solver *s = create(method.name);
+      OK(kantor_load(s, bytes, size));
+      OK(kantor_save(s, again, sizeof again, &saved));
+      CHECK(saved == size && memcmp(bytes, again, (size_t)size) == 0);
+      kantor_solver_destroy(s), fclose(file), found++;
     }
-    check_at(file != NULL, path, __FILE__, __LINE__);
-    int64_t size = (int64_t)fread(bytes, 1, sizeof bytes, file), saved;
-    kantor_solver *s = create(method.name);
-    OK(kantor_load(s, bytes, size));
-    OK(kantor_save(s, again, sizeof again, &saved));
-    CHECK(saved == size && memcmp(bytes, again, (size_t)size) == 0);
-    kantor_solver_destroy(s), fclose(file);
+    check_at(found > 0, path, __FILE__, __LINE__);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "linear.h"
 #include "clouds.h"
 #include "graphs.h"
+#include "relaxed.h"
 
 enum { LINEAR = COSTS | FORBIDDING | SPARSE | POWERS, MODEL = GRAPHS | UNIT_MASS };
 
@@ -70,8 +71,29 @@ static const Checker CHECKERS[] = {
     {"hierarchical", white, 0, 1, 66},
 };
 
+// A further kind of problem for a method, with a line of its own in the table.
+typedef struct {
+  const char *name;
+  void (*pose)(kantor_solver *, Instance *);
+  Checker checker;
+} Variant;
+
+static const Variant VARIANTS[] = {
+    {"emd, prices", pose_prices, {"emd", exact_with_prices, LINEAR | LARGE, 4, 99.9}},
+    {"emd, bottleneck", pose_bottleneck, {"emd", bottleneck, LINEAR, 2, 99.9}},
+    {"emd, period", pose_period, {"emd", exact, POWERS | LARGE | PARTIAL, 3, 99.9}},
+    {"sinkhorn, period", pose_period, {"sinkhorn", entropic, POWERS | LARGE, 2, 99}},
+    {"fgw, partial", pose_partial, {"fgw", gromov, GRAPHS | COSTS, 1, 99}},
+    {"fgw, unbalanced", pose_penalties, {"fgw", penalised, GRAPHS | COSTS, 1, 94}},
+    {"lowrank, unbalanced", pose_penalties, {"lowrank", penalised, COSTS | POWERS, 1, 99}},
+    {"barycenter, unbalanced", pose_penalties, {"barycenter", mean_of_unbalanced, POWERS, 1, 97}},
+    {"barycentric_map, epsilon", pose_entropic_map, {"barycentric_map", entropic_map, UNIT_MASS, 1, 99}},
+};
+
 typedef struct {
   kantor_info info;
+  const char *name;
+  void (*pose)(kantor_solver *, Instance *);
   Checker checker;
   kantor_solver *s;
   long certified, unproven, stopped, infeasible, refused, wrong;
@@ -114,6 +136,7 @@ static void run_one(Tally *t, uint64_t seed) {
   static Instance p;
   draw_state = seed << 20;
   draw(&p, t->checker.takes), draw_options(t->s, &t->info, &p);
+  if (t->pose) t->pose(t->s, &p);
   const kantor_measure pair[2] = {measure_of(&p, 0), measure_of(&p, 1)};
   const int32_t status = t->info.traits & KANTOR_TRAIT_SOLVE ? solve(t->s, &p)
                          : t->info.traits & KANTOR_TRAIT_FIT
@@ -121,12 +144,12 @@ static void run_one(Tally *t, uint64_t seed) {
                              : kantor_transform(t->s, pair, 2);
   const Outcome got = outcome_of(t->s, t->info.name, status);
   fault = NULL, is_unproven = !t->checker.certify;
-  if (status == KANTOR_ERROR_INFEASIBLE) WITHIN(stranded(&p) < 1e-10, 0);
+  if (status == KANTOR_ERROR_INFEASIBLE) WITHIN(t->pose == pose_prices || stranded(&p) < 1e-10, 0);
   else if (status < 0) WITHIN(!is_refusal(&got), 0);
   else within(got.not_finite != NULL, 0, got.not_finite);
   if (status == KANTOR_OK && t->checker.certify) t->checker.certify(t->s, &p);
   if (fault)
-    printf("%s, seed %lu, %d x %d, status %d: %s is %Lg, past %Lg. %s\n", t->info.name,
+    printf("%s, seed %lu, %d x %d, status %d: %s is %Lg, past %Lg. %s\n", t->name,
            (unsigned long)seed, p.n, p.m, status, fault, fault_gap, fault_slack, got.message);
   if (getenv("KANTOR_METHOD") && !fault && status != KANTOR_OK && status != KANTOR_ERROR_INFEASIBLE)
     printf("seed %lu, %d x %d, status %d. %s\n", (unsigned long)seed, p.n, p.m, status,
@@ -158,7 +181,14 @@ int main(int count, char **arguments) {
       kantor_solver_destroy(end->s);
       continue;
     }
-    end->checker.takes &= device ? ~(unsigned)SPARSE : ~0u, end++;
+    end->checker.takes &= device ? ~(unsigned)SPARSE : ~0u, end->name = end->info.name;
+    const kantor_info info = end++->info;
+    for (size_t at = 0; at < sizeof VARIANTS / sizeof *VARIANTS && !device; at++) {
+      const Variant *own = &VARIANTS[at];
+      if (strcmp(own->checker.method, info.name) != 0) continue;
+      *end++ = (Tally){.info = info, .name = own->name, .pose = own->pose, .checker = own->checker,
+                       .s = create(info.name)};
+    }
   }
   long certified = 0, wrong = 0;
   for (long round = count > 2 ? atol(arguments[2]) : 0, left = atol(arguments[1]);
@@ -171,12 +201,12 @@ int main(int count, char **arguments) {
   }
   printf("%-24s certified infeasible  unproven   stopped   refused     wrong\n", "");
   for (Tally *t = tallies; t < end; t++) {
-    printf("%-24s%10ld %10ld%10ld%10ld%10ld%10ld\n", t->info.name, t->certified, t->infeasible,
+    printf("%-24s%10ld %10ld%10ld%10ld%10ld%10ld\n", t->name, t->certified, t->infeasible,
            t->unproven, t->stopped, t->refused, t->wrong);
     const double runs = (double)(t->certified + t->unproven + t->stopped + t->refused);
     const double least = t->checker.floor / 100, chance = 4 * sqrt(runs * least * (1 - least));
     if ((double)t->certified < floor(least * runs - chance))
-      wrong++, printf("%s is below its floor of %g%%\n", t->info.name, t->checker.floor);
+      wrong++, printf("%s is below its floor of %g%%\n", t->name, t->checker.floor);
     kantor_solver_destroy(t->s);
   }
   printf("test soak::%ld_problems_are_certified ... %s\n", certified, wrong ? "FAILED" : "ok");

@@ -1,13 +1,14 @@
 # Measures, and what a bare array stands for.
 
 """
-    Measure(points = nothing; weights, structure, features)
+    Measure(points = nothing; weights, structure, features, prices)
 
 A weighted set of points, which borrows its arrays. `points` and `features` have a **row** a point, or
 are `eachrow(X)`, `eachcol(X)` or any vector of points. Two or three rows with at least four times as
 many columns may be meant either way, so without `weights` they must be given in one of those forms.
 `weights` are used as given, and are uniform with a total of 1 by
-default. `structure` is n x n, dense or sparse, for Gromov-Wasserstein.
+default. `structure` is n x n, dense or sparse, for Gromov-Wasserstein. `prices` are what `emd` pays
+for a unit of mass that it leaves unmatched: one number, or one a point.
 
 In place of a measure, a bare array is the structure in a method on structures, such as `gw`.
 Otherwise it is the weights if a cost is given, and the points if none is.
@@ -15,19 +16,23 @@ Otherwise it is the weights if a cost is given, and the points if none is.
 Strided arrays, their views and adjoints, and `SparseMatrixCSC` are not copied if they hold
 `Float64` or `Float32`. Any other array is converted at each call.
 """
-struct Measure{W,P,S,F}
+struct Measure{W,P,S,F,R}
     weights::W
     points::P
     structure::S
     features::F
+    prices::R
 end
 
-function Measure(points = nothing; weights = nothing, structure = nothing, features = nothing)
+function Measure(
+    points = nothing; weights = nothing, structure = nothing, features = nothing, prices = nothing,
+)
     is_image = points isa Grid && weights isa AbstractArray && !(weights isa AbstractVector)
     if is_image && collect(reverse(size(weights))) != points.counts
         throw(KantorError(:error_shape, "weights of size $(size(weights)) do not lie on this grid"))
     end
-    return Measure(is_image ? vec(weights) : weights, points, structure, features)
+    listed = prices isa Real ? [prices] : prices
+    return Measure(is_image ? vec(weights) : weights, points, structure, features, listed)
 end
 
 struct RawMeasure
@@ -53,6 +58,7 @@ function lendable_measure(x::Measure, name::F, ::Symbol) where {F<:Function}
         lendable(x.points, () -> "$(name()).points"),
         lendable_pairs(x.structure, () -> "$(name()).structure"),
         lendable(x.features, () -> "$(name()).features"),
+        lendable(x.prices, () -> "$(name()).prices"),
     )
 end
 
@@ -64,7 +70,7 @@ end
 
 function raw(x::Measure, ::Symbol)::RawMeasure
     return RawMeasure(
-        (raw(x.weights), raw(x.points), raw(x.structure), raw(x.features), ABSENT, ABSENT)
+        (raw(x.weights), raw(x.points), raw(x.structure), raw(x.features), raw(x.prices), ABSENT)
     )
 end
 

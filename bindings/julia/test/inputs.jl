@@ -130,3 +130,12 @@ end
     configure!(s; seed = 5)
     @test value() == value()
 end
+
+@testset "prices and periods" begin
+    two, one = Measure([0, 10]; weights = [1, 1]), Measure([1]; weights = [1])
+    @test emd(two, one; source_price = 2).value == 3
+    @test emd(two, one; source_price = [7, 4]).value == 5
+    @test emd(Measure([0, 10]; weights = [1, 1], prices = 2), one).value == 3
+    @test emd(Measure([0, 10]; prices = [7, 4]), Measure(Float64[])).value == 5.5
+    @test emd([0], [3]; period = 4).value == 1
+end

@@ -1,7 +1,19 @@
 # Measures, and what a bare object stands for.
 
-measure <- function(points = NULL, weights = NULL, structure = NULL, features = NULL) {
-  fields <- list(weights = weights, points = points, structure = structure, features = features)
+measure <- function(
+  points = NULL,
+  weights = NULL,
+  structure = NULL,
+  features = NULL,
+  prices = NULL
+) {
+  fields <- list(
+    weights = weights,
+    points = points,
+    structure = structure,
+    features = features,
+    prices = prices
+  )
   class(fields) <- "kantor_measure"
   fields
 }
@@ -59,7 +71,8 @@ measure_views <- function(x, name, info, has_cost) {
     weights = as_view(x$weights, paste0(name, ".weights")),
     points = if (info$is_on_sphere) on_sphere(points, paste0(name, ".points")) else points,
     structure = as_view(x$structure, paste0(name, ".structure"), keeps_sparse = TRUE),
-    features = as_view(x$features, paste0(name, ".features"))
+    features = as_view(x$features, paste0(name, ".features")),
+    prices = as_view(x$prices, paste0(name, ".prices"))
   )
 }
 

@@ -2,7 +2,8 @@
 
 emd <- function(
   source, target, cost = NULL, ..., mass = NULL, metric = "euclidean",
-  power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
+  power = 2, tolerance = 1e-9, max_iterations = Inf, period = NULL,
+  source_price = NULL, target_price = NULL, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
@@ -15,7 +16,7 @@ sinkhorn <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   source_penalty = Inf, target_penalty = Inf, precision = "double", mass = NULL,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
-  warm_start = FALSE, initial_source_potential = NULL,
+  period = NULL, warm_start = FALSE, initial_source_potential = NULL,
   initial_target_potential = NULL, memory_limit = NULL, spread_target = FALSE,
   spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
   grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
@@ -27,7 +28,7 @@ sinkhorn <- function(
 sinkhorn_divergence <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
-  tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
+  tolerance = 1e-9, max_iterations = 100000, period = NULL, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   device = "cpu", device_index = 0, results = NULL, progress = interactive()
@@ -38,8 +39,8 @@ sinkhorn_divergence <- function(
 proximal <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 100000,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  period = NULL, memory_limit = NULL, normalize = FALSE, time_limit = Inf,
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("proximal", "solve", environment(), match.call())
 }
@@ -47,7 +48,7 @@ proximal <- function(
 badmm <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 1,
   regularizer = "none", regularization = 1, metric = "euclidean", power = 2,
-  tolerance = 0.01, max_iterations = 10000, memory_limit = NULL,
+  tolerance = 0.01, max_iterations = 10000, period = NULL, memory_limit = NULL,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
@@ -57,8 +58,8 @@ badmm <- function(
 quadratic <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 10000,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  period = NULL, memory_limit = NULL, normalize = FALSE, time_limit = Inf,
+  threads = 1, grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("quadratic", "solve", environment(), match.call())
 }
@@ -66,20 +67,21 @@ quadratic <- function(
 stochastic <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
-  max_iterations = 10000, warm_start = FALSE, initial_source_potential = NULL,
-  initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  max_iterations = 10000, period = NULL, warm_start = FALSE,
+  initial_source_potential = NULL, initial_target_potential = NULL,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 ) {
   call_once("stochastic", "solve", environment(), match.call())
 }
 
 lowrank <- function(
   source, target, cost = NULL, ..., rank = 0, step = 10, start = "kmeans",
-  cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
-  spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  cost_rank = 64, source_penalty = Inf, target_penalty = Inf, seed = NULL,
+  metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 2000,
+  period = NULL, memory_limit = NULL, spread_target = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 ) {
   call_once("lowrank", "solve", environment(), match.call())
 }
@@ -88,9 +90,10 @@ spar_sink <- function(
   source, target, cost = NULL, ..., samples = NULL, sampling = "plan",
   refine = FALSE, epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
-  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  tolerance = 1e-6, max_iterations = 100000, period = NULL,
+  spread_target = FALSE, spread_gradients = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 ) {
   call_once("spar_sink", "solve", environment(), match.call())
 }
@@ -160,10 +163,11 @@ gaussian_distance <- function(
 
 gw <- function(
   source, target, cost = NULL, ..., algorithm = "conditional_gradient",
-  rank = 0, step = 10, loss = "square", loss_power = 1, structure_power = 1,
-  epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
-  metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
-  tolerance = 1e-9, max_iterations = 10000, memory_limit = NULL,
+  mass = NULL, source_penalty = Inf, target_penalty = Inf, rank = 0, step = 10,
+  loss = "square", loss_power = 1, structure_power = 1, epsilon = NULL,
+  relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
+  metric = "euclidean", seed = NULL, warm_start = FALSE, period = NULL,
+  restarts = 0, tolerance = 1e-9, max_iterations = 10000, memory_limit = NULL,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   device = "cpu", device_index = 0, results = NULL, progress = interactive()
 ) {
@@ -172,10 +176,11 @@ gw <- function(
 
 fgw <- function(
   source, target, cost = NULL, ..., alpha = 0.5, power = 2,
-  algorithm = "conditional_gradient", rank = 0, step = 10, loss = "square",
-  loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
-  start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
-  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
+  algorithm = "conditional_gradient", mass = NULL, source_penalty = Inf,
+  target_penalty = Inf, rank = 0, step = 10, loss = "square", loss_power = 1,
+  structure_power = 1, epsilon = NULL, relative_epsilon = 0.05, start = "auto",
+  initial_plan = NULL, metric = "euclidean", seed = NULL, warm_start = FALSE,
+  period = NULL, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
   grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
   progress = interactive()
@@ -187,10 +192,10 @@ srgw <- function(
   source, target, cost = NULL, ..., algorithm = "conditional_gradient",
   sparsity = 0, loss = "square", loss_power = 1, structure_power = 1,
   epsilon = NULL, relative_epsilon = 0.05, start = "auto", initial_plan = NULL,
-  metric = "euclidean", seed = NULL, warm_start = FALSE, restarts = 0,
-  tolerance = 1e-9, max_iterations = 10000, normalize = FALSE, time_limit = Inf,
-  threads = 1, grace_time = 0.1, device = "cpu", device_index = 0,
-  results = NULL, progress = interactive()
+  metric = "euclidean", seed = NULL, warm_start = FALSE, period = NULL,
+  restarts = 0, tolerance = 1e-9, max_iterations = 10000, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, device = "cpu",
+  device_index = 0, results = NULL, progress = interactive()
 ) {
   call_once("srgw", "solve", environment(), match.call())
 }
@@ -200,9 +205,10 @@ srfgw <- function(
   algorithm = "conditional_gradient", sparsity = 0, loss = "square",
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
-  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  device = "cpu", device_index = 0, results = NULL, progress = interactive()
+  warm_start = FALSE, period = NULL, restarts = 0, tolerance = 1e-9,
+  max_iterations = 10000, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 ) {
   call_once("srfgw", "solve", environment(), match.call())
 }
@@ -218,10 +224,11 @@ sliced_gw <- function(
 
 barycenter <- function(
   measures, ..., measure_weights = NULL, epsilon = NULL,
-  relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
-  metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  relative_epsilon = 0.05, debiased = FALSE, penalty = Inf, support = NULL,
+  cost = NULL, metric = "euclidean", power = 2, tolerance = 1e-6,
+  max_iterations = 10000, period = NULL, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 ) {
   call_once("barycenter", "fit", environment(), match.call())
 }
@@ -261,16 +268,16 @@ gaussian_barycenter <- function(
 }
 
 interpolation <- function(
-  measures, ..., time = 0.5, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  measures, ..., time = 0.5, warm_start = FALSE, period = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 ) {
   call_once("interpolation", "fit", environment(), match.call())
 }
 
 graph_structure <- function(
   measures, ..., representation = "adjacency", edge_weight = "given",
-  neighbors = 10, metric = "euclidean", heat_time = 1,
+  neighbors = 10, metric = "euclidean", period = NULL, heat_time = 1,
   normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
   time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
@@ -386,9 +393,9 @@ decentralized <- function(
 
 conditional <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
-  metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  metric = "euclidean", power = 2, period = NULL, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 ) {
   call_once("conditional", "solve", environment(), match.call())
 }
@@ -396,9 +403,9 @@ conditional <- function(
 sinkhorn_energy <- function(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   metric = "euclidean", power = 2, tolerance = 1e-9, max_iterations = 100000,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
-  progress = interactive()
+  period = NULL, memory_limit = NULL, normalize = FALSE, time_limit = Inf,
+  threads = 1, grace_time = 0.1, device = "cpu", device_index = 0,
+  results = NULL, progress = interactive()
 ) {
   call_once("sinkhorn_energy", "solve", environment(), match.call())
 }
@@ -415,7 +422,7 @@ amortized_max_sliced <- function(
 sinkhorn_lpl1 <- function(
   source, target, cost = NULL, ..., labels = NULL, class_penalty = 0.1,
   epsilon = NULL, relative_epsilon = 0.05, metric = "euclidean", power = 2,
-  tolerance = 1e-6, max_iterations = 1000, memory_limit = NULL,
+  tolerance = 1e-6, max_iterations = 1000, period = NULL, memory_limit = NULL,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {
@@ -423,7 +430,7 @@ sinkhorn_lpl1 <- function(
 }
 
 barycentric_map <- function(
-  measures, ..., plan = NULL, metric = "euclidean", power = 2,
+  measures, ..., plan = NULL, epsilon = NULL, metric = "euclidean", power = 2,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 ) {

@@ -98,6 +98,7 @@ aligned <- function(views, first, info, rows = NULL) {
     points = in_order(views$points, rows, first$points$cols),
     structure = in_order(views$structure, cols = rows),
     features = in_order(views$features, rows, first$features$cols),
+    prices = in_order(views$prices, rows),
     rows = rows
   )
 }
@@ -150,8 +151,11 @@ option_dimnames <- function(name, inputs, options) {
     measure_weights = list(names(inputs$left), NULL),
     cost = ,
     labels = ,
+    source_price = ,
     initial_source_potential = list(source$rows, NULL),
+    target_price = ,
     initial_target_potential = list(target$rows, NULL),
+    period = list(source$points$cols, NULL),
     plan = ,
     initial_plan = list(source$rows, target$rows),
     support = ,

@@ -54,10 +54,10 @@ set_options <- function(state, options) {
 
 # The method's description, and what its options say of how to read inputs.
 reading <- function(state) {
-  is_chosen <- function(option, choice) isTRUE(as.character(state$options[[option]]) == choice)
+  is_chosen <- function(option, ...) isTRUE(as.character(state$options[[option]]) %in% c(...))
   c(
     state$info,
-    is_on_sphere = is_chosen("metric", "great_circle"),
+    is_on_sphere = is_chosen("metric", "great_circle", "great_circle_degrees"),
     takes_paths = is_chosen("representation", "shortest_paths")
   )
 }

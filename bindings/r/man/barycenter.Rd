@@ -6,10 +6,11 @@
 \usage{
 barycenter(
   measures, ..., measure_weights = NULL, epsilon = NULL,
-  relative_epsilon = 0.05, debiased = FALSE, support = NULL, cost = NULL,
-  metric = "euclidean", power = 2, tolerance = 1e-6, max_iterations = 10000,
-  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  relative_epsilon = 0.05, debiased = FALSE, penalty = Inf, support = NULL,
+  cost = NULL, metric = "euclidean", power = 2, tolerance = 1e-6,
+  max_iterations = 10000, period = NULL, memory_limit = NULL, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -24,19 +25,25 @@ barycenter(
   to 1e300.}
   \item{debiased}{Minimises the mean of S(a_k, b) - S(b, b) / 2, which does not
   blur. S is the value of sinkhorn.}
+  \item{penalty}{Unbalanced: if it is finite, each plan pays this times the KL
+  of both its sums in place of their constraints, and the totals may differ. Its
+  range: at least 1e-300.}
   \item{support}{The barycenter's points, one a row. Unset, those of the first
   measure.}
   \item{cost}{A dense, finite cost from the points of every measure to the
   support, in place of both.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}

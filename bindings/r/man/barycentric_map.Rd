@@ -5,7 +5,7 @@
 \description{Maps the first of two measures to the means of a plan's rows, and new points as their nearest source. The value is the mean squared move, or 0 between different dimensions.}
 \usage{
 barycentric_map(
-  measures, ..., plan = NULL, metric = "euclidean", power = 2,
+  measures, ..., plan = NULL, epsilon = NULL, metric = "euclidean", power = 2,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   results = NULL, progress = interactive()
 )
@@ -14,9 +14,12 @@ barycentric_map(
   \item{measures}{A list of inputs, as \code{\link{measure}} describes them.}
   \item{\dots}{Must be empty: options are given by their full names.}
   \item{plan}{The plan of any method, dense or sparse. Unset, that of emd.}
+  \item{epsilon}{If it is set, the map is the entropic one at this
+  regularisation, and keeps only the targets and their potential. Its range:
+  from 1e-300 to 1e300.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}

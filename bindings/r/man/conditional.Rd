@@ -6,9 +6,9 @@
 \usage{
 conditional(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
-  metric = "euclidean", power = 2, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  metric = "euclidean", power = 2, period = NULL, memory_limit = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -22,9 +22,12 @@ conditional(
   to 1e300.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the memory that the process may use. Its range: at least 0.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}

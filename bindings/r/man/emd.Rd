@@ -1,12 +1,13 @@
 % `make generate` writes this file from the library's tables.
 \name{emd}
 \alias{emd}
-\title{Exact transport, balanced or partial, by the network simplex}
-\description{Exact transport, balanced or partial, by the network simplex. The value is <T, C>.}
+\title{Exact transport, balanced, partial or with prices, by the network simplex}
+\description{Exact transport, balanced, partial or with prices, by the network simplex. The value is <T, C>, plus the price of what is left.}
 \usage{
 emd(
   source, target, cost = NULL, ..., mass = NULL, metric = "euclidean",
-  power = 2, tolerance = 1e-9, max_iterations = Inf, warm_start = FALSE,
+  power = 2, tolerance = 1e-9, max_iterations = Inf, period = NULL,
+  source_price = NULL, target_price = NULL, warm_start = FALSE,
   initial_source_potential = NULL, initial_target_potential = NULL,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
@@ -20,13 +21,21 @@ emd(
   weight from or to a point. Its range: from 1e-300 to 1e300.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
-  \item{power}{The cost from points or features is the metric to this power. Its
-  range: from 1e-300 to 1e300.}
+  "great_circle", "great_circle_degrees", "correlation".}
+  \item{power}{The cost from points is the metric to this power. At infinity the
+  value is the bottleneck distance: the greatest distance, cost or price that
+  any mass pays. Its range: at least 1e-300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
+  \item{source_price}{The cost of a unit of the source that is left unmatched:
+  one number, or one a point. Unset, none may be left. A measure's own prices
+  come first.}
+  \item{target_price}{The same for the target.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
   \item{initial_source_potential}{A start for the next solve only, n x 1. NaN
   entries are filled by c-transform.}

@@ -6,10 +6,11 @@
 \usage{
 fgw(
   source, target, cost = NULL, ..., alpha = 0.5, power = 2,
-  algorithm = "conditional_gradient", rank = 0, step = 10, loss = "square",
-  loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
-  start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
-  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
+  algorithm = "conditional_gradient", mass = NULL, source_penalty = Inf,
+  target_penalty = Inf, rank = 0, step = 10, loss = "square", loss_power = 1,
+  structure_power = 1, epsilon = NULL, relative_epsilon = 0.05, start = "auto",
+  initial_plan = NULL, metric = "euclidean", seed = NULL, warm_start = FALSE,
+  period = NULL, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
   memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
   grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
   progress = interactive()
@@ -24,6 +25,12 @@ fgw(
   range: from 1e-300 to 1e300.}
   \item{algorithm}{How the plan descends. One of "conditional_gradient",
   "entropic", "proximal", "badmm", "lowrank".}
+  \item{mass}{Partial transport: moves only this mass, and no more than its
+  weight from or to a point. Its range: from 1e-300 to 1e300.}
+  \item{source_penalty}{Unbalanced: if it is finite, this times KL(T 1 x T 1, a
+  x a), with x the tensor product, stands for the constraint on the rows. Its
+  range: at least 1e-300.}
+  \item{target_penalty}{The same for the columns. Its range: at least 1e-300.}
   \item{rank}{Of a low-rank plan, at most the smaller side. 0 takes 20, or that
   side if it is less. Its range: at least 0.}
   \item{step}{The first step of a low-rank descent, over the spread of the
@@ -35,7 +42,8 @@ fgw(
   \item{structure_power}{A structure from points is the metric to this power.
   Its range: from 1e-300 to 1e300.}
   \item{epsilon}{The regularisation or inverse step of every algorithm but
-  conditional_gradient and lowrank. Its range: from 1e-300 to 1e300.}
+  conditional_gradient and lowrank, and that of an unbalanced problem. Its
+  range: from 1e-300 to 1e300.}
   \item{relative_epsilon}{An unset epsilon is this times the scale of the
   problem, and for badmm 100 times that. Its range: from 1e-300 to 1e300.}
   \item{start}{The first start. The option restarts adds random ones. One of
@@ -44,10 +52,13 @@ fgw(
   it is unset.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
   draws it.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{restarts}{The starts of the local search beyond its first. The best
   result is kept. Its range: from 0 to 1000000.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
@@ -96,6 +107,7 @@ fgw(
   start, and 0 if it began cold.}
   \item{standard_error}{The Monte Carlo error of a value that is a mean: over
   two directions or blocks at a finite power, or over drawn pairs.}
+  \item{mass}{The total of the plan.}
   \item{source_factor}{Q in a plan Q diag(1 / g) R' of low rank, n x rank.}
   \item{factor_weights}{g in a plan of low rank: the column sums of Q, and of
   R.}

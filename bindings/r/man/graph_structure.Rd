@@ -6,7 +6,7 @@
 \usage{
 graph_structure(
   measures, ..., representation = "adjacency", edge_weight = "given",
-  neighbors = 10, metric = "euclidean", heat_time = 1,
+  neighbors = 10, metric = "euclidean", period = NULL, heat_time = 1,
   normalized_laplacian = FALSE, unreachable = NULL, rescale = FALSE,
   time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
   progress = interactive()
@@ -22,7 +22,10 @@ graph_structure(
   \item{neighbors}{Without a structure, each point is joined with this many
   others, in both directions. Its range: at least 1.}
   \item{metric}{The distance between points. One of "euclidean", "manhattan",
-  "chebyshev", "cosine", "great_circle".}
+  "chebyshev", "cosine", "great_circle", "great_circle_degrees", "correlation".}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{heat_time}{The t of the heat kernel exp(-t L). Its range: from 0 to
   1e150.}
   \item{normalized_laplacian}{Divides the Laplacian's rows and columns by the

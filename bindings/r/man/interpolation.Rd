@@ -5,9 +5,9 @@
 \description{The measure on the way between two. The value is time (1 - time) W_2^2.}
 \usage{
 interpolation(
-  measures, ..., time = 0.5, warm_start = FALSE, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  measures, ..., time = 0.5, warm_start = FALSE, period = NULL,
+  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
+  results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -16,6 +16,9 @@ interpolation(
   \item{time}{From 0, the first measure, to 1, the second. Its range: from 0 to
   1.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{normalize}{Scales the weights of each measure to a total of 1.}
   \item{time_limit}{Stops after this many seconds. Its range: at least 0.}
   \item{threads}{0 takes what the process may use. KANTOR_NUM_THREADS changes

@@ -2,14 +2,15 @@
 \name{lowrank}
 \alias{lowrank}
 \title{A plan Q diag(1 / g) R' of low rank, at a local optimum}
-\description{A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>.}
+\description{A plan Q diag(1 / g) R' of low rank, at a local optimum. The value is <T, C>, plus any penalties.}
 \usage{
 lowrank(
   source, target, cost = NULL, ..., rank = 0, step = 10, start = "kmeans",
-  cost_rank = 64, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 0.001, max_iterations = 2000, memory_limit = NULL,
-  spread_target = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  cost_rank = 64, source_penalty = Inf, target_penalty = Inf, seed = NULL,
+  metric = "euclidean", power = 2, tolerance = 0.001, max_iterations = 2000,
+  period = NULL, memory_limit = NULL, spread_target = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -23,17 +24,24 @@ lowrank(
   "random".}
   \item{cost_rank}{The rank of the sampled factorisation of a large cost that
   has no exact one. Its range: from 1 to 1024.}
+  \item{source_penalty}{Unbalanced transport: if it is finite, this times KL(T
+  1, a) stands for the constraint on the rows. Its range: at least 1e-300.}
+  \item{target_penalty}{The same for the columns, with KL(T' 1, b). Its range:
+  at least 1e-300.}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
   draws it.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the memory that the process may use. Its range: at least 0.}
   \item{spread_target}{With a communicator, each rank passes its own part of the
@@ -63,6 +71,7 @@ lowrank(
   \item{marginal_error}{The L1 error of the plan's row and column sums, relative
   to the mass.}
   \item{iterations}{The iterations that the solve took.}
+  \item{mass}{The total of the plan.}
   \item{threads}{The threads that the call ran on, the caller's included. A
   small problem takes one.}
 }

@@ -9,7 +9,7 @@
   of \code{\link{lowrank}}, without forming it.
 }
 \usage{
-measure(points = NULL, weights = NULL, structure = NULL, features = NULL)
+measure(points = NULL, weights = NULL, structure = NULL, features = NULL, prices = NULL)
 grid_measure(weights, origin = 0, spacing = 1)
 factored(left, right = left)
 }
@@ -23,6 +23,8 @@ factored(left, right = left)
     Parallel edges add up, except in shortest paths. For
     \code{\link{gaussian_distance}}, a covariance, with the mean as a one-row \code{points}.}
   \item{features}{For the fused methods, a matrix or data frame with a row a point.}
+  \item{prices}{For \code{\link{emd}}, the cost of a unit of mass that is left unmatched: one
+    number, or one for each point.}
   \item{origin, spacing}{One number, or one for each coordinate. Coordinates run from the array's
     last dimension to its first, so those of a matrix are x, its column, and y, its row. Points are
     numbered as the array's entries are.}
@@ -45,11 +47,11 @@ factored(left, right = left)
   converted, and \code{NA} is an error that names its place.
 
   Results keep the names of rows and columns. Where two inputs have the same names in different
-  orders, they are matched by name: weights and features with points, a structure or a cost, the
+  orders, they are matched by name: weights, prices and features with points, a structure or a cost, the
   columns of one measure with those of the first, and options such as \code{measure_weights},
   \code{labels} and \code{support} with the measures. If shared names stand at different places and
-  the other names differ, that is an error. Under \code{great_circle}, columns with names such as
-  \code{lat} and \code{long} are taken by those names.
+  the other names differ, that is an error. Under \code{great_circle} and
+  \code{great_circle_degrees}, columns with names such as \code{lat} and \code{long} are taken by those names.
 }
 \value{An object that the methods take.}
 \examples{

@@ -7,7 +7,7 @@
 sinkhorn_divergence(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   precision = "double", penalty = Inf, metric = "euclidean", power = 2,
-  tolerance = 1e-9, max_iterations = 100000, warm_start = FALSE,
+  tolerance = 1e-9, max_iterations = 100000, period = NULL, warm_start = FALSE,
   memory_limit = NULL, spread_target = FALSE, spread_gradients = FALSE,
   normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
   device = "cpu", device_index = 0, results = NULL, progress = interactive()
@@ -27,13 +27,16 @@ sinkhorn_divergence(
   sinkhorn. Its range: at least 1e-300.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
   \item{memory_limit}{The most bytes for an array of an entry a pair. Unset,
   three quarters of the memory that the process may use. Its range: at least 0.}

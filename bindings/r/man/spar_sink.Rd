@@ -8,9 +8,10 @@ spar_sink(
   source, target, cost = NULL, ..., samples = NULL, sampling = "plan",
   refine = FALSE, epsilon = NULL, relative_epsilon = 0.05, source_penalty = Inf,
   target_penalty = Inf, seed = NULL, metric = "euclidean", power = 2,
-  tolerance = 1e-6, max_iterations = 100000, spread_target = FALSE,
-  spread_gradients = FALSE, normalize = FALSE, time_limit = Inf, threads = 1,
-  grace_time = 0.1, results = NULL, progress = interactive()
+  tolerance = 1e-6, max_iterations = 100000, period = NULL,
+  spread_target = FALSE, spread_gradients = FALSE, normalize = FALSE,
+  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -37,13 +38,16 @@ spar_sink(
   draws it.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{spread_target}{With a communicator, each rank passes its own part of the
   target, and not all of it.}
   \item{spread_gradients}{With a communicator, the ranks compute the gradients

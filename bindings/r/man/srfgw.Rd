@@ -9,9 +9,10 @@ srfgw(
   algorithm = "conditional_gradient", sparsity = 0, loss = "square",
   loss_power = 1, structure_power = 1, epsilon = NULL, relative_epsilon = 0.05,
   start = "auto", initial_plan = NULL, metric = "euclidean", seed = NULL,
-  warm_start = FALSE, restarts = 0, tolerance = 1e-9, max_iterations = 10000,
-  normalize = FALSE, time_limit = Inf, threads = 1, grace_time = 0.1,
-  device = "cpu", device_index = 0, results = NULL, progress = interactive()
+  warm_start = FALSE, period = NULL, restarts = 0, tolerance = 1e-9,
+  max_iterations = 10000, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, device = "cpu", device_index = 0, results = NULL,
+  progress = interactive()
 )
 }
 \arguments{
@@ -32,7 +33,8 @@ srfgw(
   \item{structure_power}{A structure from points is the metric to this power.
   Its range: from 1e-300 to 1e300.}
   \item{epsilon}{The regularisation or inverse step of every algorithm but
-  conditional_gradient and lowrank. Its range: from 1e-300 to 1e300.}
+  conditional_gradient and lowrank, and that of an unbalanced problem. Its
+  range: from 1e-300 to 1e300.}
   \item{relative_epsilon}{An unset epsilon is this times the scale of the
   problem, and for badmm 100 times that. Its range: from 1e-300 to 1e300.}
   \item{start}{The first start. The option restarts adds random ones. One of
@@ -41,10 +43,13 @@ srfgw(
   it is unset.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{seed}{Chooses the random directions and starts. Unset, R's own generator
   draws it.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{restarts}{The starts of the local search beyond its first. The best
   result is kept. Its range: from 0 to 1000000.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a

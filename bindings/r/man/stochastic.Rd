@@ -7,10 +7,10 @@
 stochastic(
   source, target, cost = NULL, ..., epsilon = NULL, relative_epsilon = 0.05,
   seed = NULL, metric = "euclidean", power = 2, tolerance = 0.0001,
-  max_iterations = 10000, warm_start = FALSE, initial_source_potential = NULL,
-  initial_target_potential = NULL, memory_limit = NULL, normalize = FALSE,
-  time_limit = Inf, threads = 1, grace_time = 0.1, results = NULL,
-  progress = interactive()
+  max_iterations = 10000, period = NULL, warm_start = FALSE,
+  initial_source_potential = NULL, initial_target_potential = NULL,
+  memory_limit = NULL, normalize = FALSE, time_limit = Inf, threads = 1,
+  grace_time = 0.1, results = NULL, progress = interactive()
 )
 }
 \arguments{
@@ -25,13 +25,16 @@ stochastic(
   draws it.}
   \item{metric}{The distance between points, or features, where no cost or
   structure is given. One of "euclidean", "manhattan", "chebyshev", "cosine",
-  "great_circle".}
+  "great_circle", "great_circle_degrees", "correlation".}
   \item{power}{The cost from points or features is the metric to this power. Its
   range: from 1e-300 to 1e300.}
   \item{tolerance}{The marginal error, relative gap, or gain or length of a
   further step that counts as solved. Its range: from 0 to 1.}
   \item{max_iterations}{Stops after this many iterations. Its range: at least
   1.}
+  \item{period}{The lengths of a periodic box, one for each column of the
+  points, and infinity for an open axis. Two points are then as far apart as
+  their nearest images.}
   \item{warm_start}{Starts from the last solve if it had the same sizes.}
   \item{initial_source_potential}{A start for the next solve only, n x 1. NaN
   entries are filled by c-transform.}

@@ -29,7 +29,8 @@ kantor_measure measure_of(SEXP measure) {
   return (kantor_measure){.weights = view_of(VECTOR_ELT(measure, 0)),
                           .points = view_of(VECTOR_ELT(measure, 1)),
                           .structure = view_of(VECTOR_ELT(measure, 2)),
-                          .features = view_of(VECTOR_ELT(measure, 3))};
+                          .features = view_of(VECTOR_ELT(measure, 3)),
+                          .prices = view_of(VECTOR_ELT(measure, 4))};
 }
 
 const kantor_measure *measures_of(SEXP list) {

@@ -31,18 +31,18 @@ fn options() -> String {
                     .extend(names.iter().map(|name| text(name)));
                 continue;
             }
-            Access::Int(..) if row.is_flag() => "bool",
-            Access::Int(..) => "std::int64_t",
-            Access::Real(..) => "double",
-            Access::Matrix(_) | Access::Numbers(_) => "View",
+            Access::Int(..) if row.is_flag() => "Option<bool>",
+            Access::Int(..) => "Option<std::int64_t>",
+            Access::Real(..) => "Option<double>",
+            Access::Matrix(_) => "Option<View>",
+            Access::Numbers(_) => "NumbersOption",
         };
         let (first_kind, _) = declared.entry(text(row.name)).or_insert((kind, text(row.help)));
         if *first_kind != kind {
-            *first_kind = "double";
+            *first_kind = "Option<double>";
         }
     }
-    let values =
-        declared.iter().map(|(name, (kind, help))| declare(help, &format!("Option<{kind}>"), name));
+    let values = declared.iter().map(|(name, (kind, help))| declare(help, kind, name));
     let choices = choices.iter().map(|(name, choices)| {
         let lines = choices.iter().map(|choice| {
             let tail = if ["auto", "double"].contains(choice) { "_" } else { "" };

@@ -153,6 +153,17 @@ fn sinkhorn_gives_the_results_of_one_process() {
 }
 
 #[test]
+fn a_periodic_box_gives_the_results_of_one_process() {
+    for_seeds(16, |seed| {
+        let clouds = Clouds::random(410, 290, 2, seed);
+        let options = Options::new().period(&[1.5, 2.0][..]).unwrap();
+        agrees(Emd::new(), options.clone(), &clouds, seed, (1e-9, &[]));
+        let options = if seed < 8 { options } else { options.memory_limit(0.0) };
+        agrees(Sinkhorn::new().epsilon(0.01), options.tolerance(1e-11), &clouds, seed, (1e-5, &[]));
+    });
+}
+
+#[test]
 fn emd_gives_the_results_of_one_process() {
     for_seeds(24, |seed| {
         let (n, m) = [(150, 130), (40, 900), (2600, 2300)][seed as usize / 8 % 3];

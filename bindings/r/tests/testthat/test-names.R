@@ -57,3 +57,17 @@ test_that("a path takes the shortest of parallel edges", {
     expect_equal(found, igraph::distances(graph))
   }
 })
+
+test_that("prices, periods and degrees are matched by name", {
+  x <- c(near = 0, far = 10)
+  prices <- c(far = 2, near = 7)
+  expect_equal(emd(measure(x, c(1, 1), prices = prices), measure(1, 1))$value, 3)
+  expect_equal(emd(measure(x, c(1, 1)), measure(1, 1), source_price = prices)$value, 3)
+  nothing <- measure(numeric(0), prices = 1)
+  expect_equal(pairwise("emd", list(measure(x, c(1, 1), prices = prices), nothing))[1, 2], 9)
+  from <- data.frame(u = 0, v = 0)
+  expect_equal(emd(from, data.frame(u = 3, v = 3), period = c(v = 10, u = 4))$value, 10)
+  places <- lapply(c(0, 180), function(lon) data.frame(lon = lon, lat = 60))
+  arc <- emd(places[[1]], places[[2]], metric = "great_circle_degrees", power = 1)
+  expect_equal(arc$value, pi / 3)
+})
