@@ -1,4 +1,4 @@
-"""The device against Kantor's own CPU path, and against the peers that run on a GPU.
+"""The device against Kantor's own CPU path, and against peers made for a GPU.
 
 Usage: device.py DEVICE [SUITE ...] [SIZE ...]. The suites are sinkhorn, sweep, gromov and batch.
 """
@@ -41,10 +41,10 @@ def potentials(own: Solver, x: Array, y: Array) -> tuple[Array, Array]:
 def sinkhorn(device: str, sizes: list[int]) -> None:
     """From points to potentials, both on the host, at the default epsilon and a fifth of it."""
     peers: ModuleType | None = None
-    if device == "cuda" and importlib.util.find_spec("torch"):
+    if importlib.util.find_spec("torch"):
         peers = importlib.import_module("device_peers")
     else:
-        print("Skipped the peers: they need the device cuda, and PyTorch.")
+        print("Skipped the peers: they need PyTorch.")
     names = list(peers.PEERS) if peers else []
     header("points", "columns", "relative epsilon", "steps", device, f"{CORES} cores", *names)
     for n, d, relative in [(n, d, r) for n in sizes for d in (3, 50) for r in (0.05, 0.01)]:

@@ -1,5 +1,6 @@
-"""Sinkhorn on a GPU by OTT-JAX, POT on PyTorch and FlashSinkhorn, each in single precision.
+"""Sinkhorn by OTT-JAX, POT on PyTorch and FlashSinkhorn, each in single precision.
 
+They run on an NVIDIA GPU, or else on the processor.
 A peer is told beforehand the fewest steps that it needs, and so spends nothing on checks. Its time
 runs from points on the host to potentials on the host, after it has compiled.
 """
@@ -24,12 +25,13 @@ Potentials = tuple[Array, Array]
 # A peer is given up once it has taken this many times as long as Kantor, or this many seconds.
 PATIENCE, MOST_SECONDS = 10.0, 15.0
 SAMPLED = 2048
+CARD = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def marginal_error(x: Array, y: Array, epsilon: float, found: Potentials) -> float:
     """The L1 error of both marginals, in double precision, from a sample of the points."""
     points, potentials = (
-        [torch.tensor(v, device="cuda").double() for v in p] for p in ((x, y), found)
+        [torch.tensor(v, device=CARD).double() for v in p] for p in ((x, y), found)
     )
     error = 0.0
     for side in (0, 1):
@@ -43,8 +45,8 @@ def marginal_error(x: Array, y: Array, epsilon: float, found: Potentials) -> flo
 
 
 def to_card(x: Array, y: Array) -> list[Any]:
-    points = [torch.from_numpy(v).cuda().float() for v in (x, y)]
-    return [*points, *(torch.full((len(v),), 1 / len(v), device="cuda") for v in (x, y))]
+    points = [torch.from_numpy(v).to(CARD).float() for v in (x, y)]
+    return [*points, *(torch.full((len(v),), 1 / len(v), device=CARD) for v in (x, y))]
 
 
 def flash(x: Array, y: Array, epsilon: float, steps: int, tf32: bool) -> Potentials:
@@ -136,10 +138,11 @@ def times(
     # The sample's own error is about 3%.
     assert error(ours[1]) <= 1.1 * tolerance, "Kantor misses the tolerance"
     cells: list[str | float] = []
+    room = torch.cuda.mem_get_info()[1] if CARD == "cuda" else 4e9
     for package, peer in PEERS.values():
         if not importlib.util.find_spec(package):
             cells.append("not installed")
-        elif peer is pot and 16 * len(x) * len(y) > torch.cuda.mem_get_info()[1]:
+        elif peer is pot and 16 * len(x) * len(y) > room:
             cells.append("no room")
         else:
             most = max(min(PATIENCE * ours[0], MOST_SECONDS), ours[0], 1.0)

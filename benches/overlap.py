@@ -17,7 +17,7 @@ import problems
 from library import THREADS, Array, graph, measure, solver
 from timing import best_time, header, require_close, row
 
-PENALTY = 0.1
+PENALTY = 0.03
 DIAGRAMS = 1000
 # GUDHI is timed on this many of the pairs, drawn at random.
 SAMPLED_PAIRS = 2000

@@ -669,7 +669,7 @@ int32_t kantor_abi_version(void);
 // the processor has, unless the environment variable `KANTOR_SIMD` names another that it has.
 const char *kantor_simd_level(void);
 
-// The number of devices of a kind, "opencl" or "cuda", or a negative status if its runtime is absent.
+// The number of devices of a kind, such as "opencl", or a negative status if its runtime is absent.
 int32_t kantor_device_count(const char *device);
 
 // Copies the name of the device that the option `device_index` picks by this `index`. The name ends

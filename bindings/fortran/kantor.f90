@@ -377,7 +377,7 @@ contains
     if (c_method_info(index - 1_i64, info) == kantor_ok) call read_text(info%name, name)
   end function
 
-  ! Negative if the runtime of "opencl" or "cuda" is absent.
+  ! Negative if the runtime of "opencl" is absent.
   integer function kantor_device_count(device)
     character(*), intent(in) :: device
     kantor_device_count = c_device_count(c_text(device))

@@ -351,7 +351,6 @@ inline constexpr Choice box{"curve", "box"};
 
 namespace device {
 inline constexpr Choice cpu{"device", "cpu"};
-inline constexpr Choice cuda{"device", "cuda"};
 inline constexpr Choice opencl{"device", "opencl"};
 }
 

@@ -99,7 +99,7 @@ class Handle {
 
 }  // namespace detail
 
-// The names of the devices of a kind, "opencl" or "cuda", in the order of the option device_index.
+// The names of the devices of a kind, such as "opencl", in the order of the option device_index.
 inline std::vector<std::string> devices(const char *kind) {
   std::vector<std::string> names;
   for (std::int32_t k = 0, count = detail::check(kantor_device_count(kind)); k < count; k++) {

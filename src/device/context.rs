@@ -16,8 +16,6 @@ pub enum Device {
     Cpu,
     /// A device of any maker that has an OpenCL driver.
     OpenCl,
-    /// An NVIDIA GPU, through CUDA.
-    Cuda,
 }
 
 /// A kind of device, and a position in its list.
@@ -52,15 +50,13 @@ impl Device {
     }
 
     pub(crate) fn name(self) -> &'static str {
-        ["cpu", "opencl", "cuda"][self as usize]
+        ["cpu", "opencl"][self as usize]
     }
 
     fn api(self) -> Result<Api> {
         match self {
             #[cfg(feature = "device")]
             Self::OpenCl => Ok((super::opencl::names, super::opencl::open)),
-            #[cfg(feature = "device")]
-            Self::Cuda => Ok((super::cuda::names, super::cuda::open)),
             _ => Err(Error::Device(text!(
                 "option device is {}, but this library was built without its Cargo feature device",
                 self.name()

@@ -1,4 +1,4 @@
-//! What OpenCL and CUDA both offer.
+//! What the kernels need of a runtime.
 
 use crate::runtime::{Error, Result};
 use std::ffi::CStr;

@@ -4,8 +4,6 @@
 
 mod array;
 mod context;
-#[cfg(feature = "device")]
-mod cuda;
 mod driver;
 mod launches;
 mod matrices;

@@ -133,7 +133,7 @@ pub extern "C" fn kantor_simd_level() -> *const c_char {
 }
 
 fn device_names(device: &str) -> Result<Vec<String>, Failure> {
-    let kinds = [(c"cpu", Device::Cpu), (c"opencl", Device::OpenCl), (c"cuda", Device::Cuda)];
+    let kinds = [(c"cpu", Device::Cpu), (c"opencl", Device::OpenCl)];
     let kind = kinds.iter().find(|(name, _)| name.to_bytes() == device.as_bytes());
     let known = kinds.iter().map(|(name, _)| *name);
     Ok(kind
@@ -142,7 +142,7 @@ fn device_names(device: &str) -> Result<Vec<String>, Failure> {
         .names()?)
 }
 
-/// The number of devices of a kind, "opencl" or "cuda", or a negative status if its runtime is absent.
+/// The number of devices of a kind, such as "opencl", or a negative status if its runtime is absent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kantor_device_count(device: *const c_char) -> i32 {
     // SAFETY: the caller's contract.

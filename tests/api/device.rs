@@ -9,8 +9,7 @@ use kantor::{
 use std::ops::ControlFlow;
 
 pub fn on_device(options: Options) -> Options {
-    let is_cuda = std::env::var("KANTOR_DEVICE").is_ok_and(|name| name == "cuda");
-    options.device(if is_cuda { Device::Cuda } else { Device::OpenCl })
+    options.device(Device::OpenCl)
 }
 
 fn route<M: Method>(solver: &Solver<M>) -> &'static str {

@@ -1,6 +1,5 @@
-# The tests and the benchmark of a device. DEVICE is opencl or cuda.
+# The tests and the benchmark of a device.
 
-DEVICE ?= opencl
 .PHONY: test-device bench-device
 
 build/device/faults: build/counting.o
@@ -11,8 +10,8 @@ build/device/libfaulty.so: tests/device/faulty.c
 	$(COMPILE) -shared -fPIC $< -Wl,--no-as-needed,-l:libOpenCL.so.1 -ldl -o $@
 
 test-device: build/device/faults build/device/libfaulty.so build/soak/soak
-	KANTOR_DEVICE=$(DEVICE) sh tests/device/run.sh $(CARGO) test --locked --test api device::
+	sh tests/device/run.sh $(CARGO) test --locked --test api device::
 
-# On an NVIDIA GPU, the peers run if build/venv has torch, ott-jax and flash-sinkhorn.
+# The peers run if build/venv has torch, and ott-jax or flash-sinkhorn for those two.
 bench-device: build/venv $(STATIC)
-	$(BENCH) benches/device.py $(DEVICE) $(SUITES) $(SIZES)
+	$(BENCH) benches/device.py opencl $(SUITES) $(SIZES)

@@ -36,14 +36,11 @@ static void goes_on_without(kantor_solver *s) {
 }
 
 static void a_missing_runtime_is_named(void) {
-  const char *kinds[2][2] = {{"opencl", "no OpenCL library"}, {"cuda", "libcuda"}};
-  for (int k = 0; k < 2; k++) {
-    device = kinds[k][0];
     kantor_solver *s = on_device("sinkhorn");
-    REFUSED(NULL, kantor_device_count(device), KANTOR_ERROR_DEVICE, kinds[k][1]);
-    REFUSED(s, solve(s), KANTOR_ERROR_DEVICE, kinds[k][1]);
-    goes_on_without(s);
-  }
+  REFUSED(NULL, kantor_device_count(device), KANTOR_ERROR_DEVICE, "no OpenCL library");
+  REFUSED(s, solve(s), KANTOR_ERROR_DEVICE, "no OpenCL library");
+  goes_on_without(s);
+
 }
 
 static void a_runtime_without_devices_says_so(void) {

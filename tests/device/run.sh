@@ -1,7 +1,7 @@
 #!/bin/sh
-# The tests of a device, which KANTOR_DEVICE names. Run it from the root, by `make test-device`.
+# The tests of OpenCL's first device. Run it from the root, by `make test-device`.
 set -eu
-export KANTOR_DEVICE="${KANTOR_DEVICE:-opencl}"
+export KANTOR_DEVICE=opencl
 faults=build/device/faults
 if ! $faults present; then
   echo "Skipped the tests of devices: OpenCL finds none. Debian's pocl-opencl-icd makes one of the processor."
@@ -13,7 +13,7 @@ fi
 hidden=$(mktemp -d)
 trap 'rm -rf "$hidden"' EXIT
 OCL_ICD_VENDORS=$hidden $faults no_device
-touch "$hidden/libOpenCL.so.1" "$hidden/libcuda.so" "$hidden/libcuda.so.1"
+touch "$hidden/libOpenCL.so.1"
 LD_LIBRARY_PATH=$hidden $faults no_runtime
 OPENCL_DYLIB_PATH=build/device/libfaulty.so $faults faulty
 OPENCL_DYLIB_PATH=build/device/libfaulty.so KANTOR_FAULT=single $faults single

@@ -38,7 +38,7 @@ end
 """
     Kantor.devices(kind) -> Vector{String}
 
-The names of the devices of a kind, `:opencl` or `:cuda`. The option `device_index` counts them from 0.
+The names of the devices of a kind, such as `:opencl`. The option `device_index` counts them from 0.
 """
 function devices(kind::Union{Symbol,AbstractString})::Vector{String}
     name = Vector{UInt8}(undef, 256)

@@ -46,7 +46,7 @@ kantor_methods <- function() {
   data.frame(method = methods$name, verb = verb, help = methods$help)
 }
 
-kantor_devices <- function(device = c("opencl", "cuda", "cpu")) {
+kantor_devices <- function(device = c("opencl", "cpu")) {
   name <- .Call(c_list_devices, match.arg(device))
   data.frame(device_index = seq_along(name) - 1L, name = name)
 }

@@ -42,7 +42,7 @@ sinkhorn_energy(
   a cancellation or time_limit. Those that are unfinished then are absent. Its
   range: at least 0.}
   \item{device}{What the solver computes on: the processor, or a device such as
-  a GPU, through OpenCL or CUDA. One of "cpu", "opencl", "cuda".}
+  a GPU, through OpenCL. One of "cpu", "opencl".}
   \item{device_index}{Which device of that kind, counted from 0 in the list of
   their names. Its range: from 0 to 1000000.}
   \item{results, progress}{See \code{\link{kantor_result}}.}

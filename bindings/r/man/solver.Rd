@@ -13,7 +13,7 @@
 solver(method, ...)
 pairwise(method, left, right = NULL, ..., progress = interactive())
 kantor_methods()
-kantor_devices(device = c("opencl", "cuda", "cpu"))
+kantor_devices(device = c("opencl", "cpu"))
 }
 \arguments{
   \item{method}{A name from \code{kantor_methods()}.}

@@ -1,7 +1,6 @@
-// What OpenCL C and CUDA spell differently. The host defines THREADS, and the sizes of the two types:
+// All that the kernels spell in OpenCL's own way. The host defines THREADS, and the sizes of the two types:
 // a Real holds a cost or an exponent, and a Term holds an exponential.
 
-#ifdef __OPENCL_VERSION__
 #if REAL_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -16,19 +15,6 @@
 #define GROUP ((int)get_group_id(0))
 #define QUICK_EXP2 native_exp2
 typedef long Index;
-#else
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, 512 / THREADS)
-#define FUNCTION static __device__ __forceinline__
-#define GLOBAL
-#define LOCAL
-#define SHARED __shared__ __align__(16)
-#define BARRIER __syncthreads()
-#define FULL_BARRIER __syncthreads()
-#define THREAD ((int)threadIdx.x)
-#define GROUP ((int)blockIdx.x)
-#define QUICK_EXP2 exp2f
-typedef long long Index;
-#endif
 
 #if REAL_BYTES == 8
 typedef double Real;

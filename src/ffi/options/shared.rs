@@ -75,8 +75,8 @@ pub static THREAD_COUNT: OptionRow = OptionRow {
 pub static DEVICE: &[&OptionRow] = &[
     &OptionRow {
         name: c"device",
-        help: c"What the solver computes on: the processor, or a device such as a GPU, through OpenCL or CUDA.",
-        access: field!(choice [c"cpu" => Device::Cpu, c"opencl" => Device::OpenCl, c"cuda" => Device::Cuda], Options.device),
+        help: c"What the solver computes on: the processor, or a device such as a GPU, through OpenCL.",
+        access: field!(choice [c"cpu" => Device::Cpu, c"opencl" => Device::OpenCl], Options.device),
     },
     &OptionRow {
         name: c"device_index",
