@@ -43,13 +43,15 @@ def lacking_a_type(data: Path) -> None:
             with solver("gw", algorithm="entropic", **options) as handle:
                 seconds = best_time(partial(handle.solve, graph(own), graph(rna)))[0]
                 cells.append(transferred(handle.array("plan"), labels[kept], labels))
-        work = partial(ot.gromov.fused_unbalanced_gromov_wasserstein, own, rna, None, None, PENALTY, 1e-3)
+        work = partial(
+            ot.gromov.fused_unbalanced_gromov_wasserstein, own, rna, None, None, PENALTY, 1e-3
+        )
         other, (plan, _) = best_time(partial(work, unbalanced_solver="sinkhorn", alpha=0))
         row(f"{kind:.0f}", *cells, seconds, transferred(plan, labels[kept], labels), other)
 
 
 def overlapping(n: int) -> tuple[list[Array], Array]:
-    """The distances within two noisy views of one cloud that share four fifths, and their features' cost."""
+    """Two noisy views that share four fifths of a cloud: their distances, and features' cost."""
     random = np.random.default_rng(n)
     cloud = random.normal(size=(6 * n // 5, 3)) * [3, 2, 1]
     cloud = cloud[np.argsort(cloud[:, 0])]
@@ -76,7 +78,11 @@ def fused(n: int) -> None:
 
     def penalised(plan: Array) -> float:
         sums = sum(squared_divergence(plan.sum(axis=k), weights) for k in (0, 1))
-        return plain(plan) + penalty * sums + epsilon * squared_divergence(plan, np.outer(weights, weights))
+        return (
+            plain(plan)
+            + penalty * sums
+            + epsilon * squared_divergence(plan, np.outer(weights, weights))
+        )
 
     def pot_partial() -> Array:
         solve = ot.gromov.partial_fused_gromov_wasserstein
@@ -99,7 +105,9 @@ def fused(n: int) -> None:
             ours = objective(own.array("plan"))
             require_close(name, own.real(result), ours, 1e-9)
         other, plan = best_time(peer)
-        row(f"{name}, {n}", seconds, f"{ours:.6f}", other, f"{objective(plan):.6f}", other / seconds)
+        row(
+            f"{name}, {n}", seconds, f"{ours:.6f}", other, f"{objective(plan):.6f}", other / seconds
+        )
 
 
 def by_gudhi(back_end: str, pair: tuple[Array, Array]) -> float:
@@ -134,7 +142,9 @@ def diagrams() -> None:
     crossed = list(itertools.product(points[:20], points[20:40]))
     with ProcessPoolExecutor(THREADS) as pool:
         sides = list(zip(*crossed, strict=True))
-        other, found = best_time(lambda: list(pool.map(gudhi.bottleneck_distance, *sides, chunksize=20)))
+        other, found = best_time(
+            lambda: list(pool.map(gudhi.bottleneck_distance, *sides, chunksize=20))
+        )
     for ours, value in zip(values.ravel(), found, strict=True):
         require_close("bottleneck", ours, value, 1e-12)
     row("400 bottleneck distances", seconds, other, other / seconds)
@@ -149,14 +159,20 @@ def particles(n: int) -> None:
             random = np.random.default_rng(d)
             x, y = random.uniform(size=(2, n, d))
             velocities = 0.05 * spacing * random.normal(size=(n, d))
-            options = {"epsilon": spacing**2, "tolerance": 1e-4} if method == "sinkhorn" else {"tolerance": 1e-3}
+            options = (
+                {"epsilon": spacing**2, "tolerance": 1e-4}
+                if method == "sinkhorn"
+                else {"tolerance": 1e-3}
+            )
             with solver(method, warm_start=1, **options) as own:
                 if period is not None:
                     own.set("period", period)
                 steps = []
                 for _ in range(4):
                     x += velocities
-                    steps.append(best_time(partial(own.solve, measure(points=x), measure(points=y)), 1e-9)[0])
+                    steps.append(
+                        best_time(partial(own.solve, measure(points=x), measure(points=y)), 1e-9)[0]
+                    )
             seconds.append(float(np.mean(steps[1:])))
         row(f"{method}, {d} dimensions", *seconds, seconds[1] / seconds[0])
 

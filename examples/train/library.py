@@ -47,7 +47,9 @@ def view(array: Array | NDArray[np.float32] | None) -> Matrix:
     return Matrix.from_buffer(dense(*layout(array)))
 
 
-def measure(weights: Array | None = None, points: Array | None = None, prices: Array | None = None) -> Measure:
+def measure(
+    weights: Array | None = None, points: Array | None = None, prices: Array | None = None
+) -> Measure:
     return Measure(view(weights), view(points), prices=view(prices))
 
 

@@ -12,7 +12,7 @@ use super::useful::Useful;
 use crate::distributed::Distribution;
 use crate::geometry::{Bands, ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
 use crate::input::Weights;
-use crate::input::{Inputs, Marginals, Matrix, Measure, Shape};
+use crate::input::{Inputs, Marginals, Matrix, Measure, SIDES, Shape};
 use crate::numeric::least_at;
 use crate::plan::{Entry, SparsePlan, Stored};
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Phase, Result, Status, Team, sum};
@@ -254,6 +254,7 @@ impl Solving for Emd {
     const DISTRIBUTION: Distribution = Distribution::SourceOnly;
 
     fn shape(&self, inputs: &Inputs<'_>) -> Result<Shape> {
+        let have_own = inputs.sides().map(|side| side.prices.is_some());
         let (inputs, is_spread) = (self.priced(inputs), inputs.source.part.ranks.exist());
         if let Some(cost) = inputs.cost.filter(|_| is_spread) {
             return Err(cost.wrong_kind("cost", "absent, since emd on ranks takes points"));
@@ -268,7 +269,17 @@ impl Solving for Emd {
                 "prices are given, but emd with prices does not run on several ranks"
             )));
         }
-        inputs.priced_shape()
+        let shape = inputs.priced_shape()?;
+        for (k, prices) in [&self.source_price, &self.target_price].into_iter().enumerate() {
+            let (side, count) = (SIDES[k], shape.counts()[k]);
+            let len = prices.as_ref().filter(|_| !have_own[k]).map_or(1, |own| own.rows * own.cols);
+            if len != 1 && len != count {
+                return Err(Error::Shape(text!(
+                    "option {side}_price has {len} entries, but the {side} has {count} points"
+                )));
+            }
+        }
+        Ok(shape)
     }
 
     fn worth_threads(&self, shape: Shape) -> bool {
@@ -415,7 +426,7 @@ impl Emd {
         match solved {
             Err(Error::Infeasible(_)) if self.marginals.mass.is_some() => Err(too_little_moves()),
             Err(Error::Infeasible(_)) if call.shape.is_priced => Err(Error::Infeasible(text!(
-                "no plan matches all the mass that has an infinite price, or none; give both measures prices, or allow more pairs"
+                "mass that has no finite price must be matched, and no plan does that; give both measures prices, or allow more pairs"
             ))),
             solved => solved,
         }

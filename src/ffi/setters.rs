@@ -17,7 +17,8 @@ unsafe fn with_option(
     // SAFETY: the caller's contract.
     unsafe {
         with_state(s, |state| -> Result<i32, Failure> {
-            let row = state.method.option(&pointers::text(option, "option")?)?;
+            let row =
+                super::methods::find_option(state.method, &pointers::text(option, "option")?)?;
             body(state, row)?;
             Ok(KANTOR_OK)
         })

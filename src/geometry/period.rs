@@ -58,7 +58,7 @@ impl Period {
             return Ok(());
         }
         Err(Error::Shape(text!(
-            "option period has {} lengths, but the points have {d} columns",
+            "option period has the size {}, but the points have {d} columns",
             self.len
         )))
     }

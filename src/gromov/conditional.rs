@@ -39,12 +39,16 @@ impl Descent {
             if vertex.iter().all(is_reached) {
                 return Ok(None);
             }
-            problem.gradient(
-                Iterate::Sparse(vertex),
-                &mut self.scratch,
+            let (scratch, out) = (&mut self.scratch, &mut self.next_gradient);
+            if !problem.update_gradient(
+                [&self.plan, &self.gradient],
+                vertex,
+                scratch,
                 task.team,
-                &mut self.next_gradient,
-            )?;
+                out,
+            )? {
+                problem.gradient(Iterate::Sparse(vertex), scratch, task.team, out)?;
+            }
             let alpha = problem.method.alpha;
             let linear =
                 if alpha < 1.0 { (1.0 - alpha) * price(vertex, &problem.cost, m) } else { 0.0 };

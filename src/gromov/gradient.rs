@@ -61,7 +61,7 @@ impl QuadraticProblem {
         self.own_sums = sums;
     }
 
-    fn own_sum(&self, axis: usize, weights: &[f64], thin: &mut [f64], out: &mut [f64]) {
+    pub fn own_sum(&self, axis: usize, weights: &[f64], thin: &mut [f64], out: &mut [f64]) {
         match self.method.loss {
             Loss::Kl => {
                 self.structure(axis).both_sums(|x| self.own_kl(axis, x), weights, thin, out)

@@ -31,6 +31,7 @@ mod soft;
 mod spectral;
 mod tuning;
 mod unbalanced;
+mod update;
 
 pub use coupler::{Begin, Coupler};
 pub use loss::Loss;

@@ -11,7 +11,7 @@ use crate::simd;
 
 /// Sides that differ more in size are no copies of each other, and the rows of the longer take long to sort.
 const LOPSIDED: usize = 4;
-/// The share of a partial problem's mass that counts as near a node.
+/// The share of the mass that counts as near a node.
 const NEAR: f64 = 0.25;
 
 #[derive(Default)]

@@ -134,8 +134,8 @@ impl Search {
         if is_flat { self.race_escapes(task, call.options.seed) } else { Ok(()) }
     }
 
-    /// From the product and the balanced plan. A partial problem without features also matches
-    /// neighbourhoods, and a tiny one grows a plan around each pair.
+    /// From the product and the balanced plan. Where mass may be left, a problem without features also
+    /// matches neighbourhoods, and a tiny partial one grows a plan around each pair.
     fn begin_relaxed(&mut self, task: Task<'_>) -> Result<()> {
         let (problem, entries) = (task.problem, self.best.len());
         self.race(task, |own| own.descent.place_product(task))?;
@@ -152,10 +152,14 @@ impl Search {
                 }
             })?;
         }
-        if problem.method.is_partial() && !problem.has_help() && Profiles::applies(problem) {
+        if !problem.method.is_semi_relaxed() && !problem.has_help() && Profiles::applies(problem) {
             self.race(task, |own| {
                 own.profiles.write_near_cost(task, &mut own.descent)?;
-                own.descent.head_for_cheapest(task, false, 1.0)
+                if problem.method.is_partial() {
+                    own.descent.head_for_cheapest(task, false, 1.0)
+                } else {
+                    own.descent.place_surest(task)
+                }
             })?;
         }
         let anchors = if problem.method.is_partial() && problem.method.alpha > 0.0 {

@@ -7,10 +7,13 @@ use super::descent::{Descent, Task};
 use super::problem::QuadraticProblem;
 use crate::entropic::write_logs;
 use crate::input::{Marginals, Penalties, shape_divergence};
-use crate::plan::dense_sums;
+use crate::plan::{Entry, dense_sums};
 use crate::runtime::{Buffer, Result, sum};
 use crate::simd;
 use crate::solver::{Linear, LinearProblem};
+
+/// How often a start drops the entries that cost more than the mean.
+const TRIMS: usize = 3;
 
 impl Task<'_> {
     pub fn penalties(self) -> Penalties {
@@ -72,6 +75,26 @@ impl Descent {
             factors[problem.side(axis)] * simd::active().chi_squared(own, &next[..own.len()])
         });
         (factors[2] * length + lengths.sum::<f64>()).min(1e300)
+    }
+
+    /// The cheaper entries of the balanced plan of the cost in `next_gradient`. The others are mostly
+    /// those of nodes without a counterpart.
+    pub fn place_surest(&mut self, task: Task<'_>) -> Result<()> {
+        let (problem, cost) = (task.problem, &self.next_gradient);
+        self.oracle.is_warm = false;
+        let vertex = self.oracle.balanced(problem, cost, task.team)?;
+        let at = |entry: &Entry| entry.source as usize * problem.m + entry.target as usize;
+        let below = |bound: f64| vertex.iter().filter(move |entry| cost[at(entry)] <= bound);
+        let total = |bound: f64| sum(below(bound).map(|entry| entry.mass));
+        let least = vertex.iter().fold(f64::INFINITY, |least, entry| cost[at(entry)].min(least));
+        let bound = (0..TRIMS).fold(f64::INFINITY, |bound, _| {
+            (sum(below(bound).map(|entry| entry.mass * cost[at(entry)])) / total(bound)).max(least)
+        });
+        let factor = problem.balance.mass / total(bound);
+        self.plan.fill(0.0);
+        below(bound).for_each(|entry| self.plan[at(entry)] = factor * entry.mass);
+        self.oracle.is_warm = false;
+        self.place_blurred(task)
     }
 
     /// Meets the sums of a side whose penalty is infinite. An empty plan becomes the product.

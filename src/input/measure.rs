@@ -131,7 +131,7 @@ impl<'a> Inputs<'a> {
 
     fn shape_by(
         &self,
-        len: fn(&Measure<'a>, &str, Option<(usize, &str)>) -> Result<usize>,
+        len: impl Fn(&Measure<'a>, &str, Option<(usize, &str)>) -> Result<usize>,
     ) -> Result<Shape> {
         let size = self.cost.map(|cost| cost.size());
         let n = len(&self.source, "source", size.map(|size| (size.0, "rows")))?;

@@ -70,6 +70,7 @@ static void the_nearest_name_is_offered(void) {
   kantor_solver *s = create(KANTOR_METHOD_SINKHORN), *none = s;
   double value;
   REFUSED(s, kantor_set_real(s, "epsilom", 1), KANTOR_ERROR_NAME, "\"epsilon\"");
+  REFUSED(s, kantor_set_real(s, "source_price", 1), KANTOR_ERROR_NAME, "such as \"emd\"");
   REFUSED(s, kantor_get_real(s, "marginal_eror", &value), KANTOR_ERROR_NAME, "\"marginal_error\"");
   REFUSED(NULL, kantor_solver_create("sinkorn", &none), KANTOR_ERROR_NAME, "\"sinkhorn\"");
   CHECK(none == NULL);

@@ -6,8 +6,10 @@ mod training;
 
 use super::engine::{create, create_with};
 use super::options as option;
+use super::options::OptionRow;
 use super::results as result;
 use super::status::Failure;
+use super::status::KANTOR_ERROR_NAME;
 use super::traits::{
     KANTOR_TRAIT_FIT as FIT, KANTOR_TRAIT_SOLVE as SOLVE, KANTOR_TRAIT_STRUCTURE as STRUCTURE,
     KANTOR_TRAIT_TRANSFORM as TRANSFORM,
@@ -367,5 +369,21 @@ pub(super) fn find(name: &str) -> Result<&'static MethodRow, Failure> {
             name,
             METHODS.iter().map(|row| row.name),
         )
+    })
+}
+
+/// The option of another method is no slip of the pen, so it gets no nearest name.
+pub(super) fn find_option(method: &MethodRow, name: &str) -> Result<&'static OptionRow, Failure> {
+    method.option(name).map_err(|unknown| {
+        let has_it =
+            |own: &&MethodRow| own.options().any(|row| row.name.to_bytes() == name.as_bytes());
+        METHODS.iter().find(has_it).map_or(unknown, |other| {
+            let message = text!(
+                "the method {:?} has no option {name:?}, which belongs to others, such as {:?}",
+                method.name,
+                other.name
+            );
+            Failure::Interface(KANTOR_ERROR_NAME, message)
+        })
     })
 }

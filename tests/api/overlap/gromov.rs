@@ -34,8 +34,28 @@ fn shared_points_are_found_beside_outliers() {
             [shared.clone(), random.normals(120, 4.0)].concat(),
             turned.chain(random.normals(120, -6.0)).collect(),
         );
-        assert!(Clouds::uniform(&x, &y, 3).value(Gromov::new().mass(0.8), Options::new()) < 1e-20);
+        let clouds = Clouds::uniform(&x, &y, 3);
+        assert!(clouds.value(Gromov::new().mass(0.8), Options::new()) < 1e-20);
+        let penalised = &mut solver(Gromov::new().penalties(0.05, 0.05), Options::new());
+        let plan = dense_plan(clouds.solve(penalised));
+        assert!(
+            total((0..160).map(|i| plan[200 * i + 159 - i])) > 0.6 * total(plan.iter().copied())
+        );
     });
+}
+
+/// From this size on, late steps update the gradient by the rows that have moved.
+#[test]
+fn updated_gradients_keep_the_value_and_end_at_a_stationary_plan() {
+    let (clouds, options) = (uneven(140, 131, 0), || Options::new().normalize(true));
+    for method in [Gromov::new(), Gromov::new().mass(0.7), Gromov::new().semi_relaxed()] {
+        let own = &mut solver(method.clone(), options());
+        let found = clouds.solve(own);
+        let plan = dense_plan(found);
+        assert_close(found.value(), structure_cost(&clouds, &plan), 1e-10);
+        let again = clouds.value(method.initial_plan(rows(&plan, 131)).unwrap(), options());
+        assert_close(again, found.value(), 1e-6);
+    }
 }
 
 #[test]

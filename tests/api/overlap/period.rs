@@ -192,7 +192,7 @@ fn a_bad_period_or_a_method_without_one_is_named() {
     let clouds = Clouds::random(4, 5, 2, 6);
     assert_says(
         &clouds.refusal(Emd::new(), in_box(&[1.0; 3])),
-        "period has 3 lengths, but the points have 2 columns",
+        "period has the size 3, but the points have 2 columns",
     );
     assert_says(
         &clouds.refusal(Emd::new(), in_box(&[1.0; 2]).metric(Metric::Cosine)),

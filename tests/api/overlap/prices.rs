@@ -194,7 +194,7 @@ fn bad_prices_are_named() {
     let (clouds, options) = (Clouds::random(4, 5, 2, 5), Options::new);
     assert_says(
         &clouds.refusal(priced(&[1.0], &[1.0; 4]), options()),
-        "target.prices has 4 entries, but there are 5 points",
+        "target_price has 4 entries, but the target has 5 points",
     );
     assert_says(
         &clouds.refusal(priced(&[1.0], &[1.0]).mass(0.5), options()),

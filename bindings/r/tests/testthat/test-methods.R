@@ -57,3 +57,17 @@ test_that("devices are listed, and one that is absent is an error", {
   expect_equal(kantor_devices("cpu"), data.frame(device_index = 0L, name = "cpu"))
   expect_error(sinkhorn(1:3, 1:4, device = "opencl", device_index = 99), "option device")
 })
+
+test_that("prices give the values of transport::unbalanced, in its version 0.15.4", {
+  i <- 1:12
+  j <- 1:9
+  x <- measure(cbind((7 * i) %% 17, (3 * i * i) %% 13) / 16, i / 10)
+  y <- measure(cbind((5 * j) %% 11, (2 * j * j) %% 7) / 8, (10 - j) / 4)
+  value <- function(power, reach) {
+    emd(x, y, power = power, source_price = reach^power, target_price = reach^power)$value
+  }
+  expect_equal(
+    mapply(value, rep(1:2, each = 3), c(0.1, 0.3, 5)),
+    c(1.53891018814, 2.77461765985, 18.9896176598, 0.153453125, 0.7628515625, 86.789453125)
+  )
+})
