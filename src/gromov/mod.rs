@@ -24,6 +24,7 @@ mod placing;
 mod problem;
 mod profiles;
 mod relabelling;
+mod resident;
 mod scale;
 mod scaled;
 mod search;

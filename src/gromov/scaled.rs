@@ -15,6 +15,9 @@ const INNER_ERROR: f64 = 0.01;
 /// Entropic steps that are shorter have chosen their optimum, and may gather momentum.
 const GLIDING: f64 = 1e-2;
 
+/// After this many shapes whose best total is 0, the descent ends at the empty plan, which is a local optimum.
+const COLLAPSED: u64 = 20;
+
 impl Descent {
     /// Returns why it stopped, unless the chi-squared length of a step is within the tolerance.
     pub fn scale_repeatedly(&mut self, task: Task<'_>) -> Result<Option<Status>> {
@@ -37,6 +40,7 @@ impl Descent {
             if algorithm == Entropic { 1.0 } else { (task.epsilon / task.scale).max(1.0).powi(2) };
         let (mut error, mut run, is_unbalanced) = (1.0, 0.0, problem.method.is_unbalanced());
         let mut mass = if is_unbalanced { self.rescale(task)[0] } else { problem.balance.mass };
+        let mut collapsed = 0;
         loop {
             if let Some(stop) = self.begin_step(task, first, error) {
                 return Ok(Some(stop));
@@ -68,6 +72,10 @@ impl Descent {
             if is_unbalanced {
                 let [best, change] = self.rescale(task);
                 (mass, error) = (best, error + change * change);
+                collapsed += u64::from(self.is_vanishing);
+                if self.is_vanishing && collapsed > COLLAPSED {
+                    return Ok(None);
+                }
             }
             let is_gliding = algorithm == Entropic && share == 1.0 && error < GLIDING;
             // The first steps of a run lengthen as it gathers speed; later ones have overshot.

@@ -134,11 +134,15 @@ impl Search {
         if is_flat { self.race_escapes(task, call.options.seed) } else { Ok(()) }
     }
 
-    /// From the product and the balanced plan. Where mass may be left, a problem without features also
-    /// matches neighbourhoods, and a tiny partial one grows a plan around each pair.
+    /// From the product and the balanced plan. Where mass may be left, it also matches neighbourhoods,
+    /// unless features have led a large problem well, and a tiny partial one grows a plan around each pair.
     fn begin_relaxed(&mut self, task: Task<'_>) -> Result<()> {
         let (problem, entries) = (task.problem, self.best.len());
         self.race(task, |own| own.descent.place_product(task))?;
+        // Far outliers make the product plan so dear that it can lose its mass.
+        let is_guided = !self.has_hint
+            && problem.has_help()
+            && simd::active().total(&self.descent.plan) > 0.5 * problem.balance.mass;
         if std::mem::take(&mut self.has_hint) {
             self.race(task, |own| {
                 let factor = problem.balance.mass / simd::active().total(&own.hint);
@@ -152,7 +156,7 @@ impl Search {
                 }
             })?;
         }
-        if !problem.method.is_semi_relaxed() && !problem.has_help() && Profiles::applies(problem) {
+        if !problem.method.is_semi_relaxed() && !is_guided && Profiles::applies(problem) {
             self.race(task, |own| {
                 own.profiles.write_near_cost(task, &mut own.descent)?;
                 if problem.method.is_partial() {

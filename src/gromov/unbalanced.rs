@@ -14,6 +14,11 @@ use crate::solver::{Linear, LinearProblem};
 
 /// How often a start drops the entries that cost more than the mean.
 const TRIMS: usize = 3;
+/// Below this share of its first mass a fused plan counts as empty, since the linear term would take
+/// the digits of the quadratic one.
+const LEAST_MASS: f64 = 1e-5;
+/// The logarithm of the most by which the total of a linearised plan may grow.
+const MOST_GROWTH: f64 = 10.0;
 
 impl Task<'_> {
     pub fn penalties(self) -> Penalties {
@@ -45,9 +50,12 @@ impl Descent {
     pub fn rescale(&mut self, task: Task<'_>) -> [f64; 2] {
         let (problem, (mass, divergences)) = (task.problem, self.shape(task.problem));
         let costs = [(self.objective - self.linear) / mass / mass, self.linear / mass];
-        let best;
-        (best, self.is_vanishing) = task.penalties().best_mass(costs, divergences);
-        let (factor, share) = (best / mass, 1.0 - problem.method.alpha);
+        let (best, is_vanishing) = task.penalties().best_mass(costs, divergences);
+        let share = 1.0 - problem.method.alpha;
+        let floor = if share > 0.0 { LEAST_MASS * task.penalties().first_mass() } else { 0.0 };
+        self.is_vanishing = is_vanishing || best < floor;
+        let best = best.max(floor);
+        let factor = best / mass;
         self.plan.iter_mut().for_each(|x| *x *= factor);
         for gradient in [&mut self.gradient, &mut self.next_gradient] {
             gradient.iter_mut().for_each(|x| *x *= factor);
@@ -94,7 +102,7 @@ impl Descent {
         self.plan.fill(0.0);
         below(bound).for_each(|entry| self.plan[at(entry)] = factor * entry.mass);
         self.oracle.is_warm = false;
-        self.place_blurred(task)
+        self.place_dense(task)
     }
 
     /// Meets the sums of a side whose penalty is infinite. An empty plan becomes the product.
@@ -131,10 +139,16 @@ impl Descent {
         let [source_penalty, target_penalty] =
             [0, 1].map(|axis| [source, target][problem.side(axis)]);
         // A constant in the cost changes only the total, which it could take out of range.
-        simd.add_constant(
-            -simd.dot(&self.next_gradient, &self.plan) / mass,
-            &mut self.next_gradient,
-        );
+        let (mean, [a, b]) =
+            (simd.dot(&self.next_gradient, &self.plan) / mass, problem.marginals());
+        let rows = self.next_gradient.chunks(problem.m).zip(a).filter(|(_, a)| **a > 0.0);
+        let least = rows.fold(mean, |least, (row, _)| {
+            row.iter()
+                .zip(b)
+                .fold(least, |least, (&x, &b)| if b > 0.0 && x < least { x } else { least })
+        });
+        let level = mean.min(least + MOST_GROWTH * (source + target + epsilon));
+        simd.add_constant(-level, &mut self.next_gradient);
         let marginals = Marginals { source_penalty, target_penalty, mass: None };
         let linear =
             LinearProblem { cost: &self.next_gradient, weights: problem.marginals(), marginals };

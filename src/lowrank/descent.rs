@@ -5,12 +5,13 @@
 
 use super::LowRankStart;
 use super::blocks::{STRIP, bands, reduce, split, strips};
+use super::objective::Objective;
 use super::projection::{Projection, Rows};
 use super::settings::Settings;
 use super::step::StepControl;
 use super::unbalanced::Sums;
 use crate::geometry::MAX_BANDS;
-use crate::input::{Penalties, Shape};
+use crate::input::Shape;
 use crate::numeric::KMeans;
 use crate::plan::{Factors, dense_sums, round_distributed};
 use crate::runtime::{Allocator, Buffer, Error, Result, Status, Stream, Team};
@@ -26,39 +27,6 @@ const LEAST_GAIN: f64 = 1e-3;
 const MOST_GAIN: f64 = 10.0;
 /// No step shrinks an entry by more.
 const LEAST_FACTOR: f64 = 1e-30;
-
-pub trait Objective {
-    /// Writes the gradients by Q' and R', up to a constant a point.
-    fn write_gradients(
-        &mut self,
-        factors: &Factors,
-        team: Team<'_>,
-        out: &mut [Buffer<f64>; 2],
-    ) -> Result<()>;
-
-    /// The objective at the factors of the last gradients, less `constant`.
-    fn value(&self) -> f64;
-
-    /// NaN if the objective is only a fit to the true one.
-    fn constant(&self) -> f64;
-
-    /// Where the plan's sums are not the weights: writes the constant that each point's gradients lack,
-    /// and corrects the value.
-    fn write_point_terms(&mut self, sums: [&[f64]; 2], out: &mut [Buffer<f64>; 2]);
-
-    /// Weighs its terms for the best total of this shape, and returns that if they depend on it.
-    fn take_best_mass(&mut self, _penalties: Penalties, _divergences: [f64; 3]) -> Option<f64> {
-        None
-    }
-
-    /// The size of the terms that cancel in it.
-    fn magnitude(&self) -> f64;
-
-    /// The sources' coordinates, one a row, if the objective is of squared distances.
-    fn coordinates(&self) -> Option<&[f64]> {
-        None
-    }
-}
 
 #[derive(Default)]
 pub struct Descent {

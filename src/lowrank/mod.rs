@@ -5,6 +5,7 @@ mod cost;
 mod descent;
 mod landmarks;
 mod method;
+mod objective;
 mod projection;
 mod settings;
 mod start;
@@ -13,6 +14,7 @@ mod unbalanced;
 
 pub use blocks::product;
 pub use cost::{LinearCost, Terms};
-pub use descent::{Descent, Objective};
+pub use descent::Descent;
 pub use method::LowRank;
+pub use objective::Objective;
 pub use settings::{LowRankStart, Settings};

@@ -528,7 +528,8 @@ macro_rules! for_cloud_methods {
 
 /// The objective of a plan, by its four indices.
 pub fn four_index_sum([a, b]: [&[f64]; 2], plan: &[f64], [n, m]: [usize; 2]) -> f64 {
-    let terms = (0..n * m).flat_map(|p| (0..n * m).map(move |q| (p, q)));
+    let used: Vec<usize> = (0..n * m).filter(|&p| plan[p] != 0.0).collect();
+    let terms = used.iter().flat_map(|&p| used.iter().map(move |&q| (p, q)));
     total(
         terms.map(|(p, q)| {
             plan[p] * plan[q] * (a[p / m * n + q / m] - b[p % m * m + q % m]).powi(2)

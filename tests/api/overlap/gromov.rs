@@ -36,12 +36,27 @@ fn shared_points_are_found_beside_outliers() {
         );
         let clouds = Clouds::uniform(&x, &y, 3);
         assert!(clouds.value(Gromov::new().mass(0.8), Options::new()) < 1e-20);
-        let penalised = &mut solver(Gromov::new().penalties(0.05, 0.05), Options::new());
+        let penalised = &mut solver(Gromov::new().penalties(0.01, 0.01), Options::new());
         let plan = dense_plan(clouds.solve(penalised));
         assert!(
-            total((0..160).map(|i| plan[200 * i + 159 - i])) > 0.6 * total(plan.iter().copied())
+            total((0..160).map(|i| plan[200 * i + 159 - i])) > 0.9 * total(plan.iter().copied())
         );
     });
+}
+
+#[test]
+fn far_outliers_do_not_empty_a_fused_plan() {
+    for (shared, far) in [(40, 100.0), (40, 1e4), (320, 100.0)] {
+        let random = &mut Random::new(0);
+        let common = random.normals(3 * shared, 0.0);
+        let points = [far, -far].map(|at| [common.clone(), random.normals(30, at)].concat());
+        let [source, target] = points.each_ref().map(|own| cloud(own, 3).features(rows(own, 3)));
+        let own = &mut solver(Gromov::new().fused(0.5).penalties(0.1, 0.1), Options::new());
+        let found = own.solve(&source, &target, None).unwrap();
+        assert!(found.status() == Status::Solved && found.iterations() < 200);
+        let plan = dense_plan(found);
+        assert!(total((0..shared).map(|i| plan[i * (shared + 11)])) > 0.5);
+    }
 }
 
 /// From this size on, late steps update the gradient by the rows that have moved.
