@@ -51,8 +51,9 @@ contains
     real(dp), allocatable :: entries(:, :)
     real(dp), target :: corners(2, 2, 2)
     type(kantor_measure) :: pair(2)
-    if (kantor_device_count("cpu") /= 1 .or. kantor_device_name("cpu", 0) /= "cpu" .or. &
-      kantor_device_name("cpu", 1) /= "") error stop "the list of devices"
+    if (kantor_device_count("cpu") /= 1) error stop "the number of devices"
+    if (kantor_device_name("cpu", 0) /= "cpu") error stop "the name of a device"
+    if (kantor_device_name("cpu", 1) /= "") error stop "the name of no device"
     call get_environment_variable("KANTOR_WALK", path)
     open (newunit=unit, file=path, status="old", action="read")
     do k = 1, kantor_method_count()
