@@ -46,6 +46,10 @@ static void check_text(kantor_solver *s, const char *method, kantor_info option)
   CHECK(strcmp(value, option.default_text) == 0);
 }
 
+static int takes_a_number(const char *option) {
+  return strstr(option, "_price") || strcmp(option, KANTOR_OPTION_PERIOD) == 0;
+}
+
 static void every_option_keeps_its_default_and_range(void) {
   kantor_info method = {.size = sizeof method}, option = method;
   CHECK(kantor_method_count() >= 2);
@@ -58,6 +62,7 @@ static void every_option_keeps_its_default_and_range(void) {
       CHECK(strlen(option.help) > 10);
       if (option.value_type == KANTOR_TYPE_TEXT) check_text(s, method.name, option);
       else if (option.value_type != KANTOR_TYPE_MATRIX) check_numeric(s, option);
+      else if (takes_a_number(option.name)) OK(kantor_set_int(s, option.name, 1));
       else REFUSED(s, kantor_set_int(s, option.name, 1), KANTOR_ERROR_OPTION, "kantor_set_matrix");
     }
     kantor_solver_destroy(s);
