@@ -42,7 +42,7 @@ fn damaged_bytes_are_refused_and_the_model_is_kept() {
         assert_refused(solver.load(&changed(at, bytes[at] ^ 1 << (at % 8))), "cannot be loaded");
     }
     assert_refused(solver.load(&changed(300, !bytes[300])), "checksum");
-    assert_refused(solver.load(&changed(8, 3)), "format 3, from a later release");
+    assert_refused(solver.load(&changed(8, 4)), "format 4, from a later release");
     assert_refused(solver.load(b"a,b\n1,2\n"), "do not begin as a saved model");
     let other = fitted(GraphModel::barycenter(), sized(2), &generic(3, false, 0)).save().unwrap();
     assert_refused(solver.load(&other), "of the method \"gw_barycenter\"");
