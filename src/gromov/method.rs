@@ -8,7 +8,7 @@ use super::lowrank::LowRankSpace;
 use super::outcome::Outcome;
 use super::problem::QuadraticProblem;
 use super::search::Search;
-use super::tuning::HINTED_ENTRIES;
+use super::tuning::{HINTED_ENTRIES, LEAST_PENALTY};
 use super::{Gromov, Loss};
 use crate::geometry::{CostScale, Start};
 use crate::input::{Balance, Form, Inputs, SIDES, Shape};
@@ -80,8 +80,13 @@ impl Workspace {
         }
         let scale = problem.scale(descent, &mut self.costs, call.team)?;
         // The entropy of the plan's square weighs twice its mass times as much as that of the plan.
-        let unbalanced = (0.5 * scale / problem.balance.mass).min(method.marginals.least_penalty());
-        Ok(if method.is_unbalanced() { unbalanced } else { scale })
+        let (own, penalty) = (0.5 * scale / problem.balance.mass, method.marginals.least_penalty());
+        if method.is_unbalanced() && penalty < LEAST_PENALTY * own {
+            return Err(Error::Range(text!(
+                "a penalty is {penalty:e}, but the objective has the scale {own:.1e}, beside which it is lost in rounding; raise the penalty, or scale the inputs down"
+            )));
+        }
+        Ok(if method.is_unbalanced() { own.min(penalty) } else { scale })
     }
 
     fn reserve(

@@ -59,3 +59,6 @@ pub const HUB: usize = 1024;
 pub const LIKENESS: f64 = 1.0;
 pub const GRAPH_PATIENCE: u32 = 6;
 pub const GRAPH_GAIN: f64 = 0.002;
+
+/// The least penalty, over the scale of the objective, at which entropic steps still converge.
+pub const LEAST_PENALTY: f64 = 1e-7;

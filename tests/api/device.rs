@@ -174,7 +174,9 @@ fn a_warm_start_saves_steps_and_a_stop_leaves_a_plan() {
     );
     token.cancel();
     let (source, mut out) = (found.source_gradient().unwrap(), Mat::zeros(300, 3));
-    assert!(matches!(source.write_to(out.as_mut()), Err(kantor::Error::Abandoned(_))));
+    // A token that was cancelled before the getter began leaves the results readable.
+    source.write_to(out.as_mut()).unwrap();
+    assert!(out.norm_l2() > 0.0);
 }
 
 #[test]

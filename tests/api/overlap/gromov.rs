@@ -210,6 +210,15 @@ fn gradients_follow_the_regularised_value() {
 }
 
 #[test]
+fn a_penalty_that_is_lost_in_rounding_is_refused() {
+    let clouds = uneven(5, 6, 2).mapped(|x| scaled(x, 1e6));
+    assert_says(
+        &clouds.refusal(Gromov::new().penalties(0.5, 0.5), Options::new()),
+        "raise the penalty",
+    );
+}
+
+#[test]
 fn options_that_exclude_each_other_are_named() {
     let (clouds, new) = (uneven(4, 5, 3), Gromov::new);
     let cases = [
