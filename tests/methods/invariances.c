@@ -70,7 +70,9 @@ static void follows_a_power(const Case *c, Outcome (*scaled)(const Case *, int),
   for (int exponent = -far; exponent <= far; exponent += 2 * far) {
     Outcome got = scaled(c, exponent);
     double wanted = plain.value * pow(2, exponent * power);
-    if (has_unit(c) || plain.status != 0 || !(scales || must_scale))
+    // Two columns correlate fully or inversely, so the features may cost nothing at one scale only.
+    const int has_free_term = has_option(c, KANTOR_OPTION_ALPHA) && chooses(c, "correlation");
+    if (has_unit(c) || has_free_term || plain.status != 0 || !(scales || must_scale))
       EXPECT(c, got, "scaled", is_answer(&got) || is_refusal(&got));
     else
       EXPECT(c, got, "scaled",
