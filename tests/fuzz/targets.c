@@ -145,8 +145,10 @@ static void set_an_option(kantor_solver *s, const char *method, int is_mild) {
     if (!is_mild && byte() % 2) memcpy(&value, text, sizeof value);
     status = sound(s, kantor_set_real(s, option.name, value));
     kantor_get_option_real(s, option.name, &after);
+    // A matrix that takes one number cannot be read back.
     CHECK(status < 0 ? !memcmp(&before, &after, sizeof after)
-                     : after == value || fabs(value) > 9e18);
+                     : after == value || fabs(value) > 9e18 ||
+                           option.value_type == KANTOR_TYPE_MATRIX);
   } else if (type == KANTOR_TYPE_TEXT) {
     const int is_choice =
         kantor_option_choice(method, option.name, byte() % 6, &choice) == KANTOR_OK;
