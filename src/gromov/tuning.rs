@@ -60,5 +60,5 @@ pub const LIKENESS: f64 = 1.0;
 pub const GRAPH_PATIENCE: u32 = 6;
 pub const GRAPH_GAIN: f64 = 0.002;
 
-/// The least penalty, over the scale of the objective, at which entropic steps still converge.
-pub const LEAST_PENALTY: f64 = 1e-7;
+/// The least penalty, over the scale of the objective. It leaves room for a scale that many far outliers swell.
+pub const LEAST_PENALTY: f64 = 1e-10;
