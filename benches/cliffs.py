@@ -13,6 +13,7 @@ import numpy as np
 import ot
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from kantor import Measure
 from ours import Array, image, measure, solved, solver, sparse_graph
@@ -143,6 +144,11 @@ def particles(n: int, method: str = "emd", **options: float) -> float:
     )[0]
 
 
+def by_product(x: Array, y: Array) -> float:
+    with threadpool_limits(1), solver("emd", threads=1) as emd:
+        return solved(emd, Measure(), Measure(), ot.dist(x, y))
+
+
 def look_alikes() -> None:
     header("input", "seconds", "look-alike", "seconds", "ratio")
     random, none = np.random.default_rng(0), Measure()
@@ -182,6 +188,10 @@ def look_alikes() -> None:
         "`power` 2",
         seconds(x[:2500], y[:2500]),
     )
+    for d in (16, 256):
+        p, q = np.random.default_rng(d).normal(size=(2, 2500, d))
+        dense = timed(partial(by_product, p, q))[0]
+        show(f"2500 points of {d} columns", seconds(p, q), "its cost, by `ot.dist`", dense)
     sides, pixels = np.array([128, 128]), random.random((2, 8, 8)).repeat(16, 1).repeat(16, 2)
     pixels += random.random(pixels.shape)
     images = [image(side, sides) for side in pixels]

@@ -289,6 +289,29 @@ fn gromov_allocates_nothing_after_reserve() {
 }
 
 #[test]
+fn the_cost_of_wide_points_is_kept_within_the_limit_and_the_reserve() {
+    let (points, shape) = (Random::new(0).units(600 * 70), Matrix::shape(300, 70));
+    let largest = Measure::new().points(shape);
+    let bytes = |options: Options| {
+        solver(Emd::new(), options).workspace_bytes(&largest, &largest, None).unwrap()
+    };
+    let kept = |limit: f64| {
+        bytes(Options::new().memory_limit(limit)) - bytes(Options::new().memory_limit(0.0))
+    };
+    assert_eq!([1e9, 1e6].map(|limit| kept(limit) / 1000), [720, 250]);
+    for limit in [1e9, 1e6] {
+        let options = Options::new().memory_limit(limit);
+        let mut solver = reserved(Emd::new(), options, largest, largest, None);
+        for (n, m) in [(300, 300), (100, 200), (5, 7), (300, 290)] {
+            let (source, target) =
+                (cloud(&points[..70 * n], 70), cloud(&points[70 * 300..][..70 * m], 70));
+            let count = taken(|| assert!(solver.solve(&source, &target, None).is_ok()));
+            assert_eq!(count, (0, 0), "{n} x {m}");
+        }
+    }
+}
+
+#[test]
 fn prices_periods_and_penalties_allocate_nothing_after_reserve() {
     fn check<M: Method>(method: M, options: Options, most: usize) {
         let (points, largest) =

@@ -106,8 +106,10 @@ impl<M: Solving> Workspace<M> {
             Measure::new().weights(&self.weights[..]).points(view(&self.trial, n, d)),
             &self.members,
         );
+        // Each measure has a workspace of its own, so none may keep its cost.
         let options = &Options {
             max_iterations: None,
+            memory_limit: Some(0.0),
             ..gathering.options.clone().tolerance(M::default().tolerance()).normalize(true)
         };
         let tasks = self.lanes[..shares.len()].iter_mut().enumerate();

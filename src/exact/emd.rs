@@ -7,7 +7,7 @@ use super::lattice::{Axes, Lattice};
 use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
-use super::tuning::MAX_COLUMNS;
+use super::tuning::{KEPT_BYTES, KEPT_SHARE, MAX_COLUMNS, SHORT, WORTH_KEEPING};
 use super::useful::Useful;
 use crate::distributed::Distribution;
 use crate::geometry::{Bands, ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
@@ -88,6 +88,8 @@ pub struct Workspace {
     multiscale: Multiscale,
     lattice: Lattice,
     useful: Useful,
+    /// The cost between wide points. A larger problem than it holds computes its cost in each pass.
+    kept: Buffer<f64>,
     missing: Buffer<f64>,
     plan: SparsePlan,
     /// Of a partial problem: the potential of the points that keep some of their mass.
@@ -374,6 +376,7 @@ impl Emd {
         space.potentials.reserve(allocator, shape)?;
         space.lattice.reserve(allocator, shape)?;
         space.useful.reserve(allocator, shape, threads)?;
+        allocator.reserve(&mut space.kept, kept_entries(shape.unpadded(), options))?;
         allocator.reserve(&mut space.missing, points)?;
         space.plan.reserve(allocator, points.max(entries))
     }
@@ -441,6 +444,7 @@ impl Emd {
             multiscale,
             lattice,
             useful,
+            kept,
             missing,
             plan,
             ..
@@ -479,7 +483,15 @@ impl Emd {
                 Start::Warm if had_basis => network.keep_own(),
                 _ => Origin::Guess,
             };
-            solve_by_rows((problem, potentials, plan), network, origin, simplex, call)?
+            let given = problem.cost;
+            if kept.len() == call.shape.unpadded().entries() {
+                team.salvage(problem.keep_cost(team, kept))?;
+            }
+            let outcome =
+                solve_by_rows((problem, potentials, plan), network, origin, simplex, call)?;
+            // The certificate needs the points, to find costs that underflow.
+            problem.cost = given;
+            outcome
         };
         team.count(simplex.pivots, f64::NAN);
         team.enter(Phase::Results);
@@ -498,6 +510,14 @@ impl Emd {
             ..summary
         })
     }
+}
+
+/// Beyond the limit it is still the most that may be kept, so that smaller problems fit a reserve.
+fn kept_entries(shape: Shape, options: &Options) -> usize {
+    if shape.d < WORTH_KEEPING || shape.entries() <= SHORT || shape.distributed.is_some() {
+        return 0;
+    }
+    shape.entries().min((KEPT_BYTES.min(KEPT_SHARE * options.pair_bytes()) / 8.0) as usize)
 }
 
 /// By the network simplex, with passes that read the whole cost.

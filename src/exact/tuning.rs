@@ -25,6 +25,14 @@ pub const NARROW: f64 = 0.7;
 /// In rows that never narrow, entries within so many epsilons of the least count as tied.
 pub const TIED: f64 = 4.0;
 
+// Wide points: `make bench SUITES=cliffs`.
+
+/// From this many columns, a cost is quicker to read than to compute in each pass.
+pub const WORTH_KEEPING: usize = 16;
+/// Such a cost is kept if it takes at most these bytes, and this share of `memory_limit`.
+pub const KEPT_BYTES: f64 = 1e9;
+pub const KEPT_SHARE: f64 = 0.25;
+
 // Few rows or columns: `make bench SUITES=cliffs`.
 
 /// A cost with one side so many times the other takes at least so many stages.

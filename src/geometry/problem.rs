@@ -195,11 +195,15 @@ impl<'a> Problem<'a> {
     /// which blames the points.
     pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) -> Result<()> {
         let Some(clouds) = self.clouds() else { return Ok(()) };
-        clouds.fill_all(team, kept, self.shape.m)?;
+        let [n, m] = clouds.counts();
+        clouds.fill_all(team, kept, m)?;
         let bound = crate::simd::active().span(kept).1;
         if bound <= MAX_COST {
-            self.cost = Cost::F64(view(kept, self.shape.n, self.shape.m));
-            self.vouch(bound);
+            self.cost = Cost::F64(view(kept, n, m));
+            // The padding has costs of its own, which a pass must still survey.
+            if !self.shape.is_padded {
+                self.vouch(bound);
+            }
         }
         Ok(())
     }

@@ -294,3 +294,26 @@ fn small_assignments_are_certified_under_ties_masks_and_any_scale() {
         assert_eq!(problem.exact().plan.iter().filter(|&&mass| mass > 0.0).count(), n);
     });
 }
+
+#[test]
+fn wide_points_give_the_same_answer_whether_or_not_their_cost_is_kept() {
+    let price = &[30.0][..];
+    let priced = Emd::new().source_price(price).unwrap().target_price(price).unwrap();
+    for_seeds(12, |seed| {
+        let clouds = Clouds::awkward(seed, 250, 16 + seed as usize);
+        let answer = |method: &Emd, options: Options| {
+            let mut solver = solver(method.clone(), options);
+            let solution = clouds.solve(&mut solver);
+            (solution.value(), solution.distance(), Answer::from(solution))
+        };
+        clouds.dense(squared).certify_exact(&answer(&Emd::new(), Options::new()).2);
+        for method in [&Emd::new(), &Emd::new().mass(0.6), &priced] {
+            let (kept, computed) =
+                (answer(method, Options::new()), answer(method, Options::new().memory_limit(0.0)));
+            assert_close(kept.0, computed.0, 1e-12);
+            assert_close(kept.1.unwrap(), computed.1.unwrap(), 1e-12);
+        }
+    });
+    let tiny = Clouds::random(90, 80, 20, 0).mapped(|x| scaled(x, 1e-170));
+    assert_says(&tiny.refusal(Emd::new(), Options::new()), "underflows");
+}
