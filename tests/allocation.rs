@@ -371,6 +371,15 @@ fn a_sparse_or_factored_structure_is_never_made_dense() {
 }
 
 #[test]
+fn gromov_between_large_clouds_takes_linear_memory() {
+    let [small, large] = [5000, 10_000].map(|n| {
+        let side = Measure::new().points(Matrix::shape(n, 3));
+        solver(Gromov::new(), Options::new()).workspace_bytes(&side, &side, None).unwrap()
+    });
+    assert!(large < small * 21 / 10, "{small} and {large}");
+}
+
+#[test]
 fn routes_for_large_problems_allocate_nothing_after_reserve() {
     fn check<M: Method>(method: M, options: Options, largest: usize) {
         let shape = Measure::new().points(Matrix::shape(largest, 3));

@@ -376,7 +376,8 @@ impl Emd {
         space.potentials.reserve(allocator, shape)?;
         space.lattice.reserve(allocator, shape)?;
         space.useful.reserve(allocator, shape, threads)?;
-        allocator.reserve(&mut space.kept, kept_entries(shape.unpadded(), options))?;
+        let kept = kept_entries(shape.unpadded(), options, allocator.is_reserving);
+        allocator.reserve(&mut space.kept, kept)?;
         allocator.reserve(&mut space.missing, points)?;
         space.plan.reserve(allocator, points.max(entries))
     }
@@ -512,12 +513,13 @@ impl Emd {
     }
 }
 
-/// Beyond the limit it is still the most that may be kept, so that smaller problems fit a reserve.
-fn kept_entries(shape: Shape, options: &Options) -> usize {
+/// A reserve beyond the limit still takes the most that may be kept, so that smaller problems fit.
+fn kept_entries(shape: Shape, options: &Options, is_reserving: bool) -> usize {
     if shape.d < WORTH_KEEPING || shape.entries() <= SHORT || shape.distributed.is_some() {
         return 0;
     }
-    shape.entries().min((KEPT_BYTES.min(KEPT_SHARE * options.pair_bytes()) / 8.0) as usize)
+    let most = (KEPT_BYTES.min(KEPT_SHARE * options.pair_bytes()) / 8.0) as usize;
+    if shape.entries() <= most || is_reserving { shape.entries().min(most) } else { 0 }
 }
 
 /// By the network simplex, with passes that read the whole cost.

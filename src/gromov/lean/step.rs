@@ -50,7 +50,7 @@ pub struct Step {
     threads: usize,
 }
 
-fn entropic_options() -> Options {
+fn linear_memory() -> Options {
     Options::new().memory_limit(0.0)
 }
 
@@ -102,11 +102,11 @@ impl Step {
                 &mut self.sinkhorn,
                 allocator,
                 shape(counts),
-                &entropic_options(),
+                &linear_memory(),
                 threads,
             )?;
         }
-        Emd::new().reserve(&mut self.exact, allocator, shape(exact), &Options::new(), threads)
+        Emd::new().reserve(&mut self.exact, allocator, shape(exact), &linear_memory(), threads)
     }
 
     pub fn plan(&self) -> Stored<'_> {
@@ -172,34 +172,32 @@ impl Step {
         self.is_entropic = level.entropy.is_some();
         let ((n, width), (mut carried, tables)) =
             (level.tables[0].shape(), (std::mem::take(&mut self.carried[0]), level.tables));
-        let solved = match level.entropy {
-            None => {
-                solve_part((&Emd::new(), &mut self.exact), (inputs, &Options::new(), start), on)
-                    .inspect(|_| {
-                        find_moments(
-                            self.exact.entries(),
-                            (tables, level.mass),
-                            &mut carried,
-                            found,
-                        )
-                    })
-            }
-            Some([epsilon, error]) => solve_part(
-                (&Sinkhorn::new().epsilon(epsilon), &mut self.sinkhorn),
-                (inputs, &entropic_options().tolerance(error), start),
-                on,
-            )
-            .and_then(|summary| {
-                self.carry(team, false, tables[1], view_mut(&mut carried, n, width))?;
-                multiply(
-                    view_mut(found, width, width),
-                    1.0 / level.mass,
-                    tables[0].transpose(),
-                    view(&carried, n, width),
-                );
-                Ok(summary)
-            }),
-        };
+        let solved =
+            match level.entropy {
+                None => solve_part(
+                    (&Emd::new(), &mut self.exact),
+                    (inputs, &linear_memory(), start),
+                    on,
+                )
+                .inspect(|_| {
+                    find_moments(self.exact.entries(), (tables, level.mass), &mut carried, found)
+                }),
+                Some([epsilon, error]) => solve_part(
+                    (&Sinkhorn::new().epsilon(epsilon), &mut self.sinkhorn),
+                    (inputs, &linear_memory().tolerance(error), start),
+                    on,
+                )
+                .and_then(|summary| {
+                    self.carry(team, false, tables[1], view_mut(&mut carried, n, width))?;
+                    multiply(
+                        view_mut(found, width, width),
+                        1.0 / level.mass,
+                        tables[0].transpose(),
+                        view(&carried, n, width),
+                    );
+                    Ok(summary)
+                }),
+            };
         self.carried[0] = carried;
         (self.last, self.is_warm) = (solved?, true);
         Ok(())
