@@ -1,6 +1,8 @@
 # emd() beside the transport package, from two images to a sparse plan, on one thread.
 
 library(kantor)
+# The first sparse plan would load it, within a timed call.
+invisible(loadNamespace("Matrix"))
 data <- Sys.getenv("KANTOR_DATA")
 if (data == "") {
   cat("Skipped DOTmark: KANTOR_DATA is not set.\n")
