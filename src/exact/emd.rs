@@ -485,7 +485,7 @@ impl Emd {
                 _ => Origin::Guess,
             };
             let given = problem.cost;
-            if kept.len() == call.shape.unpadded().entries() {
+            if !kept.is_empty() && kept.len() == call.shape.unpadded().entries() {
                 team.salvage(problem.keep_cost(team, kept))?;
             }
             let outcome =
