@@ -145,7 +145,7 @@ def particles(n: int, method: str = "emd", **options: float) -> float:
 
 
 def by_product(x: Array, y: Array) -> float:
-    with threadpool_limits(1), solver("emd", threads=1) as emd:
+    with solver("emd", threads=1) as emd:
         return solved(emd, Measure(), Measure(), ot.dist(x, y))
 
 
@@ -190,7 +190,8 @@ def look_alikes() -> None:
     )
     for d in (16, 256):
         p, q = np.random.default_rng(d).normal(size=(2, 2500, d))
-        dense = timed(partial(by_product, p, q))[0]
+        with threadpool_limits(1):
+            dense = timed(partial(by_product, p, q))[0]
         show(f"2500 points of {d} columns", seconds(p, q), "its cost, by `ot.dist`", dense)
     sides, pixels = np.array([128, 128]), random.random((2, 8, 8)).repeat(16, 1).repeat(16, 2)
     pixels += random.random(pixels.shape)
