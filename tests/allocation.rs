@@ -191,13 +191,14 @@ fn memory_grows_as_stated() {
     }
     for n in [1000, 100_000] {
         let (square, linear) = ((n * n) as f64, 2.0 * n as f64 * 1024.0);
-        assert!(bytes(Emd::new(), Matrix::shape(n, n)) < linear);
-        assert!(bytes(Sinkhorn::new(), Matrix::shape(n, n)) < 8.0 * square + 1.1 * linear);
-        assert!(
-            bytes(Sinkhorn::new().precision(Precision::Single), Matrix::shape(n, n))
-                < 4.0 * square + 1.1 * linear
-        );
-        assert!(bytes(Sinkhorn::new(), Matrix::sparse_shape(n, n, 5 * n)) < linear);
+        // Sinkhorn keeps room for a start from exact transport.
+        let (dense, sparse) = (Matrix::shape(n, n), Matrix::sparse_shape(n, n, 5 * n));
+        let exact = bytes(Emd::new(), dense);
+        assert!(exact < linear);
+        assert!(bytes(Sinkhorn::new(), dense) < 8.0 * square + 1.1 * linear + exact);
+        let single = Sinkhorn::new().precision(Precision::Single);
+        assert!(bytes(single, dense) < 4.0 * square + 1.1 * linear + exact);
+        assert!(bytes(Sinkhorn::new(), sparse) < linear + bytes(Emd::new(), sparse));
     }
 }
 
@@ -309,6 +310,20 @@ fn the_cost_of_wide_points_is_kept_within_the_limit_and_the_reserve() {
             assert_eq!(count, (0, 0), "{n} x {m}");
         }
     }
+}
+
+#[test]
+fn outliers_in_a_given_cost_allocate_nothing_after_reserve() {
+    let (problem, none) = (Clouds::with_outliers(300, 340, 0).dense(squared), Measure::new());
+    let options = Options::new().tolerance(1e-6).max_iterations(400);
+    let shape = Some(Matrix::shape(350, 350));
+    let mut solver = reserved(Sinkhorn::new().epsilon(0.01), options, none, none, shape);
+    let [source, target] = [&problem.a, &problem.b].map(|own| none.weights(&own[..]));
+    let count = taken(|| {
+        let found = solver.solve(&source, &target, Some(problem.view())).unwrap();
+        assert_eq!(found.status(), Status::Solved);
+    });
+    assert_eq!(count, (0, 0));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::exact_start::ExactStart;
 use super::interior::Interior;
 use super::options::{Precision, Sinkhorn};
 use super::transposed::Transposed;
-use super::tuning::{MAX_KEPT, WARM_STEPS, WORTH_KEEPING};
+use super::tuning::{MAX_KEPT, STEPS_BEFORE_EXACT, WARM_STEPS, WORTH_KEEPING};
 use crate::device::Pairs;
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
@@ -48,8 +48,6 @@ pub struct Workspace {
     was_stiff: bool,
     transposed: Transposed<Self>,
     interior: Interior,
-    /// Those of a small problem on wide points.
-    costs: Buffer<f64>,
     pub gibbs: Gibbs,
     preconditioner: Preconditioner,
     /// Whether the kernel of all pairs has one, and the truncated kernel.
@@ -135,9 +133,9 @@ impl Workspace {
         self.preconditioner.reserve_up_to(allocator, shape, most[0].max(most[1]))?;
         if may_truncate && !self.is_level {
             self.coarse.reserve(allocator, (method, shape), options, threads)?;
-            self.exact.reserve(allocator, (method, shape), options, threads)?;
         }
         if !self.is_level {
+            self.exact.reserve(allocator, (method, shape, &self.kernels), options, threads)?;
             self.transposed.reserve(allocator, (method, shape), options, threads)?;
         }
         self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
@@ -146,8 +144,8 @@ impl Workspace {
             && is_alone
             && options.place().is_none()
             && limit >= (8 * MAX_KEPT) as f64;
-        allocator
-            .reserve(&mut self.costs, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
+        self.problem
+            .reserve_kept(allocator, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
         self.potentials.reserve(allocator, shape)?;
         self.scaling.reserve(allocator, shape)?;
         self.scaling
@@ -193,7 +191,7 @@ impl Workspace {
         sampler: Option<&mut Sampler>,
         begin: Begin<'_>,
     ) -> Result<Outcome<Summary>> {
-        let Self { potentials, scale, kernels, costs, .. } = self;
+        let Self { potentials, scale, kernels, .. } = self;
         let (team, tolerance, shape) = (call.team, call.options.tolerance, call.shape);
         team.enter(Phase::Setup);
         let problem = &mut self.problem.load_with(
@@ -203,8 +201,8 @@ impl Workspace {
             method.marginals,
         )?;
         let is_on_device = kernels.is_on_device();
-        if kernels.is_stored() && costs.len() == shape.entries() {
-            problem.keep_cost(team, costs)?;
+        if kernels.is_stored() {
+            problem.keep_cost(team)?;
         }
         kernels.load(problem, &call.inputs, team)?;
         let marginals = method.marginals.at_unit_mass(problem.totals)?;
@@ -236,8 +234,11 @@ impl Workspace {
             iterations = self.transposed.solve((own, problem), call, [f, g])?;
             begin = iterations.map_or(begin, |_| Begin::InPlace);
         }
-        let has_exact =
-            (has_coarse || matches!(begin, Begin::Refine(_))) && !method.marginals.are_penalised();
+        let has_exact = if self.is_level {
+            matches!(begin, Begin::Refine(_)) && !method.marginals.are_penalised()
+        } else {
+            self.exact.applies && sampler.is_none() && !is_interior
+        };
         if has_coarse && !warm_started && matches!(begin, Begin::AsCalled) {
             team.enter(Phase::Annealing);
             begin = self.coarse.solve((method, epsilon), (problem, self.is_symmetric), call)?;
@@ -255,7 +256,8 @@ impl Workspace {
                 .map(|()| Some(solved.stage(epsilon))),
             Begin::InPlace => Ok(Some(0)),
             Begin::Exact => {
-                self.exact.solve((method, problem), call, &mut potentials.g).map(|()| Some(0))
+                let is_found = self.exact.solve((method, problem), call)?;
+                Ok(self.exact.write(is_found, problem, &mut potentials.g))
             }
         }?;
         if warm_started || stage.is_some() {
@@ -266,6 +268,7 @@ impl Workspace {
         }
         kernels.check_pairs(shape)?;
         let ends_in_single = method.precision == Precision::Single && kernels.has_entries();
+        let is_by_axes = kernels.is_by_axes();
         let (kernel, floor) = kernels.prepare(problem, accuracy);
         team.tell_route(kernel.name());
         let is_single = problem.ranks()[0].any(shape.entries() > WORTH_SINGLE)
@@ -276,7 +279,9 @@ impl Workspace {
             tolerance - kernel.left_out(),
         );
 
-        let may_reheat = !(has_exact && (self.is_level || kernel.boxes().is_some()));
+        // Truncated rows would widen if epsilon rose. Steps by axes are too cheap for `emd` to compete.
+        let is_narrow = self.is_level || kernel.boxes().is_some();
+        let may_reheat = !has_exact || (is_by_axes && !is_narrow);
         let scaling = Scaling {
             is_single,
             iterations: iterations.unwrap_or(0),
@@ -293,8 +298,11 @@ impl Workspace {
         iteration.stepper.is_symmetric = self.is_symmetric && marginals.is_none();
         iteration.stepper.preconditioner = has_preconditioner.then_some(&mut self.preconditioner);
         iteration.stepper.sampler = sampler;
-        iteration.trial =
-            (warm_started && !may_reheat).then_some(WARM_STEPS[usize::from(self.was_stiff)]);
+        let allowance = match is_narrow {
+            true => warm_started.then_some(WARM_STEPS[usize::from(self.was_stiff)]),
+            false => Some(iteration.scaling.iterations + STEPS_BEFORE_EXACT),
+        };
+        iteration.trial = allowance.filter(|_| !may_reheat);
         let schedule = Schedule {
             ends: Ends { epsilon, is_term: self.is_term, may_reheat },
             stage,
@@ -308,7 +316,12 @@ impl Workspace {
                 feasibility: tolerance,
             },
         };
-        let stop = match team.salvage(schedule.run(iteration, &mut warm_started))? {
+        let mut outcome = team.salvage(schedule.run(iteration, &mut warm_started))?;
+        if !is_narrow && matches!(outcome, Some(Outcome::Stiff)) {
+            let exact = self.exact.take_over((method, call), iteration, schedule, is_single);
+            (outcome, warm_started) = (team.salvage(exact)?, false);
+        }
+        let stop = match outcome {
             Some(Outcome::Ended(stop)) => stop,
             Some(Outcome::UselessStart) => return Ok(Outcome::UselessStart),
             Some(Outcome::Stiff) => return Ok(Outcome::Stiff),

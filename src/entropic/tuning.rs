@@ -17,6 +17,14 @@ pub const LEVEL_STEPS: u64 = 200;
 /// The steps that a warm start is allowed, and those if the last cold solve had far outliers.
 pub const WARM_STEPS: [u64; 2] = [64, 12];
 
+// The start from exact transport: `make bench SUITES=cliffs`, and `make campaign ROWS="sinkhorn entropic_gw"`.
+
+/// Exact transport costs about this many steps over all pairs. A solve that is still far off by then
+/// begins again from its potential.
+pub const STEPS_BEFORE_EXACT: u64 = 128;
+/// With fewer pairs, annealing is left to cover the way alone.
+pub const LEAST_EXACT: usize = 1 << 12;
+
 // Few sources: `make bench SUITES=cliffs`.
 
 /// With this many targets for each source, and `LEAST_LOPSIDED` in all, the transposed problem gives the start.

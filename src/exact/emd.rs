@@ -7,7 +7,7 @@ use super::lattice::{Axes, Lattice};
 use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
-use super::tuning::{KEPT_BYTES, KEPT_SHARE, MAX_COLUMNS, SHORT, WORTH_KEEPING};
+use super::tuning::{MAX_COLUMNS, SHORT, WORTH_KEEPING};
 use super::useful::Useful;
 use crate::distributed::Distribution;
 use crate::geometry::{Bands, ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
@@ -88,8 +88,6 @@ pub struct Workspace {
     multiscale: Multiscale,
     lattice: Lattice,
     useful: Useful,
-    /// The cost between wide points. A larger problem than it holds computes its cost in each pass.
-    kept: Buffer<f64>,
     missing: Buffer<f64>,
     plan: SparsePlan,
     /// Of a partial problem: the potential of the points that keep some of their mass.
@@ -377,7 +375,7 @@ impl Emd {
         space.lattice.reserve(allocator, shape)?;
         space.useful.reserve(allocator, shape, threads)?;
         let kept = kept_entries(shape.unpadded(), options, allocator.is_reserving);
-        allocator.reserve(&mut space.kept, kept)?;
+        space.problem.reserve_kept(allocator, kept)?;
         allocator.reserve(&mut space.missing, points)?;
         space.plan.reserve(allocator, points.max(entries))
     }
@@ -445,7 +443,6 @@ impl Emd {
             multiscale,
             lattice,
             useful,
-            kept,
             missing,
             plan,
             ..
@@ -485,9 +482,7 @@ impl Emd {
                 _ => Origin::Guess,
             };
             let given = problem.cost;
-            if !kept.is_empty() && kept.len() == call.shape.unpadded().entries() {
-                team.salvage(problem.keep_cost(team, kept))?;
-            }
+            team.salvage(problem.keep_cost(team))?;
             let outcome =
                 solve_by_rows((problem, potentials, plan), network, origin, simplex, call)?;
             // The certificate needs the points, to find costs that underflow.
@@ -518,7 +513,7 @@ fn kept_entries(shape: Shape, options: &Options, is_reserving: bool) -> usize {
     if shape.d < WORTH_KEEPING || shape.entries() <= SHORT || shape.distributed.is_some() {
         return 0;
     }
-    let most = (KEPT_BYTES.min(KEPT_SHARE * options.pair_bytes()) / 8.0) as usize;
+    let most = (options.spare_bytes() / 8.0) as usize;
     if shape.entries() <= most || is_reserving { shape.entries().min(most) } else { 0 }
 }
 

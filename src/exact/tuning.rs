@@ -29,9 +29,6 @@ pub const TIED: f64 = 4.0;
 
 /// From this many columns, a cost is quicker to read than to compute in each pass.
 pub const WORTH_KEEPING: usize = 16;
-/// Such a cost is kept if it takes at most these bytes, and this share of `memory_limit`.
-pub const KEPT_BYTES: f64 = 1e9;
-pub const KEPT_SHARE: f64 = 0.25;
 
 // Few rows or columns: `make bench SUITES=cliffs`.
 

@@ -6,7 +6,7 @@ use super::points::Clouds;
 use super::{Bands, Combine, Ground, Row, Scratch};
 use crate::input::{Inputs, Kind, Marginals, Padding, Pattern, Shape, SparseRows, Weights};
 use crate::numeric::view;
-use crate::runtime::{Allocator, Error, Part, Ranks, Result, Team};
+use crate::runtime::{Allocator, Buffer, Error, Part, Ranks, Result, Team};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -17,6 +17,7 @@ pub struct ProblemSpace {
     sparse: SparseRows,
     pub clouds: Clouds,
     bands: BandSpace,
+    kept: Buffer<f64>,
 }
 
 impl ProblemSpace {
@@ -33,6 +34,11 @@ impl ProblemSpace {
         }
         self.clouds.reserve(allocator, shape.unpadded(), ground)?;
         self.bands.reserve(allocator, shape, threads)
+    }
+
+    /// Makes room for `Problem::keep_cost`.
+    pub fn reserve_kept(&mut self, allocator: &mut Allocator, entries: usize) -> Result<()> {
+        allocator.reserve(&mut self.kept, entries)
     }
 
     /// The points of the last problem, unless its cost was given.
@@ -61,7 +67,8 @@ impl ProblemSpace {
         let cost =
             load_cost(inputs, (&mut self.clouds, &mut self.sparse), padding_of(&self.weights))?;
         let parts = inputs.sides().map(|side| side.part);
-        Ok(Problem { parts, ..Problem::new(&self.weights, cost, shape, &mut self.bands) })
+        let kept = &mut self.kept;
+        Ok(Problem { parts, kept, ..Problem::new(&self.weights, cost, shape, &mut self.bands) })
     }
 
     /// The cost alone.
@@ -119,6 +126,7 @@ pub struct Problem<'a> {
     pub padding: Padding<'a>,
     survey: Option<Survey>,
     space: &'a mut BandSpace,
+    kept: &'a mut [f64],
 }
 
 impl<'a> Problem<'a> {
@@ -137,6 +145,7 @@ impl<'a> Problem<'a> {
             padding: padding_of(weights),
             survey: None,
             space,
+            kept: &mut [],
         }
     }
 
@@ -191,10 +200,12 @@ impl<'a> Problem<'a> {
         self.survey = Some(Survey { has_forbidden: false, bound });
     }
 
-    /// Computes the cost of points once, for every later pass. One that overflows is left to a pass,
-    /// which blames the points.
-    pub fn keep_cost(&mut self, team: Team<'_>, kept: &'a mut [f64]) -> Result<()> {
-        let Some(clouds) = self.clouds() else { return Ok(()) };
+    /// Computes the cost of points once, for every later pass, if room was made for it. One that
+    /// overflows is left to a pass, which blames the points.
+    pub fn keep_cost(&mut self, team: Team<'_>) -> Result<()> {
+        let kept = std::mem::take(&mut self.kept);
+        let fits = !kept.is_empty() && kept.len() == self.shape.unpadded().entries();
+        let Some(clouds) = self.clouds().filter(|_| fits) else { return Ok(()) };
         let [n, m] = clouds.counts();
         clouds.fill_all(team, kept, m)?;
         let bound = crate::simd::active().span(kept).1;

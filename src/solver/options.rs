@@ -7,6 +7,8 @@ use crate::numeric::view;
 use crate::runtime::{Allocator, Arc, Buffer, Error, Limits, Result, counted, usable_memory};
 use faer::MatRef;
 
+const MOST_SPARE_BYTES: f64 = 1e9;
+
 /// The options that methods share. Ranges are checked when a solver receives them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -293,6 +295,11 @@ impl Options {
 
     pub(crate) fn pair_bytes(&self) -> f64 {
         self.memory_limit.unwrap_or_else(|| 0.75 * usable_memory())
+    }
+
+    /// For an array that grows with the pairs, in a method whose other arrays do not.
+    pub(crate) fn spare_bytes(&self) -> f64 {
+        MOST_SPARE_BYTES.min(0.25 * self.pair_bytes())
     }
 
     /// The defaults, for a solve inside another on the same cost.

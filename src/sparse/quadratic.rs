@@ -18,8 +18,6 @@ use crate::solver::{
     epsilon_builders, epsilon_hooks,
 };
 
-/// The bytes for the plan's entries, unless `memory_limit` is set.
-const PLAN_BYTES: f64 = 1e9;
 const MAX_SHORTENINGS: u32 = 30;
 /// Steps without a better error or dual that count as a stall.
 const PATIENCE: u64 = 100;
@@ -243,7 +241,7 @@ impl Solving for Quadratic {
     ) -> Result<()> {
         let Dual { potentials, x, shifts, gradient, plan, .. } = &mut space.dual;
         space.scale.reserve(allocator, shape)?;
-        let usual = || PLAN_BYTES.min(0.25 * options.pair_bytes());
+        let usual = || options.spare_bytes();
         let slots = options.memory_limit.unwrap_or_else(usual) / size_of::<Entry>() as f64;
         plan.reserve(
             allocator,

@@ -3,7 +3,7 @@
 use super::kernel::{Kernel, Pass, RowMasses};
 use super::relaxation::Relaxation;
 use crate::geometry::{HallCertificate, Potentials, Problem, offsets};
-use crate::input::Shape;
+use crate::input::{Marginal, Shape};
 use crate::numeric::{DualPoint, Lbfgs};
 use crate::runtime::{Allocator, Buffer, Phase, Result, Team, sum};
 use crate::simd;
@@ -79,14 +79,8 @@ impl<'a, 'p> Scaling<'a, 'p> {
         (kernel, space): (&'a mut dyn Kernel, &'a mut ScalingSpace),
         team: Team<'a>,
     ) -> Self {
-        space.a.iter_mut().zip(problem.a).for_each(|(out, a)| *out = a / problem.mass);
-        space.b.iter_mut().zip(problem.b).for_each(|(out, b)| *out = b / problem.mass);
-        space.x.fill(0.0);
-        space.least.fill(0.0);
-        space.lbfgs.forget();
         space.lbfgs.is_wary = kernel.boxes().is_some();
-        space.relaxation.begin(None);
-        Self {
+        let mut scaling = Self {
             problem,
             potentials,
             kernel,
@@ -100,7 +94,21 @@ impl<'a, 'p> Scaling<'a, 'p> {
             error: f64::INFINITY,
             iterations: 0,
             rebuilds: 0,
-        }
+        };
+        scaling.restart(None);
+        scaling
+    }
+
+    /// Forgets all but the potential g and the counts.
+    pub fn restart(&mut self, marginals: Option<[Marginal; 2]>) {
+        let Self { space, problem, .. } = self;
+        space.a.iter_mut().zip(problem.a).for_each(|(out, a)| *out = a / problem.mass);
+        space.b.iter_mut().zip(problem.b).for_each(|(out, b)| *out = b / problem.mass);
+        space.x.fill(0.0);
+        space.least.fill(0.0);
+        space.lbfgs.forget();
+        space.relaxation.begin(marginals);
+        (self.epsilon, self.is_final, self.transport_cost) = (0.0, false, None);
     }
 
     /// Goes on from the present potential at `epsilon`.

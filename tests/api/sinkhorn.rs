@@ -1,5 +1,5 @@
 use crate::support::*;
-use kantor::{Options, Precision, Sinkhorn, Status};
+use kantor::{Matrix, Options, Precision, Sinkhorn, Status};
 
 fn at(epsilon: f64) -> Sinkhorn {
     Sinkhorn::new().epsilon(epsilon)
@@ -209,4 +209,36 @@ fn a_useless_start_does_no_harm() {
         solver.set_initial_potentials(None, Some(&start)).unwrap();
         problem.certify_entropic(&problem.solve_on(&mut solver).unwrap(), 1e-9, 1e-9);
     }
+}
+
+/// They took thousands of steps while epsilon rose and fell.
+#[test]
+fn far_outliers_take_few_steps_in_every_form_of_the_cost() {
+    for seed in 0..3 {
+        let clouds = Clouds::with_outliers(300, 340, seed);
+        let problem = clouds.dense(squared);
+        let made = || solver(at(0.01), Options::new().tolerance(1e-6).max_iterations(400));
+        let entry = |i: usize, j: usize| problem.cost[i * 340 + j];
+        for answer in [
+            problem.solve_on(&mut made()).unwrap(),
+            problem.solve_sparse(&mut made()).unwrap(),
+            problem.solve_as(&mut made(), Matrix::callback(300, 340, &entry)).unwrap(),
+            clouds.solve(&mut made()).into(),
+        ] {
+            problem.certify_entropic(&answer, 1e-6, 1e-6);
+        }
+    }
+}
+
+#[test]
+fn uneven_weights_at_a_tiny_epsilon_do_not_stall() {
+    let mut clouds = Clouds::random(1000, 900, 2, 0);
+    clouds.weights = clouds.weights.map(|own| normalised(own.iter().map(|w| w.powi(3)).collect()));
+    let problem = clouds.dense(squared);
+    let options = Options::new().tolerance(1e-6).max_iterations(500);
+    problem.certify_entropic(
+        &problem.solve_on(&mut solver(at(1e-6), options)).unwrap(),
+        1e-6,
+        1e-6,
+    );
 }

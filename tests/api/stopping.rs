@@ -72,3 +72,47 @@ fn a_later_stop_keeps_the_last_whole_iterate() {
         assert_close(found.marginal_error().unwrap(), problem.marginal_error(&plan), 1e-3);
     }
 }
+
+#[test]
+fn a_stop_at_any_time_among_outliers_keeps_an_iterate() {
+    let (problem, token) = (Clouds::with_outliers(300, 340, 0).dense(squared), CancelToken::new());
+    let stopped_at = |at: usize| {
+        let read = AtomicUsize::new(0);
+        let cost = |i: usize, j: usize| {
+            if read.fetch_add(1, SeqCst) == at {
+                token.cancel();
+            }
+            problem.cost[i * 340 + j]
+        };
+        let options = Options::new().tolerance(1e-6).grace_time(0.0);
+        let mut solver = solver(Sinkhorn::new().epsilon(0.01), options);
+        token.reset();
+        solver.set_cancel(Some(token.clone()));
+        let [source, target] = [&problem.a, &problem.b].map(|own| Measure::new().weights(&own[..]));
+        let found =
+            solver.solve(&source, &target, Some(Matrix::callback(300, 340, &cost))).unwrap();
+        let stated = found.marginal_error().expect("an iterate");
+        token.reset();
+        if found.plan().is_some() {
+            let error = problem.marginal_error(&dense_plan(found));
+            assert!((error - stated).abs() < 1e-4, "at {at}: {stated} for {error}");
+        }
+        read.load(SeqCst)
+    };
+    let pass = problem.cost.len();
+    (4 * pass..stopped_at(usize::MAX)).step_by(pass + 7).for_each(|at| _ = stopped_at(at));
+}
+
+#[test]
+fn a_stop_while_the_cost_of_wide_points_is_computed_leaves_a_feasible_plan() {
+    let (clouds, token) = (Clouds::random(400, 300, 20, 0), CancelToken::new());
+    let (problem, mut solver) =
+        (clouds.dense(squared), solver(Emd::new(), Options::new().grace_time(0.0)));
+    solver.set_cancel(Some(token.clone()));
+    token.cancel();
+    let found = solver.solve(&clouds.side(0), &clouds.side(1), None).unwrap();
+    assert_eq!(found.status(), Status::Cancelled);
+    token.reset();
+    assert!(problem.marginal_error(&dense_plan(found)) < 1e-12);
+    assert_close(clouds.solve(&mut solver).value(), problem.exact().value, 1e-12);
+}

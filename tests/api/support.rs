@@ -434,6 +434,16 @@ impl Clouds {
         clouds
     }
 
+    /// In the plane. A thirtieth of each side is a thousand times as far out.
+    pub fn with_outliers(n: usize, m: usize, seed: u64) -> Self {
+        let mut clouds = Self::random(n, m, 2, seed);
+        for points in &mut clouds.points {
+            let far = points.len() / 30;
+            points[..far].iter_mut().for_each(|x| *x *= 1e3);
+        }
+        clouds
+    }
+
     pub fn uniform(x: &[f64], y: &[f64], d: usize) -> Self {
         Self {
             weights: [uniform(x.len() / d), uniform(y.len() / d)],

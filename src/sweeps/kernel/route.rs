@@ -236,6 +236,10 @@ impl Kernels {
         self.is_stored && !matches!(self.route, Route::Truncated | Route::Device)
     }
 
+    pub fn is_by_axes(&self) -> bool {
+        self.route == Route::Grid
+    }
+
     pub fn is_on_device(&self) -> bool {
         self.whole == Route::Device
     }
