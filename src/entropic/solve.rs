@@ -12,7 +12,7 @@ use crate::device::Pairs;
 use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
-use crate::plan::{Gibbs, ScaledKernel, Stored};
+use crate::plan::{Gibbs, MOST_READ_WHOLE, ScaledKernel, Stored};
 use crate::runtime::{Allocator, Buffer, Error, Phase, Result, Team};
 use crate::solver::{Call, Linear, LinearProblem, Options, Summary};
 use crate::sweeps::{
@@ -53,6 +53,8 @@ pub struct Workspace {
     /// Whether the kernel of all pairs has one, and the truncated kernel.
     has_preconditioner: [bool; 2],
     is_ring: bool,
+    /// Whether the plan is small enough to be written out unasked, or the caller sets no limit at all.
+    is_read_whole: bool,
     /// The derivatives by the weights.
     derivatives: [Buffer<f64>; 2],
 }
@@ -64,7 +66,7 @@ impl Workspace {
     }
 
     pub fn stands_for_dense(&self) -> bool {
-        self.kernels.is_stored() && !self.kernels.has_entries()
+        self.kernels.is_stored() && !self.kernels.has_entries() && self.is_read_whole
     }
 
     pub fn potentials(&self) -> [&[f64]; 2] {
@@ -130,6 +132,7 @@ impl Workspace {
         .map(|most| most.min(room));
         (self.has_preconditioner, self.is_ring) =
             (most.map(|most| whole.n.max(whole.m) <= most), shape.is_ring());
+        self.is_read_whole = whole.entries() <= MOST_READ_WHOLE || limit.is_infinite();
         self.preconditioner.reserve_up_to(allocator, shape, most[0].max(most[1]))?;
         if may_truncate && !self.is_level {
             self.coarse.reserve(allocator, (method, shape), options, threads)?;

@@ -127,3 +127,11 @@ def test_a_map_heeds_the_geometry_of_its_solve():
         kantor.emd([0.1], [0.9], period=1).predict([0.2])
     with pytest.raises(kantor.InputError, match="180 degrees"):
         kantor.interpolation([west, east])
+
+
+@pytest.mark.parametrize("cost", [{}, {"period": [1, 1]}, {"power": 1}])
+def test_a_large_truncated_plan_is_not_written_out_unasked(cost):
+    x, y = np.random.default_rng(0).random((2, 8200, 2))
+    found = kantor.sinkhorn(x, y, epsilon=2e-4, tolerance=1e-2, **cost)
+    assert "truncated" in found.report
+    assert not hasattr(found, "plan")
