@@ -7,9 +7,9 @@ use super::exact_start::ExactStart;
 use super::interior::Interior;
 use super::options::{Precision, Sinkhorn};
 use super::transposed::Transposed;
-use super::tuning::{MAX_KEPT, STEPS_BEFORE_EXACT, WARM_STEPS, WORTH_KEEPING};
+use super::tuning::{CACHED_BYTES, STEPS_BEFORE_EXACT, WARM_STEPS, WORTH_CACHING};
 use crate::device::Pairs;
-use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, offsets};
+use crate::geometry::{CostScale, Potentials, ProblemSpace, Start, WIDE, offsets};
 use crate::input::Shape;
 use crate::numeric::view_mut;
 use crate::plan::{Gibbs, MOST_READ_WHOLE, ScaledKernel, Stored};
@@ -143,12 +143,13 @@ impl Workspace {
         }
         self.interior.reserve(allocator, shape, method.marginals.mass.is_some())?;
         self.problem.reserve(allocator, shape, options.ground(), threads)?;
-        let is_kept = shape.d >= WORTH_KEEPING
-            && is_alone
-            && options.place().is_none()
-            && limit >= (8 * MAX_KEPT) as f64;
-        self.problem
-            .reserve_kept(allocator, if is_kept { shape.entries().min(MAX_KEPT) } else { 0 })?;
+        let is_kept = self.kernels.is_stored() && options.place().is_none();
+        let bytes = match shape.d {
+            WIDE.. if is_kept && method.precision != Precision::Single => options.spare_bytes(),
+            WORTH_CACHING.. if is_kept => options.spare_bytes().min(CACHED_BYTES),
+            _ => 0.0,
+        };
+        self.problem.reserve_kept(allocator, shape, bytes)?;
         self.potentials.reserve(allocator, shape)?;
         self.scaling.reserve(allocator, shape)?;
         self.scaling
@@ -204,9 +205,7 @@ impl Workspace {
             method.marginals,
         )?;
         let is_on_device = kernels.is_on_device();
-        if kernels.is_stored() {
-            problem.keep_cost(team)?;
-        }
+        problem.keep_cost(team)?;
         kernels.load(problem, &call.inputs, team)?;
         let marginals = method.marginals.at_unit_mass(problem.totals)?;
         let mut find_scale = || scale.of_all((problem, kernels.chosen_mut()), team);

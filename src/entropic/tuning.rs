@@ -34,5 +34,5 @@ pub const LEAST_LOPSIDED: usize = 4096;
 // Small terms of a divergence: `make bench-train`.
 
 /// Points of this many columns cost more to compare than a pair costs to keep in cache.
-pub const WORTH_KEEPING: usize = 8;
-pub const MAX_KEPT: usize = 1 << 18;
+pub const WORTH_CACHING: usize = 8;
+pub const CACHED_BYTES: f64 = (1 << 21) as f64;

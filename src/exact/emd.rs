@@ -7,10 +7,12 @@ use super::lattice::{Axes, Lattice};
 use super::multiscale::Multiscale;
 use super::network::{Instance, Network, Origin, Outcome};
 use super::simplex::Simplex;
-use super::tuning::{MAX_COLUMNS, SHORT, WORTH_KEEPING};
+use super::tuning::{MAX_COLUMNS, SHORT};
 use super::useful::Useful;
 use crate::distributed::Distribution;
-use crate::geometry::{Bands, ByRows, Potentials, Problem, ProblemSpace, Start, too_little_moves};
+use crate::geometry::{
+    Bands, ByRows, Potentials, Problem, ProblemSpace, Start, WIDE, too_little_moves,
+};
 use crate::input::Weights;
 use crate::input::{Inputs, Marginals, Matrix, Measure, SIDES, Shape};
 use crate::numeric::least_at;
@@ -374,8 +376,9 @@ impl Emd {
         space.potentials.reserve(allocator, shape)?;
         space.lattice.reserve(allocator, shape)?;
         space.useful.reserve(allocator, shape, threads)?;
-        let kept = kept_entries(shape.unpadded(), options, allocator.is_reserving);
-        space.problem.reserve_kept(allocator, kept)?;
+        let is_kept = shape.d >= WIDE && shape.unpadded().entries() > SHORT;
+        let bytes = if is_kept { options.spare_bytes() } else { 0.0 };
+        space.problem.reserve_kept(allocator, shape, bytes)?;
         allocator.reserve(&mut space.missing, points)?;
         space.plan.reserve(allocator, points.max(entries))
     }
@@ -506,15 +509,6 @@ impl Emd {
             ..summary
         })
     }
-}
-
-/// A reserve beyond the limit still takes the most that may be kept, so that smaller problems fit.
-fn kept_entries(shape: Shape, options: &Options, is_reserving: bool) -> usize {
-    if shape.d < WORTH_KEEPING || shape.entries() <= SHORT || shape.distributed.is_some() {
-        return 0;
-    }
-    let most = (options.spare_bytes() / 8.0) as usize;
-    if shape.entries() <= most || is_reserving { shape.entries().min(most) } else { 0 }
 }
 
 /// By the network simplex, with passes that read the whole cost.

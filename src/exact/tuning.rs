@@ -25,11 +25,6 @@ pub const NARROW: f64 = 0.7;
 /// In rows that never narrow, entries within so many epsilons of the least count as tied.
 pub const TIED: f64 = 4.0;
 
-// Wide points: `make bench SUITES=cliffs`.
-
-/// From this many columns, a cost is quicker to read than to compute in each pass.
-pub const WORTH_KEEPING: usize = 16;
-
 // Few rows or columns: `make bench SUITES=cliffs`.
 
 /// A cost with one side so many times the other takes at least so many stages.

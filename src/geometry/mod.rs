@@ -31,7 +31,7 @@ pub use passes::{BlockVisitor, ByRows, Passes};
 pub use period::Period;
 pub use points::{Clouds, Ground, Metric};
 pub use potentials::{Potentials, Start, offsets};
-pub use problem::{Problem, ProblemSpace};
+pub use problem::{Problem, ProblemSpace, WIDE};
 pub use sample::{Layout, Sample};
 pub use scale::{Block, CostScale, or_one};
 pub use separable::{Separable, Stages};

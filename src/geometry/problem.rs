@@ -10,6 +10,9 @@ use crate::runtime::{Allocator, Buffer, Error, Part, Ranks, Result, Team};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+/// From this many columns, a cost is quicker to read than to compute in each pass.
+pub const WIDE: usize = 16;
+
 /// The memory that a `Problem` lives in.
 #[derive(Default)]
 pub struct ProblemSpace {
@@ -36,9 +39,19 @@ impl ProblemSpace {
         self.bands.reserve(allocator, shape, threads)
     }
 
-    /// Makes room for `Problem::keep_cost`.
-    pub fn reserve_kept(&mut self, allocator: &mut Allocator, entries: usize) -> Result<()> {
-        allocator.reserve(&mut self.kept, entries)
+    /// Makes room for `Problem::keep_cost`, in at most these bytes. A reserve beyond them still takes
+    /// them all, so that smaller problems fit.
+    pub fn reserve_kept(
+        &mut self,
+        allocator: &mut Allocator,
+        shape: Shape,
+        bytes: f64,
+    ) -> Result<()> {
+        let (entries, most) = (shape.unpadded().entries(), (bytes / 8.0) as usize);
+        let is_kept = shape.d > 0
+            && shape.distributed.is_none()
+            && (entries <= most || allocator.is_reserving);
+        allocator.reserve(&mut self.kept, if is_kept { entries.min(most) } else { 0 })
     }
 
     /// The points of the last problem, unless its cost was given.

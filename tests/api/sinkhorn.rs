@@ -242,3 +242,19 @@ fn uneven_weights_at_a_tiny_epsilon_do_not_stall() {
         1e-6,
     );
 }
+
+#[test]
+fn wide_points_are_certified_whether_or_not_their_cost_is_kept() {
+    let clouds = Clouds::random(600, 500, 20, 0);
+    let problem = clouds.dense(squared);
+    // The second limit leaves room for the kernel alone.
+    for limit in [1e9, 3e6] {
+        let mut solver = solver(at(0.5), Options::new().memory_limit(limit));
+        problem.certify_entropic(&clouds.solve(&mut solver).into(), 1e-9, 1e-9);
+    }
+    let bytes = |limit: f64| {
+        let solver = solver(at(0.5), Options::new().memory_limit(limit));
+        solver.workspace_bytes(&clouds.side(0), &clouds.side(1), None).unwrap()
+    };
+    assert_eq!(bytes(1e9) - bytes(3e6), 8 * 600 * 500 - 750_000);
+}
