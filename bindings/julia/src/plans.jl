@@ -41,6 +41,16 @@ function check_rows(x::AbstractVecOrMat, count::Int, side::String)::Nothing
     return nothing
 end
 
+# An entropic plan gives every point some mass. With less than this part of the usual share of its
+# weight, a point counts as unmatched.
+const TRACE = 0.01
+
+function matched_mass(r::Result, received::AbstractVecOrMat, side::Int)::AbstractVecOrMat
+    kept(r).is_relaxed || return received
+    weights = vec(collect(Float64, something(kept(r).measures[side].weights, ones(length(received)))))
+    return ifelse.(received .> TRACE * sum(received) / sum(weights) .* weights, received, NaN)
+end
+
 function carry(r::Result, x::AbstractArray, is_forward::Bool, average::Bool)
     if are_labels(x)
         classes, members = indicators(vec(x))
@@ -53,7 +63,8 @@ function carry(r::Result, x::AbstractArray, is_forward::Bool, average::Bool)
     values = is_image ? vec(x) : lendable(x, () -> "x")
     carried = with_plan(r) do product, counts
         check_rows(values, counts[from], is_forward ? "source" : "target")
-        average && return product(values, is_forward) ./ product(ones(counts[from]), is_forward)
+        average && return product(values, is_forward) ./
+            matched_mass(r, product(ones(counts[from]), is_forward), to)
         sent = product(ones(counts[to]), !is_forward)
         product(values ./ ifelse.(sent .> 0, sent, Inf), is_forward)
     end
@@ -66,7 +77,9 @@ end
 
 Carries `x` from the source to the target. It is a vector, a matrix with a row a point, or an image
 of a grid's size. Each target gets the mean over its sources, weighted by the plan, or `NaN` if it
-has none. Without `average`, `x` holds masses, and each is split among its point's targets.
+has none. Under `mass` or a penalty, that includes a target whose matched share of its weight is
+below a hundredth of the whole side's. Without `average`, `x` holds masses, and each is split among
+its point's targets.
 
 Labels, which are anything but numbers, give the heaviest label of each target, or `missing`.
 A plan that was never formed is not formed here either: the problem is solved again.

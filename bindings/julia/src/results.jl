@@ -154,16 +154,17 @@ function is_usual(s::Solver, row::Row, wants_arrays::Bool)::Bool
     return status == 0 && storage !== :computed
 end
 
-# What a result keeps of its inputs: their points, for pictures and predictions, and the whole
-# problem if its plan was never formed.
+# What a result keeps of its inputs: their points, for pictures and predictions, their weights if
+# mass may stay behind, and the whole problem if its plan was never formed.
 struct Kept
     measures::Vector{Measure}
     problem::Union{Nothing,NamedTuple}
     metric::Union{Nothing,Symbol}
     is_periodic::Bool
+    is_relaxed::Bool
 end
 
-kept(r::Result)::Kept = get(Dict(getfield(r, :fields)), :_kept, Kept([], nothing, nothing, false))
+kept(r::Result)::Kept = get(Dict(getfield(r, :fields)), :_kept, Kept([], nothing, nothing, false, false))
 shown_fields(r::Result) = filter(field -> first(field) !== :_kept, getfield(r, :fields))
 
 image_size(x::Measure)::Tuple = x.points isa Grid ? Tuple(reverse(x.points.counts)) : ()
@@ -184,11 +185,13 @@ function Result(s::Solver, status::Symbol, wanted, measures::Vector{Measure}, pr
     push!(fields, :report => report(s))
     has_model(s) && push!(fields, :model => save(s))
     is_unformed = :plan ∉ names && read_storage(s, :plan, 1) == (0, :computed)
-    outline(x) = Measure(x.points isa Grid ? x.weights : nothing, x.points,
+    is_relaxed = any(name -> isfinite(get(s.options, name, Inf)), (:mass, :source_penalty, :target_penalty))
+    outline(x) = Measure(x.points isa Grid || is_relaxed ? x.weights : nothing, x.points,
         s.info.row.name === :partition ? x.structure : nothing, nothing, nothing)
     shown = !has_model(s) ? measures : s.info.row.name === :barycentric_map ? measures[1:1] : []
     metric = haskey(s.options, :metric) ? Symbol(s.options[:metric]) : nothing
-    held = Kept(map(outline, shown), is_unformed ? problem : nothing, metric, haskey(s.options, :period))
+    held = Kept(map(outline, shown), is_unformed ? problem : nothing, metric,
+        haskey(s.options, :period), is_relaxed)
     push!(fields, :_kept => held)
     return Result(s.info.row.name, fields)
 end

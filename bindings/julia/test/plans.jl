@@ -88,3 +88,15 @@ let across = emd([(0, 178)], [(0, 179), (0, -177)]; metric = :great_circle_km)
     @test count("rgb(", sprint(show, "image/svg+xml", Kantor.plot(mirrored))) == 6
     @test_throws "periodic" Kantor.predict(emd([0.1], [0.9]; period = 1), [0.2])
 end
+
+@testset "a trace of mass carries no label" begin
+    # The second target is light, but matched in full.
+    source = Measure([0.0, 2]; weights = [1, 1.5])
+    target = Measure([0, 0.1, 2, 10]; weights = [1, 1e-6, 1.5, 1])
+    for relaxed in ((; mass = 2), (; source_penalty = 5, target_penalty = 5))
+        found = sinkhorn(source, target; epsilon = 1, relaxed...)
+        @test sum(found.plan[:, 4]) > 0
+        @test isequal(push(found, [:a, :b]), [:a, :a, :b, missing])
+    end
+    @test isnan.(pull(sinkhorn([0, 2, 10], [0, 2]; epsilon = 1, mass = 0.6), 1:2)) == [0, 0, 1]
+end

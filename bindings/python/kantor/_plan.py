@@ -13,6 +13,9 @@ from ._views import View, dense_view, is_sparse
 from .errors import ShapeError
 
 Array = NDArray[Any]
+# An entropic plan gives every point some mass. With less than this part of the usual share of its
+# weight, a point counts as unmatched.
+TRACE = 0.01
 
 
 def entries(matrix: Any) -> tuple[Array, Array, Array]:
@@ -53,7 +56,12 @@ class Plan(NamedTuple):
         held = in_order(held, self.inputs.rows(side))
         return held._replace(data=held.data.reshape(len(held.data), -1))
 
-    def carry(self, x: Any, side: int, average: bool, shares: bool) -> Any:
+    def trace(self, received: Array, side: int) -> Array:
+        weights = self.inputs.sides[side].weights.data
+        weights = np.ones(len(received)) if weights is None else np.ravel(weights).astype(float)
+        return np.asarray(TRACE * received.sum() / weights.sum() * weights[:, None])
+
+    def carry(self, x: Any, side: int, average: bool, shares: bool, is_relaxed: bool) -> Any:
         grids = [own.grid_shape for own in self.inputs.sides]
         is_image = len(grids[side]) > 1 and np.shape(x) == grids[side]
         has_classes = is_categorical(x)
@@ -62,7 +70,9 @@ class Plan(NamedTuple):
         held = self.on_side(given, "x", side)
         if average:
             sums = self.gather(np.c_[np.ones(len(held.data)), held.data], side)
-            carried = sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
+            received = sums[:, :1]
+            least = self.trace(received, 1 - side) if is_relaxed else 0
+            carried = sums[:, 1:] / np.where(received > least, received, np.nan)
         else:
             sent = self.gather(np.ones((self.shape[1 - side], 1)), 1 - side)
             carried = self.gather(held.data / np.where(sent > 0, sent, np.inf), side)

@@ -87,6 +87,7 @@ class Result:
     _problem: Problem | None = None
     _metric: str | None = None
     _is_periodic = False
+    _is_relaxed = False
 
     def __init__(
         self, method: str, status: str, raw: dict[str, Any], given: Given, fitted: Fitted | None
@@ -127,16 +128,17 @@ class Result:
     def push_forward(self, x: Any, *, average: bool = True, shares: bool = False) -> Any:
         """Carries values, rows or labels from the source's points to the target's.
 
-        Each target gets the mean of what it receives, or NaN if it receives nothing. Without
-        `average`, `x` is a mass, which each source divides among its targets. Labels, which are
-        strings or pandas categories, give the one with the most mass, or with `shares` a column
-        for each class, in sorted order.
+        Each target gets the mean of what it receives, or NaN if it is unmatched. Under `mass` or a
+        penalty, that includes one whose matched share is below a hundredth of the whole side's.
+        Without `average`, `x` is a mass, which each source divides among its targets. Labels, which
+        are strings or pandas categories, give the one with the most mass, or with `shares` a column
+        for each class, in sorted order. Integers are numbers, and are averaged.
         """
-        return self._plan().carry(x, 0, average, shares)
+        return self._plan().carry(x, 0, average, shares, self._is_relaxed)
 
     def pull_back(self, x: Any, *, average: bool = True, shares: bool = False) -> Any:
         """As `push_forward`, from the target's points to the source's."""
-        return self._plan().carry(x, 1, average, shares)
+        return self._plan().carry(x, 1, average, shares, self._is_relaxed)
 
     def transitions(self, source: Any, target: Any, *, shares: bool = True) -> Any:
         """From both sides' labels, a frame of the share or the mass that goes between classes."""

@@ -28,6 +28,7 @@ from .errors import EarlyStopWarning, InputError, KantorError, ModelError, Optio
 Results = str | Iterable[str] | None
 MethodName = str | Callable[..., Result]
 ONCE_ONLY = ("initial_source_potential", "initial_target_potential")
+RELAXING = ("mass", "source_penalty", "target_penalty")
 
 
 def class_numbers(labels: Any) -> View:
@@ -142,6 +143,8 @@ class Solver:
             if "plan" not in found._raw and "plan" in self._method.results:
                 drawn = {} if self._seed is None else {"seed": self._seed}
                 found._problem = Problem(source, target, cost, drawn | self._options)
+            if self._options:
+                found._is_relaxed = any(self._options.get(k, np.inf) < np.inf for k in RELAXING)
             if self._was_on_earth:
                 found._raw["unit"], found._metric = "km", "great_circle_km"
             elif self._options:

@@ -135,3 +135,15 @@ def test_a_large_truncated_plan_is_not_written_out_unasked(cost):
     found = kantor.sinkhorn(x, y, epsilon=2e-4, tolerance=1e-2, **cost)
     assert "truncated" in found.report
     assert not hasattr(found, "plan")
+
+
+@pytest.mark.parametrize("relaxed", [{"mass": 2}, {"source_penalty": 5, "target_penalty": 5}])
+def test_a_trace_of_mass_carries_no_label(relaxed):
+    # The second target is light, but matched in full.
+    source = Measure([0.0, 2.0], np.array([1, 1.5]))
+    target = Measure([0.0, 0.1, 2.0, 10.0], np.array([1, 1e-6, 1.5, 1]))
+    found = kantor.sinkhorn(source, target, epsilon=1, **relaxed)
+    assert found.plan[:, 3].sum() > 0
+    assert list(found.push_forward(["a", "b"])) == ["a", "a", "b", None]
+    back = kantor.sinkhorn(target, source, epsilon=1, **relaxed).pull_back([1, 2])
+    assert list(np.isnan(back)) == [False, False, False, True]

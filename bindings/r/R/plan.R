@@ -70,6 +70,19 @@ on_side <- function(x, name, plan, side) {
   as.matrix(in_order(view, plan$names[[side]])$values)
 }
 
+# An entropic plan gives every point some mass. With less than this part of the usual share of its
+# weight, a point counts as unmatched.
+trace_share <- 0.01
+
+is_matched <- function(result, received, side) {
+  kept <- attr(result, "relaxed_weights")
+  if (is.null(kept)) {
+    return(received > 0)
+  }
+  weights <- as.double(kept[[side]] %||% rep(1, length(received)))
+  received > trace_share * sum(received) / sum(weights) * weights
+}
+
 carry <- function(result, x, is_forward, average, shares) {
   plan <- plan_operator(result)
   on.exit(plan$close())
@@ -79,7 +92,8 @@ carry <- function(result, x, is_forward, average, shares) {
   values <- on_side(if (is_image) as.vector(x) else x, "x", plan, sides[[1L]])
   if (average) {
     sums <- plan$product(cbind(1, values), is_forward)
-    carried <- sums[, -1L, drop = FALSE] / ifelse(sums[, 1L] > 0, sums[, 1L], NA)
+    received <- ifelse(is_matched(result, sums[, 1L], sides[[2L]]), sums[, 1L], NA)
+    carried <- sums[, -1L, drop = FALSE] / received
   } else {
     sent <- plan$product(matrix(1, plan$size[[sides[[2L]]]]), !is_forward)[, 1L]
     carried <- plan$product(values / ifelse(sent > 0, sent, Inf), is_forward)

@@ -55,6 +55,7 @@ gather_results <- function(state, status, results, inputs) {
     list(names = names(found), class = "kantor_result", method = info$name),
     drawn_inputs(state),
     if (state$is_on_earth || length(state$options) > 0L) ground_of(state),
+    if (length(state$options) > 0L) relaxed_weights(state),
     if (!is.null(state$model)) list(columns = state$columns, point_columns = state$point_columns),
     if (is.null(found[["plan"]]) && .Call(c_has_unformed_plan, state$handle)) {
       list(problem = list(inputs = inputs, options = c(state$options, state$drawn)))
@@ -66,6 +67,14 @@ gather_results <- function(state, status, results, inputs) {
 ground_of <- function(state) {
   metric <- state$options[["metric"]] %||% if (state$is_on_earth) "great_circle_km"
   list(metric = metric, period = state$options[["period"]])
+}
+
+# A plan that may leave mass behind is judged by the weights, which are NULL if they are equal.
+relaxed_weights <- function(state) {
+  if (any(is.finite(unlist(state$options[c("mass", "source_penalty", "target_penalty")])))) {
+    sides <- c(state$inputs$left, state$inputs$right)
+    list(relaxed_weights = lapply(sides, function(views) views$weights$values))
+  }
 }
 
 # What plots and predictions need of the inputs. A model keeps no more than the source of a map.

@@ -29,6 +29,9 @@ transitions(result, from, to, shares = TRUE)
   \item{\dots}{Not used.}
 }
 \details{
+  An entropic plan gives every point some mass. So under \code{mass} or a penalty, a point counts as
+  having no partner if the matched share of its weight is below a hundredth of its whole side's.
+
   A plan that was never formed, as on a grid, is not formed here either. Its result keeps the
   inputs, and each call solves the problem again from the potentials. For many products with such a
   plan, pass them as one matrix, or use \code{apply} of a \code{\link{solver}}.

@@ -155,3 +155,16 @@ test_that("a map heeds the geometry of its solve", {
   expect_refused(predict(emd(0.1, 0.9, period = 1), 0.2), "input", "periodic")
   expect_refused(interpolation(list(west, east)), "input", "180 degrees")
 })
+
+test_that("a trace of mass carries no label", {
+  # The second target is light, but matched in full.
+  source <- measure(c(0, 2), c(1, 1.5))
+  target <- measure(c(0, 0.1, 2, 10), c(1, 1e-6, 1.5, 1))
+  for (relaxed in list(list(mass = 2), list(source_penalty = 5, target_penalty = 5))) {
+    found <- do.call(sinkhorn, c(list(source, target, epsilon = 1), relaxed))
+    expect_gt(sum(found$plan[, 4]), 0)
+    expect_equal(push_forward(found, c("a", "b")), factor(c("a", "a", "b", NA)))
+  }
+  even <- sinkhorn(c(0, 2, 10), c(0, 2), epsilon = 1, mass = 0.6)
+  expect_equal(is.na(pull_back(even, 1:2)), c(FALSE, FALSE, TRUE))
+})
