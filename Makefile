@@ -136,7 +136,7 @@ lint: build/venv
 	build/venv/bin/mypy
 
 # The two variables would keep OpenBLAS from choosing its best kernel for the peers.
-BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=benches:build/python build/venv/bin/python
+BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=benches:examples/train:build/python build/venv/bin/python
 
 # It needs Rscript, with the package transport.
 campaign: build/venv build/python

@@ -1,6 +1,7 @@
 """How good the models of graphs are, on labelled data and on graphons that are known."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -89,22 +90,29 @@ def completion(data: Path) -> None:
     order = random.permutation(len(graphs))
     known, tested = [graphs[k] for k in order[:800]], [graphs[k] for k in order[800:]]
     majority = sum(a.sum() for a in known) > sum(len(a) * (len(a) - 1) for a in known) / 2
-    header("nodes held out", "`srgw_dictionary`", "majority of the training set", "of the graph")
-    with solver("srgw_dictionary", complete=1, threshold=0.5) as handle:
-        handle.fit([graph(a) for a in known])
+    header("nodes held out", "mean", "least", "most", "training set's majority", "the graph's")
+    with ExitStack() as stack:
+        models = [
+            stack.enter_context(solver("srgw_dictionary", complete=1, threshold=0.5, seed=seed))
+            for seed in range(5)
+        ]
+        for model in models:
+            model.fit([graph(a) for a in known])
         for share in (0.1, 0.2, 0.4):
             hidden = [random.permutation(len(a)) < max(1, round(share * len(a))) for a in tested]
             gapped = [
                 np.where(h[:, None] | h, np.nan, a) for a, h in zip(tested, hidden, strict=True)
             ]
-            handle.transform([graph(a) for a in gapped])
+            for model in models:
+                model.transform([graph(a) for a in gapped])
             hits = []
             for k, (truth, given) in enumerate(zip(tested, gapped, strict=True)):
                 pairs = ~np.eye(len(truth), dtype=bool)
                 asked, own = np.isnan(given) & pairs, np.nanmean(given[pairs]) > 0.5
-                guesses = (dense(handle, "completed", k)[asked], majority, own)
-                hits.append([100 * np.mean(guess == truth[asked]) for guess in guesses])
-            row(f"{share:.0%}", *np.mean(hits, axis=0))
+                filled = (dense(model, "completed", k)[asked] for model in models)
+                hits.append([100 * np.mean(x == truth[asked]) for x in (*filled, majority, own)])
+            *scores, overall, by_graph = np.mean(hits, axis=0)
+            row(f"{share:.0%}", np.mean(scores), min(scores), max(scores), overall, by_graph)
 
 
 def graphon_error(name: str, seed: int, **options: float) -> float:

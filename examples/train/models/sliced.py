@@ -27,4 +27,4 @@ class MaxSliced(Sliced):
 class AmortizedMaxSliced(Sliced):
     def make_distance(self) -> Loss:
         """Each call also teaches the model: slowly, so that it keeps following the batch."""
-        return Loss("amortized_max_sliced", warm_start=1, learning_rate=0.03)
+        return Loss("amortized_max_sliced", warm_start=1, learning_rate=0.01)
