@@ -22,7 +22,7 @@ from timing import figure, require_close
 
 SIZES = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 1_000_000)
 # A series ends at a call that takes longer than this, or once the next size would.
-PATIENCE = 30
+PATIENCE = 120
 # The most points for which a dense cost and its copies fit in memory.
 DENSE = 10_000
 Call = Callable[[], float]
