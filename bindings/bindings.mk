@@ -109,4 +109,3 @@ bench-bindings: build/kantor_module.o julia-library build/libdirect.so
 	  $(firstword $(JULIA)) --project=. benches/bindings/call.jl) > build/calls.txt
 	$(R) --no-echo -f benches/bindings/table.R < build/calls.txt
 	$(R) --no-echo -f benches/bindings/small.R
-	$(R) --no-echo -f benches/bindings/transport.R
