@@ -62,11 +62,10 @@ def barycenters(data: Path) -> None:
     report("`fgw_barycenter`, 50 BZR graphs", *(mean(list(map(f, SEEDS))) for f in (ours, theirs)))
 
 
-def dictionaries(data: Path) -> None:
-    """Both dictionaries are judged alike: each graph by the better of the two unmixings."""
-    graphs = [adjacency for adjacency, _ in problems.graphs(data, "IMDB-BINARY")]
+def dictionary(graphs: list[Array], seed: int) -> list[Timed]:
+    """Our unmixing and POT's, then both epochs, which are judged by the better unmixing."""
     measures, count, size = [graph(adjacency) for adjacency in graphs], 8, 17
-    noise = np.random.default_rng(0).random((count, size, size))
+    noise = np.random.default_rng(seed).random((count, size, size))
     start = (noise + noise.transpose(0, 2, 1)) / 2
 
     def peer_unmix(atoms: Array) -> Array:
@@ -80,28 +79,32 @@ def dictionaries(data: Path) -> None:
 
     # Our steps are relative to the root mean square of the entries, and POT's are absolute.
     rate = 0.1 / np.sqrt(np.mean([np.mean(adjacency**2) for adjacency in graphs]))
-    shuffled = [measures[k] for k in np.random.default_rng(0).permutation(len(graphs))]
+    shuffled = [measures[k] for k in np.random.default_rng(seed).permutation(len(graphs))]
     with solver(
         "gdl", atoms=count, initial_structure=start.reshape(-1, size), epochs=0, learning_rate=rate
     ) as handle:
-        times = []
-        for _ in SEEDS:
-            # A fit ends by unmixing every graph, which POT's does not, so the epoch is an update.
-            handle.fit(measures)
-            begun = time.perf_counter()
-            handle.update(shuffled)
-            times.append(time.perf_counter() - begun)
+        # A fit ends by unmixing every graph, which POT's does not, so the epoch is an update.
+        handle.fit(measures)
+        begun = time.perf_counter()
+        handle.update(shuffled)
+        epoch = time.perf_counter() - begun
         atoms = np.array([dense(handle, "atoms", k) for k in range(count)])
     seconds, losses = best_time(lambda: unmix(atoms))
     peer_seconds, peer_losses = best_time(lambda: peer_unmix(atoms))
-    report(
-        "`gdl`, unmixing IMDB-BINARY", (seconds, losses.mean()), (peer_seconds, peer_losses.mean())
-    )
     learn = partial(ot.gromov.gromov_wasserstein_dictionary_learning, graphs, count, size)
-    settings = {"epochs": 1, "batch_size": 16, "learning_rate": 0.1, "random_state": 0}
-    peer_seconds, (other, _) = best_time(partial(learn, Cdict_init=start, **settings))
+    settings = {"epochs": 1, "batch_size": 16, "learning_rate": 0.1, "random_state": seed}
+    peer_epoch, (other, _) = best_time(partial(learn, Cdict_init=start, **settings))
     ours, theirs = np.minimum(losses, peer_losses), np.minimum(unmix(other), peer_unmix(other))
-    report("`gdl`, an epoch of it", (min(times), ours.mean()), (peer_seconds, theirs.mean()))
+    runs = (seconds, losses), (peer_seconds, peer_losses), (epoch, ours), (peer_epoch, theirs)
+    return [(taken, each.mean()) for taken, each in runs]
+
+
+def dictionaries(data: Path) -> None:
+    graphs = [adjacency for adjacency, _ in problems.graphs(data, "IMDB-BINARY")]
+    runs = [dictionary(graphs, seed) for seed in SEEDS]
+    means = [mean(list(own)) for own in zip(*runs, strict=True)]
+    report("`gdl`, unmixing IMDB-BINARY", *means[:2])
+    report("`gdl`, an epoch of it", *means[2:])
 
 
 def peak_megabytes() -> float:

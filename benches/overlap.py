@@ -34,7 +34,7 @@ def lacking_a_type(data: Path) -> None:
     """SNARE-seq, with each cell type taken out of the chromatin view before its graph is built."""
     labels = problems.table(data / "scot/snare_labels.txt")
     (atac, _), (_, rna) = problems.snare(data)
-    header("cell type taken out", "balanced, %", "unbalanced, %", "seconds", "POT, %", "seconds")
+    header("type", "balanced, %", "penalties, %", "seconds", "POT, %", "seconds", "objective")
     for kind in np.unique(labels):
         kept, cells = labels != kind, []
         own = problems.hops(atac[kept], 110)
@@ -42,12 +42,17 @@ def lacking_a_type(data: Path) -> None:
             options = {"source_penalty": penalty, "target_penalty": penalty}
             with solver("gw", algorithm="entropic", **options) as handle:
                 seconds = best_time(partial(solved, handle, graph(own), graph(rna)))[0]
-                cells.append(transferred(dense(handle, "plan"), labels[kept], labels))
+                plan, epsilon = dense(handle, "plan"), handle.result("epsilon")
+            cells.append(transferred(plan, labels[kept], labels))
         work = partial(
-            ot.gromov.fused_unbalanced_gromov_wasserstein, own, rna, None, None, PENALTY, 1e-3
+            ot.gromov.fused_unbalanced_gromov_wasserstein, own, rna, None, None, PENALTY, epsilon
         )
-        other, (plan, _) = best_time(partial(work, unbalanced_solver="sinkhorn", alpha=0))
-        row(f"{kind:.0f}", *cells, seconds, transferred(plan, labels[kept], labels), other)
+        other, (peer, _) = best_time(partial(work, unbalanced_solver="sinkhorn", alpha=0))
+        ours, theirs = (
+            structure_cost(own, rna, t) + divergences(t, PENALTY, epsilon) for t in (plan, peer)
+        )
+        right = transferred(peer, labels[kept], labels)
+        row(f"{kind:.0f}", *cells, seconds, right, other, f"{ours / theirs - 1:+.3%}")
 
 
 def overlapping(n: int) -> tuple[list[Array], Array]:
@@ -69,6 +74,13 @@ def squared_divergence(x: Array, y: Array) -> float:
     return float(2 * x.sum() * rel_entr(x, y).sum() - x.sum() ** 2 + y.sum() ** 2)
 
 
+def divergences(plan: Array, penalty: float, epsilon: float) -> float:
+    """What the unbalanced problem adds to the cost, between uniform weights."""
+    a, b = map(ot.unif, plan.shape)
+    sums = squared_divergence(plan.sum(axis=1), a) + squared_divergence(plan.sum(axis=0), b)
+    return penalty * sums + epsilon * squared_divergence(plan, np.outer(a, b))
+
+
 def fused(n: int) -> None:
     (a, b), cost = overlapping(n)
     weights, penalty, epsilon = np.full(n, 1 / n), 5.0, 0.05
@@ -77,12 +89,7 @@ def fused(n: int) -> None:
         return 0.5 * structure_cost(a, b, plan) + 0.5 * float(np.sum(plan * cost))
 
     def penalised(plan: Array) -> float:
-        sums = sum(squared_divergence(plan.sum(axis=k), weights) for k in (0, 1))
-        return (
-            plain(plan)
-            + penalty * sums
-            + epsilon * squared_divergence(plan, np.outer(weights, weights))
-        )
+        return plain(plan) + divergences(plan, penalty, epsilon)
 
     def pot_partial() -> Array:
         solve = ot.gromov.partial_fused_gromov_wasserstein
