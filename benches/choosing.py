@@ -43,7 +43,7 @@ def survey(name: str, x: Array, y: Array, axes: Axes) -> None:
         for setting, time, error in zip(settings, times, errors, strict=True):
             label = str(setting) if len(settings) > 1 else ""
             row(f"`{method}` {label}", time, error)
-            offset = (2, -12) if setting in ("adaptive", 10) else (2, 6 + 8 * (setting == "box"))
+            offset = {"adaptive": (-40, -8), "box": (5, -10), "10": (2, -12)}.get(label, (2, 6))
             axes.annotate(label, (time, abs(error)), offset, textcoords="offset points", size=8)
     title = f"{name}: {len(x)} x {len(y)} in {x.shape[1]}-D"
     axes.set(xscale="log", yscale="log", xlabel="time, ms", title=title)

@@ -57,7 +57,7 @@ def against_a_sort() -> None:
 
 
 def growth() -> None:
-    header("ten times the points", "from n", "ms", "ms at 10 n", "ratio")
+    header("ten times the points", "from n", "ms", "ms at 10 n", "growth")
     for method, n, d in [
         ("sliced", 100_000, 32),
         ("wasserstein_1d", 1_000_000, 1),

@@ -55,7 +55,7 @@ def alone(method: str, n: int) -> tuple[float, float]:
 
 
 def million() -> None:
-    header("10-D", "100,000 points, s", "a million, s", "ratio", "peak memory, GB")
+    header("10-D", "100,000 points, s", "a million, s", "growth", "peak memory, GB")
     for method in ("lowrank", "spar_sink"):
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
             (small, _), (large, peak) = (pool.apply(alone, (method, n)) for n in (10**5, 10**6))
