@@ -23,14 +23,14 @@ end
 
 @testset "a long call draws, and can be interrupted" begin
     clouds = (rand(Xoshiro(1), 2000, 2), rand(Xoshiro(2), 2000, 2))
-    s = Solver(:sliced; projections = 10^7, time_limit = 1.95, progress = true)
+    s = Solver(:sliced; projections = 10^6, time_limit = 1.95, progress = true)
     mktemp() do path, file
         redirect_stderr(() -> solve!(s, clouds...), file)
         close(file)
         @test contains(read(path, String), r"sliced: \d+ iterations, \d s")
     end
     Base.exit_on_sigint(false)
-    configure!(s; time_limit = 60, progress = nothing)
+    configure!(s; projections = 10^7, time_limit = 60, progress = nothing)
     run(`sh -c "sleep 0.5; kill -INT $(getpid())"`; wait = false)
     @test_throws InterruptException solve!(s, clouds...)
     @test result(s, :iterations) < 10^7

@@ -27,14 +27,14 @@ test_that("an error in a progress function passes through", {
 })
 
 test_that("long work draws a bar", {
-  quietly <- function(call) capture_messages(suppressWarnings(call))
-  lines <- quietly(sliced(cloud, -cloud, projections = 1e7, time_limit = 1.3, progress = TRUE))
-  expect_match(lines[[1]], "\\[ *=+ *\\] [0-9]+ iterations, 1 s")
+  drawn <- function() capture_messages(sliced(cloud, -cloud, progress = TRUE))
+  expect_length(with_mocked_bindings(drawn(), quiet_seconds = Inf), 0)
+  lines <- with_mocked_bindings(drawn(), quiet_seconds = 0)
+  expect_match(lines[[1]], "\\[ *=+ *\\] [0-9]+ iterations, .*[0-9]+ s")
   expect_match(lines[[length(lines)]], "^\r +\r$")
   now <- list(iterations = 1, seconds = 2, phase = "solve")
   now[c("error", "level", "epsilon", "lower_bound", "upper_bound")] <- NaN
   expect_match(bar_line(now, 2), "[======      ] 1 of 2 pairs, 2 s", fixed = TRUE)
-  expect_silent(emd(x, y, progress = TRUE))
 })
 
 test_that("an interrupt leaves the solver usable", {
