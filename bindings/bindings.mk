@@ -73,7 +73,7 @@ test-r: build/manual.r build/walk.txt r-package
 	$(INTERRUPTIBLE) $(R) --no-echo -f bindings/r/tools/torture.R
 	cd build && $(R) --no-echo -f manual.r
 
-# It reads the package that test-r has installed. A walk of build/ would follow Wine's link to the root.
+# It reads the package that test-r has installed.
 lint-r:
 	$(R_CC) $(STRICT) -fsyntax-only bindings/r/src/*.c benches/bindings/*.c
 	LINTR_ERROR_ON_LINT=true $(R) --no-echo -e 'options(lintr.linter_file = normalizePath("bindings/r/.lintr")); for (folder in c("bindings/r", "benches")) print(lintr::lint_dir(folder, pattern = "[.](R|Rmd)$$"))'

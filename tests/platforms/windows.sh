@@ -14,8 +14,10 @@ for name in rsbegin rsend; do
 done
 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="-Dwarnings -L $startup" install_with $cc
 
-export WINEPREFIX="$PWD/build/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
-trap 'wineserver --kill || :' EXIT
+# Wine's folder links to the root, which Cargo would walk if it lay in the checkout.
+WINEPREFIX=$(mktemp -d)
+export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+trap 'wineserver --kill || :; wineserver --wait; rm -rf "$WINEPREFIX"' EXIT
 $cc -shared tests/platforms/random.c -ladvapi32 -o "$work/bin/bcryptprimitives.dll"
 for program in $(programs); do
   $cc -O2 -DKANTOR_DLL -I"$work/include" "$program" -L"$work/lib" -lkantor -l:libwinpthread.a -o "$work/bin/test.exe"
