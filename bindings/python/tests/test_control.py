@@ -49,11 +49,9 @@ def test_a_progress_function_cancels_and_its_exceptions_pass(slow):
 
 
 @pytest.mark.parametrize(("progress", "is_drawn"), [(True, True), (None, False)])
-def test_a_bar_is_drawn_on_long_work_but_not_into_a_file(
-    slow, capsys, monkeypatch, progress, is_drawn
-):
-    monkeypatch.setattr("kantor._solver.QUIET_SECONDS", 0)
-    kantor.sliced(*slow, progress=progress)
+def test_a_bar_is_drawn_on_long_work_but_not_into_a_file(slow, capsys, progress, is_drawn):
+    with pytest.warns(kantor.EarlyStopWarning):
+        kantor.sliced(*slow, projections=10**6, time_limit=1.9, progress=progress)
     assert ("===" in capsys.readouterr().err) == is_drawn
 
 

@@ -32,9 +32,15 @@ test_that("long work draws a bar", {
   lines <- with_mocked_bindings(drawn(), quiet_seconds = 0)
   expect_match(lines[[1]], "\\[ *=+ *\\] [0-9]+ iterations, .*[0-9]+ s")
   expect_match(lines[[length(lines)]], "^\r +\r$")
+  after <- function(seconds) {
+    capture_messages(new_reporter(TRUE, NULL)$report(c(7, NaN, seconds, rep(NaN, 4)), "solve"))
+  }
+  expect_length(after(0.9), 0)
+  expect_match(after(1), "\\[ *=+ *\\] [0-9]+ iterations, 1 s")
   now <- list(iterations = 1, seconds = 2, phase = "solve")
   now[c("error", "level", "epsilon", "lower_bound", "upper_bound")] <- NaN
   expect_match(bar_line(now, 2), "[======      ] 1 of 2 pairs, 2 s", fixed = TRUE)
+  expect_silent(emd(x, y, progress = TRUE))
 })
 
 test_that("an interrupt leaves the solver usable", {
