@@ -297,7 +297,7 @@ impl Options {
         self.memory_limit.unwrap_or_else(|| 0.75 * usable_memory())
     }
 
-    /// For an array that grows with the pairs, in a method whose other arrays do not.
+    /// For an array that grows with the pairs, and that a method can do without.
     pub(crate) fn spare_bytes(&self) -> f64 {
         MOST_SPARE_BYTES.min(0.25 * self.pair_bytes())
     }
